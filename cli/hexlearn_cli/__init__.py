@@ -1,0 +1,1 @@
+"""The hexlearn command. Each command imports the library only when it runs."""

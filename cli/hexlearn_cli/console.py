@@ -1,0 +1,128 @@
+"""What every command shares: --json, --quiet, progress, and errors without a traceback."""
+
+import functools
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import click
+
+from hexlearn.progress import SILENT, Advance, Progress
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import Note
+
+_SECONDS_BETWEEN_LINES = 5.0
+
+
+@dataclass(frozen=True)
+class Result:
+    """A command's outcome, for people and for ``--json``.
+
+    ``notes`` go to standard error as warnings, and into the JSON object.
+    """
+
+    text: str
+    data: Mapping[str, Any]
+    notes: Iterable[Note] = field(default=())
+
+
+class _Lines(Progress):
+    """Plain lines, for logs and pipes."""
+
+    def __init__(self) -> None:
+        self.said: set[str] = set()
+
+    def say(self, message: str) -> None:
+        if message not in self.said:
+            self.said.add(message)
+            self._write(message)
+
+    def _write(self, message: str) -> None:
+        click.echo(message, err=True)
+
+    @contextmanager
+    def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
+        self._write(f"{description} ...")
+        finished, last = 0, time.monotonic()
+
+        def advance(done: int, status: str) -> None:
+            nonlocal finished, last
+            finished += done
+            if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+                last = time.monotonic()
+                count = f"{finished:,}/{total:,}" if total else f"{finished:,}"
+                self._write(f"{description}: {count} {status}".rstrip())
+
+        yield advance
+
+
+class _Bars(_Lines):
+    """Progress bars, for a terminal."""
+
+    def __init__(self) -> None:
+        from rich import console, progress
+
+        super().__init__()
+        self.bars = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(bar_width=20),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[status]}", markup=False),
+            console=console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+
+    def _write(self, message: str) -> None:
+        self.bars.console.print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    @contextmanager
+    def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
+        task = self.bars.add_task(description, total=total, status="")
+        self.bars.start()
+        try:
+            yield lambda done, status: self.bars.update(task, advance=done, status=status)
+        finally:
+            self.bars.remove_task(task)
+            if not self.bars.tasks:
+                self.bars.stop()
+
+
+def reporting(command: Callable[..., Result]) -> Callable[..., None]:
+    """Give a command ``--json`` and ``--quiet``, pass it ``progress``, and print its result."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+    @click.option("--quiet", "-q", is_flag=True, help="Show no progress and no warnings.")
+    @functools.wraps(command)
+    def run(as_json: bool, quiet: bool, **options: Any) -> None:
+        progress = SILENT if quiet else _Bars() if sys.stderr.isatty() else _Lines()
+        try:
+            result = command(progress=progress, **options)
+        except HexlearnError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from None
+        except MemoryError:
+            raise click.ClickException("The machine ran out of memory.") from None
+        notes = list(result.notes)
+        for note in notes:
+            progress.say(str(note))
+        data = {**result.data, "notes": [asdict(note) for note in notes]}
+        click.echo(json.dumps(_without_nan(data)) if as_json else result.text)
+
+    return run
+
+
+def _without_nan(value: Any) -> Any:
+    """JSON has no NaN: a figure that is not defined becomes null."""
+    if isinstance(value, Mapping):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and value != value else value

@@ -1,0 +1,30 @@
+"""Multi-label learning under implications and exclusions.
+
+The public names load on first use, so that importing the package does not import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hexlearn.building import build_hex
+    from hexlearn.graph.hexgraph import HexGraph
+    from hexlearn_ontologies.errors import HexlearnError
+
+__all__ = ["HexGraph", "HexlearnError", "build_hex"]
+
+_HOMES = {
+    "HexGraph": "hexlearn.graph.hexgraph",
+    "HexlearnError": "hexlearn_ontologies.errors",
+    "build_hex": "hexlearn.building",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hexlearn' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,72 @@
+"""Instances as the readers return them, and as training takes them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn_ontologies.records import Note
+
+Matrix = NDArray[np.floating] | sparse.csr_array
+"""An [instances, columns] matrix. NaN is a missing value."""
+
+
+@dataclass(frozen=True)
+class Features:
+    """The input columns of some instances.
+
+    Attributes:
+        numeric: The numeric columns. There may be none, but its height is always the row count.
+        numeric_names: Their names, or None if the source names no columns.
+        categorical: The other columns by name, as arrays of strings; "" is a missing value.
+    """
+
+    numeric: Matrix
+    numeric_names: tuple[str, ...] | None = None
+    categorical: Mapping[str, NDArray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.numeric.shape[0]
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """Return the given rows."""
+        categorical = {name: column[rows] for name, column in self.categorical.items()}
+        return replace(self, numeric=self.numeric[rows], categorical=categorical)
+
+
+@dataclass(frozen=True)
+class Instances:
+    """Rows to predict. Rows that their file does not name are numbered from 1."""
+
+    ids: tuple[str, ...]
+    features: Features
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class LabelledInstances:
+    """Rows joined to the labels of a graph.
+
+    Attributes:
+        targets: Boolean [instances, graph labels], as annotated: not yet closed under the graph.
+        negatives: The labels that an instance is known to lack, in the same shape; not closed.
+    """
+
+    ids: tuple[str, ...]
+    features: Features
+    targets: sparse.csr_array
+    negatives: sparse.csr_array
+    notes: tuple[Note, ...] = ()
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """Return the given rows."""
+        return replace(
+            self,
+            ids=tuple(self.ids[row] for row in rows),
+            features=self.features.take(rows),
+            targets=self.targets[rows],
+            negatives=self.negatives[rows],
+        )

@@ -1,0 +1,1 @@
+"""HEX graphs: labels, the implications and exclusions between them, and their logic."""

@@ -1,0 +1,96 @@
+"""Write results all at once or not at all, so that a failure leaves earlier output whole."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.files import StrPath
+
+
+def check_writable(path: StrPath, *, folder: bool = False) -> None:
+    """Fail now, not after a long job, if ``path`` cannot take a file or a folder."""
+    target = Path(path)
+    if target.exists() and target.is_dir() != folder:
+        found, wanted = ("file", "folder") if folder else ("folder", "file")
+        raise file_error(path, f"this is a {found}, and the output is a {wanted}. Change -o.")
+    home = next(parent for parent in target.resolve().parents if parent.exists())
+    if not _is_stream(target) and not (home.is_dir() and os.access(home, os.W_OK)):
+        raise file_error(path, f"cannot write in {home}. Choose another place with -o.")
+
+
+@contextmanager
+def atomic_file(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path, which replaces ``path`` if the block ends without an error."""
+    if _is_stream(Path(path)):
+        yield Path(path)
+        return
+    with _draft(path, folder=False) as (draft, target):
+        yield draft
+        _flush(draft)
+        draft.replace(target)
+
+
+@contextmanager
+def atomic_text(path: StrPath) -> Iterator[TextIO]:
+    """As :func:`atomic_file`, opened for UTF-8 text."""
+    with atomic_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+@contextmanager
+def atomic_folder(path: StrPath) -> Iterator[Path]:
+    """Yield an empty folder, which replaces ``path`` if the block ends without an error.
+
+    Files in the old folder that the new one does not hold are the user's own, and move over.
+    """
+    with _draft(path, folder=True) as (draft, target):
+        draft.mkdir()
+        yield draft
+        for file in draft.iterdir():
+            _flush(file)
+        if not target.exists():
+            draft.rename(target)
+            return
+        old = target.rename(draft.with_suffix(".old"))
+        try:
+            draft.rename(target)
+        except BaseException:
+            old.rename(target)
+            raise
+        for entry in old.iterdir():
+            if not (target / entry.name).exists():
+                entry.rename(target / entry.name)
+        shutil.rmtree(old)
+
+
+@contextmanager
+def _draft(path: StrPath, *, folder: bool) -> Iterator[tuple[Path, Path]]:
+    check_writable(path, folder=folder)
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft, target
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise file_error(path, f"could not be written ({cause}). It is as it was.") from None
+    finally:
+        if folder:
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe must be written in place: renaming over it would destroy it."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _flush(file: Path) -> None:
+    with file.open("rb+") as stream:
+        os.fsync(stream.fileno())

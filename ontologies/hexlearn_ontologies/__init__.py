@@ -1,0 +1,1 @@
+"""Readers for ontology formats. Each returns plain records and knows nothing of models."""

@@ -1,0 +1,21 @@
+"""The one error that stands for a user's mistake."""
+
+from os import PathLike
+
+
+class HexlearnError(ValueError):
+    """Bad input or a bad request. The message names the cause and the way out."""
+
+
+def file_error(path: str | PathLike[str], cause: str, line: int | None = None) -> HexlearnError:
+    """Return an error that starts with the file and, if it is known, the line."""
+    place = f"{path}" if line is None else f"{path}, line {line}"
+    return HexlearnError(f"{place}: {cause}")
+
+
+def missing_extra(extra: str, purpose: str) -> HexlearnError:
+    """Return an error that gives the command which installs an optional part."""
+    return HexlearnError(
+        f"{purpose} needs the '{extra}' extra. "
+        f'In your hexlearn checkout, run: pip install ".[{extra}]"'
+    )

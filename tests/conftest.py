@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from hexlearn_cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+TESTS = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return TESTS / "cases"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("HEXLEARN_DATA", TESTS.parent.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent; set HEXLEARN_DATA to their folder")
+    return folder.resolve()
+
+
+@pytest.fixture
+def hexlearn(tmp_path, monkeypatch):
+    """Run a command in an empty directory. It must succeed, or with ``fails`` fail cleanly."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert (result.exit_code != 0) == fails, result.output
+        return result
+
+    return run
