@@ -1,0 +1,244 @@
+"""The HEX graph: an immutable set of labels, implications and exclusions."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from hexlearn.graph import closure, storage
+from hexlearn.graph.edges import Edges, Mask, Pairs, lookup
+from hexlearn.graph.exclusions import count_covering
+from hexlearn.graph.validation import drop_impossible, drop_self_loops, refuse_cycles
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.records import Note, Term
+
+if TYPE_CHECKING:
+    import networkx
+
+
+@dataclass(frozen=True, repr=False)
+class HexGraph:
+    """Labels with the implications and mutual exclusions between them.
+
+    The graph keeps every asserted edge with its origins. :attr:`implications` and
+    :attr:`exclusions` are the minimal view of them. Make one with :func:`hexlearn.build_hex`,
+    :meth:`from_edges` or :meth:`load`.
+
+    >>> graph = HexGraph.from_edges(
+    ...     [("dog", "mammal"), ("mammal", "animal"), ("dog", "animal"), ("bird", "animal")],
+    ...     exclusions=[("bird", "mammal"), ("bird", "dog")],
+    ... )
+    >>> graph.implications
+    (('bird', 'animal'), ('dog', 'mammal'), ('mammal', 'animal'))
+    >>> graph.exclusions
+    (('bird', 'mammal'),)
+    """
+
+    terms: tuple[Term, ...]
+    asserted_implications: Edges
+    asserted_exclusions: Edges
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    obsolete: frozenset[str] = frozenset()
+    notes: tuple[Note, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "aliases", MappingProxyType(dict(self.aliases)))
+
+    @classmethod
+    def validated(
+        cls,
+        terms: Sequence[Term],
+        implications: Edges,
+        exclusions: Edges,
+        *,
+        aliases: Mapping[str, str] | None = None,
+        obsolete: Iterable[str] = (),
+        notes: Iterable[Note] = (),
+        strict: bool = False,
+    ) -> HexGraph:
+        """Check edges between term positions, and note those that had to go.
+
+        A cycle is an error. So, if ``strict``, is an exclusion that makes a label impossible.
+        """
+        implications, exclusions, loops = drop_self_loops(terms, implications, exclusions)
+        refuse_cycles(terms, implications)
+        ancestors = closure.ancestors(implications.pairs, len(terms))
+        exclusions, clashes = drop_impossible(terms, implications, exclusions, ancestors, strict)
+        notes = (*notes, *loops, *clashes)
+        graph = cls(
+            tuple(terms), implications, exclusions, aliases or {}, frozenset(obsolete), notes
+        )
+        graph.__dict__["ancestors"] = ancestors
+        return graph
+
+    @classmethod
+    def from_edges(
+        cls,
+        implications: Iterable[tuple[str, str]] = (),
+        exclusions: Iterable[tuple[str, str]] = (),
+        labels: Iterable[str] = (),
+    ) -> HexGraph:
+        """Make a graph of just these ``(child, parent)`` and exclusive pairs.
+
+        ``labels`` come first, in their order; labels named only by an edge follow, sorted.
+        """
+        implications, exclusions = list(implications), list(exclusions)
+        named = sorted({label for pair in implications + exclusions for label in pair})
+        index = {label: place for place, label in enumerate(dict.fromkeys([*labels, *named]))}
+        return cls.validated(
+            [Term(label) for label in index],
+            Edges.of({"is_a": [(index[a], index[b]) for a, b in implications]}),
+            Edges.of({"declared": [(index[a], index[b]) for a, b in exclusions]}, symmetric=True),
+        )
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The label ids, in the order of every score matrix's columns."""
+        return tuple(term.id for term in self.terms)
+
+    @cached_property
+    def index(self) -> Mapping[str, int]:
+        """The position of each label id."""
+        return MappingProxyType({label: place for place, label in enumerate(self.labels)})
+
+    @property
+    def implications(self) -> tuple[tuple[str, str], ...]:
+        """The ``(specific, general)`` pairs of the minimal graph."""
+        return self._spell(self.minimal_implications.pairs)
+
+    @property
+    def exclusions(self) -> tuple[tuple[str, str], ...]:
+        """The mutually exclusive pairs of the minimal graph."""
+        return self._spell(self.minimal_exclusions.pairs)
+
+    @cached_property
+    def ancestors(self) -> sparse.csr_array:
+        """The boolean [labels, labels] closure: row ``i`` holds ``i`` and all that it implies."""
+        return closure.ancestors(self.asserted_implications.pairs, len(self.terms))
+
+    @cached_property
+    def minimal_implications(self) -> Edges:
+        """The implications that no other path repeats."""
+        edges = self.asserted_implications
+        return edges[closure.essential_implications(edges.pairs, self.ancestors)]
+
+    @cached_property
+    def minimal_exclusions(self) -> Edges:
+        """The exclusions that no exclusion between their ancestors repeats."""
+        edges = self.asserted_exclusions
+        return edges[count_covering(edges.pairs, edges.pairs, self.ancestors) == 1]
+
+    def close(self, targets: sparse.csr_array) -> sparse.csr_array:
+        """Add to each row of a boolean [instances, labels] matrix all that its labels imply."""
+        closed = sparse.csr_array(targets, dtype=bool) @ self.ancestors
+        closed.sum_duplicates()
+        return closed
+
+    def implies(self, pairs: Pairs) -> Mask:
+        """Return where the first label of a pair of positions is, or implies, the second."""
+        return lookup(self.ancestors, pairs[:, 0], pairs[:, 1])
+
+    def excludes(self, pairs: Pairs) -> Mask:
+        """Return which pairs of positions can never hold together."""
+        return count_covering(pairs, self.asserted_exclusions.pairs, self.ancestors) > 0
+
+    def with_edges(
+        self, implications: Edges | None = None, exclusions: Edges | None = None
+    ) -> HexGraph:
+        """Return the same labels with other edges, which the caller knows to be coherent."""
+        graph = replace(
+            self,
+            asserted_implications=(
+                self.asserted_implications if implications is None else implications
+            ),
+            asserted_exclusions=self.asserted_exclusions if exclusions is None else exclusions,
+        )
+        if implications is None:
+            graph.__dict__["ancestors"] = self.ancestors
+        return graph
+
+    def sample(self, ratio: float, seed: int = 0) -> tuple[HexGraph, HexGraph]:
+        """Split the minimal graph into a kept share of each kind of edge and the withheld rest.
+
+        >>> chain = HexGraph.from_edges((f"t{i}", f"t{i + 1}") for i in range(10))
+        >>> [len(part.implications) for part in chain.sample(0.3, seed=0)]
+        [3, 7]
+        """
+        if not 0 <= ratio <= 1:
+            raise HexlearnError(f"The sample ratio must lie between 0 and 1, not {ratio}.")
+        if seed < 0:
+            raise HexlearnError(f"The seed must be 0 or more, not {seed}.")
+        kept, withheld = [], []
+        # A stream for each kind: dropping exclusions leaves the kept implications as they were.
+        for stream, edges in enumerate((self.minimal_implications, self.minimal_exclusions)):
+            ranks = np.random.default_rng([seed, stream]).permutation(len(edges))
+            chosen = ranks < round(ratio * len(edges))
+            kept.append(edges[chosen])
+            withheld.append(edges[~chosen])
+        return self.with_edges(*kept), self.with_edges(*withheld)
+
+    def save(self, path: StrPath) -> None:
+        """Write the graph as ``hex.json``."""
+        storage.write(path, self._contents())
+
+    @classmethod
+    def load(cls, path: StrPath) -> HexGraph:
+        """Read a graph that :meth:`save` or ``hexlearn build-hex`` wrote."""
+        return cls(*storage.read(path))
+
+    def to_networkx(self) -> networkx.DiGraph:
+        """Return the asserted implications as edges from child to parent.
+
+        Nodes carry their text and edges their ``origins``. The exclusions are not edges, so that
+        networkx's algorithms see a DAG: ``graph["exclusions"]`` lists them by origin.
+        """
+        import networkx
+
+        exclusions = self.asserted_exclusions.by_origin()
+        graph = networkx.DiGraph(
+            exclusions={origin: self._spell(pairs) for origin, pairs in exclusions.items()},
+            aliases=dict(self.aliases),
+            obsolete=sorted(self.obsolete),
+        )
+        for term in self.terms:
+            graph.add_node(term.id, **dict(zip(term._fields[1:], term[1:], strict=True)))
+        origins = defaultdict(list)
+        for origin, pairs in self.asserted_implications.by_origin().items():
+            for pair in self._spell(pairs):
+                origins[pair].append(origin)
+        graph.add_edges_from((*pair, {"origins": tuple(names)}) for pair, names in origins.items())
+        return graph
+
+    def _contents(self) -> storage.Contents:
+        return storage.Contents(
+            self.terms,
+            self.asserted_implications,
+            self.asserted_exclusions,
+            dict(self.aliases),
+            self.obsolete,
+            self.notes,
+        )
+
+    def _spell(self, pairs: Pairs) -> tuple[tuple[str, str], ...]:
+        labels = self.labels
+        return tuple((labels[source], labels[target]) for source, target in pairs.tolist())
+
+    def __reduce__(self) -> tuple[type[HexGraph], tuple[object, ...]]:
+        return type(self), tuple(self._contents())
+
+    def __hash__(self) -> int:
+        return hash(self.labels)
+
+    def __repr__(self) -> str:
+        return (
+            f"HexGraph({len(self.terms):,} labels, {len(self.minimal_implications):,} "
+            f"implications, {len(self.minimal_exclusions):,} exclusions)"
+        )

@@ -1,0 +1,132 @@
+"""The ``hex.json`` format."""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hexlearn.graph.closure import find_cycle
+from hexlearn.graph.edges import Edges, Pairs, pair_keys, pairs_from_keys
+from hexlearn.outputs import atomic_text
+from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn_ontologies.files import StrPath, open_binary
+from hexlearn_ontologies.records import Note, Term
+
+FORMAT = "hexlearn-graph"
+VERSION = 1
+_REMAKE = "Make it with: hexlearn build-hex ONTOLOGY"
+
+
+class Contents(NamedTuple):
+    """What a file holds, in the order of ``HexGraph``'s fields."""
+
+    terms: tuple[Term, ...]
+    implications: Edges
+    exclusions: Edges
+    aliases: Mapping[str, str]
+    obsolete: frozenset[str]
+    notes: tuple[Note, ...]
+
+
+def write(path: StrPath, contents: Contents) -> None:
+    """Write a graph. The same graph always gives the same bytes."""
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "terms": {
+            name: [term[i] for term in contents.terms] for i, name in enumerate(Term._fields)
+        },
+        "implications": pack_edges(contents.implications),
+        "exclusions": pack_edges(contents.exclusions),
+        "aliases": dict(sorted(contents.aliases.items())),
+        "obsolete": sorted(contents.obsolete),
+        "notes": [asdict(note) for note in contents.notes],
+    }
+    with atomic_text(path) as stream:
+        stream.write(json.dumps(document, separators=(",", ":")) + "\n")
+
+
+def read(path: StrPath) -> Contents:
+    """Read a graph and check that it is whole."""
+    if not Path(path).exists():
+        raise file_error(path, f"there is no HEX graph here. {_REMAKE}")
+    with open_binary(path) as stream:
+        content = stream.read()
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        ours = FORMAT.encode() in content[:100]
+        cause = "the HEX graph is cut short or damaged" if ours else "this is not a HEX graph"
+        raise file_error(path, f"{cause}. {_REMAKE}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise file_error(path, f"this is not a HEX graph. {_REMAKE}")
+    check_version(path, document.get("version"), VERSION)
+    try:
+        return _parse(document)
+    except (ValueError, KeyError, TypeError, AttributeError, zlib.error) as error:
+        raise file_error(path, f"the HEX graph is damaged ({error}). {_REMAKE}") from None
+
+
+def check_version(path: StrPath, found: object, known: int) -> None:
+    """Refuse a file from a later format than ``known``."""
+    if not isinstance(found, int) or found < 1:
+        raise file_error(path, f"its format version, {found!r}, is not valid. Make it again.")
+    if found > known:
+        raise file_error(
+            path,
+            f"a newer hexlearn wrote it, in format version {found}. This one reads up to "
+            f"version {known}. Upgrade hexlearn.",
+        )
+
+
+def pack_edges(edges: Edges) -> dict[str, dict[str, Any]]:
+    """Return edges as JSON. Siblings are near each other, so their key gaps compress well."""
+    packed = {}
+    for origin, pairs in edges.by_origin().items():
+        gaps = np.diff(pair_keys(pairs), prepend=0).astype("<i8")
+        data = base64.b64encode(zlib.compress(gaps.tobytes(), 3)).decode()
+        packed[origin] = {"count": len(pairs), "gaps": data}
+    return packed
+
+
+def unpack_edges(packed: Mapping[str, Mapping[str, Any]], size: int) -> Edges:
+    """Undo :func:`pack_edges` for a graph of ``size`` labels."""
+    return Edges.of({origin: _unpack(entry, size) for origin, entry in packed.items()})
+
+
+def _unpack(entry: Mapping[str, Any], size: int) -> Pairs:
+    expected = 8 * entry["count"]
+    stream = zlib.decompressobj()
+    data = stream.decompress(base64.b64decode(entry["gaps"]), expected + 1)
+    if len(data) != expected or not stream.eof:
+        raise HexlearnError("some edges are missing")
+    pairs = pairs_from_keys(np.cumsum(np.frombuffer(data, "<i8")))
+    if ((pairs < 0) | (pairs >= size)).any():
+        raise HexlearnError("an edge names a label that is not there")
+    return pairs
+
+
+def _parse(document: Mapping[str, Any]) -> Contents:
+    columns = zip(*(document["terms"][name] for name in Term._fields), strict=True)
+    terms = tuple(
+        Term(id_, name, definition, tuple(synonyms), namespace)
+        for id_, name, definition, synonyms, namespace in columns
+    )
+    if len({term.id for term in terms}) != len(terms):
+        raise HexlearnError("a label is listed twice")
+    implications = unpack_edges(document["implications"], len(terms))
+    if find_cycle(implications.pairs, len(terms)):
+        raise HexlearnError("its implications form a cycle")
+    return Contents(
+        terms,
+        implications,
+        unpack_edges(document["exclusions"], len(terms)),
+        dict(document["aliases"]),
+        frozenset(document["obsolete"]),
+        tuple(Note(**{**note, "examples": tuple(note["examples"])}) for note in document["notes"]),
+    )
