@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import ASSUMED
 
 Pairs = NDArray[np.int32]
 """Label positions, of shape [edges, 2]."""
@@ -17,7 +18,6 @@ Mask = NDArray[np.bool_]
 
 # The strongest claim comes first: it stands for an edge that has several origins.
 _PRECEDENCE = ("is_a", "part_of", "declared")
-_WEAKEST = ("cooccurrence", "sibling")
 _MAX_ORIGINS = 32
 
 
@@ -100,7 +100,7 @@ class Edges:
 
     def declared(self) -> Mask:
         """Return which edges a source states, as against those assumed or seen in data."""
-        return self.having(set(self.names) - set(_WEAKEST))
+        return self.having(set(self.names) - set(ASSUMED))
 
     def by_origin(self) -> dict[str, Pairs]:
         """Undo :meth:`of`."""
@@ -116,4 +116,4 @@ class Edges:
 def _strength(origin: str) -> tuple[int, int, str]:
     if origin in _PRECEDENCE:
         return 0, _PRECEDENCE.index(origin), origin
-    return (2, _WEAKEST.index(origin), origin) if origin in _WEAKEST else (1, 0, origin)
+    return (2, ASSUMED.index(origin), origin) if origin in ASSUMED else (1, 0, origin)

@@ -151,15 +151,22 @@ class HexGraph:
         return count_covering(pairs, self.asserted_exclusions.pairs, self.ancestors) > 0
 
     def with_edges(
-        self, implications: Edges | None = None, exclusions: Edges | None = None
+        self,
+        implications: Edges | None = None,
+        exclusions: Edges | None = None,
+        notes: Iterable[Note] = (),
     ) -> HexGraph:
-        """Return the same labels with other edges, which the caller knows to be coherent."""
+        """Return the same labels with other edges, which the caller knows to be coherent.
+
+        ``notes`` are added to the graph's own.
+        """
         graph = replace(
             self,
             asserted_implications=(
                 self.asserted_implications if implications is None else implications
             ),
             asserted_exclusions=self.asserted_exclusions if exclusions is None else exclusions,
+            notes=(*self.notes, *notes),
         )
         if implications is None:
             graph.__dict__["ancestors"] = self.ancestors

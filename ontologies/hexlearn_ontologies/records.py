@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+ASSUMED = ("cooccurrence", "sibling")
+"""The origins of edges that no source states, the better founded first."""
+
 
 class Term(NamedTuple):
     """A label and the text that describes it."""
@@ -42,9 +45,24 @@ class Note:
         return f"{self.message} {lead}: {'; '.join(self.examples)}."
 
 
+def tally(code: str, message: str, cases: Sequence[str]) -> list[Note]:
+    """Return a note on ``cases``, unless there is none. Their count fills ``{}`` in the message."""
+    if not cases:
+        return []
+    return [Note(code, len(cases), message.replace("{}", f"{len(cases):,}", 1), tuple(cases[:3]))]
+
+
 @dataclass(frozen=True)
 class Ontology:
-    """One source as it was read. Edges may name terms that it never declares."""
+    """One source as it was read. Edges may name terms that it never declares.
+
+    Attributes:
+        implications: The edges of every relation. The graph's builder chooses among them.
+        aliases: Other ids for a term. One may lead to another alias, or to an obsolete id.
+        relation_ids: The origin that a relation's id, such as ``RO:0002211``, stands for.
+        relations_chosen: The source was a HEX graph, so all of its edges are implications.
+        exclusions_chosen: It also lists every exclusion that was assumed for that graph.
+    """
 
     terms: Sequence[Term]
     implications: Sequence[Edge] = ()
@@ -53,3 +71,6 @@ class Ontology:
     aliases: Mapping[str, str] = field(default_factory=dict)
     obsolete: frozenset[str] = frozenset()
     notes: Sequence[Note] = ()
+    relation_ids: Mapping[str, str] = field(default_factory=dict)
+    relations_chosen: bool = False
+    exclusions_chosen: bool = False

@@ -1,0 +1,113 @@
+"""``hexlearn build-hex``."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hexlearn.progress import Progress
+from hexlearn_cli.console import Result, reporting
+
+
+@click.command("build-hex", short_help="Build a HEX graph from ontologies or labelled data.")
+@click.argument("sources", nargs=-1, metavar="SOURCE...")
+@click.option(
+    "-o", "--output", default="hex.json", show_default=True, metavar="FILE", help="The graph."
+)
+@click.option(
+    "--relations",
+    metavar="NAMES",
+    help="The relations that count as implications.  [default: is_a,part_of]",
+)
+@click.option("--namespace", multiple=True, metavar="NAME", help="Keep this namespace. Repeatable.")
+@click.option(
+    "--root",
+    multiple=True,
+    metavar="TERM",
+    help="Keep this term, by id or name, and all below it. Repeatable.",
+)
+@click.option(
+    "--exclusions",
+    type=click.Choice(["declared", "siblings", "cooccurrence", "none"]),
+    help="siblings and cooccurrence add to the declared ones.  "
+    "[default: siblings; with --from-cooccurrence, cooccurrence]",
+)
+@click.option("--cross-namespace", is_flag=True, help="Keep part_of edges between namespaces.")
+@click.option("--strict", is_flag=True, help="Fail if an exclusion makes a label impossible.")
+@click.option(
+    "--from-cooccurrence", is_flag=True, help="The sources are labelled data: mine the graph."
+)
+@click.option(
+    "--data",
+    multiple=True,
+    metavar="FILE",
+    help="Labelled data. Exclusions that it contradicts are dropped. Repeatable.",
+)
+@click.option(
+    "--labels",
+    metavar="FILE|COLUMN",
+    help="Where the labels are, if not plain from the data: a file of them, or a column.",
+)
+@click.option(
+    "--evidence",
+    default="experimental",
+    show_default=True,
+    metavar="CODES",
+    help="The annotations to use: experimental, all, or codes such as IDA,IMP.",
+)
+@click.option(
+    "--min-support",
+    type=int,
+    metavar="N",
+    help="The instances that a mined edge needs.  [default: 5]",
+)
+@click.option(
+    "--min-confidence",
+    type=float,
+    metavar="P",
+    help="The least P(parent | child) of a mined implication.  [default: 1]",
+)
+@reporting
+def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **options: Any) -> Result:
+    """Build a HEX graph: labels, their implications and their exclusions.
+
+    A SOURCE is an ontology (OBO, OWL, OBO Graphs JSON, SKOS, FunCat), a Clus ARFF file, a table
+    with child and parent columns, or an earlier graph. Several sources are merged.
+
+    \b
+    Examples:
+        hexlearn build-hex go.obo
+        hexlearn build-hex go.obo --namespace molecular_function --exclusions declared
+        hexlearn build-hex --from-cooccurrence train.csv
+    """
+    from hexlearn import building
+    from hexlearn.outputs import check_writable
+    from hexlearn_ontologies.errors import file_error
+
+    check_writable(output)
+    inputs = filter(None, (*sources, *options["data"], options["labels"]))
+    if Path(output).resolve() in {Path(name).resolve() for name in inputs}:
+        raise file_error(output, "the output would replace an input. Choose another with -o.")
+    graph = building.build_hex(sources, progress=progress, **options)
+    with progress.task("Minimising"):
+        edges = {"implications": graph.minimal_implications, "exclusions": graph.minimal_exclusions}
+    graph.save(output)
+
+    origins = {kind: dict(Counter(some.main_origins())) for kind, some in edges.items()}
+    lines = [f"Wrote {output}: {len(graph.labels):,} labels, and in the minimal graph"]
+    for kind, counts in origins.items():
+        parts = ", ".join(f"{count:,} {origin}" for origin, count in sorted(counts.items()))
+        lines.append(f"  {len(edges[kind]):,} {kind}" + (f" ({parts})" if parts else ""))
+    train = "hexlearn train" + ("" if output == "hex.json" else f" --hex {shlex.quote(output)}")
+    lines.append(f"Next: {train} --data FILE")
+    if any(term.name for term in graph.terms):
+        lines[-1] += f", or {train} to learn from the labels' own text"
+    data = {
+        "output": output,
+        "labels": len(graph.labels),
+        **{kind: len(some) for kind, some in edges.items()},
+        "origins": origins,
+    }
+    return Result("\n".join(lines), data, graph.notes)

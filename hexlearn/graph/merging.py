@@ -1,0 +1,153 @@
+"""Join sources into one set of records, in which every edge names a live term by its one id."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.identifiers import relation_name, short_id
+from hexlearn_ontologies.records import Edge, Note, Ontology, Term, tally
+
+# The last is what an export calls a mined implication.
+_DEFAULT_RELATIONS = ("is_a", "part_of", "cooccurrence")
+
+
+def keep_relations(
+    sources: Sequence[Ontology], relations: Collection[str] | None
+) -> list[Ontology]:
+    """Keep the edges of the relations named, by word or by id. None is the default choice."""
+    by_id = {key: name for source in sources for key, name in source.relation_ids.items()}
+    found = Counter(edge.origin for source in sources for edge in source.implications)
+    wanted = set()
+    for asked in _DEFAULT_RELATIONS if relations is None else relations:
+        name = asked if asked in found else by_id.get(short_id(asked), relation_name(asked))
+        if name not in found and name not in _DEFAULT_RELATIONS:
+            choices = ", ".join(name for name, _ in found.most_common(30)) or "no edges"
+            raise HexlearnError(f"--relations names {asked!r}, but the source has: {choices}.")
+        wanted.add(name)
+    kept, left_out = [], Counter[str]()
+    for source in sources:
+        if relations is not None or not source.relations_chosen:
+            left_out.update(e.origin for e in source.implications if e.origin not in wanted)
+            edges = [edge for edge in source.implications if edge.origin in wanted]
+            source = replace(source, implications=edges)
+        kept.append(source)
+    if left_out:
+        message = f"Left out {left_out.total():,} edge(s) whose relation is not in --relations."
+        examples = tuple(f"{count:,} {name}" for name, count in left_out.most_common(5))
+        note = Note("other_relations", left_out.total(), message, examples)
+        kept[-1] = replace(kept[-1], notes=[*kept[-1].notes, note])
+    return kept
+
+
+def merge(sources: Sequence[Ontology]) -> Ontology:
+    """Join sources by id. Where they describe a term differently, the first one wins."""
+    obsolete = frozenset[str]().union(*(source.obsolete for source in sources))
+    aliases = {old: new for source in sources[::-1] for old, new in source.aliases.items()}
+    terms: dict[str, Term] = {}
+    for term in (term for source in sources for term in source.terms):
+        # A bare id in an edge list does not outweigh an ontology that calls it an alias.
+        if term.id not in obsolete and (term.name or term.id not in aliases):
+            terms[term.id] = _combine(terms[term.id], term) if term.id in terms else term
+    current = _follow(aliases, obsolete, terms)
+    merged = _merge_equivalents(sources, terms, current)
+
+    implications, exclusions, dead = [], [], []
+    for source in sources:
+        implications += _resolve(source.implications, source.obsolete, current, dead)
+        exclusions += _resolve(source.exclusions, source.obsolete, current, dead)
+    named = {end for edge in (*implications, *exclusions) for end in edge[:2]}
+    stubs = sorted(named.union(filter(None, current.values())) - terms.keys())
+    notes = [note for source in sources for note in source.notes]
+    if obsolete:
+        replaced = sum(current[key] is not None for key in obsolete)
+        message = f"Left out {len(obsolete):,} obsolete term(s); {replaced:,} lead to a successor."
+        notes.append(Note("obsolete_terms", len(obsolete), message))
+    notes += tally("obsolete_edges", "Dropped {} edge(s) at an obsolete term.", dead)
+    notes += tally("equivalent_labels", "Merged {} label(s) into an equivalent one.", merged)
+    notes += tally(
+        "stub_labels",
+        "Made a stub label for {} term(s) that an edge names but no source declares.",
+        stubs,
+    )
+    return Ontology(
+        terms=[*terms.values(), *map(Term, stubs)],
+        implications=implications,
+        exclusions=exclusions,
+        aliases={old: new for old, new in current.items() if new is not None},
+        obsolete=frozenset(old for old, new in current.items() if new is None),
+        notes=notes,
+    )
+
+
+def _combine(first: Term, second: Term) -> Term:
+    name = first.name or second.name
+    synonyms = dict.fromkeys([*first.synonyms, second.name, *second.synonyms])
+    return Term(
+        first.id,
+        name,
+        first.definition or second.definition,
+        tuple(synonym for synonym in synonyms if synonym not in ("", name)),
+        first.namespace or second.namespace,
+    )
+
+
+def _follow(
+    aliases: Mapping[str, str], obsolete: Collection[str], live: Collection[str]
+) -> dict[str, str | None]:
+    """Map each id that is out of use to the live term at the end of its chain, or to None."""
+    current: dict[str, str | None] = {}
+    for key in (*aliases, *sorted(obsolete)):
+        chain = []
+        while key not in live and key not in current and (key in aliases or key in obsolete):
+            current[key] = None  # also what a chain that bites its own tail comes to
+            chain.append(key)
+            key = aliases.get(key, key)
+        current.update(dict.fromkeys(chain, key if key in live else current.get(key)))
+    return current
+
+
+def _merge_equivalents(
+    sources: Sequence[Ontology], terms: dict[str, Term], current: dict[str, str | None]
+) -> list[str]:
+    """Fold each group of equivalent terms into one, updating ``terms`` and ``current``."""
+    stated = (pair for source in sources for pair in source.equivalences)
+    pairs = [(current.get(first, first), current.get(second, second)) for first, second in stated]
+    if not pairs:
+        return []
+    import networkx  # slow to import, and most sources have no equivalence
+
+    leaders = {}
+    for group in networkx.connected_components(networkx.Graph(filter(all, pairs))):
+        leader, *others = sorted(group, key=lambda key: (key not in terms, key))
+        for other in others:
+            term = terms.pop(other, Term(other))
+            known = terms.get(leader, Term(leader))
+            # Without a name of its own, a label is known to people by its id.
+            names = (term.name or other, *term.synonyms)
+            name = term.name if known.name else ""
+            terms[leader] = _combine(known, term._replace(name=name, synonyms=names))
+            leaders[other] = leader
+    for old, new in current.items():
+        current[old] = leaders.get(new, new)
+    current.update(leaders)
+    return [f"{other} = {leader}" for other, leader in sorted(leaders.items())]
+
+
+def _resolve(
+    edges: Iterable[Edge],
+    retired: Collection[str],
+    current: Mapping[str, str | None],
+    dead: list[str],
+) -> list[Edge]:
+    kept = []
+    for edge in edges:
+        if edge.source in current or edge.target in current:
+            source, target = (current.get(end, end) for end in edge[:2])
+            # What a file still says of a term that it retired does not pass to the successor.
+            if source is None or target is None or edge.source in retired:
+                dead.append(f"{edge.source} {edge.origin} {edge.target}")
+                continue
+            edge = Edge(source, target, edge.origin)
+        kept.append(edge)
+    return kept

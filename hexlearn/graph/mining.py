@@ -1,0 +1,114 @@
+"""Mine implications and exclusions from a boolean [instances, labels] matrix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.graph.cooccurrence import chance_of_never_meeting, confident_pairs, label_counts
+from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn_ontologies.records import Edge, Ontology, Term
+
+MIN_SUPPORT = 5
+MIN_CONFIDENCE = 1.0
+SIGNIFICANCE = 0.05
+_BLOCK_ENTRIES = 4_000_000
+
+
+def mine_implications(
+    targets: sparse.csr_array,
+    min_support: int = MIN_SUPPORT,
+    min_confidence: float = MIN_CONFIDENCE,
+) -> Pairs:
+    """Return each ``(a, b)`` seen ``min_support`` times, with P(b | a) of ``min_confidence``.
+
+    The result has no cycle: an edge runs from the rarer label to the commoner, and between
+    equally common labels from the later column to the earlier.
+    """
+    pairs = confident_pairs(targets, min_support, min_confidence)
+    source, target = label_counts(targets)[pairs.T]
+    return pairs[(source < target) | ((source == target) & (pairs[:, 0] > pairs[:, 1]))]
+
+
+def first_equivalents(
+    targets: sparse.csr_array, min_support: int = MIN_SUPPORT
+) -> NDArray[np.int64]:
+    """Return, for each label, the first one that has the same ``min_support`` or more instances."""
+    columns = targets.tocsc()
+    columns.sort_indices()
+    first = np.arange(targets.shape[1])
+    seen: dict[bytes, int] = {}
+    for label in np.flatnonzero(label_counts(targets) >= min_support).tolist():
+        rows = columns.indices[columns.indptr[label] : columns.indptr[label + 1]]
+        first[label] = seen.setdefault(rows.tobytes(), label)
+    return first
+
+
+def mine_exclusions(
+    targets: sparse.csr_array,
+    min_support: int = MIN_SUPPORT,
+    significance: float = SIGNIFICANCE,
+) -> Pairs:
+    """Return the pairs of labels that never meet, although chance says that they should.
+
+    Each label needs ``min_support`` instances. If all labels are independent, the chance of
+    finding any pair at all is at most ``significance``. Rows without a label say nothing and are
+    not counted. Close ``targets`` under the hierarchy first, if there is one.
+    """
+    total = int(np.count_nonzero(np.diff(targets.indptr)))
+    counts = label_counts(targets)
+    labels = np.flatnonzero(counts >= min_support)
+    if len(labels) < 2:
+        return as_pairs([])
+    sizes, size_of, members = np.unique(counts[labels], return_inverse=True, return_counts=True)
+    chances = chance_of_never_meeting(sizes[:, None], sizes, total)
+    telling = chances <= _corrected_level(chances, members, significance)
+    usable = telling.any(axis=1)[size_of]
+    labels, size_of = labels[usable], size_of[usable]
+
+    rows = targets[:, labels].astype(np.int32)
+    columns = rows.T.tocsr()
+    step = max(1, _BLOCK_ENTRIES // max(1, len(labels)))
+    found = [as_pairs([])]
+    for start in range(0, len(labels), step):
+        apart = (columns[start : start + step] @ rows).toarray() == 0
+        apart &= telling[np.ix_(size_of[start : start + step], size_of)]
+        first, second = np.nonzero(np.triu(apart, start + 1))
+        found.append(as_pairs(np.stack([labels[first + start], labels[second]], axis=1)))
+    return np.concatenate(found)
+
+
+def mine_ontology(
+    labels: Sequence[str],
+    targets: sparse.csr_array,
+    min_support: int = MIN_SUPPORT,
+    min_confidence: float = MIN_CONFIDENCE,
+) -> Ontology:
+    """Return the implications and the equivalences in the data, as a source for a graph."""
+    first = first_equivalents(targets, min_support)
+    leaders = np.flatnonzero(first == np.arange(len(labels)))
+    pairs = leaders[mine_implications(targets[:, leaders], min_support, min_confidence)]
+    return Ontology(
+        terms=[Term(label) for label in labels],
+        implications=[Edge(labels[a], labels[b], "cooccurrence") for a, b in pairs.tolist()],
+        equivalences=[(labels[a], labels[b]) for a, b in enumerate(first.tolist()) if a != b],
+        relations_chosen=True,
+    )
+
+
+def _corrected_level(chances: NDArray, members: NDArray, significance: float) -> float:
+    """Return Tarone's level: Bonferroni's, over only the pairs common enough to reach it.
+
+    ``chances[i, j]`` is the p-value of an empty overlap between the ``members[i]`` labels of one
+    frequency and the ``members[j]`` labels of another.
+    """
+    pairs = np.outer(members, members) - np.diag(members)  # each is counted in both orders
+    low, high = 1, max(1, int(pairs.sum()) // 2)
+    while low < high:
+        middle = (low + high) // 2
+        if pairs[chances <= significance / middle].sum() <= 2 * middle:
+            high = middle
+        else:
+            low = middle + 1
+    return significance / low

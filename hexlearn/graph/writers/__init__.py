@@ -1,0 +1,1 @@
+"""Write a graph in a format that other tools read."""

@@ -1,0 +1,99 @@
+"""Gather an ontology's statements in any order, as a reader meets them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from itertools import combinations
+
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.identifiers import relation_name
+from hexlearn_ontologies.records import ASSUMED, Edge, Ontology, Term, tally
+
+MAX_DISJOINT_PAIRS = 5_000_000
+
+
+class Skipped(Enum):
+    """What a reader may leave out, and how to say so."""
+
+    CONDITIONAL_EDGES = "Skipped {} edge(s) that hold only under a condition."
+    EXPRESSIONS = "Skipped {} class expression(s) that are no implication or exclusion."
+    IMPORTS = "Did not load {} import(s). To include one, give its file as another source."
+    MISSING_PARENTS = "Read {} parent cell(s) as empty, since they mark a missing value."
+    UNACCEPTED_ROWS = "Skipped {} row(s) whose decision is not 'accept'."
+
+
+@dataclass(slots=True)
+class TermDraft:
+    """What is known of a term so far."""
+
+    name: str = ""
+    definition: str = ""
+    synonyms: list[str] = field(default_factory=list)
+    namespace: str = ""
+
+
+class Draft:
+    """An ontology while it is read. Looking a term up in :attr:`terms` declares it."""
+
+    def __init__(self) -> None:
+        self.terms: defaultdict[str, TermDraft] = defaultdict(TermDraft)
+        self.implications: list[Edge] = []
+        self.exclusions: list[Edge] = []
+        self.equivalences: list[tuple[str, str]] = []
+        self.alternative_ids: dict[str, str] = {}
+        self.replacements: defaultdict[str, set[str]] = defaultdict(set)
+        self.obsolete: set[str] = set()
+        self.relation_labels: dict[str, str] = {}
+        self.skipped: defaultdict[Skipped, list[str]] = defaultdict(list)
+
+    def imply(self, source: str, target: str, relation: str = "is_a") -> None:
+        """Add an edge. ``relation`` is spelled as in the source."""
+        self.implications.append(Edge(source, target, relation))
+
+    def exclude(self, *terms: str, origin: str = "declared") -> None:
+        """Say that no two of ``terms`` hold together. Any origin but an assumed one is declared."""
+        origin = origin if origin in ASSUMED else "declared"
+        pairs = len(terms) * (len(terms) - 1) // 2
+        if pairs > 1 and len(self.exclusions) + pairs > MAX_DISJOINT_PAIRS:
+            raise HexlearnError(
+                f"The source declares over {MAX_DISJOINT_PAIRS:,} disjoint pairs, which is the "
+                f"limit. Remove the axiom that makes {terms[0]} and {len(terms) - 1:,} other "
+                "term(s) disjoint."
+            )
+        self.exclusions.extend(Edge(*pair, origin) for pair in combinations(terms, 2))
+
+    def finish(self, order: Iterable[str] | None = None) -> Ontology:
+        """Return the records, with the terms in ``order``, or else as they were declared."""
+        origins = {
+            relation: relation_name(relation, self.relation_labels.get(relation, ""))
+            for relation in {edge.origin for edge in self.implications}
+        }
+        # A term that was split into several has no one successor.
+        successors = {
+            old: min(new)
+            for old, new in self.replacements.items()
+            if len(new) == 1 and old in self.obsolete
+        }
+        return Ontology(
+            terms=[self._term(key) for key in order or self.terms if key not in self.obsolete],
+            implications=[
+                Edge(source, target, origins[relation])
+                for source, target, relation in self.implications
+            ],
+            exclusions=self.exclusions,
+            equivalences=self.equivalences,
+            aliases={**successors, **self.alternative_ids},
+            obsolete=frozenset(self.obsolete),
+            notes=[
+                note
+                for kind in Skipped
+                for note in tally(kind.name.lower(), kind.value, sorted(self.skipped[kind]))
+            ],
+            relation_ids=origins,
+        )
+
+    def _term(self, key: str) -> Term:
+        term = self.terms[key]
+        synonyms = tuple(sorted(set(term.synonyms) - {"", term.name}))
+        return Term(key, term.name, term.definition, synonyms, term.namespace)

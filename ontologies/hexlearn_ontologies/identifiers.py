@@ -1,0 +1,51 @@
+"""How ids and relations are spelled, so that every format agrees."""
+
+import re
+from urllib.parse import quote, unquote
+
+OBO_PURL = "http://purl.obolibrary.org/obo/"
+LOCAL_NAMESPACE = "urn:hexlearn:"
+"""Where exports put an id that is neither an IRI nor an OBO id, such as ``01.02``."""
+
+_OBO_TERM = re.compile(r"https?://purl\.obolibrary\.org/obo/([^/#]+)_([^/#_]+)")
+_OBO_ID = re.compile(r"([A-Za-z]\w*):([A-Za-z0-9.-]+)", re.ASCII)
+_IRI = re.compile(r'([a-z][a-z0-9+.-]*://|urn:)[^\x00-\x20<>"{}|^`\\]+')
+_PART_OF_IDS = ("BFO:0000050", "OBO_REL:part_of")
+_SPELLINGS = {
+    "isa": "is_a",
+    "subclassof": "is_a",
+    "broader": "is_a",
+    "partof": "part_of",
+    "ispartof": "part_of",
+}
+
+
+def short_id(iri: str) -> str:
+    """Return an OBO PURL as its short id, and any other id as it is."""
+    if iri.startswith(LOCAL_NAMESPACE):
+        return unquote(iri.removeprefix(LOCAL_NAMESPACE))
+    match = _OBO_TERM.fullmatch(iri)
+    return f"{match[1]}:{match[2]}" if match else iri
+
+
+def full_iri(key: str) -> str:
+    """Return an IRI for which :func:`short_id` gives ``key``."""
+    if match := _OBO_ID.fullmatch(key):
+        return f"{OBO_PURL}{match[1]}_{match[2]}"
+    return key if _IRI.fullmatch(key) else LOCAL_NAMESPACE + quote(key, safe="")
+
+
+def local_name(iri: str) -> str:
+    """Return the last part of an IRI."""
+    return re.split("[/#]", iri.rstrip("/#"))[-1]
+
+
+def relation_name(relation: str, label: str = "") -> str:
+    """Return the word by which ``--relations`` knows a relation, such as ``part_of``."""
+    if short_id(relation) in _PART_OF_IDS:
+        return "part_of"
+    word = local_name(short_id(relation))
+    for spelling in (word.rpartition(":")[2], label):
+        if known := _SPELLINGS.get(re.sub(r"[\s_-]", "", spelling.lower())):
+            return known
+    return "_".join((label if ":" in word and label else word).split())

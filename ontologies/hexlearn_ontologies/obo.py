@@ -1,0 +1,264 @@
+"""The OBO flat file format, versions 1.0 to 1.4.
+
+fastobo, the parser behind pronto, reads the ids and the logic. It refuses a whole file for one bad
+cross-reference, date or brace, so it is shown only the lines that make the graph. Names,
+definitions and synonyms are taken as they are written, which is also twice as fast.
+"""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import fastobo
+
+from hexlearn_ontologies.draft import Draft, Skipped, TermDraft
+from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.files import StrPath, is_gzipped, read_lines
+from hexlearn_ontologies.identifiers import relation_name, short_id
+from hexlearn_ontologies.records import Ontology
+
+_LOGIC = {
+    "alt_id",
+    "disjoint_from",
+    "equivalent_to",
+    "intersection_of",
+    "is_a",
+    "is_obsolete",
+    "relationship",
+    "replaced_by",
+    "union_of",
+}
+_SYNONYMS = {"synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym"}
+_QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"')
+_TRAILER = re.compile(r'\s(?:!.*|\{[^\s{}=]+="[^{}]*"\s*\}(?:\s+!.*)?)$')
+_ESCAPE = re.compile(r"\\(.)")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "W": " "}
+_QUALIFIERS = re.compile(r"(?<!\\)\{.*")
+_COMMENT = re.compile(r"(?<!\\)!.*")
+_CONDITION = re.compile(r"[{,]\s*gci_\w+\s*=")
+_NOT_EXISTENTIAL = re.compile(r'[{,]\s*(all_only\s*=\s*"?true|(min)?[cC]ardinality\s*=\s*"?0)')
+_STANZAS_PER_PARSE = 2_000
+_WAY_OUT = "Mend it, or fetch the file again if it was cut short."
+
+
+@dataclass(slots=True)
+class _Stanza:
+    """One stanza: its text, and the numbered lines that fastobo is to parse."""
+
+    kind: str
+    line: int
+    id: tuple[int, str] | None = None
+    text: TermDraft = field(default_factory=TermDraft)
+    logic: list[tuple[int, str]] = field(default_factory=list)
+    qualifiers: dict[int, str] = field(default_factory=dict)
+
+
+def read(path: StrPath) -> Ontology:
+    """Read an OBO file. Imports are reported and never followed."""
+    scanner = _Scanner(path)
+    _parse(read_lines(path), scanner)
+    number, line = scanner.last_line
+    if _ends_in_mid_line(path) and (_has_open_quote(line) or _lacks_own_terms(scanner.draft)):
+        cause = "the file ends in mid-line with parts missing, so it was cut short."
+        raise file_error(path, f"{cause} Fetch it again.", number)
+    return scanner.draft.finish()
+
+
+def read_text(text: str, name: str) -> Ontology:
+    """Read an OBO document, which errors call ``name``."""
+    scanner = _Scanner(name)
+    _parse(enumerate(text.split("\n"), 1), scanner)
+    return scanner.draft.finish()
+
+
+def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
+    draft, path = scanner.draft, scanner.path
+    batch: list[_Stanza] = []
+    for stanza in scanner.stanzas(lines):
+        if stanza.kind not in ("term", "typedef"):
+            continue
+        if stanza.id is None:
+            raise file_error(path, f"this stanza has no id. {_WAY_OUT}", stanza.line)
+        if stanza.kind == "typedef":
+            draft.relation_labels[short_id(_plain(stanza.id[1][3:]))] = stanza.text.name
+            continue
+        batch.append(stanza)
+        if len(batch) == _STANZAS_PER_PARSE:
+            _add_terms(batch, draft, path)
+            batch = []
+    _add_terms(batch, draft, path)
+    for term in draft.terms.values():
+        term.namespace = term.namespace or scanner.default_namespace
+
+
+class _Scanner:
+    """Splits lines into stanzas, and keeps the little that matters of the header."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path, self.draft = path, Draft()
+        self.default_namespace = ""
+        self.last_line = (0, "")
+
+    def stanzas(self, lines: Iterable[tuple[int, str]]) -> Iterator[_Stanza]:
+        stanza = _Stanza("header", 1)
+        for number, line in self._logical_lines(lines):
+            if line[0] == "[" and (title := _plain(line)).endswith("]"):
+                yield stanza
+                stanza = _Stanza(title[1:-1].strip().lower(), number)
+                continue
+            tag, colon, value = line.partition(":")
+            if not colon:
+                self._fail(f"expected 'tag: value' and found {line[:40]!r}", number)
+            tag = tag.rstrip().lower()
+            if tag in _LOGIC:
+                stanza.logic.append(self._for_fastobo(stanza, tag, value, number))
+            elif tag in _SYNONYMS:
+                stanza.text.synonyms.append(_quoted(value))
+            elif tag == "def":
+                stanza.text.definition = _quoted(value)
+            elif tag == "id":
+                if stanza.id:
+                    self._fail("a second id in one stanza, so a [Term] line is missing", number)
+                stanza.id = self._for_fastobo(stanza, tag, value, number)
+            elif tag == "name" and stanza.text.name:
+                stanza.text.synonyms.append(_plain(value))
+            elif tag == "name":
+                stanza.text.name = _plain(value)
+            elif tag == "namespace":
+                stanza.text.namespace = _plain(value)
+            elif tag == "xref" and stanza.kind == "typedef":
+                if relation_name(_plain(value)) == "part_of":
+                    stanza.text.name = "part of"
+            elif tag == "default-namespace":
+                self.default_namespace = _plain(value)
+            elif tag == "import":
+                self.draft.skipped[Skipped.IMPORTS].append(_plain(value))
+        yield stanza
+
+    def _logical_lines(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        continued: list[str] = []
+        for number, raw in lines:
+            line = raw.strip()
+            # OBO 1.2 lets a quoted text go on in the next line.
+            if line.endswith("\\") and (continued or _has_open_quote(line)):
+                continued.append(line[:-1])
+                continue
+            if continued:
+                line, continued = "".join([*continued, line]), []
+            if line and line[0] not in "!#":
+                self.last_line = number, line
+                yield self.last_line
+
+    def _for_fastobo(self, stanza: _Stanza, tag: str, value: str, number: int) -> tuple[int, str]:
+        # fastobo refuses the unquoted qualifiers of OBO 1.2, so they are kept from it.
+        if "{" in value and (found := _QUALIFIERS.search(_COMMENT.sub("", value, 1))):
+            stanza.qualifiers[number] = value[found.start() :]
+            value = value[: found.start()]
+        return number, f"{tag}: {(value.lower() if tag == 'is_obsolete' else value).strip()}"
+
+    def _fail(self, cause: str, number: int) -> None:
+        raise file_error(self.path, f"{cause}. {_WAY_OUT}", number)
+
+
+def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
+    lines = [
+        line
+        for stanza in stanzas
+        if stanza.id
+        for line in ((stanza.line, "[Term]"), stanza.id, *stanza.logic)
+    ]
+    document = "".join(f"{text}\n" for _, text in lines).encode()
+    try:
+        frames = list(fastobo.iter(io.BytesIO(document), threads=1))
+    except SyntaxError as error:
+        number, text = lines[min(error.lineno or 1, len(lines)) - 1]
+        raise file_error(
+            path, f"{text[:60]!r} is not valid OBO ({error.msg}). {_WAY_OUT}", number
+        ) from None
+    for stanza, frame in zip(stanzas, frames, strict=True):
+        key, text = _id(frame.id), stanza.text
+        term = draft.terms.setdefault(key, text)
+        if term is not text:  # several stanzas may describe one term
+            term.synonyms += [text.name, *text.synonyms]
+            term.name, term.definition = term.name or text.name, term.definition or text.definition
+            term.namespace = term.namespace or text.namespace
+        for (number, line), clause in zip(stanza.logic, frame, strict=True):
+            qualifiers = stanza.qualifiers.get(number)
+            if qualifiers and _CONDITION.search(qualifiers):
+                draft.skipped[Skipped.CONDITIONAL_EDGES].append(f"{key} {_plain(line)}")
+            elif qualifiers and _NOT_EXISTENTIAL.search(qualifiers):
+                draft.skipped[Skipped.EXPRESSIONS].append(f"{key} {_plain(line)}")
+            else:
+                _add_clause(key, clause, draft)
+
+
+def _add_clause(key: str, clause: Any, draft: Draft) -> None:
+    match clause.raw_tag():
+        case "is_a":
+            draft.imply(key, _id(clause.term))
+        case "relationship" | "intersection_of":
+            relation = "is_a" if clause.typedef is None else _id(clause.typedef)
+            draft.imply(key, _id(clause.term), relation)
+        case "union_of":
+            draft.imply(_id(clause.term), key)
+        case "disjoint_from":
+            draft.exclude(key, _id(clause.term))
+        case "equivalent_to":
+            draft.equivalences.append((key, _id(clause.term)))
+        case "alt_id":
+            draft.alternative_ids[_id(clause.alt_id)] = key
+        case "replaced_by":
+            draft.replacements[key].add(_id(clause.term))
+        case "is_obsolete" if clause.obsolete:
+            draft.obsolete.add(key)
+
+
+def _ends_in_mid_line(path: StrPath) -> bool:
+    if is_gzipped(path):
+        return False  # gzip has its own check
+    with Path(path).open("rb") as raw:
+        raw.seek(max(0, raw.seek(0, io.SEEK_END) - 4))
+        return not raw.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+
+
+def _has_open_quote(line: str) -> bool:
+    value = line.partition(":")[2].lstrip()
+    return value.startswith('"') and not _QUOTED.match(value)
+
+
+def _lacks_own_terms(draft: Draft) -> bool:
+    """Tell a file that was cut from one that merely lacks its last newline."""
+    shortest: dict[str, int] = {}
+    for key in draft.terms:
+        prefix = key.partition(":")[0]
+        shortest[prefix] = min(len(key), shortest.get(prefix, len(key)))
+    targets = {edge.target for edge in draft.implications}
+    missing = targets - draft.terms.keys() - draft.alternative_ids.keys()
+    own = [key for key in missing if key.partition(":")[0] in shortest]
+    return len(own) >= 10 or any(len(key) < shortest[key.partition(":")[0]] for key in own)
+
+
+def _id(ident: object) -> str:
+    text = _unescape(str(ident))
+    return short_id(text) if text.startswith("http") else text
+
+
+def _quoted(value: str) -> str:
+    match = _QUOTED.match(value.lstrip())
+    return _unescape(match[1]).strip() if match else _plain(value).strip('"')
+
+
+def _plain(value: str) -> str:
+    """Return an unquoted value without its qualifiers and comment."""
+    if "!" in value or "{" in value:
+        value = _TRAILER.sub("", value)
+    return _unescape(value.strip())
+
+
+def _unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
+    return _ESCAPE.sub(lambda match: _ESCAPES.get(match[1], match[1]), text)
