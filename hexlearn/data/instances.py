@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from hexlearn_ontologies.records import Note
 
-Matrix = NDArray[np.floating] | sparse.csr_array
+Matrix: TypeAlias = NDArray[np.floating] | sparse.csr_array
 """An [instances, columns] matrix. NaN is a missing value."""
 
 
@@ -70,3 +70,22 @@ class LabelledInstances:
             targets=self.targets[rows],
             negatives=self.negatives[rows],
         )
+
+
+@dataclass(frozen=True)
+class Targets:
+    """As :class:`LabelledInstances`, without features."""
+
+    ids: tuple[str, ...]
+    targets: sparse.csr_array
+    negatives: sparse.csr_array
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class LabelSets:
+    """Each instance's label names as its file spells them: no graph was asked, nothing closed."""
+
+    ids: tuple[str, ...]
+    labels: tuple[tuple[str, ...], ...]
+    notes: tuple[Note, ...] = ()

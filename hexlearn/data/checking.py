@@ -1,0 +1,197 @@
+"""Check labelled data against a graph: what matches, what is lost, and what is contradicted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.data.columns import Columns
+from hexlearn.data.gathering import Gathered, gather
+from hexlearn.data.matching import LabelMatcher
+from hexlearn.data.sheets import NoFeaturesError
+from hexlearn.data.targets import Matched, match_entries
+from hexlearn.graph.cooccurrence import label_counts, pair_counts
+from hexlearn.graph.edges import Edges, lookup
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.validation import describe
+from hexlearn.outputs import atomic_text
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.records import Note
+
+_LISTED = 100
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """A constraint that ``instances`` break, of which ``example`` is the first."""
+
+    source: str
+    target: str
+    origin: str
+    instances: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Contradictions:
+    """How many of ``total`` constraints of a kind are broken, and those most often broken."""
+
+    count: int
+    total: int
+    worst: tuple[Contradiction, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The outcome of :func:`check_data`.
+
+    Attributes:
+        closed: Boolean [instances, graph labels], with all that the annotations imply.
+        annotations: Their number before closing.
+        trainable: The data files have features that training can use.
+        refusal: Why training would refuse the labels, if it would.
+    """
+
+    graph: HexGraph
+    ids: tuple[str, ...]
+    closed: sparse.csr_array
+    annotations: int
+    negatives: int
+    implications: Contradictions
+    declared_exclusions: Contradictions
+    assumed_exclusions: Contradictions
+    notes: tuple[Note, ...]
+    trainable: bool
+    refusal: str | None
+
+    @property
+    def labels_used(self) -> int:
+        """The number of labels that some instance has."""
+        return int(np.count_nonzero(label_counts(self.closed)))
+
+    def write_labels(self, path: StrPath) -> None:
+        """Write the closed labels as ``id``, ``label`` rows."""
+        labels, closed = self.graph.labels, self.closed
+        with atomic_text(path) as stream:
+            stream.write("id\tlabel\n")
+            for row, id_ in enumerate(self.ids):
+                places = closed.indices[closed.indptr[row] : closed.indptr[row + 1]]
+                stream.writelines(f"{id_}\t{labels[place]}\n" for place in places.tolist())
+
+    def __str__(self) -> str:
+        lines = [str(note) for note in self.notes]
+        lines += [
+            "",
+            f"With all that they imply, {len(self.ids):,} instances have {self.closed.nnz:,} "
+            f"annotations and use {self.labels_used:,} of the {len(self.graph.labels):,} labels.",
+        ]
+        for found, kind, link, outcome in (
+            (self.implications, "implications", "but denied", "The implication wins."),
+            (self.declared_exclusions, "declared exclusions", "and", "Training drops them."),
+            (self.assumed_exclusions, "assumed exclusions", "and", "Training drops them."),
+        ):
+            if found.total:
+                ending = f" {outcome}" if found.count else ""
+                lines.append(
+                    f"The data contradict {found.count:,} of {found.total:,} {kind}.{ending}"
+                )
+            for case in found.worst[:_SHOWN]:
+                source, target = (
+                    describe(self.graph.terms[self.graph.index[label]])
+                    for label in (case.source, case.target)
+                )
+                lines.append(
+                    f"  {case.instances:,} instance(s), such as {case.example}: "
+                    f"{source} {link} {target}"
+                )
+        return "\n".join(lines)
+
+
+def check_data(
+    paths: Sequence[StrPath],
+    graph: HexGraph,
+    *,
+    labels: StrPath | None = None,
+    evidence: str = "experimental",
+) -> Report:
+    """Read the data as training would, and report where training would drop or refuse."""
+    matcher = LabelMatcher(graph)
+    gathered, feature_notes = _gather(paths, labels, evidence, matcher)
+    matched = match_entries(gathered.entries, matcher)
+    ids = tuple(gathered.entries[row].id for row in matched.rows)
+    closed = graph.close(matched.targets)
+    exclusions = graph.asserted_exclusions
+    counts, declared = pair_counts(closed, exclusions.pairs), exclusions.declared()
+    refusal = gathered.refusal or matched.refusal
+    return Report(
+        graph,
+        ids,
+        closed,
+        matched.targets.nnz,
+        matched.negatives.nnz,
+        _broken_implications(matcher, gathered, matched, closed, ids),
+        _rank(graph, exclusions[declared], counts[declared], closed, closed, ids),
+        _rank(graph, exclusions[~declared], counts[~declared], closed, closed, ids),
+        (*gathered.notes, *feature_notes, *matched.notes),
+        gathered.features is not None,
+        refusal and f"{gathered.source}: {refusal}",
+    )
+
+
+def _gather(
+    paths: Sequence[StrPath], labels: StrPath | None, evidence: str, matcher: LabelMatcher
+) -> tuple[Gathered, tuple[Note, ...]]:
+    notes: tuple[Note, ...] = ()
+    try:
+        gathered = gather(paths, labels, evidence, matcher, with_features=bool(paths))
+    except NoFeaturesError as error:
+        notes = (Note("no_features", 1, f"Only the labels were checked. {error}"),)
+        gathered = gather(paths, labels, evidence, matcher, with_features=False)
+    if gathered.features:
+        notes = Columns.fit(gathered.features).notes(gathered.features)
+    return gathered, notes
+
+
+def _broken_implications(
+    matcher: LabelMatcher,
+    gathered: Gathered,
+    matched: Matched,
+    closed: sparse.csr_array,
+    ids: tuple[str, ...],
+) -> Contradictions:
+    """Find children whose parent is denied: by NOT, or by a 0 in the parent's own column."""
+    graph = matcher.graph
+    has_column = np.zeros(len(graph.labels), bool)
+    places = (matcher.match(name).place for name in gathered.indicators)
+    has_column[[place for place in places if place is not None]] = True
+    denied = closed > matched.targets
+    denied.data &= has_column[denied.indices]
+    denied = denied + matched.conflicts
+    edges = graph.minimal_implications
+    together = sparse.csr_array(closed.T.astype(np.int32) @ denied.astype(np.int32))
+    counts = lookup(together, edges.pairs[:, 0], edges.pairs[:, 1])
+    return _rank(graph, edges, counts, closed, denied, ids)
+
+
+def _rank(
+    graph: HexGraph,
+    edges: Edges,
+    counts: NDArray,
+    sources: sparse.csr_array,
+    targets: sparse.csr_array,
+    ids: tuple[str, ...],
+) -> Contradictions:
+    """List the edges by ``counts``, the rows that have their source and their target."""
+    broken = edges[counts > 0]
+    counts, origins = counts[counts > 0], broken.main_origins()
+    first, second = sources.tocsc(), targets.tocsc()
+    worst = []
+    for edge in np.argsort(-counts, kind="stable")[:_LISTED].tolist():
+        source, target = broken.pairs[edge].tolist()
+        row = first[:, [source]].multiply(second[:, [target]]).nonzero()[0].min()
+        pair = graph.labels[source], graph.labels[target]
+        worst.append(Contradiction(*pair, origins[edge], int(counts[edge]), ids[row]))
+    return Contradictions(len(broken), len(edges), tuple(worst))

@@ -1,0 +1,190 @@
+"""The columns that a model was trained on, and the encoding of new rows into them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.data.instances import Features, Matrix
+from hexlearn.data.spelling import commonest_spellings, fold, listing, match_names, number_text
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import Note
+
+MAX_CATEGORIES = 1_000
+_LARGEST = float(np.finfo(np.float32).max)
+_MISSING, _UNSEEN = -1, -2
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names and types of the input columns.
+
+    Attributes:
+        numeric_names: None if the source named no columns; they then match by position.
+        categories: The values of each categorical column, one output column for each.
+
+    >>> colours = {"colour": np.array(["red", "blue"])}
+    >>> features = Features(np.array([[1.5], [np.nan]]), ("size",), colours)
+    >>> Columns.fit(features).encode(features).tolist()
+    [[1.5, 0.0, 1.0], [nan, 1.0, 0.0]]
+    """
+
+    numeric_count: int
+    numeric_names: tuple[str, ...] | None = None
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, features: Features) -> Self:
+        """Record the columns, and the commonest ``MAX_CATEGORIES`` values of each category."""
+        categories = {}
+        for name, column in features.categorical.items():
+            counts = Counter(filter(None, column.tolist()))
+            merged: Counter[str] = Counter()
+            for value, spelling in commonest_spellings(counts).items():
+                merged[spelling] += counts[value]
+            categories[name] = tuple(
+                sorted(value for value, _ in merged.most_common(MAX_CATEGORIES))
+            )
+        count = features.numeric.shape[1]
+        return cls(count, features.numeric_names if count else (), categories)
+
+    @property
+    def width(self) -> int:
+        """The number of columns that :meth:`encode` returns."""
+        return self.numeric_count + sum(map(len, self.categories.values()))
+
+    def encode(self, features: Features) -> Matrix:
+        """Return float32 rows: the numeric columns in the fitted order, then the one-hot ones.
+
+        A missing number stays NaN, and one that float32 cannot hold becomes NaN. A missing or
+        unseen category sets none of its columns. Sparse features stay sparse.
+        """
+        aligned = self.align(features)
+        numeric = _as_float32(aligned.numeric)
+        blocks = []
+        for name, values in self.categories.items():
+            codes = _codes(aligned.categorical[name], values)
+            rows = np.flatnonzero(codes >= 0)
+            entries = (np.ones(len(rows), np.float32), (rows, codes[rows]))
+            blocks.append(sparse.csr_array(entries, shape=(len(codes), len(values))))
+        if not blocks:
+            return numeric
+        if sparse.issparse(numeric):
+            return sparse.hstack([numeric, *blocks], format="csr")
+        return np.hstack([numeric, *(block.toarray() for block in blocks)])
+
+    def notes(self, features: Features) -> tuple[Note, ...]:
+        """Count the values that :meth:`encode` has to treat as missing."""
+        aligned = self.align(features)
+        notes = []
+        if count := int(np.count_nonzero(_out_of_range(_entries(aligned.numeric)))):
+            message = f"Read {count:,} infinite or too large number(s) as missing."
+            notes.append(Note("infinite_values", count, message))
+        unseen: Counter[str] = Counter()
+        for name, values in self.categories.items():
+            column = aligned.categorical[name]
+            unseen.update(
+                f"{name} = {value}" for value in column[_codes(column, values) == _UNSEEN]
+            )
+        if unseen:
+            message = (
+                f"Read {unseen.total():,} value(s) that the model has no category for as missing."
+            )
+            examples = tuple(value for value, _ in unseen.most_common(3))
+            notes.append(Note("unseen_categories", unseen.total(), message, examples))
+        return tuple(notes)
+
+    def align(self, features: Features) -> Features:
+        """Return just these columns of ``features``, in the fitted order and under these names."""
+        given = features.numeric_names
+        positions = {name: place for place, name in enumerate(given or ())}
+        by_name = self.numeric_names is not None and given is not None
+        numeric_names = self.numeric_names or () if by_name else ()
+        wanted = [*numeric_names, *self.categories]
+        found = match_names(wanted, [*positions, *features.categorical])
+        if absent := [name for name in wanted if name not in found]:
+            raise HexlearnError(missing_columns(absent))
+        numeric = features.numeric
+        if by_name:
+            if texts := [name for name in numeric_names if found[name] not in positions]:
+                raise HexlearnError(
+                    f"The column(s) {listing(texts)} held numbers in training and now hold text. "
+                    "Convert them to numbers."
+                )
+            order = [positions[found[name]] for name in numeric_names]
+            if order != list(range(numeric.shape[1])):
+                numeric = numeric[:, np.array(order, dtype=np.intp)]
+        elif numeric.shape[1] != self.numeric_count:
+            raise HexlearnError(
+                f"There are {numeric.shape[1]:,} numeric columns, and training had "
+                f"{self.numeric_count:,}. Give features that were made in the same way."
+            )
+        categorical = {}
+        for name in self.categories:
+            if found[name] in features.categorical:
+                categorical[name] = features.categorical[found[name]]
+            else:
+                column = features.numeric[:, [positions[found[name]]]]
+                numbers = column.toarray() if isinstance(column, sparse.csr_array) else column
+                categorical[name] = np.array([*map(number_text, numbers[:, 0])], dtype=object)
+        return Features(numeric, self.numeric_names, categorical)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return plain values for ``json.dumps``. Their order does not rest on that of any keys."""
+        return {
+            "numeric_count": self.numeric_count,
+            "numeric_names": None if self.numeric_names is None else list(self.numeric_names),
+            "categories": [[name, list(values)] for name, values in self.categories.items()],
+        }
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> Self:
+        """Undo :meth:`to_json`."""
+        names = document["numeric_names"]
+        return cls(
+            int(document["numeric_count"]),
+            None if names is None else tuple(names),
+            {name: tuple(values) for name, values in document["categories"]},
+        )
+
+
+def missing_columns(names: list[str]) -> str:
+    """Return the message for training columns that are absent."""
+    return (
+        f"Missing {len(names):,} column(s) of the training data: {listing(names)}. "
+        "Add them; cells may be empty."
+    )
+
+
+def _entries(matrix: Matrix) -> NDArray:
+    return matrix.data if isinstance(matrix, sparse.csr_array) else matrix
+
+
+def _out_of_range(values: NDArray) -> NDArray[np.bool_]:
+    if values.dtype.itemsize <= 4:
+        return np.isinf(values)
+    return (values > _LARGEST) | (values < -_LARGEST)
+
+
+def _as_float32(matrix: Matrix) -> Matrix:
+    with np.errstate(over="ignore"):
+        result = (
+            matrix.astype(np.float32) if sparse.issparse(matrix) else np.array(matrix, np.float32)
+        )
+    entries = _entries(result)
+    entries[np.isinf(entries)] = np.nan
+    return result
+
+
+def _codes(column: NDArray, values: tuple[str, ...]) -> NDArray[np.int64]:
+    """Return each cell's place among ``values``, or ``_MISSING`` or ``_UNSEEN``."""
+    cells = column.tolist()
+    folded = Counter(map(fold, values))
+    loose = {fold(value): code for code, value in enumerate(values) if folded[fold(value)] == 1}
+    codes = {cell: loose.get(fold(cell), _UNSEEN) for cell in set(cells)}
+    codes |= {value: code for code, value in enumerate(values)} | {"": _MISSING}
+    return np.array([codes[cell] for cell in cells], dtype=np.int64)

@@ -1,0 +1,195 @@
+"""Turn a sheet's feature columns into numbers and categories, or say why that cannot be done."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.data import headers
+from hexlearn.data.columns import Columns, missing_columns
+from hexlearn.data.instances import Features, Matrix
+from hexlearn.data.numbers import Numbers, read_numbers
+from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
+from hexlearn.data.spelling import MISSING, listing, match_names
+from hexlearn_ontologies.delimited import name_key
+from hexlearn_ontologies.errors import HexlearnError, file_error
+
+_MOST_CODES = 30
+_FEWEST_TO_JUDGE = 5
+_NUMBER_WITH_MORE = re.compile(r"[(<>~$\u20ac\xa3\u2264\u2265]? ?[-+]?\d")
+
+
+def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
+    """Return the columns that training had, with their names then; None if it named none."""
+    if like.numeric_names is None:
+        return None
+    present = {column.name: column for column in sheet.columns}
+    vectors = [re.sub(r"\[\d+\]$", "", name) for name in like.numeric_names]
+    names = zip(like.numeric_names, vectors, strict=True)
+    wanted = [*dict.fromkeys(name if name in present else stem for name, stem in names)]
+    found = match_names([*wanted, *like.categories], present)
+    absent = [name for name in (*wanted, *like.categories) if name not in found]
+    if absent and not found and not like.categories and any(map(_is_vector, sheet.columns)):
+        return None
+    if absent:
+        raise file_error(sheet.path, missing_columns(absent))
+    return {present[given]: name for name, given in found.items()}
+
+
+def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None) -> Features:
+    """Read ``columns``, each with the type that ``like`` gives it or else that its cells show."""
+    trained = columns_like(sheet, like) if like else None
+    if like and trained is None and (vectors := list(filter(_is_vector, columns))):
+        columns = vectors
+    if not columns:
+        raise NoFeaturesError(
+            f"{sheet.path}: it has ids or labels, but no features. Give a file of features with "
+            "--data, and this one with --labels."
+        )
+    blocks: dict[Column, Matrix | None] = {}
+    typed: dict[Column, Numbers] = {}
+    categorical = {}
+    for column in columns:
+        if column.declared == "text" or (not like and name_key(column.name) in headers.TEXT_NAMES):
+            _refuse_text(sheet, column, certain=column.declared == "text")
+        is_category = column.declared == "category"
+        if like:
+            is_category = trained is not None and trained[column] in like.categories
+        values = None if is_category or column.place is not None else column.read()
+        if isinstance(values, list):
+            numbers = _as_numbers(sheet, column, must=like is not None)
+            is_category = numbers is None
+            if numbers:
+                typed[column], values = numbers, numbers.values
+        if is_category:
+            categorical[column.name] = _as_categories(sheet, column)
+        elif not isinstance(values, list):
+            blocks[column] = values
+    _settle_marks(sheet, typed)
+    features = Features(*_assemble(sheet, blocks, bool(categorical)), categorical)
+    try:
+        return like.align(features) if like else features
+    except HexlearnError as error:
+        raise file_error(sheet.path, str(error)) from None
+
+
+def _is_vector(column: Column) -> bool:
+    values = None if column.declared else column.read()
+    return values is not None and not isinstance(values, list) and values.ndim == 2
+
+
+def _cells(sheet: Sheet, column: Column) -> list[str]:
+    cells = column.texts()
+    if cells is None:
+        raise file_error(
+            sheet.path,
+            f"the column {column.name!r} holds lists that are not numbers of one length, so it "
+            "cannot be a feature. Mend or remove it, or name it 'labels' if it holds the labels.",
+        )
+    return cells
+
+
+def _as_numbers(sheet: Sheet, column: Column, *, must: bool) -> Numbers | None:
+    """Return the column's numbers, or None if it holds categories. A mixture is an error."""
+    cells = _cells(sheet, column)
+    numbers = read_numbers(cells)
+    if not numbers.strays:
+        # Leading zeros mark codes, such as 007, on which arithmetic means nothing.
+        coded = not must and re.search(r"\n0\d[\d.]*\n", "\n".join(["", *cells[:1000], ""]))
+        return None if coded else numbers
+    found = numbers.values[~np.isnan(numbers.values)]
+    strays = {cells[row] for row in numbers.strays}
+    distinct = len(set(found.tolist()))
+    # As with chromosomes: a few whole numbers, and short words that each come several times.
+    codes = distinct <= _MOST_CODES and bool(np.all(found == np.round(found)))
+    codes &= len(numbers.strays) >= 2 * len(strays) or max(map(len, strays)) == 1
+    mostly_numbers = len(found) >= len(numbers.strays) or distinct > max(len(strays), 3)
+    dressed = [stray for stray in strays if _NUMBER_WITH_MORE.match(stray)]
+    measured = len(dressed) >= max(_FEWEST_TO_JUDGE, len(cells) / 2) or (dressed and not codes)
+    if must or (mostly_numbers and not codes) or (measured and len(dressed) > len(strays) / 2):
+        if must or mostly_numbers or len(strays) >= max(2, len(cells) / 2):
+            row = numbers.strays[0]
+            raise sheet.error(
+                row,
+                f"{cells[row][:40]!r} in the column {column.name!r} is not a number. Write a plain "
+                "number, with one decimal mark throughout and no unit or date; leave the cell "
+                "empty; or remove the column.",
+            )
+    _refuse_text(sheet, column, certain=False)
+    return None
+
+
+def _refuse_text(sheet: Sheet, column: Column, *, certain: bool) -> None:
+    """Stop at free text, which as categories would silently teach the model nothing."""
+    cells = [] if certain else [cell for cell in column.texts() or [] if cell]
+    if cells and len(set(cells)) > len(cells) / 2:
+        named = name_key(column.name) in headers.TEXT_NAMES and read_numbers(cells).strays
+        wordy = sum(len(cell) > 40 or cell.count(" ") >= 3 for cell in cells) > len(cells) / 2
+        certain = bool(named or wordy)
+    if certain:
+        raise NoFeaturesError(
+            f"{sheet.path}: {column.name!r} holds free text or sequences, which are not supported "
+            "as features. Give numbers in their place, such as embeddings, or remove the column."
+        )
+
+
+def _as_categories(sheet: Sheet, column: Column) -> NDArray:
+    cells = _cells(sheet, column)
+    if column.declared != "category":
+        cells = ["" if cell.lower() in MISSING else cell for cell in cells]
+    return np.array(cells, dtype=object)
+
+
+def _settle_marks(sheet: Sheet, typed: dict[Column, Numbers]) -> None:
+    """Let the other columns say whether 1,234 is a decimal, and stop where they cannot."""
+    marks = {numbers.mark for numbers in typed.values()} - {None}
+    for column, numbers in typed.items():
+        cells = _cells(sheet, column) if numbers.doubtful else []
+        used = {"," if "," in cells[row] else "." for row in numbers.doubtful}
+        if not used or (used == {"."} and "," not in marks) or used == marks:
+            continue
+        if used == {","} and marks == {"."}:
+            rows = list(numbers.doubtful)
+            numbers.values[rows] = np.round(numbers.values[rows] * 1000)
+            continue
+        row = numbers.doubtful[0]
+        raise sheet.error(
+            row,
+            f"{cells[row]!r} in the column {column.name!r} could be a decimal or a number of "
+            "thousands. Save the file with decimal points and without thousands separators.",
+        )
+
+
+def _assemble(
+    sheet: Sheet, blocks: dict[Column, Matrix | None], has_categories: bool
+) -> tuple[Matrix, tuple[str, ...] | None]:
+    """Put the numeric columns side by side. None stands for a column of ``sheet.block``."""
+    places = [column.place for column, values in blocks.items() if values is None]
+    names = [column.name for column, values in blocks.items() if values is None]
+    parts: list[Matrix] = []
+    if places and sheet.block is not None:
+        whole = places == list(range(sheet.block.shape[1]))
+        parts.append(sheet.block if whole else sheet.block[:, np.array(places)])
+    for column, values in blocks.items():
+        if values is None:
+            continue
+        if values.ndim == 2 and len(blocks) == 1 and not has_categories:
+            return _floating(values), None
+        parts.append(values.reshape(sheet.size, -1) if values.ndim == 1 else values)
+        width = range(parts[-1].shape[1])
+        names += [column.name] if values.ndim == 1 else [f"{column.name}[{i}]" for i in width]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise file_error(sheet.path, f"several columns are named {listing(repeated)}. Rename them.")
+    if any(map(sparse.issparse, parts)):
+        return _floating(sparse.hstack([*map(sparse.csr_array, parts)], format="csr")), tuple(names)
+    matrix = parts[0] if len(parts) == 1 else np.hstack(parts or [np.zeros((sheet.size, 0))])
+    return _floating(matrix), tuple(names)
+
+
+def _floating(matrix: Matrix) -> Matrix:
+    if matrix.dtype in (np.float32, np.float64):
+        return matrix
+    return matrix.astype(np.float32 if matrix.dtype.itemsize <= 2 else np.float64)

@@ -1,0 +1,203 @@
+"""Read data files and a file of labels, and line up their rows. The graph is only consulted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from hexlearn.data import joining, readers
+from hexlearn.data.annotations import Annotations, Entry, sheet_annotations
+from hexlearn.data.columns import Columns
+from hexlearn.data.evidence import Evidence
+from hexlearn.data.features import columns_like, read_features
+from hexlearn.data.instances import Features
+from hexlearn.data.matching import LabelMatcher
+from hexlearn.data.readers.gaf import read_annotations
+from hexlearn.data.roles import Roles, assign_roles
+from hexlearn.data.sheets import NoFeaturesError, Sheet, with_indicators
+from hexlearn.data.spelling import listing
+from hexlearn.data.targets import almost_nothing
+from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.mulan import read_mulan
+from hexlearn_ontologies.records import Note, tally
+from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
+
+_ANNOTATION_KINDS = (Kind.GAF, Kind.GPAD)
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """An entry for each row of the data, and its features if they were asked for.
+
+    Attributes:
+        source: The files of the labels, for messages.
+        refusal: Why the two kinds of file do not belong together, if they do not.
+    """
+
+    entries: list[Entry]
+    features: Features | None
+    indicators: list[str]
+    source: str
+    notes: list[Note]
+    refusal: str | None
+
+
+def gather(
+    paths: Sequence[StrPath],
+    labels: StrPath | None,
+    evidence: str,
+    matcher: LabelMatcher | None,
+    *,
+    with_features: bool,
+    like: Columns | None = None,
+) -> Gathered:
+    """Read ``paths`` one below the other, with their own labels or those in ``labels``."""
+    accepted = Evidence.parse(evidence)
+    if not paths and (with_features or labels is None):
+        raise HexlearnError("There is no data. Give a file of instances with --data.")
+    mulan = labels if paths and labels is not None and sniff(labels) is Kind.MULAN_XML else None
+    outside = None if labels is None or mulan else _read_labels(labels, matcher, accepted)
+    entries: list[Entry] = []
+    names: list[Sequence[str]] = []
+    blocks: list[Features] = []
+    indicators: list[str] = []
+    notes: list[Note] = []
+    for path in paths:
+        kind = sniff(path)
+        if kind in _ANNOTATION_KINDS and outside is None:
+            if with_features:
+                advice = "Give it with --labels, and the features with --data."
+                raise NoFeaturesError(str(wrong_kind(path, kind, advice)))
+            own = read_annotations(path, kind, accepted)
+        else:
+            sheet = readers.read_sheet(path, kind, matcher, mulan_beside=labels is None)
+            if mulan:
+                sheet = with_indicators(sheet, (term.id for term in read_mulan(mulan).terms), mulan)
+            roles = assign_roles(
+                sheet,
+                matcher,
+                find_labels=outside is None,
+                features=columns_like(sheet, like) if like else None,
+                id_name=outside.id_name if outside else None,
+            )
+            ids = read_ids(sheet, roles, len(entries))
+            if with_features:
+                blocks.append(read_features(sheet, roles.features, like))
+                _refuse_repeats(sheet, ids)
+                like = like or Columns.fit(blocks[0])
+            summary = summarise(sheet, roles, blocks[-1] if blocks else None, outside is None)
+            notes += [summary, *sheet.notes, *(roles.notes if with_features else ())]
+            if outside is None:
+                own = sheet_annotations(sheet, roles, ids, matcher, accepted)
+            else:
+                names += _names_to_join(sheet, roles, ids)
+                own = Annotations([Entry(id_) for id_ in ids])
+        entries += own.entries
+        indicators += own.indicators
+        notes += own.notes
+    counts = Counter(entry.id for entry in entries)
+    repeated = [id_ for id_, count in counts.items() if count > 1]
+    notes += tally("repeated_ids", "{} id(s) stand on several rows, which all stay.", repeated)
+    refusal = None
+    if outside is not None and labels is not None:
+        notes += outside.notes
+        entries, indicators = list(outside.entries), list(outside.indicators)
+        if paths and outside.id_name is None:
+            cause = "its rows have no ids, and labels are joined by id, never by row."
+            raise file_error(labels, f"{cause} Add a column 'id'.")
+        if paths:
+            entries, found, account = joining.join(names, outside.entries, labels)
+            notes += account
+            if almost_nothing(found, min(len(names), len(outside.entries))):
+                refusal = joining.describe_mismatch(names, outside.entries, found)
+    source = ", ".join(map(str, paths)) if outside is None else str(labels)
+    return Gathered(entries, _stack(blocks) if blocks else None, indicators, source, notes, refusal)
+
+
+def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0) -> list[str]:
+    """Return the rows' ids, or their numbers from 1 if the sheet has none."""
+    ids = roles.ids[0].texts() if roles.ids else None
+    if ids is None:
+        return [str(rows_before + row + 1) for row in range(sheet.size)]
+    for row, id_ in enumerate(ids):
+        if not id_ or "\t" in id_ or "\n" in id_:
+            fault = "holds a tab or a line break" if id_ else "is empty"
+            cause = f"the id in the column {roles.ids[0].name!r} {fault}."
+            raise sheet.error(row, f"{cause} Give the row a plain id, or remove it.")
+    return ids
+
+
+def summarise(sheet: Sheet, roles: Roles, features: Features | None, labelled: bool) -> Note:
+    """Say what each column was taken for, so that a wrong guess shows."""
+    parts = [f"ids from {roles.ids[0].name!r}" if roles.ids else "numbered in order"]
+    if labelled:
+        names = [column.name for column in (*roles.labels, *roles.indicators)]
+        parts.append(f"labels from {listing(names, 3)}")
+    if features:
+        kinds = [f"{features.numeric.shape[1]:,} numeric features"]
+        if features.categorical:
+            names = list(features.categorical)
+            kinds.append(f"{len(names):,} categorical ({listing(names, 3)})")
+        parts.append(" and ".join(kinds))
+        numeric = features.numeric
+        gaps = int(np.isnan(numeric.data if sparse.issparse(numeric) else numeric).sum())
+        gaps += sum(int(np.sum(column == "")) for column in features.categorical.values())
+        parts += [f"{gaps:,} missing value(s)"] if gaps else []
+    return Note("read", sheet.size, f"{sheet.path}: {sheet.size:,} rows; {'; '.join(parts)}.")
+
+
+def _read_labels(path: StrPath, matcher: LabelMatcher | None, evidence: Evidence) -> Annotations:
+    kind = sniff(path)
+    if kind in _ANNOTATION_KINDS:
+        return read_annotations(path, kind, evidence)
+    if kind in (Kind.MULAN_XML, Kind.FASTA, Kind.NPY):
+        raise wrong_kind(path, kind, "It gives no instance its labels. Name the data with --data.")
+    sheet = readers.read_sheet(path, kind, matcher, mulan_beside=True)
+    roles = assign_roles(sheet, matcher, find_labels=True, annotations=True)
+    read = sheet_annotations(sheet, roles, read_ids(sheet, roles), matcher, evidence)
+    return replace(read, notes=[summarise(sheet, roles, None, True), *sheet.notes, *read.notes])
+
+
+def _names_to_join(sheet: Sheet, roles: Roles, ids: list[str]) -> list[Sequence[str]]:
+    if not roles.ids:
+        raise file_error(
+            sheet.path,
+            "its rows have no ids, and labels are joined by id, never by row. Add a column 'id' "
+            "or, beside X_embeds.npy, a file X_ids.npy.",
+        )
+    others = [column.texts() or [] for column in roles.ids[1:]]
+    return [
+        [id_, *(cells[row] for cells in others if not cells[row].isdigit())]
+        for row, id_ in enumerate(ids)
+    ]
+
+
+def _refuse_repeats(sheet: Sheet, ids: list[str]) -> None:
+    """One row for each label of an instance would otherwise pass for several instances."""
+    first: dict[str, int] = {}
+    for row, id_ in enumerate(ids):
+        if first.setdefault(id_, row) != row:
+            cause = (
+                f"the id {id_!r} is also on {sheet.place(first[id_])}. Give each instance one "
+                "row; a file with a row for each label belongs after --labels."
+            )
+            raise NoFeaturesError(str(sheet.error(row, cause)))
+
+
+def _stack(blocks: list[Features]) -> Features:
+    """Join features that have the same columns in the same order."""
+    if len(blocks) == 1:
+        return blocks[0]
+    parts = [block.numeric for block in blocks]
+    if any(map(sparse.issparse, parts)):
+        numeric = sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+    else:
+        numeric = np.vstack(parts)
+    categorical = {
+        name: np.concatenate([block.categorical[name] for block in blocks])
+        for name in blocks[0].categorical
+    }
+    return Features(numeric, blocks[0].numeric_names, categorical)

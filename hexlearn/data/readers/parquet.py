@@ -1,0 +1,57 @@
+"""Parquet, through pyarrow."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hexlearn.data.readers.json_lines import cells_as_values
+from hexlearn.data.readers.seekable import check_declared_size, unpacked
+from hexlearn.data.sheets import Column, Sheet, Values
+from hexlearn_ontologies.errors import missing_extra
+from hexlearn_ontologies.files import StrPath
+
+
+def read_parquet(path: StrPath) -> Sheet:
+    """Read every column. A column of lists of one length is a block of features."""
+    try:
+        from pyarrow import parquet, types
+    except ImportError:
+        raise missing_extra("parquet", f"{path}: reading Parquet") from None
+
+    with unpacked(path, "Parquet") as plain, plain.open("rb") as stream:
+        file = parquet.ParquetFile(stream)
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        # Runs of one value take almost no bytes, so each value counts as at least one.
+        chunks = (group.column(i) for group in groups for i in range(group.num_columns))
+        sizes = (max(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks)
+        check_declared_size(path, sum(sizes))
+        table = file.read(use_threads=False)
+        table.validate(full=True)
+        while any(types.is_struct(field.type) for field in table.schema):
+            table = table.flatten()
+    columns = [
+        Column(
+            name.strip(),
+            partial(_values, values),
+            "numeric" if types.is_floating(values.type) else "",
+        )
+        for name, values in zip(table.column_names, table.columns, strict=True)
+    ]
+    return Sheet(path, table.num_rows, columns)
+
+
+def _values(column: Any) -> Values:
+    from pyarrow import compute, types
+
+    def is_number(kind: Any) -> bool:
+        return bool(types.is_floating(kind) or types.is_integer(kind))
+
+    if is_number(column.type):
+        return np.asarray(column.to_numpy())
+    lists = (types.is_list, types.is_large_list, types.is_fixed_size_list)
+    if any(test(column.type) for test in lists) and is_number(column.type.value_type):
+        lengths = compute.unique(compute.list_value_length(column)).to_pylist()
+        if len(lengths) == 1 and lengths[0]:
+            return np.asarray(compute.list_flatten(column).to_numpy()).reshape(len(column), -1)
+    return cells_as_values(column.to_pylist())

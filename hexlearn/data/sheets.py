@@ -1,0 +1,120 @@
+"""What every reader of instances returns: named columns, of which nothing is assumed yet."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.data.instances import Matrix
+from hexlearn.data.spelling import number_text
+from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.records import Note, tally
+
+Values: TypeAlias = list[str] | list[list[str]] | NDArray | sparse.csr_array
+"""For each row a text, a list of texts, a number, or a vector of numbers."""
+
+Declared = Literal["", "id", "labels", "indicator", "numeric", "category", "text"]
+
+
+class NoFeaturesError(HexlearnError):
+    """The file is sound and its labels can be read, but it has nothing to train on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. Its values are made on demand, so that a wide file is never held twice.
+
+    Attributes:
+        declared: What the file's format says that the column is, if anything.
+        place: Its position in ``Sheet.block``, if it is there.
+    """
+
+    name: str
+    read: Callable[[], Values]
+    declared: Declared = ""
+    place: int | None = None
+
+    def texts(self) -> list[str] | None:
+        """Return a text for each row, or None if the rows hold lists or vectors."""
+        values = self.read()
+        if not isinstance(values, list):
+            return list(map(number_text, values.tolist())) if values.ndim == 1 else None
+        texts = [value for value in values if isinstance(value, str)]
+        return texts if len(texts) == len(values) else None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The columns of one file.
+
+    Attributes:
+        lines: The line of each row, in the formats that have lines.
+        block: Numeric columns that the file gives as one matrix, which may be sparse.
+    """
+
+    path: StrPath
+    size: int
+    columns: Sequence[Column]
+    lines: Sequence[int] | None = None
+    block: Matrix | None = None
+    notes: Sequence[Note] = ()
+
+    def place(self, row: int) -> str:
+        """Return where a row is, for a message."""
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def error(self, row: int, cause: str) -> HexlearnError:
+        """Return an error that starts with the file and the row's place."""
+        return file_error(f"{self.path}, {self.place(row)}", cause)
+
+
+def fixed_column(name: str, values: Values, declared: Declared = "") -> Column:
+    """Return a column whose values are at hand."""
+    return Column(name, lambda: values, declared)
+
+
+def block_column(name: str, block: NDArray | sparse.csc_array, place: int) -> Column:
+    """Return one numeric column of a matrix."""
+
+    def read() -> NDArray:
+        if isinstance(block, np.ndarray):
+            return block[:, place]
+        span = slice(*block.indptr[place : place + 2])
+        values = np.zeros(block.shape[0], block.dtype)
+        values[block.indices[span]] = block.data[span]
+        return values
+
+    return Column(name, read, "numeric", place)
+
+
+def with_distinct_names(sheet: Sheet) -> Sheet:
+    """Number the later columns of a repeated name, as in ``dose (2)``."""
+    seen: Counter[str] = Counter()
+    columns, renamed = [], []
+    for column in sheet.columns:
+        seen[column.name] += 1
+        if seen[column.name] > 1:
+            renamed.append(f"{column.name} ({seen[column.name]})")
+            column = replace(column, name=renamed[-1])
+        columns.append(column)
+    message = f"{sheet.path}: numbered {{}} column(s) whose name was taken."
+    notes = tally("repeated_columns", message, renamed)
+    return replace(sheet, columns=columns, notes=(*sheet.notes, *notes))
+
+
+def with_indicators(sheet: Sheet, names: Iterable[str], source: StrPath) -> Sheet:
+    """Declare the named columns to be labels, as ``source`` says."""
+    wanted = set(names)
+    if absent := sorted(wanted - {column.name for column in sheet.columns}):
+        cause = f"it has no column {absent[0]!r}, which {source} names as a label."
+        raise file_error(sheet.path, f"{cause} Give the two files of one data set.")
+    columns = [
+        replace(column, declared="indicator") if column.name in wanted else column
+        for column in sheet.columns
+    ]
+    return replace(sheet, columns=columns)

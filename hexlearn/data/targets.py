@@ -1,0 +1,161 @@
+"""Turn label names into a matrix over a graph's labels, and count all that is lost on the way."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy import sparse
+
+from hexlearn.data.annotations import Entry
+from hexlearn.data.matching import LabelMatcher, Way
+from hexlearn.data.spelling import listing
+from hexlearn.graph.validation import describe
+from hexlearn_ontologies.records import Note, tally
+
+_SMALL_SHARE = 0.1
+_FEW_NAMES = 10
+_FEW_INSTANCES = 100
+
+_WAYS: dict[Way, tuple[str, str]] = {
+    "spelling": ("respelled_labels", "Matched {} annotation(s) under another spelling of the id."),
+    "alias": ("aliased_labels", "Matched {} annotation(s) through an alias or a replaced id."),
+    "name": ("named_labels", "Matched {} annotation(s) by the label's name."),
+    "obsolete": ("obsolete_labels", "Dropped {} annotation(s) to obsolete labels."),
+    "ambiguous": ("ambiguous_labels", "Dropped {} annotation(s) whose name fits several labels."),
+    "unknown": ("unknown_labels", "Dropped {} annotation(s) to labels that the graph lacks."),
+}
+
+
+@dataclass(frozen=True)
+class Matched:
+    """The entries that can be trained on.
+
+    Attributes:
+        rows: Their positions among all entries.
+        conflicts: The known negatives that an instance's own labels imply. They are dropped.
+        refusal: Why this is too little to train on, if it is.
+    """
+
+    rows: list[int]
+    targets: sparse.csr_array
+    negatives: sparse.csr_array
+    conflicts: sparse.csr_array
+    notes: list[Note]
+    refusal: str | None
+
+
+def almost_nothing(matched: int, total: int, few: int = _FEW_INSTANCES) -> bool:
+    """Return whether a match is both a small share and a small number.
+
+    A small share alone is no fault: the graph may be one branch of an ontology.
+    """
+    return matched == 0 or (matched < _SMALL_SHARE * total and matched < few)
+
+
+def match_entries(entries: Sequence[Entry], matcher: LabelMatcher) -> Matched:
+    """Match every name. An instance that had labels and loses them all is left out."""
+    graph = matcher.graph
+    names = Counter(chain.from_iterable(dict.fromkeys(entry.labels or ()) for entry in entries))
+    denied = Counter(chain.from_iterable(dict.fromkeys(entry.negatives) for entry in entries))
+    places = {name: matcher.match(name).place for name in chain(names, denied)}
+    known = {name: place for name, place in places.items() if place is not None}
+    labelled = [row for row, entry in enumerate(entries) if entry.labels]
+    lost = {row for row in labelled if known.keys().isdisjoint(entries[row].labels or ())}
+    rows = [
+        row for row, entry in enumerate(entries) if entry.labels is not None and row not in lost
+    ]
+    kept = [entries[row] for row in rows]
+    targets = _matrix((entry.labels or () for entry in kept), known, len(graph.labels))
+    negatives = _matrix((entry.negatives for entry in kept), known, len(graph.labels))
+    conflicts = negatives.multiply(graph.close(targets)).tocsr() if negatives.nnz else negatives
+    clashes = [
+        f"{kept[row].id} is NOT {describe(graph.terms[label])}"
+        for row, label in zip(*conflicts.nonzero(), strict=True)
+    ]
+    matched = sum(name in known for name in names)
+    summary = (
+        f"Matched {matched:,} of {len(names):,} label names to the graph: {len(rows):,} instances "
+        f"with {targets.nnz:,} annotations."
+    )
+    notes = [
+        Note("matched", len(rows), summary),
+        *_name_notes(names + denied, matcher),
+        *unlabelled_notes(entries),
+        *tally(
+            "no_label_left",
+            "Left out {} instance(s) with no label in the graph.",
+            [entries[row].id for row in sorted(lost)],
+        ),
+        *tally(
+            "empty_label_sets",
+            "Kept {} instance(s) whose list of labels is empty, as having none.",
+            [entry.id for entry in kept if not entry.labels],
+        ),
+        *tally(
+            "negation_conflicts",
+            "Dropped {} NOT annotation(s) that the same instance's labels contradict.",
+            clashes,
+        ),
+    ]
+    refusal = None
+    if not names:
+        refusal = no_labels(entries)
+    elif almost_nothing(matched, len(names), _FEW_NAMES) or almost_nothing(
+        len(labelled) - len(lost), len(labelled)
+    ):
+        unknown = [name for name, _ in names.most_common() if name not in known]
+        refusal = (
+            f"almost nothing matches the graph: {matched:,} of {len(names):,} label names, on "
+            f"{len(labelled) - len(lost):,} of {len(labelled):,} labelled instances. The data has "
+            f"{listing(unknown, 3)}; the graph has {listing(graph.labels, 3)}. Build the graph "
+            "from the ontology that these labels come from, with: hexlearn build-hex"
+        )
+    return Matched(rows, targets, negatives > conflicts, conflicts, notes, refusal)
+
+
+def unlabelled_notes(entries: Sequence[Entry]) -> list[Note]:
+    """Count the instances whose labels are not known, by cause."""
+    filtered, negated, absent = list[str](), list[str](), list[str]()
+    for entry in entries:
+        if entry.labels is None:
+            (filtered if entry.filtered else negated if entry.negatives else absent).append(
+                entry.id
+            )
+    return [
+        *tally("no_evidence", "Left out {} instance(s) with no accepted evidence.", filtered),
+        *tally("only_negatives", "Left out {} instance(s) with only NOT annotations.", negated),
+        *tally("unlabelled", "Left out {} instance(s) whose labels are not given.", absent),
+    ]
+
+
+def no_labels(entries: Sequence[Entry]) -> str:
+    """Return why no instance has a label."""
+    if any(entry.filtered for entry in entries):
+        return "no annotation has the evidence that was asked for. Try --evidence all."
+    return "no instance has a label. Fill in the labels, or give a file of them with --labels."
+
+
+def _name_notes(names: Counter[str], matcher: LabelMatcher) -> list[Note]:
+    groups: dict[Way, Counter[str]] = {way: Counter() for way in _WAYS}
+    for name, count in names.items():
+        way, place = matcher.match(name)
+        if way != "id":
+            groups[way][name if place is None else f"{name} as {matcher.graph.labels[place]}"] = (
+                count
+            )
+    notes = []
+    for way, group in groups.items():
+        code, message = _WAYS[way]
+        examples = tuple(name[:80] for name, _ in group.most_common(3))
+        notes.append(Note(code, group.total(), message.format(f"{group.total():,}"), examples))
+    return [note for note in notes if note.count]
+
+
+def _matrix(rows: Iterable[Iterable[str]], known: dict[str, int], width: int) -> sparse.csr_array:
+    lists = [sorted({known[name] for name in names if name in known}) for names in rows]
+    starts = np.cumsum([0, *map(len, lists)])
+    indices = np.fromiter(chain.from_iterable(lists), np.int32, starts[-1])
+    entries = (np.ones(len(indices), bool), indices, starts.astype(np.int32))
+    return sparse.csr_array(entries, shape=(len(lists), width))
