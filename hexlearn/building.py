@@ -1,49 +1,193 @@
 """Build a HEX graph from ontologies, edge lists or labelled data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import Any
 
 from hexlearn.graph import assumptions
 from hexlearn.graph.assembly import as_records, assemble
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT
+from hexlearn.graph.merging import merge, respell
+from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
 from hexlearn.progress import SILENT, Progress
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.reading import read_ontology
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.reading import read_object, read_ontology
+from hexlearn_ontologies.records import Ontology, is_named
 from hexlearn_ontologies.sniff import Kind, sniff
 
-Exclusions = Literal["declared", "siblings", "cooccurrence", "none"]
+_EXCLUSIONS = ("declared", "siblings", "cooccurrence", "none")
 
 
 def build_hex(
-    sources: Any,
+    source: Any = (),
     *,
-    relations=None,
-    namespace=(),
-    root=(),
-    exclusions=None,
-    cross_namespace=False,
-    strict=False,
-    progress=SILENT,
-    **later,
+    relations: str | Iterable[str] | None = None,
+    namespace: str | Iterable[str] | None = None,
+    root: str | Iterable[str] | None = None,
+    exclusions: str | None = None,
+    cross_namespace: bool = False,
+    strict: bool = False,
+    from_cooccurrence: bool = False,
+    data: StrPath | Sequence[StrPath] | None = None,
+    labels: StrPath | None = None,
+    evidence: str = "experimental",
+    min_support: int | None = None,
+    min_confidence: float | None = None,
+    progress: Progress = SILENT,
 ) -> HexGraph:
-    with progress.task("Reading"):
-        found = [
-            read_ontology(source)
-            for source in ([sources] if isinstance(sources, str | PathLike) else sources)
-        ]
-    graph = assemble(
-        found,
-        relations=relations and relations.split(","),
-        namespaces=namespace,
-        roots=root,
-        cross_namespace=cross_namespace,
-        strict=strict,
-    )
+    """Build a HEX graph. Its ``notes`` count whatever was dropped, merged or made up.
+
+    Args:
+        source: A path, a ``pronto.Ontology``, an ``rdflib.Graph``, a ``networkx.DiGraph`` with
+            edges from child to parent, or a ``HexGraph``; or a list of these, which are merged.
+        relations: The relations that are implications; by default ``is_a`` and ``part_of``.
+        namespace: Keep only this namespace, or these.
+        root: Keep only this term, or these, and all below.
+        exclusions: ``declared`` or ``none``; or ``siblings`` or ``cooccurrence``, which add to
+            the declared ones. The default is ``siblings``, or ``cooccurrence`` for a mined graph.
+        cross_namespace: Keep ``part_of`` edges between two namespaces.
+        strict: Raise an error for an exclusion that makes a label impossible, and do not drop it.
+        from_cooccurrence: The sources are labelled data, and the graph is mined from them.
+        data: Labelled data, to mine exclusions from. Those that it contradicts are dropped.
+        labels: A separate file of labels or annotations, with ``data`` or alone.
+        evidence: The annotations that count: ``experimental``, ``all``, or evidence codes.
+        min_support: The instances that a mined edge needs; by default 5.
+        min_confidence: The least P(parent | child) of a mined implication; by default 1.
+
+    >>> import networkx
+    >>> build_hex(networkx.DiGraph([("cat", "pet"), ("dog", "pet")])).exclusions
+    (('cat', 'dog'),)
+    """
+    sources, data_files = _as_list(source), _as_list(data)
+    if from_cooccurrence:
+        sources, data_files = [], [*sources, *data_files]
+        exclusions = exclusions or "cooccurrence"
+    elif exclusions == "cooccurrence" and not (data_files or labels):
+        data_files = [one for one in sources if _is_path(one) and sniff(one) is Kind.ARFF]
+    if not all(map(_is_path, data_files)):
+        raise HexlearnError("Labelled data is read from files. Pass their paths.")
+    has_data = bool(data_files or labels)
+    _check_request(bool(sources), has_data, from_cooccurrence, exclusions)
+    _check_thresholds(min_support, min_confidence, from_cooccurrence, exclusions)
+    min_support, min_confidence = min_support or MIN_SUPPORT, min_confidence or MIN_CONFIDENCE
+    if from_cooccurrence and (relations or namespace):
+        raise HexlearnError("A mined graph has no --relations and no --namespace. Leave them out.")
+
+    ontologies = _spelled_alike([found for one in sources for found in _read(one, progress)])
+    if from_cooccurrence:
+        with progress.task("Mining the labels"):
+            from hexlearn.data.full_label_sets import read_full_label_sets
+
+            label_sets = read_full_label_sets(data_files, labels=labels, evidence=evidence)
+            names = sorted({name for row in label_sets.labels for name in row})
+            seen = indicators(label_sets.labels, names)
+            mined = mine_ontology(names, seen, min_support, min_confidence)
+            ontologies = [replace(mined, notes=[*label_sets.notes, *mined.notes])]
+    with progress.task("Checking the hierarchy"):
+        graph = assemble(
+            ontologies,
+            relations=None if relations is None else _words(relations),
+            namespaces=_words(namespace),
+            roots=_as_list(root),
+            cross_namespace=cross_namespace,
+            strict=strict and exclusions != "none",
+        )
+    if exclusions is None:
+        exclusions = "declared" if all(one.exclusions_chosen for one in ontologies) else "siblings"
     if exclusions == "none":
         return graph.with_edges(exclusions=Edges.of({}))
-    return graph if exclusions == "declared" else assumptions.with_sibling_exclusions(graph)
+    if exclusions == "siblings":
+        with progress.task("Pairing siblings"):
+            graph = assumptions.with_sibling_exclusions(graph)
+    if not has_data:
+        return graph
+
+    with progress.task("Testing exclusions on the data"):
+        if from_cooccurrence:
+            targets = indicators(label_sets.labels, graph.labels)
+        else:
+            from hexlearn.data.loading import load_targets
+
+            loaded = load_targets(data_files, graph, labels=labels, evidence=evidence)
+            graph, targets = graph.with_edges(notes=loaded.notes), loaded.targets
+        graph = assumptions.without_contradicted(graph, targets)
+        if exclusions == "cooccurrence":
+            graph = assumptions.with_mined_exclusions(graph, targets, min_support)
+    return graph
+
+
+def _check_request(has_sources: bool, has_data: bool, mined: bool, exclusions: str | None) -> None:
+    if exclusions not in (None, *_EXCLUSIONS):
+        raise HexlearnError(f"exclusions must be one of {', '.join(_EXCLUSIONS)}: {exclusions!r}.")
+    if not (has_data if mined else has_sources):
+        raise HexlearnError(
+            "There is no source. Give an ontology, as in: hexlearn build-hex go.obo, or labelled "
+            "data, as in: hexlearn build-hex --from-cooccurrence train.csv"
+        )
+    if exclusions == "cooccurrence" and not has_data:
+        raise HexlearnError("--exclusions cooccurrence needs labelled data. Add --data FILE.")
+
+
+def _check_thresholds(
+    support: int | None, confidence: float | None, mined: bool, exclusions: str | None
+) -> None:
+    if support is not None and support < 1:
+        raise HexlearnError(f"--min-support counts instances and must be 1 or more, not {support}.")
+    if confidence is not None and not 0 < confidence <= 1:
+        raise HexlearnError(f"--min-confidence must be above 0 and at most 1, not {confidence}.")
+    if (support or confidence) and not (mined or exclusions == "cooccurrence"):
+        raise HexlearnError(
+            "--min-support and --min-confidence apply only to mining. Add --from-cooccurrence or "
+            "--exclusions cooccurrence, or leave them out."
+        )
+
+
+def _read(source: object, progress: Progress) -> list[Ontology]:
+    if isinstance(source, HexGraph):
+        return [as_records(source)]
+    if not isinstance(source, str | PathLike):
+        return read_object(source)
+    with progress.task(f"Reading {source}"):
+        if sniff(source) is Kind.HEX_JSON:
+            return [as_records(HexGraph.load(source))]
+        return [read_ontology(source)]
+
+
+def _spelled_alike(sources: list[Ontology]) -> list[Ontology]:
+    """Spell the bare ids of an ARFF header or an edge list as the ontologies beside it do."""
+    described = [is_named(source.terms) for source in sources]
+    if all(described) or not any(described):
+        return sources
+    from hexlearn.data.matching import LabelMatcher
+
+    known = merge(list(compress(sources, described)))
+    spellings = [term.id for term in known.terms] + [*known.aliases, *sorted(known.obsolete)]
+    matcher = LabelMatcher(HexGraph.from_edges(labels=spellings))
+
+    def spell(key: str) -> str:
+        place = matcher.match(key).place
+        return key if place is None else spellings[place]
+
+    return [
+        source if is_described else respell(source, spell)
+        for source, is_described in zip(sources, described, strict=True)
+    ]
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | PathLike)
+
+
+def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    # A graph is iterable too, and is one source.
+    return list(value) if isinstance(value, list | tuple | set | Iterator) else [value]
+
+
+def _words(value: str | Iterable[str] | None) -> list[str]:
+    return [word.strip() for text in _as_list(value) for word in text.split(",") if word.strip()]

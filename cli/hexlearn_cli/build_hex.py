@@ -47,8 +47,8 @@ from hexlearn_cli.console import Result, reporting
 )
 @click.option(
     "--labels",
-    metavar="FILE|COLUMN",
-    help="Where the labels are, if not plain from the data: a file of them, or a column.",
+    metavar="FILE",
+    help="A separate file of labels, such as a GAF: with --data, or alone.",
 )
 @click.option(
     "--evidence",
@@ -85,6 +85,7 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
     from hexlearn import building
     from hexlearn.outputs import check_writable
     from hexlearn_ontologies.errors import file_error
+    from hexlearn_ontologies.records import is_named
 
     check_writable(output)
     inputs = filter(None, (*sources, *options["data"], options["labels"]))
@@ -102,8 +103,8 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
         lines.append(f"  {len(edges[kind]):,} {kind}" + (f" ({parts})" if parts else ""))
     train = "hexlearn train" + ("" if output == "hex.json" else f" --hex {shlex.quote(output)}")
     lines.append(f"Next: {train} --data FILE")
-    if any(term.name for term in graph.terms):
-        lines[-1] += f", or {train} to learn from the labels' own text"
+    if is_named(graph.terms):
+        lines[-1] += ", or without --data to learn from the labels' own text"
     data = {
         "output": output,
         "labels": len(graph.labels),

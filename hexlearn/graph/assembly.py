@@ -81,7 +81,7 @@ def _within_namespaces(ontology: Ontology, chosen: Collection[Edge]) -> Ontology
 
 
 def _by_origin(edges: Iterable[Edge], index: Mapping[str, int]) -> dict[str, list[int]]:
-    ends = defaultdict(list)
+    ends = defaultdict[str, list[int]](list)
     for source, target, origin in edges:
         ends[origin] += index[source], index[target]
     return ends

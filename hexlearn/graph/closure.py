@@ -1,5 +1,7 @@
 """Order, close and reduce implications, in time that follows the size of the closure."""
 
+from itertools import pairwise, starmap
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -9,12 +11,19 @@ from hexlearn.graph.edges import Mask, Pairs, adjacency, lookup
 from hexlearn_ontologies.errors import HexlearnError
 
 MAX_CLOSURE = 200_000_000
+_BLOCK_ENTRIES = 1_000_000
 
 
 def ranges(starts: NDArray, lengths: NDArray) -> NDArray[np.int64]:
     """Return ``arange(start, start + length)`` for each start, joined."""
     ends = np.cumsum(lengths, dtype=np.int64)
     return np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def blocks(costs: NDArray) -> list[slice]:
+    """Cut a run of items into slices that each need a bounded number of array entries."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // _BLOCK_ENTRIES)) + 1
+    return list(starmap(slice, pairwise([0, *cuts.tolist(), len(costs)])))
 
 
 def find_cycle(pairs: Pairs, size: int) -> list[int]:
@@ -58,23 +67,32 @@ def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
     starts, lengths, used = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
     for level in levels(pairs, size):
         above = parents.indices[ranges(parents.indptr[level], counts[level])]
-        if used + lengths[above].sum() > MAX_CLOSURE:
-            raise HexlearnError(
-                f"The hierarchy is too deep: its labels have over {MAX_CLOSURE:,} ancestors in "
-                "all. Cut out a branch with --root or --namespace."
-            )
-        owners = np.repeat(np.repeat(level, counts[level]), lengths[above])
-        inherited = owners * size + store[ranges(starts[above], lengths[above])]
-        keys = np.sort(np.concatenate([inherited, level * size + level]))
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        if used + len(keys) > len(store):
-            store = np.resize(store, 2 * (used + len(keys)))
-        store[used : used + len(keys)] = keys % size
-        first = np.searchsorted(keys, level * size)
-        starts[level], lengths[level] = used + first, np.diff(first, append=len(keys))
-        used += len(keys)
+        costs = np.bincount(
+            np.repeat(np.arange(len(level)), counts[level]), lengths[above], len(level)
+        )
+        for block in (level[part] for part in blocks(costs)):
+            above = parents.indices[ranges(parents.indptr[block], counts[block])]
+            owners = np.repeat(np.repeat(block * size, counts[block]), lengths[above])
+            inherited = owners + store[ranges(starts[above], lengths[above])]
+            keys = np.sort(np.concatenate([inherited, block * size + block]))
+            keys = keys[np.diff(keys, prepend=-1) != 0]
+            if used + len(keys) > MAX_CLOSURE:
+                raise HexlearnError(
+                    f"The hierarchy is too deep: its labels have over {MAX_CLOSURE:,} ancestors "
+                    "in all. Cut out a branch with --root or --namespace."
+                )
+            if used + len(keys) > len(store):
+                store, filled = np.empty(2 * (used + len(keys)), np.int32), store[:used]
+                store[:used] = filled
+            store[used : used + len(keys)] = keys % size
+            first = np.searchsorted(keys, block * size)
+            starts[block], lengths[block] = used + first, np.diff(first, append=len(keys))
+            used += len(keys)
     pointers = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    columns = store[ranges(starts, lengths)]
+    columns = np.empty(used, np.int32)
+    for part in blocks(lengths):
+        span = slice(pointers[part.start], pointers[part.stop])
+        columns[span] = store[ranges(starts[part], lengths[part])]
     return sparse.csr_array((np.ones(used, bool), columns, pointers), shape=(size, size))
 
 
@@ -84,7 +102,7 @@ def essential_implications(pairs: Pairs, closure: sparse.csr_array) -> Mask:
     shared = np.bincount(pairs[:, 0], minlength=size)[pairs[:, 0]] > 1
     rivals = pairs[shared]
     # How many of a label's parents lie at or below the target: only the target itself may.
-    routes = adjacency(rivals, size).astype(np.int32) @ closure.astype(np.int32)
+    routes = adjacency(rivals, size).astype(np.int32) @ closure
     essential = np.ones(len(pairs), bool)
     essential[shared] = lookup(routes, rivals[:, 0], rivals[:, 1]) == 1
     return essential

@@ -6,24 +6,43 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.graph.closure import ranges
+from hexlearn.graph.closure import blocks, ranges
 from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup
 
 MAX_FAMILY = 3_000
 MAX_SIBLING_PAIRS = 20_000_000
-_BLOCK_ENTRIES = 4_000_000
 
 
 def share_descendant(pairs: Pairs, implications: Pairs, closure: sparse.csr_array) -> Mask:
     """Return which pairs have a common descendant, each label counting as its own."""
+    shared = lookup(closure, pairs[:, 0], pairs[:, 1]) | lookup(closure, pairs[:, 1], pairs[:, 0])
+    if shared.all():
+        return shared
+    below = _joins_below(implications, closure)
+    counts = np.diff(below.indptr)
+    swap = counts[pairs[:, 0]] > counts[pairs[:, 1]]
+    fewer, more = np.where(swap, pairs.T[::-1], pairs.T)
+    for block in blocks(counts[fewer]):
+        lengths = counts[fewer[block]]
+        owners = np.repeat(np.arange(block.start, block.stop), lengths)
+        joins = below.indices[ranges(below.indptr[fewer[block]], lengths)]
+        shared[owners[lookup(below, more[owners], joins)]] = True
+    return shared
+
+
+def _joins_below(implications: Pairs, closure: sparse.csr_array) -> sparse.csr_array:
+    """Return, for each label, the descendants at which it could first meet an unrelated label.
+
+    Such a descendant has several parents, and only some of them lie at or below the label.
+    """
     size = closure.shape[0]
-    first, second = pairs.T
-    related = lookup(closure, first, second) | lookup(closure, second, first)
-    # Two unrelated labels can only meet at a label that has several parents.
-    joins = closure[np.flatnonzero(np.bincount(implications[:, 0], minlength=size) > 1)]
-    joins.data &= (np.bincount(pairs.ravel(), minlength=size) > 0)[joins.indices]
-    joins.eliminate_zeros()
-    return related | lookup(joins.T.tocsr() @ joins, first, second)
+    parents = adjacency(implications, size)
+    counts = np.diff(parents.indptr)
+    joins = np.flatnonzero(counts > 1)
+    routes = parents[joins].astype(np.int32) @ closure
+    routes.data = routes.data < np.repeat(counts[joins], np.diff(routes.indptr))
+    routes.eliminate_zeros()
+    return routes.T.tocsr()
 
 
 def common_descendant(pair: Sequence[int], closure: sparse.csr_array) -> int:
@@ -51,14 +70,13 @@ def count_covering(pairs: Pairs, exclusions: Pairs, closure: sparse.csr_array) -
     order = np.argsort(pairs[:, 0], kind="stable")
     first, second = pairs[order].T
     cost = depths[second] + (above @ degrees)[first] * (np.diff(first, prepend=-1) != 0)
-    cuts = np.flatnonzero(np.diff(np.cumsum(cost) // _BLOCK_ENTRIES)) + 1
-    for block in np.split(np.arange(len(pairs)), cuts):
+    for block in blocks(cost):
         labels, rows = np.unique(first[block], return_inverse=True)
         lengths = depths[second[block]]
-        owners = np.repeat(np.arange(len(block)), lengths)
+        owners = np.repeat(np.arange(len(lengths)), lengths)
         columns = above.indices[ranges(above.indptr[second[block]], lengths)]
         hits = lookup(above[labels] @ partners, rows[owners], columns)
-        counts[order[block]] = np.bincount(owners, hits, minlength=len(block))
+        counts[order[block]] = np.bincount(owners, hits, minlength=len(lengths))
     return counts
 
 
@@ -76,7 +94,7 @@ def sibling_pairs(
     """
     size = len(namespaces)
     tops = np.flatnonzero(np.bincount(implications[:, 0], minlength=size) == 0)
-    _, spaces = np.unique([namespaces[label] for label in tops], return_inverse=True)
+    _, spaces = np.unique([namespaces[label] for label in tops.tolist()], return_inverse=True)
     members = np.concatenate([implications[:, 0], tops])
     families = np.concatenate([implications[:, 1], size + spaces])
     order = np.lexsort((members, families))

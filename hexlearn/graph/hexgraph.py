@@ -154,6 +154,7 @@ class HexGraph:
         self,
         implications: Edges | None = None,
         exclusions: Edges | None = None,
+        *,
         notes: Iterable[Note] = (),
     ) -> HexGraph:
         """Return the same labels with other edges, which the caller knows to be coherent.
@@ -170,6 +171,7 @@ class HexGraph:
         )
         if implications is None:
             graph.__dict__["ancestors"] = self.ancestors
+            graph.__dict__["minimal_implications"] = self.minimal_implications
         return graph
 
     def sample(self, ratio: float, seed: int = 0) -> tuple[HexGraph, HexGraph]:

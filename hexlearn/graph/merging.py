@@ -1,7 +1,7 @@
 """Join sources into one set of records, in which every edge names a live term by its one id."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from hexlearn_ontologies.errors import HexlearnError
@@ -52,7 +52,7 @@ def merge(sources: Sequence[Ontology]) -> Ontology:
     current = _follow(aliases, obsolete, terms)
     merged = _merge_equivalents(sources, terms, current)
 
-    implications, exclusions, dead = [], [], []
+    implications, exclusions, dead = list[Edge](), list[Edge](), list[str]()
     for source in sources:
         implications += _resolve(source.implications, source.obsolete, current, dead)
         exclusions += _resolve(source.exclusions, source.obsolete, current, dead)
@@ -77,6 +77,28 @@ def merge(sources: Sequence[Ontology]) -> Ontology:
         aliases={old: new for old, new in current.items() if new is not None},
         obsolete=frozenset(old for old, new in current.items() if new is None),
         notes=notes,
+    )
+
+
+def respell(source: Ontology, spell: Callable[[str], str]) -> Ontology:
+    """Return a source with other ids in its terms and edges."""
+
+    def edges(old: Iterable[Edge]) -> list[Edge]:
+        return [Edge(spell(edge.source), spell(edge.target), edge.origin) for edge in old]
+
+    changes = [
+        f"{term.id} as {spell(term.id)}" for term in source.terms if spell(term.id) != term.id
+    ]
+    return replace(
+        source,
+        terms=[term._replace(id=spell(term.id)) for term in source.terms],
+        implications=edges(source.implications),
+        exclusions=edges(source.exclusions),
+        aliases={old: spell(new) for old, new in source.aliases.items()},
+        notes=[
+            *source.notes,
+            *tally("respelled_ids", "Spelled {} id(s) as another source does.", changes),
+        ],
     )
 
 

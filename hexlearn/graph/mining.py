@@ -1,6 +1,7 @@
 """Mine implications and exclusions from a boolean [instances, labels] matrix."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +9,27 @@ from scipy import sparse
 
 from hexlearn.graph.cooccurrence import chance_of_never_meeting, confident_pairs, label_counts
 from hexlearn.graph.edges import Pairs, as_pairs
-from hexlearn_ontologies.records import Edge, Ontology, Term
+from hexlearn_ontologies.records import Edge, Ontology, Term, tally
 
 MIN_SUPPORT = 5
 MIN_CONFIDENCE = 1.0
 SIGNIFICANCE = 0.05
 _BLOCK_ENTRIES = 4_000_000
+
+
+def indicators(label_sets: Sequence[Collection[str]], labels: Sequence[str]) -> sparse.csr_array:
+    """Return the boolean [instances, labels] matrix of the ``labels`` that each set holds."""
+    index = {label: place for place, label in enumerate(labels)}
+    cells = as_pairs(
+        [
+            (row, index[name])
+            for row, names in enumerate(label_sets)
+            for name in names
+            if name in index
+        ]
+    )
+    shape = (len(label_sets), len(labels))
+    return sparse.csr_array((np.ones(len(cells), bool), tuple(cells.T)), shape=shape)
 
 
 def mine_implications(
@@ -53,18 +69,16 @@ def mine_exclusions(
     """Return the pairs of labels that never meet, although chance says that they should.
 
     Each label needs ``min_support`` instances. If all labels are independent, the chance of
-    finding any pair at all is at most ``significance``. Rows without a label say nothing and are
-    not counted. Close ``targets`` under the hierarchy first, if there is one.
+    finding any pair at all is at most ``significance``. ``targets`` should be closed.
     """
-    total = int(np.count_nonzero(np.diff(targets.indptr)))
     counts = label_counts(targets)
     labels = np.flatnonzero(counts >= min_support)
     if len(labels) < 2:
         return as_pairs([])
     sizes, size_of, members = np.unique(counts[labels], return_inverse=True, return_counts=True)
-    chances = chance_of_never_meeting(sizes[:, None], sizes, total)
-    telling = chances <= _corrected_level(chances, members, significance)
-    usable = telling.any(axis=1)[size_of]
+    chances = chance_of_never_meeting(sizes[:, None], sizes, targets.shape[0])
+    telling = np.asarray(chances <= _corrected_level(chances, members, significance))
+    usable = telling.sum(axis=1)[size_of] > 0
     labels, size_of = labels[usable], size_of[usable]
 
     rows = targets[:, labels].astype(np.int32)
@@ -89,10 +103,23 @@ def mine_ontology(
     first = first_equivalents(targets, min_support)
     leaders = np.flatnonzero(first == np.arange(len(labels)))
     pairs = leaders[mine_implications(targets[:, leaders], min_support, min_confidence)]
+    groups = defaultdict(list)
+    for label, leader in zip(labels, first.tolist(), strict=True):
+        groups[leader].append(label)
+    counts = label_counts(targets)
+    rare = [f"{labels[i]} ({counts[i]})" for i in np.flatnonzero(counts < min_support).tolist()]
+    message = (
+        f"Mined no edge for {{}} label(s) with fewer instances than --min-support {min_support}."
+    )
     return Ontology(
-        terms=[Term(label) for label in labels],
+        terms=[
+            # A merged label's name shows all that it stands for, wherever it is printed.
+            Term(label, " = ".join(groups[place]) if len(groups[place]) > 1 else "")
+            for place, label in enumerate(labels)
+        ],
         implications=[Edge(labels[a], labels[b], "cooccurrence") for a, b in pairs.tolist()],
         equivalences=[(labels[a], labels[b]) for a, b in enumerate(first.tolist()) if a != b],
+        notes=tally("rare_labels", message, rare),
         relations_chosen=True,
     )
 

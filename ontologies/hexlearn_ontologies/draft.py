@@ -54,14 +54,16 @@ class Draft:
     def exclude(self, *terms: str, origin: str = "declared") -> None:
         """Say that no two of ``terms`` hold together. Any origin but an assumed one is declared."""
         origin = origin if origin in ASSUMED else "declared"
-        pairs = len(terms) * (len(terms) - 1) // 2
-        if pairs > 1 and len(self.exclusions) + pairs > MAX_DISJOINT_PAIRS:
-            raise HexlearnError(
-                f"The source declares over {MAX_DISJOINT_PAIRS:,} disjoint pairs, which is the "
-                f"limit. Remove the axiom that makes {terms[0]} and {len(terms) - 1:,} other "
-                "term(s) disjoint."
-            )
+        self.check_room(len(terms))
         self.exclusions.extend(Edge(*pair, origin) for pair in combinations(terms, 2))
+
+    def check_room(self, members: int) -> None:
+        """Refuse a group of disjoint terms whose pairs would not fit in memory."""
+        if members > 2 and len(self.exclusions) + members * (members - 1) // 2 > MAX_DISJOINT_PAIRS:
+            raise HexlearnError(
+                f"An axiom makes {members:,} terms disjoint, which brings the source past the "
+                f"limit of {MAX_DISJOINT_PAIRS:,} declared pairs. Remove that axiom."
+            )
 
     def finish(self, order: Iterable[str] | None = None) -> Ontology:
         """Return the records, with the terms in ``order``, or else as they were declared."""

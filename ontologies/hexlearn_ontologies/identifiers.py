@@ -7,6 +7,9 @@ OBO_PURL = "http://purl.obolibrary.org/obo/"
 LOCAL_NAMESPACE = "urn:hexlearn:"
 """Where exports put an id that is neither an IRI nor an OBO id, such as ``01.02``."""
 
+LOCAL_BASE = "http://hexlearn.invalid/"
+"""What a relative IRI is resolved against in a file that names no base."""
+
 _OBO_TERM = re.compile(r"https?://purl\.obolibrary\.org/obo/([^/#]+)_([^/#_]+)")
 _OBO_ID = re.compile(r"([A-Za-z]\w*):([A-Za-z0-9.-]+)", re.ASCII)
 _IRI = re.compile(r'([a-z][a-z0-9+.-]*://|urn:)[^\x00-\x20<>"{}|^`\\]+')
@@ -24,6 +27,8 @@ def short_id(iri: str) -> str:
     """Return an OBO PURL as its short id, and any other id as it is."""
     if iri.startswith(LOCAL_NAMESPACE):
         return unquote(iri.removeprefix(LOCAL_NAMESPACE))
+    if iri.startswith(LOCAL_BASE):
+        return iri.removeprefix(LOCAL_BASE).removeprefix("#")
     match = _OBO_TERM.fullmatch(iri)
     return f"{match[1]}:{match[2]}" if match else iri
 

@@ -36,8 +36,7 @@ _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"')
 _TRAILER = re.compile(r'\s(?:!.*|\{[^\s{}=]+="[^{}]*"\s*\}(?:\s+!.*)?)$')
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "W": " "}
-_QUALIFIERS = re.compile(r"(?<!\\)\{.*")
-_COMMENT = re.compile(r"(?<!\\)!.*")
+_END_OF_VALUE = re.compile(r"[{!](?<!\\.)")
 _CONDITION = re.compile(r"[{,]\s*gci_\w+\s*=")
 _NOT_EXISTENTIAL = re.compile(r'[{,]\s*(all_only\s*=\s*"?true|(min)?[cC]ardinality\s*=\s*"?0)')
 _STANZAS_PER_PARSE = 2_000
@@ -153,9 +152,10 @@ class _Scanner:
                 yield self.last_line
 
     def _for_fastobo(self, stanza: _Stanza, tag: str, value: str, number: int) -> tuple[int, str]:
-        # fastobo refuses the unquoted qualifiers of OBO 1.2, so they are kept from it.
-        if "{" in value and (found := _QUALIFIERS.search(_COMMENT.sub("", value, 1))):
-            stanza.qualifiers[number] = value[found.start() :]
+        # Comments only cost time, and fastobo refuses the unquoted qualifiers of OBO 1.2.
+        if found := _END_OF_VALUE.search(value):
+            if found[0] == "{":
+                stanza.qualifiers[number] = value[found.start() :]
             value = value[: found.start()]
         return number, f"{tag}: {(value.lower() if tag == 'is_obsolete' else value).strip()}"
 
@@ -174,9 +174,9 @@ def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
     try:
         frames = list(fastobo.iter(io.BytesIO(document), threads=1))
     except SyntaxError as error:
-        number, text = lines[min(error.lineno or 1, len(lines)) - 1]
+        number, line = lines[min(error.lineno or 1, len(lines)) - 1]
         raise file_error(
-            path, f"{text[:60]!r} is not valid OBO ({error.msg}). {_WAY_OUT}", number
+            path, f"{line[:60]!r} is not valid OBO ({error.msg}). {_WAY_OUT}", number
         ) from None
     for stanza, frame in zip(stanzas, frames, strict=True):
         key, text = _id(frame.id), stanza.text
@@ -188,9 +188,9 @@ def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
         for (number, line), clause in zip(stanza.logic, frame, strict=True):
             qualifiers = stanza.qualifiers.get(number)
             if qualifiers and _CONDITION.search(qualifiers):
-                draft.skipped[Skipped.CONDITIONAL_EDGES].append(f"{key} {_plain(line)}")
+                draft.skipped[Skipped.CONDITIONAL_EDGES].append(f"{key} ({_plain(line)})")
             elif qualifiers and _NOT_EXISTENTIAL.search(qualifiers):
-                draft.skipped[Skipped.EXPRESSIONS].append(f"{key} {_plain(line)}")
+                draft.skipped[Skipped.EXPRESSIONS].append(f"{key} ({_plain(line)})")
             else:
                 _add_clause(key, clause, draft)
 

@@ -1,8 +1,10 @@
-"""Send a file to the reader of its format."""
+"""Send a file, or an object of another library, to the reader of its format."""
 
+import sys
 from importlib import import_module
+from typing import Any
 
-from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Ontology
 from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
@@ -17,11 +19,14 @@ _READERS = {
     Kind.OBO_GRAPHS: ("obo_graphs", "read"),
     Kind.FUNCAT_TEXT: ("funcat", "read_text"),
     Kind.FUNCAT_XML: ("funcat", "read_xml"),
-    Kind.GRAPHML: ("graphml", "read"),
+    Kind.GRAPHML: ("networks", "read_graphml"),
     Kind.TABLE: ("edge_list", "read"),
     Kind.ARFF: ("arff", "read_hierarchy"),
     Kind.MULAN_XML: ("mulan", "read_mulan"),
 }
+ONTOLOGY_KINDS = {*_READERS, Kind.HEX_JSON} - {Kind.TABLE, Kind.ARFF, Kind.MULAN_XML}
+"""The formats that hold a hierarchy and never any instances."""
+
 _LABELLED_DATA = (Kind.GAF, Kind.GPAD, Kind.JSON_LINES, Kind.JSON_ARRAY, Kind.PARQUET)
 
 
@@ -36,6 +41,37 @@ def read_ontology(path: StrPath) -> Ontology:
         cause = f"this looks like {kind.description}, but it holds no terms."
         raise file_error(path, f"{cause} Check that it is the whole file.")
     return ontology
+
+
+def read_object(source: object) -> list[Ontology]:
+    """Read a networkx or rdflib graph, or a pronto ontology and the imports that it has loaded."""
+    if _is_instance(source, "networkx", "Graph"):
+        return [import_module("hexlearn_ontologies.networks").read_networkx(source)]
+    if _is_instance(source, "rdflib", "Graph"):
+        return [import_module("hexlearn_ontologies.rdf").read_graph(source)]
+    if _is_instance(source, "pronto", "Ontology"):
+        return _read_pronto(source)
+    raise HexlearnError(
+        f"A {type(source).__name__} is not a source for a graph. Pass a path, a pronto.Ontology, "
+        "an rdflib.Graph, a networkx.DiGraph or a HexGraph, or a list of those. "
+        "For (child, parent) pairs, use HexGraph.from_edges."
+    )
+
+
+def _is_instance(value: object, library: str, name: str) -> bool:
+    """Test for a library's class without importing it: whoever holds such an object has."""
+    return library in sys.modules and isinstance(value, getattr(sys.modules[library], name))
+
+
+def _read_pronto(ontology: Any) -> list[Ontology]:
+    from hexlearn_ontologies.obo import read_text
+
+    # As text, since pronto's accessors raise a KeyError at any parent that is not declared.
+    text = ontology.dumps("obo")
+    for name in ontology.imports:
+        text = text.replace(f"\nimport: {name}\n", "\n")
+    imported = (found for other in ontology.imports.values() for found in _read_pronto(other))
+    return [read_text(text, "The pronto ontology"), *imported]
 
 
 def _advice(kind: Kind) -> str:

@@ -18,6 +18,11 @@ class Term(NamedTuple):
     namespace: str = ""
 
 
+def is_named(terms: Sequence[Term]) -> bool:
+    """Return whether most terms have a name, as an ontology's do and an edge list's do not."""
+    return 2 * sum(bool(term.name) for term in terms) > len(terms)
+
+
 class Edge(NamedTuple):
     """``source`` implies, or excludes, ``target``. ``origin`` is ``is_a``, ``declared``, ..."""
 

@@ -1,0 +1,100 @@
+"""OBO Graphs JSON."""
+
+import json
+from typing import Any
+
+from hexlearn_ontologies import owl
+from hexlearn_ontologies.draft import Skipped
+from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.files import StrPath, open_text
+from hexlearn_ontologies.identifiers import relation_name, short_id
+from hexlearn_ontologies.owl import Axioms, Compound
+from hexlearn_ontologies.records import Ontology
+
+_NOT_BETWEEN_CLASSES = ("subPropertyOf", "inverseOf", "type")
+
+
+def read(path: StrPath) -> Ontology:
+    """Read all the graphs of a document as one ontology."""
+    with open_text(path) as stream:
+        text = stream.read()
+    axioms = Axioms()
+    try:
+        for graph in json.loads(text)["graphs"]:
+            _add_graph(graph, axioms)
+        return axioms.finish()
+    except json.JSONDecodeError as error:
+        way_out = "Mend it, or fetch the file again if it was cut short."
+        cause = f"the JSON is broken ({error.msg})."
+        raise file_error(path, f"{cause} {way_out}", error.lineno) from None
+    except RecursionError:
+        cause = "brackets nest far deeper than OBO Graphs JSON does."
+    except KeyError as error:
+        cause = f"an entry has no {error} field."
+    except (TypeError, AttributeError):
+        cause = "a field holds the wrong type of value for OBO Graphs JSON."
+    raise file_error(path, f"{cause} Convert the ontology again, or give its OBO or OWL file.")
+
+
+def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
+    others = set()
+    for node in _entries(graph, "nodes"):
+        if node.get("type") in ("PROPERTY", "INDIVIDUAL"):
+            others.add(node["id"])
+        _add_node(node, axioms)
+    for edge in _entries(graph, "edges"):
+        lower, relation, upper = edge.get("subj") or edge["sub"], edge["pred"], edge["obj"]
+        if relation in _NOT_BETWEEN_CLASSES or lower in others or upper in others:
+            continue
+        qualifiers = _entries(edge.get("meta") or {}, "basicPropertyValues")
+        if any("gci_" in qualifier["pred"] for qualifier in qualifiers):
+            example = f"{short_id(lower)} {relation_name(relation)} {short_id(upper)}"
+            axioms.draft.skipped[Skipped.CONDITIONAL_EDGES].append(example)
+        elif relation in (
+            "disjointWith",
+            "disjoint_from",
+            "owl:disjointWith",
+            f"{owl.OWL}disjointWith",
+        ):
+            axioms.disjoint([lower, upper])
+        elif relation_name(relation) == "is_a":
+            axioms.subclass(lower, upper)
+        else:
+            axioms.subclass(lower, Compound("some", (upper,), relation))
+    for group in _entries(graph, "equivalentNodesSets"):
+        axioms.equivalent([key for key in _entries(group, "nodeIds") if key not in others])
+    for axiom in _entries(graph, "logicalDefinitionAxioms"):
+        restrictions = (
+            Compound("some", (entry["fillerId"],), entry["propertyId"])
+            if entry and entry.get("fillerId")
+            else Compound("other")
+            for entry in _entries(axiom, "restrictions")
+        )
+        definition = Compound("and", (*_entries(axiom, "genusIds"), *restrictions))
+        axioms.equivalent([axiom["definedClassId"], definition])
+    for axiom in _entries(graph, "disjointClassExpressionsAxioms"):
+        expressions = (Compound("other") for _ in _entries(axiom, "classExpressions"))
+        axioms.disjoint([*_entries(axiom, "classIds"), *expressions])
+
+
+def _add_node(node: dict[str, Any], axioms: Axioms) -> None:
+    key, meta = node["id"], node.get("meta") or {}
+    # A node without a type is a term in files that never give types, and else an annotated IRI.
+    if node.get("type") == "CLASS" or (not node.get("type") and meta.get("deprecated")):
+        axioms.declare(key)
+    axioms.annotate(key, owl.LABEL, node.get("lbl") or "")
+    axioms.annotate(key, owl.DEFINITION, (meta.get("definition") or {}).get("val") or "")
+    axioms.annotate(key, owl.DEPRECATED, "true" if meta.get("deprecated") is True else "")
+    for synonym in _entries(meta, "synonyms"):
+        axioms.annotate(key, owl.SYNONYM, synonym.get("val") or "")
+    for comment in _entries(meta, "comments"):
+        axioms.annotate(key, f"{owl.RDFS}comment", comment)
+    for entry in _entries(meta, "basicPropertyValues"):
+        axioms.annotate(key, entry["pred"], str(entry.get("val") or ""))
+
+
+def _entries(holder: dict[str, Any], field: str) -> list[Any]:
+    entries = holder.get(field) or []
+    if not isinstance(entries, list):
+        raise TypeError(field)
+    return entries
