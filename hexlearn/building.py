@@ -1,6 +1,7 @@
 """Build a HEX graph from ontologies, edge lists or labelled data."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import compress
 from os import PathLike
@@ -13,7 +14,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.merging import merge, respell
 from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
 from hexlearn.progress import SILENT, Progress
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.reading import read_object, read_ontology
 from hexlearn_ontologies.records import Ontology, is_named
@@ -87,7 +88,7 @@ def build_hex(
             seen = indicators(label_sets.labels, names)
             mined = mine_ontology(names, seen, min_support, min_confidence)
             ontologies = [replace(mined, notes=[*label_sets.notes, *mined.notes])]
-    with progress.task("Checking the hierarchy"):
+    with progress.task("Checking the hierarchy"), _naming(sources or data_files):
         graph = assemble(
             ontologies,
             relations=None if relations is None else _words(relations),
@@ -176,6 +177,17 @@ def _spelled_alike(sources: list[Ontology]) -> list[Ontology]:
         source if is_described else respell(source, spell)
         for source, is_described in zip(sources, described, strict=True)
     ]
+
+
+@contextmanager
+def _naming(sources: list[Any]) -> Iterator[None]:
+    """A fault of the hierarchy belongs to no one line, but it does to these files."""
+    try:
+        yield
+    except HexlearnError as error:
+        if paths := [str(source) for source in sources if _is_path(source)]:
+            raise file_error(", ".join(paths), str(error)) from None
+        raise
 
 
 def _is_path(value: object) -> bool:

@@ -8,6 +8,7 @@ from hexlearn.graph.branches import cut_branch
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.merging import keep_relations, merge
+from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Edge, Ontology, tally
 
 
@@ -25,6 +26,8 @@ def assemble(
     The branch is cut first, so that a fault elsewhere in a source does not stand in the way.
     """
     ontology = merge(keep_relations(sources, relations))
+    if not ontology.terms:
+        raise HexlearnError("There is no live term to make a graph of. Check the source.")
     if not cross_namespace:
         chosen = {edge for one in sources if one.relations_chosen for edge in one.implications}
         ontology = _within_namespaces(ontology, chosen)

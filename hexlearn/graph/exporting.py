@@ -43,7 +43,7 @@ def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> E
             )
             notes.append(Note("assumed_exclusions", assumed, message))
     selection = (
-        Selection(graph, graph.asserted_implications, graph.asserted_exclusions)
+        Selection(graph, graph.asserted_implications, graph.asserted_exclusions, every_origin=True)
         if asserted
         else Selection(graph, graph.minimal_implications, graph.minimal_exclusions)
     )

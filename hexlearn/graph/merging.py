@@ -16,6 +16,8 @@ def keep_relations(
     sources: Sequence[Ontology], relations: Collection[str] | None
 ) -> list[Ontology]:
     """Keep the edges of the relations named, by word or by id. None is the default choice."""
+    if relations is not None and not relations:
+        raise HexlearnError("--relations is empty. Name some, such as is_a,part_of.")
     by_id = {key: name for source in sources for key, name in source.relation_ids.items()}
     found = Counter(edge.origin for source in sources for edge in source.implications)
     wanted = set()

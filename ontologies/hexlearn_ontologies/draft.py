@@ -19,6 +19,7 @@ class Skipped(Enum):
     CONDITIONAL_EDGES = "Skipped {} edge(s) that hold only under a condition."
     EXPRESSIONS = "Skipped {} class expression(s) that are no implication or exclusion."
     IMPORTS = "Did not load {} import(s). To include one, give its file as another source."
+    STRAY_LINES = "Skipped {} line(s) that are not of the form 'tag: value'."
     MISSING_PARENTS = "Read {} parent cell(s) as empty, since they mark a missing value."
     UNACCEPTED_ROWS = "Skipped {} row(s) whose decision is not 'accept'."
 
@@ -40,6 +41,7 @@ class Draft:
         self.terms: defaultdict[str, TermDraft] = defaultdict(TermDraft)
         self.implications: list[Edge] = []
         self.exclusions: list[Edge] = []
+        self.union_members: list[tuple[str, str]] = []
         self.equivalences: list[tuple[str, str]] = []
         self.alternative_ids: dict[str, str] = {}
         self.replacements: defaultdict[str, set[str]] = defaultdict(set)
@@ -67,9 +69,10 @@ class Draft:
 
     def finish(self, order: Iterable[str] | None = None) -> Ontology:
         """Return the records, with the terms in ``order``, or else as they were declared."""
+        implications = self.implications + self._unstated_members()
         origins = {
             relation: relation_name(relation, self.relation_labels.get(relation, ""))
-            for relation in {edge.origin for edge in self.implications}
+            for relation in {edge.origin for edge in implications}
         }
         # A term that was split into several has no one successor.
         successors = {
@@ -80,8 +83,7 @@ class Draft:
         return Ontology(
             terms=[self._term(key) for key in order or self.terms if key not in self.obsolete],
             implications=[
-                Edge(source, target, origins[relation])
-                for source, target, relation in self.implications
+                Edge(source, target, origins[relation]) for source, target, relation in implications
             ],
             exclusions=self.exclusions,
             equivalences=self.equivalences,
@@ -94,6 +96,26 @@ class Draft:
             ],
             relation_ids=origins,
         )
+
+    def _unstated_members(self) -> list[Edge]:
+        """Return an ``is_a`` from each member to its union, unless other edges lead there.
+
+        OBO Graphs JSON cannot hold a union, and so lists only those other edges.
+        """
+        parents = defaultdict(list)
+        for source, target, relation in self.implications if self.union_members else ():
+            if relation == "is_a":
+                parents[source].append(target)
+        unstated = []
+        for member, union in sorted(self.union_members):
+            seen, waiting = {member}, [member]
+            while waiting and union not in seen:
+                new = set(parents[waiting.pop()]) - seen
+                seen |= new
+                waiting += new
+            if union not in seen:
+                unstated.append(Edge(member, union, "is_a"))
+        return unstated
 
     def _term(self, key: str) -> Term:
         term = self.terms[key]

@@ -48,7 +48,8 @@ def read(path: StrPath) -> Ontology:
     sources = {row["source"] for _, row in rows}
     draft = Draft()
     for line, row in rows:
-        if row["target"].casefold() in _NO_VALUE and row["target"] not in sources:
+        marks_none = row["target"].casefold() in _NO_VALUE and row["target"] not in sources
+        if marks_none and "kind" not in row:
             draft.skipped[Skipped.MISSING_PARENTS].append(f"{row['target']!r} on line {line}")
             row["target"] = ""
         if name_key(row.get("decision", "accept")) == "accept":

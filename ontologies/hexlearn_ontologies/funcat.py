@@ -19,7 +19,7 @@ def read_text(path: StrPath) -> Ontology:
         if not text or text.startswith("#"):
             continue
         if match := _LINE.fullmatch(text):
-            names[match[1]] = match[2] or ""
+            names[match[1]] = " ".join((match[2] or "").split())
         elif names:
             cause = f"expected a category's number and name, and found {text[:40]!r}."
             raise file_error(path, f"{cause} Mend the line, or start it with #.", number)

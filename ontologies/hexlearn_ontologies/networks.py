@@ -49,6 +49,9 @@ def read_networkx(graph: Any) -> Ontology:
     draft = Draft()
     for node, data in graph.nodes(data=True):
         _add_node(str(node), data, draft)
+    for namespace in _texts(graph.graph.get("default-namespace")):
+        for term in draft.terms.values():
+            term.namespace = term.namespace or namespace
     if len(draft.terms) < len(graph):
         raise HexlearnError("Two nodes of the graph have the same name as text. Rename one.")
     if graph.is_multigraph():

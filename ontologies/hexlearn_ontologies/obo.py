@@ -36,9 +36,12 @@ _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"')
 _TRAILER = re.compile(r'\s(?:!.*|\{[^\s{}=]+="[^{}]*"\s*\}(?:\s+!.*)?)$')
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "f": "\f", "W": " "}
-_END_OF_VALUE = re.compile(r"[{!](?<!\\.)")
+_VALUE = re.compile(r"((?:[^\\{!]++|\\.?)*+)(\{.*)?")
 _CONDITION = re.compile(r"[{,]\s*gci_\w+\s*=")
-_NOT_EXISTENTIAL = re.compile(r'[{,]\s*(all_only\s*=\s*"?true|(min)?[cC]ardinality\s*=\s*"?0)')
+_NOT_EXISTENTIAL = re.compile(
+    r'[{,]\s*(all_only\s*=\s*"?true|(minC|c)ardinality\s*=\s*"?0)'
+    r"|^(?!.*minCardinality).*[{,]\s*maxCardinality\s*="
+)
 _STANZAS_PER_PARSE = 2_000
 _WAY_OUT = "Mend it, or fetch the file again if it was cut short."
 
@@ -60,7 +63,8 @@ def read(path: StrPath) -> Ontology:
     scanner = _Scanner(path)
     _parse(read_lines(path), scanner)
     number, line = scanner.last_line
-    if _ends_in_mid_line(path) and (_has_open_quote(line) or _lacks_own_terms(scanner.draft)):
+    unfinished = ":" not in line or _has_open_quote(line)
+    if _ends_in_mid_line(path) and (unfinished or _lacks_own_terms(scanner.draft)):
         cause = "the file ends in mid-line with parts missing, so it was cut short."
         raise file_error(path, f"{cause} Fetch it again.", number)
     return scanner.draft.finish()
@@ -109,10 +113,10 @@ class _Scanner:
                 stanza = _Stanza(title[1:-1].strip().lower(), number)
                 continue
             tag, colon, value = line.partition(":")
-            if not colon:
-                self._fail(f"expected 'tag: value' and found {line[:40]!r}", number)
             tag = tag.rstrip().lower()
-            if tag in _LOGIC:
+            if not colon or " " in tag or "\t" in tag:
+                self._skip_stray(line, number)
+            elif tag in _LOGIC:
                 stanza.logic.append(self._for_fastobo(stanza, tag, value, number))
             elif tag in _SYNONYMS:
                 stanza.text.synonyms.append(_quoted(value))
@@ -153,11 +157,17 @@ class _Scanner:
 
     def _for_fastobo(self, stanza: _Stanza, tag: str, value: str, number: int) -> tuple[int, str]:
         # Comments only cost time, and fastobo refuses the unquoted qualifiers of OBO 1.2.
-        if found := _END_OF_VALUE.search(value):
-            if found[0] == "{":
-                stanza.qualifiers[number] = value[found.start() :]
-            value = value[: found.start()]
+        if found := _VALUE.match(value):
+            value, qualifiers = found.groups()
+            if qualifiers:
+                stanza.qualifiers[number] = qualifiers
         return number, f"{tag}: {(value.lower() if tag == 'is_obsolete' else value).strip()}"
+
+    def _skip_stray(self, line: str, number: int) -> None:
+        """A text that runs over its line does no harm, but a mistyped edge or stanza would."""
+        if line[0] == "[" or line.split()[0] in {"id", *_LOGIC}:
+            self._fail(f"expected 'tag: value' and found {line[:40]!r}", number)
+        self.draft.skipped[Skipped.STRAY_LINES].append(f"line {number}")
 
     def _fail(self, cause: str, number: int) -> None:
         raise file_error(self.path, f"{cause}. {_WAY_OUT}", number)
@@ -203,7 +213,7 @@ def _add_clause(key: str, clause: Any, draft: Draft) -> None:
             relation = "is_a" if clause.typedef is None else _id(clause.typedef)
             draft.imply(key, _id(clause.term), relation)
         case "union_of":
-            draft.imply(_id(clause.term), key)
+            draft.union_members.append((_id(clause.term), key))
         case "disjoint_from":
             draft.exclude(key, _id(clause.term))
         case "equivalent_to":
@@ -241,9 +251,10 @@ def _lacks_own_terms(draft: Draft) -> bool:
     return len(own) >= 10 or any(len(key) < shortest[key.partition(":")[0]] for key in own)
 
 
-def _id(ident: object) -> str:
-    text = _unescape(str(ident))
-    return short_id(text) if text.startswith("http") else text
+def _id(ident: Any) -> str:
+    if isinstance(ident, fastobo.id.PrefixedIdent):
+        return f"{ident.prefix}:{ident.local}"
+    return short_id(str(ident) if isinstance(ident, fastobo.id.Url) else ident.unescaped)
 
 
 def _quoted(value: str) -> str:

@@ -37,10 +37,16 @@ def read(path: StrPath) -> Ontology:
 
 
 def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
-    others = set()
-    for node in _entries(graph, "nodes"):
-        if node.get("type") in ("PROPERTY", "INDIVIDUAL"):
+    # A relation may come without a type, but is known by its use.
+    others = {edge["pred"] for edge in _entries(graph, "edges")}
+    nodes = _entries(graph, "nodes")
+    # A node without a type is a term in files that give no types, and else an annotated IRI.
+    typed = any(node.get("type") == "CLASS" for node in nodes)
+    for node in nodes:
+        if node.get("type") in ("PROPERTY", "INDIVIDUAL") or node["id"] in others:
             others.add(node["id"])
+        elif node.get("type") or not typed or (node.get("meta") or {}).get("deprecated"):
+            axioms.declare(node["id"])
         _add_node(node, axioms)
     for edge in _entries(graph, "edges"):
         lower, relation, upper = edge.get("subj") or edge["sub"], edge["pred"], edge["obj"]
@@ -79,9 +85,6 @@ def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
 
 def _add_node(node: dict[str, Any], axioms: Axioms) -> None:
     key, meta = node["id"], node.get("meta") or {}
-    # A node without a type is a term in files that never give types, and else an annotated IRI.
-    if node.get("type") == "CLASS" or (not node.get("type") and meta.get("deprecated")):
-        axioms.declare(key)
     axioms.annotate(key, owl.LABEL, node.get("lbl") or "")
     axioms.annotate(key, owl.DEFINITION, (meta.get("definition") or {}).get("val") or "")
     axioms.annotate(key, owl.DEPRECATED, "true" if meta.get("deprecated") is True else "")

@@ -113,7 +113,7 @@ class Axioms:
     def finish(self) -> Ontology:
         """Return the records, sorted by id, since RDF and OWL parsers keep no order."""
         draft = self.draft
-        edges = (*draft.implications, *draft.exclusions)
+        edges = (*draft.implications, *draft.exclusions, *draft.union_members)
         # RDF Schema and SKOS need no declarations: a term that is described is declared.
         for key in {end for edge in edges for end in edge[:2]} & self._texts.keys():
             draft.terms[key]
@@ -156,6 +156,10 @@ class Axioms:
             if len(lower.operands) == 2:
                 self.disjoint(lower.operands)
             return len(lower.operands) == 2
+        if isinstance(lower, Compound) and isinstance(upper, str) and upper not in _NO_LABELS:
+            members = [(short_id(iri), short_id(upper)) for iri in _members(lower)]
+            self.draft.union_members += members
+            return bool(members)
         return sum(self._above(short_id(iri), upper, "is_a") for iri in _members(lower)) > 0
 
     def _above(self, key: str, upper: Expression, relation: str) -> bool:

@@ -64,7 +64,7 @@ class Triples:
         self._structure: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self._disjoint_groups: set[str] = set()
         self._forms: dict[str, tuple[str, str]] = {}
-        self._steps_left = 1_000_000
+        self._steps_left = 50_000
 
     def add(self, subject_node: Node, predicate_node: Node, value_node: Node) -> None:
         """Take one triple."""

@@ -14,24 +14,30 @@ _ROWS_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class Selection:
-    """A graph, and those of its edges that are to be written."""
+    """A graph, and those of its edges that are to be written.
+
+    An edge is written once, with its strongest origin, or with ``every_origin`` once for each
+    origin that a source states.
+    """
 
     graph: HexGraph
     implications: Edges
     exclusions: Edges
+    every_origin: bool = False
 
     def rows(self) -> Iterator[tuple[str, Edge]]:
         """Yield each edge with its kind."""
-        yield from (("implication", edge) for edge in self.spell(self.implications))
-        yield from (("exclusion", edge) for edge in self.spell(self.exclusions))
+        yield from (("implication", edge) for edge in self._spell(self.implications))
+        yield from (("exclusion", edge) for edge in self._spell(self.exclusions))
 
-    def spell(self, edges: Edges) -> Iterator[Edge]:
-        """Yield an edge once for each stated origin, or else once, with its strongest."""
+    def _spell(self, edges: Edges) -> Iterator[Edge]:
+        """Yield edges with their labels' ids."""
         labels = self.graph.labels
         origins = {}
         for bits in np.unique(edges.origins).tolist():
             names = [name for bit, name in enumerate(edges.names) if bits >> bit & 1]
-            origins[bits] = [name for name in names if name not in ASSUMED] or names[:1]
+            stated = [name for name in names if name not in ASSUMED]
+            origins[bits] = stated if stated and self.every_origin else names[:1]
         for start in range(0, len(edges), _ROWS_AT_ONCE):
             block = slice(start, start + _ROWS_AT_ONCE)
             pairs, masks = edges.pairs[block].tolist(), edges.origins[block].tolist()
