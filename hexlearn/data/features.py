@@ -11,15 +11,13 @@ from scipy import sparse
 from hexlearn.data import headers
 from hexlearn.data.columns import Columns, missing_columns
 from hexlearn.data.instances import Features, Matrix
-from hexlearn.data.numbers import Numbers, read_numbers
+from hexlearn.data.numbers import Numbers, is_quantity, read_numbers
 from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
-from hexlearn.data.spelling import MISSING, listing, match_names
+from hexlearn.data.spelling import MISSING, is_prose, listing, match_names
 from hexlearn_ontologies.delimited import name_key
 from hexlearn_ontologies.errors import HexlearnError, file_error
 
 _MOST_CODES = 30
-_FEWEST_TO_JUDGE = 5
-_NUMBER_WITH_MORE = re.compile(r"[(<>~$\u20ac\xa3\u2264\u2265]? ?[-+]?\d")
 
 
 def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
@@ -34,6 +32,8 @@ def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
     absent = [name for name in (*wanted, *like.categories) if name not in found]
     if absent and not found and not like.categories and any(map(_is_vector, sheet.columns)):
         return None
+    if absent and (texts := [column for column in sheet.columns if column.declared == "text"]):
+        raise _unsupported_text(sheet, texts[0])
     if absent:
         raise file_error(sheet.path, missing_columns(absent))
     return {present[given]: name for name, given in found.items()}
@@ -53,8 +53,8 @@ def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None)
     typed: dict[Column, Numbers] = {}
     categorical = {}
     for column in columns:
-        if column.declared == "text" or (not like and name_key(column.name) in headers.TEXT_NAMES):
-            _refuse_text(sheet, column, certain=column.declared == "text")
+        if column.declared == "text":
+            raise _unsupported_text(sheet, column)
         is_category = column.declared == "category"
         if like:
             is_category = trained is not None and trained[column] in like.categories
@@ -98,42 +98,44 @@ def _as_numbers(sheet: Sheet, column: Column, *, must: bool) -> Numbers | None:
     numbers = read_numbers(cells)
     if not numbers.strays:
         # Leading zeros mark codes, such as 007, on which arithmetic means nothing.
-        coded = not must and re.search(r"\n0\d[\d.]*\n", "\n".join(["", *cells[:1000], ""]))
+        coded = not must and re.search(r"\n0\d+\n", "\n".join(["", *cells[:1000], ""]))
         return None if coded else numbers
-    found = numbers.values[~np.isnan(numbers.values)]
-    strays = {cells[row] for row in numbers.strays}
-    distinct = len(set(found.tolist()))
-    # As with chromosomes: a few whole numbers, and short words that each come several times.
-    codes = distinct <= _MOST_CODES and bool(np.all(found == np.round(found)))
-    codes &= len(numbers.strays) >= 2 * len(strays) or max(map(len, strays)) == 1
-    mostly_numbers = len(found) >= len(numbers.strays) or distinct > max(len(strays), 3)
-    dressed = [stray for stray in strays if _NUMBER_WITH_MORE.match(stray)]
-    measured = len(dressed) >= max(_FEWEST_TO_JUDGE, len(cells) / 2) or (dressed and not codes)
-    if must or (mostly_numbers and not codes) or (measured and len(dressed) > len(strays) / 2):
-        if must or mostly_numbers or len(strays) >= max(2, len(cells) / 2):
-            row = numbers.strays[0]
-            raise sheet.error(
-                row,
-                f"{cells[row][:40]!r} in the column {column.name!r} is not a number. Write a plain "
-                "number, with one decimal mark throughout and no unit or date; leave the cell "
-                "empty; or remove the column.",
-            )
-    _refuse_text(sheet, column, certain=False)
+    if must or _meant_as_numbers(cells, numbers):
+        row = numbers.strays[0]
+        raise sheet.error(
+            row,
+            f"{cells[row][:40]!r} in the column {column.name!r} is not a number. Write a plain "
+            "number, with one decimal mark throughout and no unit or date; leave the cell "
+            "empty; or remove the column.",
+        )
+    given = [cell for cell in cells if cell]
+    wordy = name_key(column.name) in headers.TEXT_NAMES or is_prose(given)
+    if wordy and 2 * len(set(given)) > len(given):
+        raise _unsupported_text(sheet, column)
     return None
 
 
-def _refuse_text(sheet: Sheet, column: Column, *, certain: bool) -> None:
-    """Stop at free text, which as categories would silently teach the model nothing."""
-    cells = [] if certain else [cell for cell in column.texts() or [] if cell]
-    if cells and len(set(cells)) > len(cells) / 2:
-        named = name_key(column.name) in headers.TEXT_NAMES and read_numbers(cells).strays
-        wordy = sum(len(cell) > 40 or cell.count(" ") >= 3 for cell in cells) > len(cells) / 2
-        certain = bool(named or wordy)
-    if certain:
-        raise NoFeaturesError(
-            f"{sheet.path}: {column.name!r} holds free text or sequences, which are not supported "
-            "as features. Give numbers in their place, such as embeddings, or remove the column."
-        )
+def _meant_as_numbers(cells: list[str], numbers: Numbers) -> bool:
+    """Tell damaged numbers from categories of which some are numbers, as chromosomes are."""
+    found = numbers.values[~np.isnan(numbers.values)]
+    strays = {cells[row] for row in numbers.strays}
+    distinct = len(set(found.tolist()))
+    # Bins such as 10-20 are few and recur; amounts with units and dates are many.
+    quantities = sum(map(is_quantity, strays))
+    if quantities > _MOST_CODES or 2 * quantities > len(numbers.strays):
+        return True
+    if distinct > _MOST_CODES or bool(np.any(found != np.round(found))):
+        return len(found) >= len(numbers.strays) or distinct > len(strays)
+    recurring = len(numbers.strays) >= 2 * len(strays) or max(map(len, strays)) == 1
+    return len(found) >= len(numbers.strays) and not recurring
+
+
+def _unsupported_text(sheet: Sheet, column: Column) -> NoFeaturesError:
+    """As categories, free text would silently teach the model nothing."""
+    return NoFeaturesError(
+        f"{sheet.path}: {column.name!r} holds free text or sequences, which are not supported "
+        "as features. Give numbers in their place, such as embeddings, or remove the column."
+    )
 
 
 def _as_categories(sheet: Sheet, column: Column) -> NDArray:

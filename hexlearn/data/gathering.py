@@ -114,7 +114,8 @@ def gather(
             if almost_nothing(found, min(len(names), len(outside.entries))):
                 refusal = joining.describe_mismatch(names, outside.entries, found)
     source = ", ".join(map(str, paths)) if outside is None else str(labels)
-    return Gathered(entries, _stack(blocks) if blocks else None, indicators, source, notes, refusal)
+    features = _stack(blocks) if blocks else None
+    return Gathered(entries, features, indicators, source, notes, refusal)
 
 
 def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0) -> list[str]:

@@ -24,7 +24,7 @@ LABEL_NAMES = (
 
 POSSIBLE_LABEL_NAMES = (
     *("classes", "class", "tags", "tag", "targets", "target", "annotations", "annotation"),
-    *("categories", "category", "topics", "topic", "go", "y"),
+    *("categories", "category", "topics", "topic", "classid", "categoryid", "go", "y"),
 )
 """Labels if nothing else is, or if they hold labels of the graph."""
 

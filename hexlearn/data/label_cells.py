@@ -58,9 +58,13 @@ def read_indicator(sheet: Sheet, column: Column) -> NDArray[np.float64]:
 
 
 def indicator_share(column: Column) -> float:
-    """Return the share of cells that say "on", "off" or "missing"."""
-    states = _states(column)
-    return 0.0 if states is None else 1 - float(np.isinf(states).mean())
+    """Return the share of filled cells that say "on" or "off"."""
+    states, values = _states(column), column.read()
+    if states is None:
+        return 0.0
+    empty = sum(not value for value in values) if isinstance(values, list) else 0
+    filled = len(states) - empty - int(np.isnan(states).sum())
+    return 1 - int(np.isinf(states).sum()) / max(filled, 1)
 
 
 def label_share(column: Column, knows: Knows | None, *, numbers: bool) -> float:
@@ -74,9 +78,9 @@ def label_share(column: Column, knows: Knows | None, *, numbers: bool) -> float:
     rows: Sequence[str | list[str]] = values if isinstance(values, list) else column.texts() or []
     sample = [row for row in rows[: 50 * _SAMPLE_ROWS] if row and row != "?"][:_SAMPLE_ROWS]
     cells = [row for row in sample if isinstance(row, str)]
-    if not numbers and cells and not any(re.match(r"0\d", cell) for cell in cells):
-        if 2 * sum(map(is_number, cells)) > len(cells):
-            return 0.0
+    numeric = 2 * sum(map(is_number, cells)) > len(cells)
+    if numeric and not numbers and not any(re.match(r"0\d", cell) for cell in cells):
+        return 0.0
     split = _splitter(cells, knows)
     test = knows or ONTOLOGY_ID.fullmatch
     lists = [split(row) or [] if isinstance(row, str) else row for row in sample]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,14 +10,14 @@ from hexlearn.data import readers
 from hexlearn.data.columns import Columns
 from hexlearn.data.features import columns_like, read_features
 from hexlearn.data.gathering import Gathered, gather, read_ids, summarise
-from hexlearn.data.instances import Instances, LabelledInstances, LabelSets, Targets
+from hexlearn.data.instances import Features, Instances, LabelledInstances, LabelSets, Targets
 from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.roles import assign_roles
 from hexlearn.data.targets import Matched, match_entries, no_labels, unlabelled_notes
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import tally
+from hexlearn_ontologies.records import Note, tally
 from hexlearn_ontologies.sniff import sniff
 
 
@@ -57,12 +58,13 @@ def load_labelled(
     matched = _match(gathered, matcher)
     features = gathered.features
     assert features is not None
+    features, constant = (features, []) if like else _without_constant_words(features)
     return LabelledInstances(
         tuple(gathered.entries[row].id for row in matched.rows),
         features if len(matched.rows) == len(features) else features.take(np.array(matched.rows)),
         matched.targets,
         matched.negatives,
-        (*gathered.notes, *matched.notes),
+        (*gathered.notes, *constant, *matched.notes),
     )
 
 
@@ -94,6 +96,16 @@ def read_label_sets(
         tuple(tuple(dict.fromkeys(entry.labels or ())) for entry in entries),
         (*gathered.notes, *unlabelled_notes(gathered.entries)),
     )
+
+
+def _without_constant_words(features: Features) -> tuple[Features, list[Note]]:
+    """A remark that every row repeats teaches nothing, and prediction should not ask for it."""
+    varied = {name: cells for name, cells in features.categorical.items() if len(set(cells)) > 1}
+    if not varied and not features.numeric.shape[1]:
+        return features, []
+    constant = [name for name in features.categorical if name not in varied]
+    message = "Left {} column(s) with the same word in every row out of the features."
+    return replace(features, categorical=varied), tally("constant_columns", message, constant)
 
 
 def _match(gathered: Gathered, matcher: LabelMatcher) -> Matched:

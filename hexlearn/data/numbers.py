@@ -22,6 +22,9 @@ _STYLES = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
+_QUANTITY = re.compile(
+    r"[-+]?[(<>~$\u20ac\xa3\u2264\u2265]? ?[-+]?\d[\d.,:/ T-]*+(?:(?<= )\D{1,12}|\D{0,2}|\+[\d:]+)"
+)
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -50,6 +53,11 @@ def read_numbers(cells: list[str]) -> Numbers:
 def is_number(cell: str) -> bool:
     """Return whether a cell is a number in either style."""
     return any(style.fullmatch(_plain(cell)) for style in _STYLES.values())
+
+
+def is_quantity(cell: str) -> bool:
+    """Return whether a cell is a number with more to it: a unit, a currency, a bound, a date."""
+    return bool(_QUANTITY.fullmatch(cell)) and not is_number(cell)
 
 
 def _read_plain(cells: list[str]) -> Numbers | None:

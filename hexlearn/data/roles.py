@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hexlearn.data import headers
+from hexlearn.data.id_columns import id_columns, is_measurement
 from hexlearn.data.label_cells import indicator_share, label_share
 from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
 from hexlearn.data.numbers import is_number
@@ -15,9 +16,6 @@ from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.records import Note, tally
 
 _MOST = 0.5
-_LONGEST_ID = 100
-_ROWS_TO_TRUST_DISTINCT = 20
-_WIDEST_TERM_LIST = 4
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def assign_roles(
     labels, indicators, lookalikes = _label_columns(sheet, free, matcher, find_labels)
     taken = {*labels, *indicators, *lookalikes}
     free = [column for column in free if column not in taken]
-    ids = _id_columns(sheet, free, id_name, annotations, features is not None)
+    ids = id_columns(sheet, free, id_name, annotations=annotations, spare=features is not None)
     rest = [column for column in free if column not in ids]
     notes = []
     if not annotations:
@@ -107,7 +105,22 @@ def _label_columns(
             f"{listing(_names(indicators))} are labels. Name the right column 'labels', or "
             "remove the others.",
         )
-    return (holding, indicators, []) if holding or indicators else _guess(sheet, others, matcher)
+    if indicators:
+        return [], _with_neighbours(columns, indicators), []
+    return (holding, [], []) if holding else _guess(sheet, others, matcher)
+
+
+def _with_neighbours(columns: list[Column], indicators: list[Column]) -> list[Column]:
+    """Add the 0/1 columns amid or after a run of indicators: labels that the graph lacks."""
+    first, last = columns.index(indicators[0]), columns.index(indicators[-1])
+    if last - first >= 2 * len(indicators):
+        return indicators
+    if any(map(is_measurement, columns[:first])):
+        while last + 1 < len(columns) and indicator_share(columns[last + 1]) == 1:
+            last += 1
+    known = set(indicators)
+    run = columns[first : last + 1]
+    return [column for column in run if column in known or indicator_share(column) == 1]
 
 
 def _choose_named(
@@ -130,7 +143,7 @@ def _guess(
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """With nothing to go by but weak names and columns of 0 and 1."""
     named = [column for column in columns if name_key(column.name) in headers.POSSIBLE_LABEL_NAMES]
-    named = [column for column in named if not _is_measurement(column)]
+    named = [column for column in named if not is_measurement(column)]
     if len(named) == 2 and named[0] is columns[0] and name_key(named[0].name) == "target":
         del named[0]  # CAFA calls a protein a target.
     if len(named) > 1:
@@ -141,9 +154,9 @@ def _guess(
     binary = [] if matcher else [column for column in columns if indicator_share(column) == 1]
     if len(binary) > 1 and sheet.block is None:
         return [], binary, []
-    if len(columns) == 2 and not any(map(_is_measurement, columns)) and not matcher:
-        if name_key(columns[1].name) not in headers.KNOWN_NAMES and columns[1].texts():
-            return columns[1:], [], []
+    pair = len(columns) == 2 and not matcher and not any(map(is_measurement, columns))
+    if pair and name_key(columns[1].name) not in headers.KNOWN_NAMES and columns[1].texts():
+        return columns[1:], [], []
     found = f"none of its columns ({listing(_names(sheet.columns))}) holds labels"
     raise file_error(
         sheet.path,
@@ -168,72 +181,6 @@ def _holds_labels(column: Column, matcher: LabelMatcher | None, *, by_name: bool
         return False
     knows = None if matcher is None else matcher.knows if by_name or hinted else matcher.knows_id
     return label_share(column, knows, numbers=hinted) > _MOST
-
-
-def _id_columns(
-    sheet: Sheet, columns: list[Column], id_name: str | None, annotations: bool, spare: bool
-) -> list[Column]:
-    """Return the columns of ids, best first. ``spare`` says that no column is a feature."""
-    order = [*headers.ID_NAMES, *headers.POSSIBLE_ID_NAMES]
-    hint = None if id_name is None else name_key(id_name)
-    may_repeat = annotations or len(sheet.columns) <= _WIDEST_TERM_LIST
-    ranked = []
-    for column in columns:
-        key, first = name_key(column.name), column is sheet.columns[0]
-        suffixed = headers.is_id_name(column.name)
-        named = key in order or key == hint or suffixed
-        if column.declared == "id":
-            ranked.append((-2, column))
-            continue
-        if column.declared in ("text", "category") or not (named or column.declared == ""):
-            continue
-        if key in headers.TEXT_NAMES or not (named or first or _starts_with_word(column)):
-            continue
-        cells = column.texts()
-        if cells is None:
-            continue
-        distinct = len(set(cells)) == len(cells)
-        if key in headers.ID_NAMES or key == hint:
-            # In a bag of words, "id" is just a word.
-            if distinct or column.declared != "numeric":
-                ranked.append((-1 if key == hint else order.index(key), column))
-            continue
-        if max(map(len, cells)) > _LONGEST_ID or _is_measurement(column):
-            continue
-        words = not all(map(is_number, cells)) or any(re.match(r"0\d", cell) for cell in cells)
-        if named:
-            is_id = distinct and (words or first or suffixed or key == "indexlevel0")
-            is_id |= may_repeat and first and words and not suffixed
-        else:
-            is_id = distinct and words and not any(" " in cell for cell in cells)
-            is_id &= first or spare or len(cells) >= _ROWS_TO_TRUST_DISTINCT
-            is_id &= not all(re.match(r"[-+$(<]?\d+[-/.,%]", cell) for cell in cells)
-            is_id |= first and distinct and (spare or _counts_rows(cells)) and len(cells) > 1
-        if is_id or (annotations and first):
-            # A running number is the poorest id: pandas writes one beside the real ones.
-            ranked.append((len(order) + (not first) + 2 * (not words), column))
-    return [column for _, column in sorted(ranked, key=lambda entry: entry[0])]
-
-
-def _starts_with_word(column: Column) -> bool:
-    values = column.read()
-    if not isinstance(values, list) or not isinstance(values[0], str):
-        return False
-    return not is_number(values[0]) or bool(re.match(r"0\d", values[0]))
-
-
-def _counts_rows(cells: list[str]) -> bool:
-    numbers = [str(number) for number in range(len(cells) + 1)]
-    return len(cells) >= _ROWS_TO_TRUST_DISTINCT and cells in (numbers[:-1], numbers[1:])
-
-
-def _is_measurement(column: Column) -> bool:
-    """Return whether the cells are numbers with fractions, and not codes such as ``01.10``."""
-    cells = [cell for cell in (column.texts() or [])[:1000] if cell]
-    numbers = [cell for cell in cells if is_number(cell)]
-    if 2 * len(numbers) <= len(cells) or any(re.match(r"0\d", cell) for cell in numbers):
-        return False
-    return any(re.search(r"[.,]\d", cell) for cell in numbers)
 
 
 def _without(columns: list[Column], others: list[Column]) -> list[Column]:

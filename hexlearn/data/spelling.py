@@ -14,9 +14,12 @@ _CASE_MATTERS_UP_TO = 2
 
 
 def fold(value: str) -> str:
-    """Return a value without its letter case, its width of letters or a needless ``.0``."""
+    """Return a value without its letter case, width of letters, full stop or needless ``.0``."""
     folded = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-    return folded.partition(".")[0] if re.fullmatch(r"-?(?:0|[1-9]\d*)\.0", folded) else folded
+    if "." not in folded[-2:]:
+        return folded
+    bare = re.fullmatch(r"(-?(?:0|[1-9]\d*))\.0|(.*[^\W\d])\.", folded)
+    return bare[1] or bare[2] if bare else folded
 
 
 def commonest_spellings(counts: Counter[str]) -> dict[str, str]:
@@ -41,6 +44,11 @@ def match_names(wanted: Sequence[str], present: Iterable[str]) -> dict[str, str]
             if name not in found and len(loose.get(name_key(name), ())) == 1:
                 found[name] = loose.pop(name_key(name))[0]
     return found
+
+
+def is_prose(cells: Sequence[str]) -> bool:
+    """Return whether most cells are too long, or have too many words, for an id or a category."""
+    return 2 * sum(len(cell) > 64 or cell.count(" ") >= 3 for cell in cells) > len(cells)
 
 
 def number_text(number: float) -> str:

@@ -123,7 +123,7 @@ def _has_row_names(header: list[str], below: list[Row]) -> bool:
 def _sample(path: StrPath) -> list[tuple[int, str]]:
     sample, size = [], 0
     for number, text in read_lines(path):
-        if text.strip():
+        if text.strip().strip(",;|"):
             sample.append((number, text))
             size += len(text)
         if len(sample) >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) >= 5):
@@ -152,11 +152,11 @@ def _choose_separator(path: StrPath, sample: list[tuple[int, str]], keys: set[st
         )
         # Nobody types tabs into most cells, so they win even where the rows are ragged.
         tabbed = separator == "\t" and 2 * len(rows) > len(lines)
-        return tabbed, named, len(rows) + max(widths.values(), default=0)
+        return named, tabbed, len(rows) + max(widths.values(), default=0)
 
     merits = {separator: merit(separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=merits.__getitem__)
-    tabbed, named, count = merits[best]
+    named, tabbed, count = merits[best]
     if tabbed or named or not lines:
         return best
     if name_key(lines[0][1].strip('"')) in keys:

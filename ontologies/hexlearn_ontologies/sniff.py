@@ -121,7 +121,7 @@ def _zip_kind(start: bytes) -> Kind:
 def _text_kind(text: str) -> Kind:
     if declared := re.search(r"^!\s*(gaf|gpad?)-version", text, re.MULTILINE | re.IGNORECASE):
         return Kind.GAF if declared[1].lower() == "gaf" else Kind.GPAD
-    lines = [line for line in text.split("\n") if line.strip() and line.lstrip()[0] not in "#%!"]
+    lines = [line for line in text.split("\n") if not re.match(r"\s*(?:[#%!]|//|```|$)", line)]
     if not lines:
         return Kind.TABLE
     first = lines[0].strip()

@@ -16,6 +16,7 @@ from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Term
 
 _MISSING = ("?", "")
+_FLAGS = (("0", "1"), ("false", "true"))
 _TEXT_TYPES = ("string", "key", "date", "hierarchical")
 
 
@@ -33,7 +34,7 @@ def read_arff(path: StrPath, mulan_beside: bool) -> Sheet:
         elif place in texts:
             cells = ["" if cell == "?" else cell for cell in texts[place]]
             column = fixed_column(attribute.name, cells, "id" if attribute.type == "key" else "")
-        elif attribute.type == "nominal" and attribute.values != ("0", "1"):
+        elif attribute.type == "nominal" and tuple(map(str.lower, attribute.values)) not in _FLAGS:
             column = Column(attribute.name, partial(_decode, column, attribute), "category")
         columns.append(column)
     sheet = Sheet(path, len(lines), columns, lines, block)

@@ -1,4 +1,4 @@
-"""NumPy and HDF5 files: a matrix beside its ids, or a vector under each id. Nothing is unpickled."""
+"""NumPy and HDF5: a matrix beside its ids, or a vector under each id. Nothing is unpickled."""
 
 import math
 import re
@@ -147,9 +147,11 @@ def _sheet(path: StrPath, arrays: Mapping[str, Any]) -> Sheet:
         keys = {name_key(name): name for name in spare}
         return next((spare.pop(keys[name]) for name in names if name in keys), None)
 
-    if not any(name_key(name) in (*_FEATURES, "id", "ids") for name in arrays):
-        if len(arrays) != 1 or next(iter(arrays.values())).ndim == 1:
-            return _keyed_by_id(path, arrays)
+    named = any(name_key(name) in (*_FEATURES, "id", "ids") for name in arrays)
+    shapes = {(array.shape, array.dtype.kind) for array in arrays.values()}
+    alike = len(arrays) > 2 and len(shapes) == 1  # A gene may well be called X or DATA.
+    if alike or (not named and [array.ndim for array in arrays.values()] != [2]):
+        return _keyed_by_id(path, arrays)
     ids, labels, matrix = take(_IDS), take(_LABELS), take(_FEATURES)
     label_names, feature_names = take(_LABEL_NAMES), take(_FEATURE_NAMES)
     if matrix is None:

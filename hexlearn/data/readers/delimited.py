@@ -25,8 +25,10 @@ _ASPECTS |= {"MOLECULAR_FUNCTION", "BIOLOGICAL_PROCESS", "CELLULAR_COMPONENT"}
 def read_delimited(path: StrPath, matcher: LabelMatcher | None) -> Sheet:
     """Read a table's cells as text. The graph only helps to see that a header is missing."""
     table = read_table(path, headers.KNOWN_NAMES)
+    if _starts_with_terms(table, matcher):
+        return _read_term_list(table, terms_first=True)
     if _lacks_header(table, matcher):
-        return _read_term_list(table)
+        return _read_term_list(table, terms_first=False)
     # Editors strip the tab before an empty last cell, and people the comma before no labels.
     named = [name for name in table.header if name]
     last = max((place for place, name in enumerate(table.header) if name), default=0)
@@ -82,6 +84,14 @@ def _without_extras(table: Table, rows: Iterator[Row], notes: list[Note]) -> Ite
     notes += tally("extra_rows", message, skipped)
 
 
+def _starts_with_terms(table: Table, matcher: LabelMatcher | None) -> bool:
+    """Return whether the table is a list of ``term, id`` rows with no header."""
+    if matcher is None or len(table.header) != 2 or matcher.knows(table.header[1]):
+        return False
+    rows = islice(table.rows(with_header=True, ragged=True), 10)
+    return all(matcher.knows_id(row.cells[0]) and not row.cells[0].isdigit() for row in rows)
+
+
 def _lacks_header(table: Table, matcher: LabelMatcher | None) -> bool:
     first = table.header
     if first[0] == "" or any(name_key(cell) in headers.KNOWN_NAMES for cell in first[:2]):
@@ -119,10 +129,11 @@ def _lacks_header(table: Table, matcher: LabelMatcher | None) -> bool:
     )
 
 
-def _read_term_list(table: Table) -> Sheet:
+def _read_term_list(table: Table, *, terms_first: bool) -> Sheet:
     """Read rows of an id and one or more labels, such as CAFA's ground truth."""
     ids, labels, lines = [], [], []
-    for line, cells in table.rows(with_header=True, ragged=True):
+    for line, row in table.rows(with_header=True, ragged=not terms_first):
+        cells = row[::-1] if terms_first else row
         rest = [cell for cell in cells[1:] if cell]
         if len(rest) == 2 and rest[1].upper() in _ASPECTS and ONTOLOGY_ID.fullmatch(rest[0]):
             rest.pop()

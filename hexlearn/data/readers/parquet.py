@@ -11,22 +11,26 @@ from hexlearn.data.sheets import Column, Sheet, Values
 from hexlearn_ontologies.errors import missing_extra
 from hexlearn_ontologies.files import StrPath
 
+_BATCH_ROWS = 4_096
+
 
 def read_parquet(path: StrPath) -> Sheet:
     """Read every column. A column of lists of one length is a block of features."""
     try:
-        from pyarrow import parquet, types
+        from pyarrow import Table, parquet, types
     except ImportError:
         raise missing_extra("parquet", f"{path}: reading Parquet") from None
 
     with unpacked(path, "Parquet") as plain, plain.open("rb") as stream:
         file = parquet.ParquetFile(stream)
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        # Runs of one value take almost no bytes, so each value counts as at least one.
-        chunks = (group.column(i) for group in groups for i in range(group.num_columns))
-        sizes = (max(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks)
-        check_declared_size(path, sum(sizes))
-        table = file.read(use_threads=False)
+        # Runs of one value take almost no bytes on disk, so count what they unpack to.
+        check_declared_size(path, file.metadata.num_rows * file.metadata.num_columns)
+        batches, size = [], 0
+        for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+            size += batch.nbytes
+            check_declared_size(path, size)
+            batches.append(batch)
+        table = Table.from_batches(batches, file.schema_arrow)
         table.validate(full=True)
         while any(types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
