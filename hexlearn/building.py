@@ -78,7 +78,9 @@ def build_hex(
     if from_cooccurrence and (relations or namespace):
         raise HexlearnError("A mined graph has no --relations and no --namespace. Leave them out.")
 
-    ontologies = _spelled_alike([found for one in sources for found in _read(one, progress)])
+    ontologies = _spelled_alike(
+        [found for one in sources for found in _read(one, exclusions is None, progress)]
+    )
     if from_cooccurrence:
         with progress.task("Mining the labels"):
             from hexlearn.data.full_label_sets import read_full_label_sets
@@ -147,14 +149,19 @@ def _check_thresholds(
         )
 
 
-def _read(source: object, progress: Progress) -> list[Ontology]:
+def _read(source: object, keep_assumed: bool, progress: Progress) -> list[Ontology]:
     if isinstance(source, HexGraph):
-        return [as_records(source)]
+        edges = source.asserted_exclusions
+        return [
+            as_records(
+                source if keep_assumed else source.with_edges(exclusions=edges[edges.declared()])
+            )
+        ]
     if not isinstance(source, str | PathLike):
         return read_object(source)
     with progress.task(f"Reading {source}"):
         if sniff(source) is Kind.HEX_JSON:
-            return [as_records(HexGraph.load(source))]
+            return _read(HexGraph.load(source), keep_assumed, progress)
         return [read_ontology(source)]
 
 

@@ -10,7 +10,7 @@ from hexlearn.graph.closure import blocks, ranges
 from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup
 
 MAX_FAMILY = 3_000
-MAX_SIBLING_PAIRS = 20_000_000
+MAX_SIBLING_PAIRS = 10_000_000
 
 
 def share_descendant(pairs: Pairs, implications: Pairs, closure: sparse.csr_array) -> Mask:

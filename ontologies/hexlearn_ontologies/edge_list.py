@@ -1,12 +1,14 @@
 """Tables of edges: ``child`` and ``parent`` columns, an export, or a reviewed list of relations."""
 
+import unicodedata
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from hexlearn_ontologies.delimited import Table, name_key, read_table
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.records import Note, Ontology, tally
 
 _ENDS = (
     ("child", "parent"),
@@ -45,6 +47,7 @@ def read(path: StrPath) -> Ontology:
         (line, {name: cells[place] for name, place in columns.items() if place is not None})
         for line, cells in table.rows(required=4 if exported else 1)
     ]
+    notes = [] if columns["kind"] is not None else _unify_case([row for _, row in rows])
     sources = {row["source"] for _, row in rows}
     draft = Draft()
     for line, row in rows:
@@ -59,7 +62,7 @@ def read(path: StrPath) -> Ontology:
     ontology = draft.finish()
     return replace(
         ontology,
-        notes=[*table.notes, *ontology.notes],
+        notes=[*table.notes, *notes, *ontology.notes],
         relations_chosen=columns["kind"] is not None,
         exclusions_chosen=any(edge.origin != "declared" for edge in ontology.exclusions),
     )
@@ -82,6 +85,32 @@ def _not_edges(table: Table) -> HexlearnError:
         "labelled data, add --from-cooccurrence.",
         table.header_line,
     )
+
+
+def _unify_case(rows: list[dict[str, str]]) -> list[Note]:
+    """Read a label typed in several ways as its commonest spelling, changing the rows.
+
+    Spellings that each have a row of their own may be meant to differ, and stay apart.
+    """
+    children = {row["source"] for row in rows}
+    spellings = defaultdict(list)
+    for key, _ in Counter(row[end] for row in rows for end in ("source", "target")).most_common():
+        spellings[" ".join(unicodedata.normalize("NFKC", key).casefold().split())].append(key)
+    usual, apart = {}, []
+    for group in (group for group in spellings.values() if len(group) > 1):
+        if len(children.intersection(group)) > 1:
+            apart.append(" and ".join(group))
+        else:
+            usual.update(dict.fromkeys(group[1:], group[0]))
+    for row in rows if usual else ():
+        row.update({end: usual.get(row[end], row[end]) for end in ("source", "target")})
+    changed = [f"{odd} as {key}" for odd, key in usual.items()]
+    return [
+        *tally(
+            "unified_spellings", "Read {} label(s) as in other rows, which differ in case.", changed
+        ),
+        *tally("similar_labels", "Kept {} set(s) of labels that differ only in case apart.", apart),
+    ]
 
 
 def _add_row(row: dict[str, str], draft: Draft, path: StrPath, line: int) -> None:

@@ -75,7 +75,8 @@ def _parse(path: StrPath, text: str, syntax: str) -> Ontology:
     except Exception:
         # At the end of a cut file, rdflib fails with an IndexError, an assertion, and others.
         cause = "a statement is unfinished or malformed."
-        raise file_error(path, f"{cause} {_WAY_OUT}", text.rstrip().count("\n") + 1) from None
+        last = None if text.rstrip().endswith((".", ">")) else text.rstrip().count("\n") + 1
+        raise file_error(path, f"{cause} {_WAY_OUT}", last) from None
     return triples.finish()
 
 

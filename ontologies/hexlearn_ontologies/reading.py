@@ -38,7 +38,8 @@ def read_ontology(path: StrPath) -> Ontology:
     module, function = _READERS[kind]
     ontology: Ontology = getattr(import_module(f"hexlearn_ontologies.{module}"), function)(path)
     if not (ontology.terms or ontology.implications or ontology.obsolete or ontology.notes):
-        cause = f"this looks like {kind.description}, but it holds no terms."
+        looks = "an edge list" if kind is Kind.TABLE else kind.description
+        cause = f"this looks like {looks}, but it holds no terms."
         raise file_error(path, f"{cause} Check that it is the whole file.")
     return ontology
 

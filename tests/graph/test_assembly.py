@@ -69,6 +69,12 @@ def test_a_bad_request_names_the_way_out(cases, options, message):
         build_hex(cases / "cross_namespace.obo", **options)
 
 
+def test_an_earlier_graph_keeps_its_assumptions_until_others_are_asked_for(cases):
+    graph = build_hex(cases / "has_part_cycle.obo")
+    assert build_hex(graph).exclusions == graph.exclusions != ()
+    assert build_hex(graph, exclusions="declared").exclusions == ()
+
+
 def test_strict_refuses_an_impossible_label():
     source = networkx.DiGraph([("x", "a"), ("x", "b")], exclusions=[("a", "b")])
     assert counts(build_hex(source)) == {"impossible_exclusions": 1}

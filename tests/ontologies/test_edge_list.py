@@ -22,6 +22,12 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(build, content):
     assert set(graph.labels) == {"01.10", "007", "café"}
 
 
+def test_letter_case_is_unified_unless_both_spellings_have_a_row(build):
+    graph = build("child,parent\ncat,pet\ndog,PET\npet,animal\nCAT,enzyme\n")
+    assert stated(graph) == {"cat>pet", "dog>pet", "pet>animal", "CAT>enzyme"}
+    assert counts(graph) == {"unified_spellings": 1, "similar_labels": 1}
+
+
 def test_a_label_that_looks_like_a_missing_value_stays_if_it_has_a_row(build):
     assert stated(build("child,parent\nUS,NA\nNA,world\n")) == {"US>NA", "NA>world"}
 
