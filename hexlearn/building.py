@@ -78,9 +78,7 @@ def build_hex(
     if from_cooccurrence and (relations or namespace):
         raise HexlearnError("A mined graph has no --relations and no --namespace. Leave them out.")
 
-    ontologies = _spelled_alike(
-        [found for one in sources for found in _read(one, exclusions is None, progress)]
-    )
+    ontologies = _spelled_alike([_read(one, exclusions is None, progress) for one in sources])
     if from_cooccurrence:
         with progress.task("Mining the labels"):
             from hexlearn.data.full_label_sets import read_full_label_sets
@@ -149,20 +147,17 @@ def _check_thresholds(
         )
 
 
-def _read(source: object, keep_assumed: bool, progress: Progress) -> list[Ontology]:
+def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
     if isinstance(source, HexGraph):
         edges = source.asserted_exclusions
-        return [
-            as_records(
-                source if keep_assumed else source.with_edges(exclusions=edges[edges.declared()])
-            )
-        ]
+        kept = edges if keep_assumed else edges[edges.declared()]
+        return as_records(source.with_edges(exclusions=kept))
     if not isinstance(source, str | PathLike):
         return read_object(source)
     with progress.task(f"Reading {source}"):
         if sniff(source) is Kind.HEX_JSON:
             return _read(HexGraph.load(source), keep_assumed, progress)
-        return [read_ontology(source)]
+        return read_ontology(source)
 
 
 def _spelled_alike(sources: list[Ontology]) -> list[Ontology]:

@@ -17,6 +17,8 @@ _LONGEST_CYCLE_SHOWN = 20
 
 def describe(term: Term) -> str:
     """Return a term as messages show it: its id, then its name if it has one."""
+    if term.name and term.id.endswith(f"#{term.name}"):
+        return term.name
     return f"{term.id} ({term.name})" if term.name and term.name != term.id else term.id
 
 

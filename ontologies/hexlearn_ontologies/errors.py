@@ -2,6 +2,9 @@
 
 from os import PathLike
 
+MEND_OR_FETCH = "Mend it, or fetch the file again if it was cut short."
+"""The way out of a syntax error."""
+
 
 class HexlearnError(ValueError):
     """Bad input or a bad request. The message names the cause and the way out."""

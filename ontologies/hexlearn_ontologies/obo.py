@@ -15,7 +15,7 @@ from typing import Any
 import fastobo
 
 from hexlearn_ontologies.draft import Draft, Skipped, TermDraft
-from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error
 from hexlearn_ontologies.files import StrPath, is_gzipped, read_lines
 from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.records import Ontology
@@ -43,7 +43,6 @@ _NOT_EXISTENTIAL = re.compile(
     r"|^(?!.*minCardinality).*[{,]\s*maxCardinality\s*="
 )
 _STANZAS_PER_PARSE = 2_000
-_WAY_OUT = "Mend it, or fetch the file again if it was cut short."
 
 
 @dataclass(slots=True)
@@ -70,13 +69,6 @@ def read(path: StrPath) -> Ontology:
     return scanner.draft.finish()
 
 
-def read_text(text: str, name: str) -> Ontology:
-    """Read an OBO document, which errors call ``name``."""
-    scanner = _Scanner(name)
-    _parse(enumerate(text.split("\n"), 1), scanner)
-    return scanner.draft.finish()
-
-
 def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
     draft, path = scanner.draft, scanner.path
     batch: list[_Stanza] = []
@@ -84,7 +76,7 @@ def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
         if stanza.kind not in ("term", "typedef"):
             continue
         if stanza.id is None:
-            raise file_error(path, f"this stanza has no id. {_WAY_OUT}", stanza.line)
+            raise file_error(path, f"this stanza has no id. {MEND_OR_FETCH}", stanza.line)
         if stanza.kind == "typedef":
             draft.relation_labels[short_id(_plain(stanza.id[1][3:]))] = stanza.text.name
             continue
@@ -170,7 +162,7 @@ class _Scanner:
         self.draft.skipped[Skipped.STRAY_LINES].append(f"line {number}")
 
     def _fail(self, cause: str, number: int) -> None:
-        raise file_error(self.path, f"{cause}. {_WAY_OUT}", number)
+        raise file_error(self.path, f"{cause}. {MEND_OR_FETCH}", number)
 
 
 def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
@@ -186,7 +178,7 @@ def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
     except SyntaxError as error:
         number, line = lines[min(error.lineno or 1, len(lines)) - 1]
         raise file_error(
-            path, f"{line[:60]!r} is not valid OBO ({error.msg}). {_WAY_OUT}", number
+            path, f"{line[:60]!r} is not valid OBO ({error.msg}). {MEND_OR_FETCH}", number
         ) from None
     for stanza, frame in zip(stanzas, frames, strict=True):
         key, text = _id(frame.id), stanza.text

@@ -5,7 +5,7 @@ from typing import Any
 
 from hexlearn_ontologies import owl
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error
 from hexlearn_ontologies.files import StrPath, open_text
 from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.owl import Axioms, Compound
@@ -24,9 +24,8 @@ def read(path: StrPath) -> Ontology:
             _add_graph(graph, axioms)
         return axioms.finish()
     except json.JSONDecodeError as error:
-        way_out = "Mend it, or fetch the file again if it was cut short."
         cause = f"the JSON is broken ({error.msg})."
-        raise file_error(path, f"{cause} {way_out}", error.lineno) from None
+        raise file_error(path, f"{cause} {MEND_OR_FETCH}", error.lineno) from None
     except RecursionError:
         cause = "brackets nest far deeper than OBO Graphs JSON does."
     except KeyError as error:

@@ -11,6 +11,7 @@ from hexlearn_ontologies.identifiers import OBO_PURL, local_name, short_id
 from hexlearn_ontologies.records import Ontology
 
 OWL = "http://www.w3.org/2002/07/owl#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 from hexlearn_ontologies import limits
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.errors import file_error, missing_extra
+from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error, missing_extra
 from hexlearn_ontologies.files import StrPath, read_lines
-from hexlearn_ontologies.owl import OWL, RDFS, Axioms, Compound, Expression
+from hexlearn_ontologies.owl import OWL, RDF, RDFS, Axioms, Compound, Expression
 from hexlearn_ontologies.records import Ontology
 from hexlearn_ontologies.xml_events import checked_xml
 
@@ -17,11 +17,10 @@ from hexlearn_ontologies.xml_events import checked_xml
 _STANDARD_PREFIXES = {
     "owl": OWL,
     "rdfs": RDFS,
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdf": RDF,
     "xsd": "http://www.w3.org/2001/XMLSchema#",
 }
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|<[^<>\s]*+>?|#.*|[()]')
-_WAY_OUT = "Mend it, or fetch the file again if it was cut short."
 
 
 def read_functional(path: StrPath) -> Ontology:
@@ -86,7 +85,7 @@ def _check_brackets(path: StrPath, text: str) -> None:
             raise file_error(path, f"{cause} Remove that expression.", line)
     if depth > 0:
         line = text.rstrip().count("\n") + 1
-        raise file_error(path, f"a bracket is never closed. {_WAY_OUT}", line)
+        raise file_error(path, f"a bracket is never closed. {MEND_OR_FETCH}", line)
 
 
 def _parse(library: ModuleType, path: StrPath, text: str, syntax: str) -> Ontology:
@@ -96,7 +95,7 @@ def _parse(library: ModuleType, path: StrPath, text: str, syntax: str) -> Ontolo
         why = re.search(r'Error\("([^"]{1,100})', str(error))
         cause = f"this is not valid OWL ({why[1] if why else 'bad syntax'})."
         line = _line_of(str(error), text) if syntax == "ofn" else None
-        raise file_error(path, f"{cause} {_WAY_OUT}", line) from None
+        raise file_error(path, f"{cause} {MEND_OR_FETCH}", line) from None
     axioms = Axioms()
     for annotated in document.get_components():
         _add(annotated.component, axioms)

@@ -13,14 +13,12 @@ from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
 
 from hexlearn_ontologies import limits
-from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn_ontologies.errors import MEND_OR_FETCH, HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath, read_lines
 from hexlearn_ontologies.identifiers import LOCAL_BASE
 from hexlearn_ontologies.records import Ontology
 from hexlearn_ontologies.triples import Triples
 from hexlearn_ontologies.xml_events import checked_xml
-
-_WAY_OUT = "Mend it, or fetch the file again if it was cut short."
 
 
 def read_xml(path: StrPath) -> Ontology:
@@ -62,11 +60,13 @@ def _parse(path: StrPath, text: str, syntax: str) -> Ontology:
     except BadSyntax as error:
         why = re.search(r"Bad syntax \((.*)\) at \^", str(error))
         cause = f"this is not valid Turtle ({why[1][:80] if why else 'bad syntax'})."
-        raise file_error(path, f"{cause} {_WAY_OUT}", error.lines + 1) from None
+        raise file_error(path, f"{cause} {MEND_OR_FETCH}", error.lines + 1) from None
     except (ParserError, SAXException) as error:
         place = re.match(r".*?:(\d+):\d+: (.*)", str(error))
         cause = f"this is not valid RDF ({(place[2] if place else str(error))[:120]})."
-        raise file_error(path, f"{cause} {_WAY_OUT}", int(place[1]) if place else None) from None
+        raise file_error(
+            path, f"{cause} {MEND_OR_FETCH}", int(place[1]) if place else None
+        ) from None
     except RecursionError:
         cause = f"brackets nest too deeply: the limit is about {limits.MAX_NESTING // 2}."
         raise file_error(path, f"{cause} Save the file as N-Triples.") from None
@@ -76,7 +76,7 @@ def _parse(path: StrPath, text: str, syntax: str) -> Ontology:
         # At the end of a cut file, rdflib fails with an IndexError, an assertion, and others.
         cause = "a statement is unfinished or malformed."
         last = None if text.rstrip().endswith((".", ">")) else text.rstrip().count("\n") + 1
-        raise file_error(path, f"{cause} {_WAY_OUT}", last) from None
+        raise file_error(path, f"{cause} {MEND_OR_FETCH}", last) from None
     return triples.finish()
 
 

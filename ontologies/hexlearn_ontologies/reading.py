@@ -1,6 +1,7 @@
 """Send a file, or an object of another library, to the reader of its format."""
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -35,8 +36,7 @@ def read_ontology(path: StrPath) -> Ontology:
     kind = sniff(path)
     if kind not in _READERS:
         raise wrong_kind(path, kind, _advice(kind))
-    module, function = _READERS[kind]
-    ontology: Ontology = getattr(import_module(f"hexlearn_ontologies.{module}"), function)(path)
+    ontology = _reader(*_READERS[kind])(path)
     if not (ontology.terms or ontology.implications or ontology.obsolete or ontology.notes):
         looks = "an edge list" if kind is Kind.TABLE else kind.description
         cause = f"this looks like {looks}, but it holds no terms."
@@ -44,14 +44,14 @@ def read_ontology(path: StrPath) -> Ontology:
     return ontology
 
 
-def read_object(source: object) -> list[Ontology]:
-    """Read a networkx or rdflib graph, or a pronto ontology and the imports that it has loaded."""
+def read_object(source: object) -> Ontology:
+    """Read a networkx or rdflib graph, or a pronto ontology."""
     if _is_instance(source, "networkx", "Graph"):
-        return [import_module("hexlearn_ontologies.networks").read_networkx(source)]
+        return _reader("networks", "read_networkx")(source)
     if _is_instance(source, "rdflib", "Graph"):
-        return [import_module("hexlearn_ontologies.rdf").read_graph(source)]
+        return _reader("rdf", "read_graph")(source)
     if _is_instance(source, "pronto", "Ontology"):
-        return _read_pronto(source)
+        return _reader("pronto_objects", "read")(source)
     raise HexlearnError(
         f"A {type(source).__name__} is not a source for a graph. Pass a path, a pronto.Ontology, "
         "an rdflib.Graph, a networkx.DiGraph or a HexGraph, or a list of those. "
@@ -59,20 +59,13 @@ def read_object(source: object) -> list[Ontology]:
     )
 
 
+def _reader(module: str, function: str) -> Callable[[Any], Ontology]:
+    return getattr(import_module(f"hexlearn_ontologies.{module}"), function)
+
+
 def _is_instance(value: object, library: str, name: str) -> bool:
     """Test for a library's class without importing it: whoever holds such an object has."""
     return library in sys.modules and isinstance(value, getattr(sys.modules[library], name))
-
-
-def _read_pronto(ontology: Any) -> list[Ontology]:
-    from hexlearn_ontologies.obo import read_text
-
-    # As text, since pronto's accessors raise a KeyError at any parent that is not declared.
-    text = ontology.dumps("obo")
-    for name in ontology.imports:
-        text = text.replace(f"\nimport: {name}\n", "\n")
-    imported = (found for other in ontology.imports.values() for found in _read_pronto(other))
-    return [read_text(text, "The pronto ontology"), *imported]
 
 
 def _advice(kind: Kind) -> str:

@@ -14,6 +14,7 @@ from hexlearn_ontologies.owl import (
     ANNOTATIONS,
     DEPRECATED,
     OWL,
+    RDF,
     RDFS,
     SKOS,
     Axioms,
@@ -22,7 +23,6 @@ from hexlearn_ontologies.owl import (
 )
 from hexlearn_ontologies.records import Ontology
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _THESAURUS = "http://purl.org/iso25964/skos-thes#"
 _SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
 _BLANK = "_:"
@@ -45,8 +45,8 @@ _AXIOMS = {
 _OPERATORS: dict[str, OneOf["and", "or"]] = {f"{OWL}intersectionOf": "and", f"{OWL}unionOf": "or"}
 _AT_LEAST = (f"{OWL}minQualifiedCardinality", f"{OWL}qualifiedCardinality")
 _STRUCTURE = {
-    f"{_RDF}first",
-    f"{_RDF}rest",
+    f"{RDF}first",
+    f"{RDF}rest",
     *(f"{OWL}{name}" for name in ("complementOf", "members", "onClass", "onProperty")),
     f"{OWL}someValuesFrom",
     *_OPERATORS,
@@ -78,7 +78,7 @@ class Triples:
             self._structure[subject][predicate] = value
         elif predicate in _AXIOMS:
             self._statements.add((subject, predicate, value))
-        elif predicate == f"{_RDF}type":
+        elif predicate == f"{RDF}type":
             if value in _CLASSES and not isinstance(subject_node, BNode):
                 self._axioms.declare(subject)
             if value == f"{OWL}DeprecatedClass":
@@ -148,9 +148,9 @@ class Triples:
 
     def _list(self, node: str, depth: int = 0) -> list[Expression]:
         members = []
-        while f"{_RDF}first" in (cell := self._structure.get(node, {})):
-            members.append(self._expression(cell[f"{_RDF}first"], depth))
-            node = cell.get(f"{_RDF}rest", "")
+        while f"{RDF}first" in (cell := self._structure.get(node, {})):
+            members.append(self._expression(cell[f"{RDF}first"], depth))
+            node = cell.get(f"{RDF}rest", "")
         return members
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from hexlearn_ontologies import limits
-from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error
 from hexlearn_ontologies.files import StrPath, guess_encoding, open_binary, open_text
 
 MAX_ENTITY_CHARACTERS = 1_000
@@ -71,8 +71,7 @@ class _Guard:
             self.parser.Parse(text, True)
         except expat.ExpatError as error:
             cause = f"the XML is broken: {expat.ErrorString(error.code)}."
-            way_out = "Mend it, or fetch the file again if it was cut short."
-            raise file_error(self.path, f"{cause} {way_out}", error.lineno) from None
+            raise file_error(self.path, f"{cause} {MEND_OR_FETCH}", error.lineno) from None
 
     def _entity(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
         if value is None or is_parameter:

@@ -21,6 +21,20 @@ def test_pronto_and_obonet_give_what_the_file_gives(cases, name):
     assert build_hex(obonet.read_obo(cases / name, ignore_obsolete=False)) == expected
 
 
+def test_a_pronto_ontology_made_in_code_may_have_any_ids():
+    ontology = pronto.Ontology()
+    top, part = ontology.create_term("cell death"), ontology.create_term("DNA damage")
+    part.relationships[ontology.create_relationship("part_of")] = [top]
+    assert stated(build_hex(ontology)) == {"DNA damage>cell death part_of"}
+
+
+def test_pronto_gives_what_a_real_file_gives(real_data):
+    path = real_data / "ontologies/go-nucleus.obo"
+    with path.open("rb") as stream:
+        graph = build_hex(pronto.Ontology(stream, import_depth=0))
+    assert stated(graph) == stated(build_hex(path))
+
+
 def test_an_rdflib_graph_gives_what_the_file_gives(cases):
     path = cases / "nested_and_all_disjoint.owl"
     assert build_hex(rdflib.Graph().parse(data=path.read_text(), format="xml")) == build_hex(path)
