@@ -89,7 +89,7 @@ def _holds_words(column: Column) -> bool:
 def _are_words(cells: list[str], code: str = r"0\d") -> bool:
     """Return whether most cells are not numbers, or some are codes with a leading zero."""
     sample = [cell for cell in cells[:_SAMPLE_ROWS] if cell.lower() not in MISSING]
-    if any(re.match(code, cell) for cell in sample):
+    if re.search(f"(?m)^{code}", "\n".join(sample)):
         return True
     return 2 * sum(map(is_number, sample)) < len(sample)
 

@@ -78,8 +78,8 @@ def label_share(column: Column, knows: Knows | None, *, numbers: bool) -> float:
     rows: Sequence[str | list[str]] = values if isinstance(values, list) else column.texts() or []
     sample = [row for row in rows[: 50 * _SAMPLE_ROWS] if row and row != "?"][:_SAMPLE_ROWS]
     cells = [row for row in sample if isinstance(row, str)]
-    numeric = 2 * sum(map(is_number, cells)) > len(cells)
-    if numeric and not numbers and not any(re.match(r"0\d", cell) for cell in cells):
+    numeric = 2 * sum(map(is_number, set(cells))) > len(set(cells))
+    if numeric and not numbers and not re.search(r"(?m)^0\d", "\n".join(cells)):
         return 0.0
     split = _splitter(cells, knows)
     test = knows or ONTOLOGY_ID.fullmatch

@@ -52,7 +52,8 @@ def read_numbers(cells: list[str]) -> Numbers:
 
 def is_number(cell: str) -> bool:
     """Return whether a cell is a number in either style."""
-    return any(style.fullmatch(_plain(cell)) for style in _STYLES.values())
+    text = _plain(cell)
+    return bool(_STYLES["."].fullmatch(text) or _STYLES[","].fullmatch(text))
 
 
 def is_quantity(cell: str) -> bool:
@@ -63,17 +64,20 @@ def is_quantity(cell: str) -> bool:
 def _read_plain(cells: list[str]) -> Numbers | None:
     """The quick way, for what programs write."""
     joined = "".join(cells)
-    if "_" in joined:  # Python would read 1_2 as 12.
+    mark: Mark = "," if "," in joined else "."
+    # Python would read 1_2 as 12.
+    if "_" in joined or (mark == "," and "." in joined):
         return None
+    texts = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
     try:
-        values = np.array([np.nan if cell in ("", "?", "NA") else float(cell) for cell in cells])
+        values = np.array([np.nan if text in ("", "?", "NA") else float(text) for text in texts])
     except ValueError:
         return None
-    if "." not in joined:
+    if mark not in joined:
         return Numbers(values)
-    if any("." in cell and not _EITHER_WAY.fullmatch(cell) for cell in cells):
-        return Numbers(values, ".")
-    return Numbers(values, doubtful=tuple(row for row, cell in enumerate(cells) if "." in cell))
+    if any(mark in cell and not _EITHER_WAY.fullmatch(cell) for cell in cells):
+        return Numbers(values, mark)
+    return Numbers(values, doubtful=tuple(row for row, cell in enumerate(cells) if mark in cell))
 
 
 def _read_typed(cells: list[str]) -> Numbers:

@@ -16,6 +16,7 @@ from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.records import Note, tally
 
 _MOST = 0.5
+_COLUMNS_SAMPLED = 20
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _with_neighbours(columns: list[Column], indicators: list[Column]) -> list[Co
     first, last = columns.index(indicators[0]), columns.index(indicators[-1])
     if last - first >= 2 * len(indicators):
         return indicators
-    if any(map(is_measurement, columns[:first])):
+    if any(map(is_measurement, columns[: min(first, _COLUMNS_SAMPLED)])):
         while last + 1 < len(columns) and indicator_share(columns[last + 1]) == 1:
             last += 1
     known = set(indicators)
@@ -151,9 +152,11 @@ def _guess(
         raise file_error(sheet.path, f"{cause} Name the right one 'labels'.")
     if named:
         return named, [], []
-    binary = [] if matcher else [column for column in columns if indicator_share(column) == 1]
-    if len(binary) > 1 and sheet.block is None:
-        return [], binary, []
+    # In an ARFF file or a matrix, columns of 0 and 1 are as often a bag of words.
+    if matcher is None and sheet.block is None:
+        binary = [column for column in columns if indicator_share(column) == 1]
+        if len(binary) > 1:
+            return [], binary, []
     pair = len(columns) == 2 and not matcher and not any(map(is_measurement, columns))
     if pair and name_key(columns[1].name) not in headers.KNOWN_NAMES and columns[1].texts():
         return columns[1:], [], []

@@ -265,3 +265,12 @@ def test_text_sets_give_their_labels(real_data):
     sets = read_label_sets([path])
     assert list(sets.ids) == [record["id"] for record in records]
     assert list(map(list, sets.labels)) == [record["labels"] for record in records]
+
+
+def test_a_wide_sparse_file_is_never_made_dense(write, zoo):
+    width, height = 20_000, 5_000
+    header = "".join(f"@attribute w{place} numeric\n" for place in range(width))
+    rows = "".join(f"{{{row} 2,{width} 1}}\n" for row in range(height))
+    path = write("wide.arff", f"@relation r\n{header}@attribute dog {{0,1}}\n@data\n{rows}")
+    numeric = load_labelled([path], zoo).features.numeric
+    assert (numeric.shape, numeric.nnz) == ((height, width), height)
