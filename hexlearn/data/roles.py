@@ -12,7 +12,7 @@ from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.data.spelling import listing
 from hexlearn_ontologies.delimited import name_key
-from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.records import Note, tally
 
 _MOST = 0.5
@@ -108,7 +108,20 @@ def _label_columns(
         )
     if indicators:
         return [], _with_neighbours(columns, indicators), []
-    return (holding, [], []) if holding else _guess(sheet, others, matcher)
+    return _choose_holding(sheet, holding) if holding else _guess(sheet, others, matcher)
+
+
+def _choose_holding(
+    sheet: Sheet, holding: list[Column]
+) -> tuple[list[Column], list[Column], list[Column]]:
+    """Join ``level 1`` and ``level 2``, or columns of ontology ids. Of others, one is meant."""
+    ids = all(label_share(column, None, numbers=False) > _MOST for column in holding)
+    if ids or len(_stems(holding)) == 1:
+        return holding, [], []
+    chosen = [column for column in holding if name_key(column.name) in headers.POSSIBLE_LABEL_NAMES]
+    if len(chosen) != 1:
+        raise _ambiguous(sheet, holding)
+    return chosen, [], _without(holding, chosen)
 
 
 def _with_neighbours(columns: list[Column], indicators: list[Column]) -> list[Column]:
@@ -128,14 +141,12 @@ def _choose_named(
     sheet: Sheet, named: list[Column], matcher: LabelMatcher | None, lookalikes: list[Column]
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """Join ``label 1`` and ``label 2``, but choose between ``label_ids`` and ``labels``."""
-    stems = {re.sub(r"[\d()]", "", name_key(column.name)) for column in named}
     chosen = named
-    if len(stems) > 1:
+    if len(_stems(named)) > 1:
         chosen = [column for column in named if _holds_labels(column, matcher, by_name=True)]
         chosen = chosen or [column for column in named if name_key(column.name) == "labels"]
     if not chosen:
-        cause = f"any of the columns {listing(_names(named))} could hold the labels."
-        raise file_error(sheet.path, f"{cause} Name the right one 'labels'.")
+        raise _ambiguous(sheet, named)
     return chosen, [], [*_without(named, chosen), *lookalikes]
 
 
@@ -148,8 +159,7 @@ def _guess(
     if len(named) == 2 and named[0] is columns[0] and name_key(named[0].name) == "target":
         del named[0]  # CAFA calls a protein a target.
     if len(named) > 1:
-        cause = f"any of the columns {listing(_names(named))} could hold the labels."
-        raise file_error(sheet.path, f"{cause} Name the right one 'labels'.")
+        raise _ambiguous(sheet, named)
     if named:
         return named, [], []
     # In an ARFF file or a matrix, columns of 0 and 1 are as often a bag of words.
@@ -172,7 +182,9 @@ def _is_indicator(column: Column, matcher: LabelMatcher | None, *, by_name: bool
     name = headers.without_label_prefix(column.name)
     named = name != column.name or bool(ONTOLOGY_ID.fullmatch(name))
     if matcher and not named:
-        named = matcher.knows(name) if by_name else matcher.knows_id(name)
+        # pandas numbers unnamed columns, so a plain number is no surer a sign than a word.
+        plain = re.fullmatch(r"0|[1-9]\d*", name)
+        named = matcher.knows(name) if by_name else not plain and matcher.knows_id(name)
     # A few other values make it a damaged indicator, not a feature: reading it will say so.
     return named and indicator_share(column) > (0.99 if is_number(name) else _MOST)
 
@@ -184,6 +196,16 @@ def _holds_labels(column: Column, matcher: LabelMatcher | None, *, by_name: bool
         return False
     knows = None if matcher is None else matcher.knows if by_name or hinted else matcher.knows_id
     return label_share(column, knows, numbers=hinted) > _MOST
+
+
+def _ambiguous(sheet: Sheet, columns: list[Column]) -> HexlearnError:
+    cause = f"any of the columns {listing(_names(columns))} could hold the labels."
+    advice = "Name the right one 'labels', or several 'label 1', 'label 2' and so on."
+    return file_error(sheet.path, f"{cause} {advice}")
+
+
+def _stems(columns: list[Column]) -> set[str]:
+    return {re.sub(r"[\d()]", "", name_key(column.name)) for column in columns}
 
 
 def _without(columns: list[Column], others: list[Column]) -> list[Column]:

@@ -211,6 +211,11 @@ def test_faults_name_the_place(write, text, message):
         read_instances(write("data", text))
 
 
+def test_json_keys_in_another_letter_case_are_one_column(write):
+    read = read_instances(write("t.jsonl", '{"id": "a", "size": 1}\n{"ID": "b", "Size": 2}\n'))
+    assert (read.ids, read.features.numeric.tolist()) == (("a", "b"), [[1], [2]])
+
+
 def test_clus_rows(cases, label_sets):
     path = cases / "same_name_two_parents.arff"
     graph = build_hex(path)

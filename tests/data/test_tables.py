@@ -84,6 +84,7 @@ def test_other_columns_settle_a_doubtful_comma(write, other, value):
         ("id,x,labels\na,1,dog\n,1,cat\n", "line 3: the id .* is empty"),
         ("id,x,dog,cat\na,1,1,0\nb,2,0,1\nc,3,2,0\n", "line 4: .*'2' is neither 0 nor 1"),
         ("x,kind,dog\n1.5,cat,0\n2.5,mammal,1\n", "both the cells of 'kind' and the names"),
+        ("x,hunter,prey\n1,dog,cat\n2,dog,cat\n", "any of the columns 'hunter', 'prey'"),
         ("id,x\na,1\n", "none of its columns .* holds labels"),
         ("id,labels\na,dog\n", "no features"),
         ("id,x,labels\n", "no rows"),
@@ -106,6 +107,8 @@ def test_ambiguous_or_bad_tables_name_the_cause(write, zoo, text, message):
         "x,flag,label_dog,label_cat\n0.5,1,x,\n1.5,0,x,x\n",
         "x,flag,label 1,label 2,label 3\n0.5,1,dog,,\n1.5,0,dog,cat,\n",
         "x,flag,labels,guess,dog\n0.5,1,dog,cat,1\n1.5,0,dog;cat,cat,1\n",
+        "x,flag,level 1,level 2\n0.5,1,dog,\n1.5,0,dog,cat\n",
+        "x,flag,class,guess\n0.5,1,dog,cat\n1.5,0,dog;cat,cat\n",
         "x,flag,label_ids,labels\n0.5,1,3,dog\n1.5,0,3 4,dog;cat\n",
     ],
 )
@@ -146,6 +149,12 @@ def test_empty_labels_are_none_and_missing_ones_unknown(write, zoo, label_sets):
     assert data.features.numeric.tolist() == [[1], [3]]
     counts = {note.code: note.count for note in data.notes}
     assert counts["unlabelled"] == counts["unknown_labels"] == counts["no_label_left"] == 1
+
+
+def test_numbered_features_are_not_taken_for_numbered_labels(write):
+    graph = HexGraph.from_edges([("1", "2")])
+    data = load_labelled([write("t.csv", "0,1,2,labels\n0,1,0,1\n1,0,1,2\n")], graph)
+    assert data.features.numeric_names == ("0", "1", "2")
 
 
 def test_names_with_commas_stay_whole(write, label_sets):

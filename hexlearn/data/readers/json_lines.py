@@ -93,9 +93,22 @@ def _sheet(path: StrPath, records: Iterable[Any], lines: list[int] | None) -> Sh
             raise file_error(path, cause)
     columns: list[Column] = [
         fixed_column(name, cells_as_values([cells.get(row) for row in range(size)]))
-        for name, cells in held.items()
+        for name, cells in _merge_spellings(held).items()
     ]
     return Sheet(path, size, columns, lines)
+
+
+def _merge_spellings(held: dict[str, dict[int, Any]]) -> dict[str, dict[int, Any]]:
+    """Read ``Size`` and ``size`` as one column, unless some record has both."""
+    merged: dict[str, dict[int, Any]] = {}
+    spellings: dict[str, str] = {}
+    for name, cells in held.items():
+        first = spellings.setdefault(name.casefold(), name)
+        if first != name and merged[first].keys().isdisjoint(cells):
+            merged[first] |= cells
+        else:
+            merged[name] = cells
+    return merged
 
 
 def _flatten(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
