@@ -156,17 +156,18 @@ def _guess(
     """With nothing to go by but weak names and columns of 0 and 1."""
     named = [column for column in columns if name_key(column.name) in headers.POSSIBLE_LABEL_NAMES]
     named = [column for column in named if not is_measurement(column)]
+    # In an ARFF file or a matrix, columns of 0 and 1 are as often a bag of words.
+    only_flags = all(indicator_share(column) == 1 for column in named)
+    if matcher is None and sheet.block is None and only_flags:
+        binary = [column for column in columns if indicator_share(column) == 1]
+        if len(binary) > 1:
+            return [], binary, []
     if len(named) == 2 and named[0] is columns[0] and name_key(named[0].name) == "target":
         del named[0]  # CAFA calls a protein a target.
     if len(named) > 1:
         raise _ambiguous(sheet, named)
     if named:
         return named, [], []
-    # In an ARFF file or a matrix, columns of 0 and 1 are as often a bag of words.
-    if matcher is None and sheet.block is None:
-        binary = [column for column in columns if indicator_share(column) == 1]
-        if len(binary) > 1:
-            return [], binary, []
     pair = len(columns) == 2 and not matcher and not any(map(is_measurement, columns))
     if pair and name_key(columns[1].name) not in headers.KNOWN_NAMES and columns[1].texts():
         return columns[1:], [], []

@@ -191,6 +191,7 @@ def test_files_are_joined_by_rows_and_column_names(write, zoo):
         "id,labels\np1,dog;Pet\np2,pet\np2,pet\n",
         "id,text,tags\np1,it barks,dog|pet\np2,it sleeps,pet\n",
         "id,x,dog,pet\np1,0.5,1,1\np2,1.5,0,1\n",
+        "id,dog,pet,target\np1,1,1,0\np2,0,1,0\n",
         "film,genre\np1,dog\np1,pet\np2,pet\n",
         "p1\tdog\np1\tpet\np2\tpet\n",
         "p1\tdog\tpet\np2\tpet\n",
