@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -12,9 +12,11 @@ from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.files import StrPath
 
 
-def check_writable(path: StrPath, *, folder: bool = False) -> None:
-    """Fail now, not after a long job, if ``path`` cannot take a file or a folder."""
+def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrPath] = ()) -> None:
+    """Fail now, not after a long job, if ``path`` cannot be written or is one of the ``inputs``."""
     target = Path(path)
+    if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+        raise file_error(path, "the output would replace an input. Give it another name with -o.")
     if target.exists() and target.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise file_error(path, f"this is a {found}, and the output is a {wanted}. Change -o.")
@@ -94,3 +96,9 @@ def _is_stream(path: Path) -> bool:
 def _flush(file: Path) -> None:
     with file.open("rb+") as stream:
         os.fsync(stream.fileno())
+
+
+def spreadsheet_text(text: str) -> str:
+    """Return one line that a spreadsheet shows as text, where it would have run a formula."""
+    line = " ".join(text.split())
+    return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line

@@ -1,0 +1,1 @@
+"""Half-spaces of hyperbolic space and their enclosing balls, as pure functions."""

@@ -1,0 +1,1 @@
+"""Torch modules: instance encoders, label embedders and the losses that join them."""

@@ -1,0 +1,79 @@
+"""Read terms that are not in the graph yet, for ``predict`` to place."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from hexlearn_ontologies.delimited import name_key, read_table
+from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.files import StrPath, read_lines
+from hexlearn_ontologies.reading import read_ontology
+from hexlearn_ontologies.records import Note, Term
+from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
+
+_HEADERS = {
+    "id": ("id", "term id", "identifier"),
+    "name": ("name", "term name", "label", "term", "text"),
+    "definition": ("definition", "def", "description"),
+    "synonyms": ("synonyms", "synonym"),
+}
+_ADVICE = (
+    "This model reads text. Give it a table or JSON Lines with a name or a definition for each "
+    "new term, or an OBO file."
+)
+
+
+def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
+    """Read a table, JSON Lines or OBO stanzas. A term with no id goes by its name."""
+    kind = sniff(path)
+    notes: tuple[Note, ...] = ()
+    if kind is Kind.OBO:
+        terms = list(read_ontology(path).terms)
+    elif kind is Kind.TABLE:
+        table = read_table(path, [name for names in _HEADERS.values() for name in names])
+        places = {field: table.find(*names) for field, names in _HEADERS.items()}
+        if places["name"] is None and places["definition"] is None:
+            raise file_error(path, f"no column is headed name or definition. {_ADVICE}")
+        found = {field: place for field, place in places.items() if place is not None}
+        terms = [
+            _term(path, line, {field: cells[place] for field, place in found.items()})
+            for line, cells in table.rows()
+        ]
+        notes = table.notes
+    elif kind is Kind.JSON_LINES:
+        terms = [_term(path, line, record) for line, record in _records(path)]
+    else:
+        raise wrong_kind(path, kind, _ADVICE)
+    if not terms:
+        raise file_error(path, f"it holds no terms. {_ADVICE}")
+    return terms, notes
+
+
+def _records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, text in read_lines(path):
+        if not text.strip():
+            continue
+        try:
+            record = {name_key(key): value for key, value in json.loads(text).items()}
+        except (ValueError, AttributeError, RecursionError):
+            raise file_error(path, "this is not a JSON object. Mend the line.", line) from None
+        present = {
+            field: [n for n in map(name_key, names) if n in record]
+            for field, names in _HEADERS.items()
+        }
+        yield line, {field: record[names[0]] for field, names in present.items() if names}
+
+
+def _term(path: StrPath, line: int, fields: Mapping[str, Any]) -> Term:
+    id_, name, definition = (
+        "" if fields.get(key) is None else str(fields[key]).strip()
+        for key in ("id", "name", "definition")
+    )
+    if not name and not definition:
+        raise file_error(path, "the term has no name and no definition. Fill one in.", line)
+    synonyms = fields.get("synonyms") or ()
+    if not isinstance(synonyms, list | tuple):
+        synonyms = str(synonyms).split("|")
+    return Term(
+        id_ or name or f"line {line}", name or definition, definition, tuple(map(str, synonyms))
+    )

@@ -1,0 +1,90 @@
+"""Bring numeric columns to a common scale, and fill their missing values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from hexlearn.data.instances import Matrix
+
+_KNOTS = 257
+_MAX_FIT_ROWS = 50_000
+_MAX_DEVIATIONS = 8.0
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """A piecewise linear map of each numeric column, flat beyond the values it was fitted on.
+
+    A missing value becomes 0, the middle of a column. The one-hot columns pass through.
+
+    Attributes:
+        knots: Rising input values, [numeric columns, knots].
+        values: What they map to.
+        keeps_zeros: Whether it was fitted on a sparse matrix. Zero then maps to zero.
+    """
+
+    knots: NDArray[np.float32]
+    values: NDArray[np.float32]
+    keeps_zeros: bool
+
+    @classmethod
+    def fit(cls, matrix: Matrix, numeric: int, method: str) -> Self:
+        """Fit on the first ``numeric`` columns, to normal quantiles or to standard scores.
+
+        ``log`` takes the standard scores of logarithms where a column is never negative, which
+        keeps the ratios between counts or intensities within a linear layer's reach.
+        """
+        if not isinstance(matrix, np.ndarray):
+            peaks = np.zeros(matrix.shape[1], np.float32)
+            np.fmax.at(peaks, matrix.indices, np.abs(matrix.data))
+            knots = peaks[:numeric, None] * np.array([-1, 1], np.float32)
+            return cls(knots, np.sign(knots), True)
+        sample = matrix[:: 1 + len(matrix) // _MAX_FIT_ROWS]
+        maps = np.zeros((2, numeric, _KNOTS), np.float32)
+        for place in range(numeric):
+            column = np.sort(sample[:, place].astype(np.float64))
+            maps[:, place] = _fit_column(column[~np.isnan(column)], method)
+        return cls(maps[0], maps[1], False)
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        """Return the scaled float32 matrix, sparse if the one that it was fitted on was."""
+        if self.keeps_zeros:
+            rows = sparse.csr_array(matrix, dtype=np.float32, copy=True)
+            peaks = np.ones(rows.shape[1], np.float32)
+            peaks[: len(self.knots)] = self.knots[:, 1]
+            peaks = peaks[rows.indices]
+            rows.data = np.nan_to_num(rows.data).clip(-peaks, peaks) / np.where(peaks, peaks, 1)
+            return rows
+        dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        columns = np.array(dense.T, dtype=np.float32, order="C")
+        for column, knots, values in zip(columns, self.knots, self.values, strict=False):
+            column[:] = np.where(np.isnan(column), 0, np.interp(column, knots, values))
+        return np.ascontiguousarray(columns.T)
+
+
+def _fit_column(column: NDArray[np.float64], method: str) -> NDArray[np.float64]:
+    """Return the knots and values for a sorted column with nothing missing."""
+    if not len(column) or column[0] == column[-1]:
+        return np.zeros((2, _KNOTS))
+    knots = column[np.linspace(0, len(column) - 1, _KNOTS).round().astype(int)]
+    if np.isin(column, knots[[0, -1]]).all():
+        # A flag stays 0 or 1: scaled up, a rare one would drown the other columns.
+        return np.stack([knots, knots == knots[-1]])
+    if method != "quantile":
+        curve = _logarithm(column) if method == "log" else np.asarray
+        scores = (curve(knots) - curve(column).mean()) / curve(column).std()
+        return np.stack([knots, scores.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)])
+    ranks = np.searchsorted(column, knots, "left") + np.searchsorted(column, knots, "right") + 1
+    return np.stack([knots, special.ndtri(ranks / (2 * len(column) + 2))])
+
+
+def _logarithm(column: NDArray[np.float64]) -> Callable[[NDArray], NDArray]:
+    """Return a logarithm that is linear near zero, or the identity if values are negative."""
+    if column[0] < 0:
+        return np.asarray
+    unit = 0.3 * np.median(column[column > 0])
+    return lambda values: np.arcsinh(values / unit)

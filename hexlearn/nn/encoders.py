@@ -1,0 +1,89 @@
+"""Instance encoders. Each maps [batch, inputs] to hyperboloid points [members, batch, dim + 1]."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from hexlearn.geometry.points import from_poincare, lift, translate
+from hexlearn.nn.layers import Linear, dropout
+from hexlearn.nn.poincare import geoopt, unit_ball
+
+# Far from the origin, distance grows with the logarithm of the features and scores lose contrast.
+_OUTPUT_SCALE = 0.12
+
+
+class Noise(NamedTuple):
+    """What disturbs a perceptron in training."""
+
+    input_dropout: float
+    input_deviation: float
+    dropout: float
+
+
+class Perceptron(nn.Module):
+    """Noisy inputs, then GELU layers with dropout, to [members, batch, outputs].
+
+    Args:
+        widths: The number of inputs, then the width of each hidden layer, then the outputs.
+        skip: Whether a linear map of the inputs is added to the outputs.
+    """
+
+    def __init__(self, widths: Sequence[int], members: int, noise: Noise, skip: bool) -> None:
+        super().__init__()
+        self.members, self.noise = members, noise
+        self.layers = nn.ModuleList(Linear(members, *pair) for pair in pairwise(widths))
+        self.skip = Linear(members, widths[0], widths[-1]) if skip else None
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        noise, training = self.noise, self.training
+        if inputs.is_sparse:
+            values = dropout(inputs.values(), noise.input_dropout, training)
+            inputs = torch.sparse_coo_tensor(
+                inputs.indices(), values, inputs.shape, is_coalesced=True, check_invariants=False
+            )
+        else:
+            inputs = dropout(inputs.expand(self.members, -1, -1), noise.input_dropout, training)
+            if training and noise.input_deviation:
+                inputs = torch.randn_like(inputs).mul_(noise.input_deviation).add_(inputs)
+        *hidden_layers, last = self.layers
+        hidden = inputs
+        for layer in hidden_layers:
+            hidden = dropout(nn.functional.gelu(layer(hidden)), noise.dropout, training)
+        return last(hidden) if self.skip is None else last(hidden) + self.skip(inputs)
+
+
+class PerceptronEncoder(nn.Module):
+    """The default: ``b ⊕ lift(f(x))``, a :class:`Perceptron` then a learned Möbius shift."""
+
+    def __init__(self, perceptron: Perceptron, dim: int) -> None:
+        super().__init__()
+        self.perceptron, self.ball = perceptron, unit_ball()
+        origins = torch.zeros(perceptron.members, 1, dim)
+        self.shift = geoopt.ManifoldParameter(origins, manifold=self.ball)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return translate(lift(self.perceptron(inputs) * _OUTPUT_SCALE), self.shift)
+
+
+class MobiusEncoder(nn.Module):
+    """The HMI paper's single layer, ``tanh⊗(W ⊗ x ⊕ b)``.
+
+    Inputs are scaled to about unit length before they enter the ball: at their own length, float32
+    would put every row on its rim.
+    """
+
+    def __init__(self, inputs: int, dim: int, input_dropout: float) -> None:
+        super().__init__()
+        self.input_dropout = input_dropout
+        self.ball = unit_ball()
+        self.weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(dim, inputs)))
+        self.shift = geoopt.ManifoldParameter(torch.zeros(dim), manifold=self.ball)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        features = dropout(inputs.to_dense(), self.input_dropout, self.training)
+        points = self.ball.expmap0(features * features.shape[1] ** -0.5)
+        points = self.ball.mobius_add(self.ball.mobius_matvec(self.weight, points), self.shift)
+        return from_poincare(self.ball.mobius_fn_apply(torch.tanh, points)).unsqueeze(0)

@@ -1,0 +1,101 @@
+"""A finished model's tensors: an encoder and the label geometry that its points are scored in."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor, nn
+
+from hexlearn.data.instances import Matrix
+from hexlearn.geometry import balls, halfspaces
+from hexlearn.geometry.points import to_poincare
+
+_BLOCK_ROWS = 2_048
+
+
+def as_tensor(matrix: Matrix, device: torch.device) -> Tensor:
+    """Return a float32 tensor, sparse if the matrix is."""
+    if isinstance(matrix, np.ndarray):
+        return torch.tensor(matrix, dtype=torch.float32, device=device)
+    entries = sparse.coo_array(matrix)
+    positions = torch.from_numpy(np.stack(entries.coords).astype(np.int64))
+    values = torch.from_numpy(entries.data.astype(np.float32))
+    tensor = torch.sparse_coo_tensor(positions, values, entries.shape, check_invariants=False)
+    return tensor.coalesce().to(device)
+
+
+def signed_scores(score: str, points: Tensor, directions: Tensor, offsets: Tensor) -> Tensor:
+    """Return [..., labels] scores of hyperboloid points, positive inside, by one product."""
+    if score == "ball":
+        return balls.membership(to_poincare(points), balls.enclosing_balls(directions, offsets))
+    return halfspaces.signed_distances(points, directions, offsets)
+
+
+@dataclass(frozen=True)
+class LabelGeometry:
+    """Unit directions [labels, dim], offsets [labels], and how they turn a point into a logit."""
+
+    directions: Tensor
+    offsets: Tensor
+    temperature: float
+    score: str
+
+    def logits(self, points: Tensor) -> Tensor:
+        """Return [..., labels] logits for hyperboloid points [..., dim + 1]."""
+        return signed_scores(self.score, points, self.directions, self.offsets) * self.temperature
+
+    def margins(self, pairs: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return by what angle each pair's first label is inside, and apart from, its second.
+
+        Float32 is too coarse for near-equal directions, so this is decided in float64.
+        """
+        directions, offsets = self.directions.cpu().double(), self.offsets.cpu().double()
+        first, second = torch.from_numpy(pairs.astype(np.int64)).T
+        between = torch.cat(
+            [
+                halfspaces.angles(directions[some], directions[others])
+                for some, others in zip(
+                    first.split(_BLOCK_ROWS), second.split(_BLOCK_ROWS), strict=True
+                )
+            ]
+        )
+        inside = halfspaces.inside_margins(between, offsets[first], offsets[second])
+        apart = halfspaces.disjoint_margins(between, offsets[first], offsets[second])
+        return inside.numpy(), apart.numpy()
+
+
+@dataclass(frozen=True)
+class Network:
+    """An encoder in evaluation mode with its labels. It needs no graph network to predict."""
+
+    encoder: nn.Module
+    geometry: LabelGeometry
+
+    def points(self, inputs: Matrix) -> Iterator[Tensor]:
+        """Yield hyperboloid points [members, rows, dim + 1] for blocks of rows."""
+        for start in range(0, inputs.shape[0], _BLOCK_ROWS):
+            block = as_tensor(inputs[start : start + _BLOCK_ROWS], self.geometry.offsets.device)
+            with torch.no_grad():
+                points = self.encoder(block)
+            yield points
+
+    def scores(self, inputs: Matrix) -> NDArray[np.float32]:
+        """Return the geometry's own [rows, labels] scores: the members' mean probability."""
+        blocks = [
+            torch.stack([self.geometry.logits(member).sigmoid_() for member in points]).mean(0)
+            for points in self.points(inputs)
+        ]
+        return torch.cat(blocks).cpu().numpy()
+
+    def to(self, device: torch.device) -> "Network":
+        """Return a copy on another device, or this network if it is there."""
+        geometry = self.geometry
+        if geometry.offsets.device == device:
+            return self
+        directions, offsets = geometry.directions.to(device), geometry.offsets.to(device)
+        geometry = replace(geometry, directions=directions, offsets=offsets)
+        return Network(copy.deepcopy(self.encoder).to(device), geometry)
