@@ -1,6 +1,7 @@
 """What every command shares: --json, --quiet, progress, and errors without a traceback."""
 
 import functools
+import inspect
 import json
 import sys
 import time
@@ -117,6 +118,14 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
         click.echo(json.dumps(_without_nan(data)) if as_json else result.text)
 
     return run
+
+
+def invoke(command: click.Command, arguments: list[str], progress: Progress) -> Result:
+    """Run another ``@reporting`` command, and return its result instead of printing it."""
+    assert command.callback is not None
+    with command.make_context(command.name, arguments) as context:
+        options = {k: v for k, v in context.params.items() if k not in ("as_json", "quiet")}
+        return inspect.unwrap(command.callback)(progress=progress, **options)
 
 
 def _without_nan(value: Any) -> Any:

@@ -11,8 +11,7 @@ with warnings.catch_warnings():
 
 _LAYERS = 2
 # Before any training a label leans towards its parents and children and ignores its rivals.
-# More would blur the labels that the instances have to tell apart.
-_FIRST_PULL = (0.17, 0.07, 0.0)
+_FIRST_PULL = (1.0, 0.4, 0.0)
 
 
 class GraphEmbedder(nn.Module):
@@ -26,10 +25,16 @@ class GraphEmbedder(nn.Module):
 
     Args:
         features: [labels, dim], such as each label's mean instance or the vector of its name.
+        lean: How far a label starts towards its parents. Too far blurs what must be told apart.
     """
 
     def __init__(
-        self, features: Tensor, offsets: Tensor, implications: Tensor, exclusions: Tensor
+        self,
+        features: Tensor,
+        offsets: Tensor,
+        implications: Tensor,
+        exclusions: Tensor,
+        lean: float,
     ) -> None:
         super().__init__()
         size, dim = features.shape
@@ -44,7 +49,7 @@ class GraphEmbedder(nn.Module):
         self.neighbours = [_messages(pairs, size) for pairs, _ in present]
         self.entry = nn.Linear(dim, dim)
         self.layers = nn.ModuleList(
-            _convolution(dim, pull) for _ in range(_LAYERS) for _, pull in present
+            _convolution(dim, lean * pull) for _ in range(_LAYERS) for _, pull in present
         )
         self.correction = nn.Linear(dim, 1)
         for weight in (*self.entry.parameters(), *self.correction.parameters()):

@@ -1,0 +1,98 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from hexlearn_ontologies.errors import HexlearnError
+
+if TYPE_CHECKING:
+    from hexlearn.training.from_files import Sources
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+model_option = click.option(
+    "--model", "model_path", default="model", show_default=True, metavar="DIR", help="The model."
+)
+raw_option = click.option(
+    "--raw", is_flag=True, help="Use the geometry's own scores, without the consistency pass."
+)
+labels_option = click.option(
+    "--labels", metavar="FILE", help="Labels in a file of their own, such as a GAF; joined by id."
+)
+evidence_option = click.option(
+    "--evidence",
+    default="experimental",
+    show_default=True,
+    metavar="experimental|all|CODES",
+    help="Which annotations of a GAF or GPAD file count.",
+)
+device_option = click.option(
+    "--device",
+    default="auto",
+    show_default=True,
+    metavar="NAME",
+    help="auto, cpu, cuda, cuda:N or mps.",
+)
+
+_TRAINING = (
+    click.option(
+        "--hex", "graph", default="hex.json", show_default=True, metavar="FILE", help="The graph."
+    ),
+    click.option("--no-hex", is_flag=True, help="Use no graph: mine constraints from the labels."),
+    click.option("--data", multiple=True, metavar="FILE", help="Labelled instances. Repeatable."),
+    click.option("--valid", metavar="FILE", help="Validation rows. [default: 15% of the data]"),
+    labels_option,
+    evidence_option,
+    click.option(
+        "--refit",
+        is_flag=True,
+        default=None,
+        help="Train the final model on the validation rows too.",
+    ),
+    click.option(
+        "--sample-ratio",
+        type=click.FloatRange(0, 1),
+        help="The share of constraints to train with; the rest measure recovery. [default: 1]",
+    ),
+    click.option(
+        "--closure",
+        type=click.Choice(["full", "sampled"]),
+        help="Close labels under the whole graph, or the kept edges only. [default: full]",
+    ),
+    click.option("--preset", metavar="NAME", help="default, or the paper's hmi, hmi-hlr or hlr."),
+    click.option("--config", metavar="FILE.toml", help="More settings. Options override them."),
+    click.option("--encoder", metavar="NAME", help="mlp or mobius for columns; ngrams for text."),
+    click.option("--dim", type=click.IntRange(2), metavar="N", help="Dimensions of the space."),
+    click.option("--epochs", type=click.IntRange(1), metavar="N", help="The most epochs to run."),
+    click.option("--seed", type=click.IntRange(0), metavar="N", help="[default: 0]"),
+    device_option,
+)
+_SETTINGS = ("refit", "sample_ratio", "closure", "preset", "encoder", "dim", "epochs", "seed")
+
+
+def training_options(command: Command) -> Command:
+    """Add the options of ``train`` and ``tune``."""
+    for option in reversed(_TRAINING):
+        command = option(command)
+    return command
+
+
+def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str, Any]]:
+    """Return the files to learn from, and the settings that the user chose."""
+    from hexlearn.training.from_files import Sources
+    from hexlearn.training.settings import read_config
+
+    named_graph = (
+        click.get_current_context().get_parameter_source("graph") != ParameterSource.DEFAULT
+    )
+    if options["no_hex"] and named_graph:
+        raise HexlearnError("--hex and --no-hex contradict each other. Give one of them.")
+    graph = None if options["no_hex"] else options["graph"]
+    sources = Sources(graph, *(options[name] for name in ("data", "valid", "labels", "evidence")))
+    chosen = read_config(options["config"]) if options["config"] else {}
+    return sources, chosen | {
+        name: options[name] for name in _SETTINGS if options[name] is not None
+    }

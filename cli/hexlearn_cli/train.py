@@ -1,0 +1,97 @@
+"""``hexlearn train``."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hexlearn.progress import Progress
+from hexlearn_cli.console import Result, reporting
+from hexlearn_cli.options import read_training_options, training_options
+
+if TYPE_CHECKING:
+    from hexlearn.training.model import Model
+
+
+@click.command(short_help="Learn label balls and an instance encoder under the graph.")
+@training_options
+@click.option(
+    "-o", "--output", default="model", show_default=True, metavar="DIR", help="The model."
+)
+@reporting
+def train(output: str, progress: Progress, **options: Any) -> Result:
+    """Train a model on labelled instances or, with no --data, on the ontology's own text.
+
+    \b
+    Examples:
+        hexlearn train --data train.arff --valid valid.arff --refit
+        hexlearn train --sample-ratio 0.3
+    """
+    with progress.task("Loading torch"):
+        from hexlearn.training import from_files, storage
+
+    sources, chosen = read_training_options(options)
+    storage.check_destination(output)
+    model = from_files.train(sources, chosen, options["device"], progress)
+    with progress.task(f"Writing {output}"):
+        storage.save_model(model, output)
+    return summarise(model, output)
+
+
+def summarise(model: "Model", output: str) -> Result:
+    """Say what a model learned from, and how well."""
+    constraints, kept = model.constraints, model.constraints.kept
+    counts = {
+        f"{name}_{kind}": len(edges)
+        for name, graph in (("kept", kept), ("withheld", constraints.withheld))
+        for kind, edges in (
+            ("implications", graph.asserted_implications),
+            ("exclusions", graph.asserted_exclusions),
+        )
+    }
+    nested, apart = model.count_holding(kept)
+    labels = len(model.graph.labels)
+    where = "" if output == "model" else f" --model {output}"
+    if model.targets is None:
+        rows, trained, metric = labels, labels, "MRR"
+        lines = [f"Wrote {output}: learned from the text of {labels:,} terms."]
+        following = f"hexlearn infer-relations{where}"
+    else:
+        rows, trained, metric = model.targets.shape[0], len(set(model.targets.indices)), "mAP"
+        lines = [
+            f"Wrote {output}: learned from {rows:,} rows, "
+            f"which carry {trained:,} of {labels:,} labels."
+        ]
+        following = f"hexlearn evaluate FILE{where}, or predict, or infer-relations"
+    if model.validation is not None:
+        lines.append(f"Validation {metric}: {100 * model.validation:.1f}%.")
+    for kind, holding in (("implications", nested), ("exclusions", apart)):
+        share, rest = counts[f"kept_{kind}"], counts[f"withheld_{kind}"]
+        lines.append(
+            f"{kind.title()}: {share:,} kept, {rest:,} withheld; "
+            f"{holding:,} of the kept hold in the balls."
+        )
+    if model.targets is None:
+        lines.append("Text is fitted to rank parents, so few balls nest. Predictions obey all.")
+    else:
+        lines.append(
+            f"Predictions obey the kept implications, "
+            f"{len(constraints.mined):,} found in the rows, "
+            f"and {len(constraints.enforced):,} exclusions."
+        )
+    data = {
+        "output": output,
+        "rows": rows,
+        "labels": labels,
+        "trained_labels": trained,
+        f"validation_{metric.lower()}": model.validation,
+        "epochs": len(model.history),
+        "threshold": model.threshold,
+        **counts,
+        "holding_implications": nested,
+        "holding_exclusions": apart,
+        "mined_implications": len(constraints.mined),
+        "enforced_exclusions": len(constraints.enforced),
+        "settings": asdict(model.settings),
+    }
+    return Result("\n".join([*lines, f"Next: {following}"]), data, model.notes)

@@ -1,0 +1,53 @@
+"""``hexlearn tune``."""
+
+from typing import Any
+
+import click
+
+from hexlearn.progress import Progress
+from hexlearn_cli.console import Result, reporting
+from hexlearn_cli.options import read_training_options, training_options
+
+
+@click.command(short_help="Search for the best settings on the validation rows.")
+@training_options
+@click.option(
+    "--trials",
+    type=click.IntRange(1),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="Runs to try.",
+)
+@click.option(
+    "-o", "--output", default="config.toml", show_default=True, metavar="FILE", help="The settings."
+)
+@reporting
+def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result:
+    """Search the settings that you leave open, and write the best for train --config.
+
+    \b
+    Example:
+        hexlearn tune --data train.arff --valid valid.arff --trials 30
+    """
+    with progress.task("Loading torch"):
+        from hexlearn.outputs import atomic_text, check_writable
+        from hexlearn.training import tuning
+        from hexlearn.training.settings import format_config
+
+    sources, chosen = read_training_options(options)
+    check_writable(output)
+    tuned = tuning.tune(sources, chosen, trials, options["device"], progress)
+    with atomic_text(output) as stream:
+        stream.write(format_config(tuned.settings))
+    return Result(
+        f"Wrote {output}: validation mAP {100 * tuned.score:.1f}%, against "
+        f"{100 * tuned.default_score:.1f}% with the defaults. The best of many trials flatters "
+        f"itself a little.\nNext: hexlearn train --config {output}, with the same data",
+        {
+            "output": output,
+            "settings": tuned.settings,
+            "validation_map": tuned.score,
+            "default_validation_map": tuned.default_score,
+        },
+    )

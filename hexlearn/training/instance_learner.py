@@ -1,0 +1,191 @@
+"""Train an encoder and the labels jointly on labelled instances."""
+
+import copy
+import math
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from hexlearn.data.instances import Matrix
+from hexlearn.geometry.halfspaces import unit
+from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.nn.fused import FusedCrossEntropy
+from hexlearn.nn.labels import MAX_OFFSET, Anchors, HalfSpaces, offsets_from_frequencies
+from hexlearn.nn.losses import membership_loss
+from hexlearn.nn.network import LabelGeometry, Network, as_tensor, signed_scores
+from hexlearn.training.architecture import build_encoder
+from hexlearn.training.batches import Batches
+from hexlearn.training.constraint_loss import ConstraintLoss
+from hexlearn.training.constraints import Constraints
+from hexlearn.training.optimiser import Optimiser
+from hexlearn.training.settings import Settings
+
+_SHRINKAGE_ROWS = 10
+_IDENTITY_SHARE, _LEAN = 0.4, 0.17
+_LOSS_ROWS = 128
+
+
+class InstanceLearner:
+    """Minimises the membership loss of an instance, summed over labels, plus the constraint loss.
+
+    It is given kept constraints and targets only, so withheld edges cannot reach the weights.
+
+    Args:
+        start: A network to go on from. Without one, ``settings.start`` makes the first labels.
+    """
+
+    def __init__(
+        self,
+        inputs: Matrix,
+        targets: sparse.csr_array,
+        constraints: Constraints,
+        settings: Settings,
+        device: torch.device,
+        start: Network | None = None,
+    ) -> None:
+        self.settings = settings
+        # A half-space that no row is in has nothing to learn from the rows: it starts small, and
+        # only constraints move it. The paper's anchors start anywhere, so they all need the rows.
+        scored = (label_counts(targets) > 0) | (settings.labels == "anchors")
+        # In here the scored labels come first, so that they are one slice of the table.
+        order = np.argsort(~scored, kind="stable")
+        self._scored, targets = int(scored.sum()), targets[:, order]
+        self._places = torch.from_numpy(np.argsort(order)).to(device)
+        self.batches = Batches(inputs, targets[:, : self._scored], device)
+        self._constraints = ConstraintLoss(constraints, settings, device)
+        self._constraints.relabel(self._places)
+
+        temperature = settings.temperature if start is None else start.geometry.temperature
+        self._log_temperature = nn.Parameter(
+            torch.tensor(math.log(temperature), device=device), settings.labels == "halfspaces"
+        )
+        self._fused, self._table_gradient = FusedCrossEntropy(), None
+        if start is not None:
+            self._encoder = copy.deepcopy(start.encoder)
+            first = start.geometry.directions[order], start.geometry.offsets[order]
+        else:
+            self._encoder = build_encoder(inputs.shape[1], settings).to(device)
+            first = self._first_labels(inputs, targets, device)
+        self._use((Anchors if settings.labels == "anchors" else HalfSpaces)(*first).to(device))
+        if (settings.labels, settings.objective) == ("halfspaces", "cross-entropy"):
+            self._table_gradient = torch.zeros_like(first[0])
+
+    def run_epoch(self) -> float:
+        """Pass over the training rows once, and return the loss on the last few of them."""
+        self._encoder.train()
+        recent: deque[tuple[Tensor, Tensor]] = deque(
+            maxlen=-(-_LOSS_ROWS // self.settings.batch_size)
+        )
+        for batch in self.batches.shuffled(self.settings.batch_size):
+            self.step(*batch)
+            recent.append(batch)
+        with torch.no_grad():
+            return self.loss(*map(torch.cat, zip(*recent, strict=True))).item()
+
+    def step(self, inputs: Tensor, targets: Tensor) -> None:
+        """Take one step on a batch, without waiting for the device."""
+        self.backward(inputs, targets)
+        self._optimiser.step()
+
+    def loss(self, inputs: Tensor, targets: Tensor) -> Tensor:
+        """Return the loss on a batch."""
+        drawn = self._constraints.draw()
+        labels = torch.cat([torch.arange(self._scored, device=drawn.device), drawn])
+        directions, offsets = (
+            part.split([self._scored, len(drawn)]) for part in self._labels(labels)
+        )
+        points = self._encoder(inputs if not inputs.is_sparse else inputs.coalesce())
+        logits = signed_scores(self.settings.score, points, directions[0], offsets[0])
+        logits = logits * self._log_temperature.exp()
+        membership = membership_loss(
+            logits, targets, self._weights(targets, points), self.settings.objective
+        )
+        return membership + self._constraints.of(directions[1], offsets[1])
+
+    def backward(self, inputs: Tensor, targets: Tensor) -> None:
+        """Set the gradients of :meth:`loss`, by the fused route where there is one."""
+        labels, table = self._labels, self._table_gradient
+        if table is None or not isinstance(labels, HalfSpaces):
+            self.loss(inputs, targets).backward()
+            return
+        count, drawn = self._scored, self._constraints.draw()
+        directions, offsets = labels.directions.detach(), labels.offsets.detach()
+        offsets.clamp_(-MAX_OFFSET, MAX_OFFSET)
+        points, temperature = self._encoder(inputs), self._log_temperature.detach().exp()
+        given = (points, directions[:count], offsets[:count], temperature, targets)
+        gradients = self._fused(*given, self._weights(targets, points), table[:count])
+        points.backward(gradients.points)
+        ends = [part.index_select(0, drawn).requires_grad_() for part in (directions, offsets)]
+        by_directions, by_offsets = torch.autograd.grad(self._constraints.of(*ends), ends)
+        table[count:] = 0
+        labels.directions.grad = table.index_add_(0, drawn, by_directions)
+        padded = nn.functional.pad(gradients.offsets, (0, len(offsets) - count))
+        labels.offsets.grad = padded.index_add_(0, drawn, by_offsets)
+        self._log_temperature.grad = gradients.temperature * temperature
+
+    def parameters(self) -> list[nn.Parameter]:
+        """Return all that is trained."""
+        return self._optimiser.weights
+
+    @torch.no_grad()
+    def snapshot(self) -> Network:
+        """Return a copy of the model with its averaged weights."""
+        with self._optimiser.averaged():
+            directions, offsets = self._labels(self._places)
+            temperature = self._log_temperature.exp().item()
+            encoder = copy.deepcopy(self._encoder).eval()
+        geometry = LabelGeometry(unit(directions), offsets, temperature, self.settings.score)
+        return Network(encoder, geometry)
+
+    def _weights(self, targets: Tensor, points: Tensor) -> Tensor:
+        """mAP counts every row alike, but a row with many labels has more terms in the loss."""
+        weights = targets.sum(1, keepdim=True).clamp_min(1) ** -self.settings.row_balance
+        return weights / (weights.sum() * len(points))
+
+    def _use(self, labels: nn.Module) -> None:
+        self._labels = labels
+        others = [*labels.parameters(), self._log_temperature]
+        self._optimiser = Optimiser(self._encoder, others, self.settings)
+
+    def _first_labels(
+        self, inputs: Matrix, targets: sparse.csr_array, device: torch.device
+    ) -> tuple[Tensor, Tensor]:
+        settings, counts = self.settings, torch.from_numpy(label_counts(targets)).to(device)
+        directions = unit(torch.randn(len(counts), settings.dim, device=device))
+        offsets = offsets_from_frequencies(counts, targets.shape[0], settings.temperature)
+        if settings.labels == "anchors":
+            offsets = torch.ones_like(offsets)
+        if settings.start == "random":
+            return directions, offsets
+
+        from hexlearn.nn.gnn import GraphEmbedder  # PyG takes seconds to import
+
+        profiles = as_tensor(_mean_instances(inputs, targets, settings.dim), device)
+        features = profiles + _IDENTITY_SHARE * directions
+        edges = self._constraints.implications, self._constraints.exclusions
+        self._use(GraphEmbedder(features, offsets, *edges, _LEAN).to(device))
+        # The GNN learns with the encoder for a while. Then free labels take over from it: they
+        # are more expressive, and cost far less than a pass over the graph at every step.
+        batches = self._endless_batches()
+        for _ in range(settings.start_steps):
+            self.step(*next(batches))
+        with torch.no_grad():
+            return self._labels(torch.arange(len(counts), device=device))
+
+    def _endless_batches(self) -> Iterator[tuple[Tensor, Tensor]]:
+        while True:
+            yield from self.batches.shuffled(self.settings.batch_size)
+
+
+def _mean_instances(inputs: Matrix, targets: sparse.csr_array, dim: int) -> np.ndarray:
+    """Return each label's mean instance in ``dim`` random directions, shrunk where rows are few."""
+    projected = inputs @ torch.randn(inputs.shape[1], dim).numpy()
+    projected -= projected.mean(axis=0)
+    counts = label_counts(targets)
+    means = (targets.T.astype(np.float32) @ projected) / (counts + _SHRINKAGE_ROWS)[:, None]
+    typical = np.linalg.norm(means[counts > 0], axis=1).mean()
+    return means / max(typical, 1e-6)

@@ -1,0 +1,101 @@
+"""A trained model, and its predictions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from hexlearn.data.instances import Matrix
+from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.nn.network import LabelGeometry, Network
+from hexlearn.training.consistency import Consistency
+from hexlearn.training.constraints import Constraints
+from hexlearn.training.hiding import Hidden
+from hexlearn.training.inputs import Inputs
+from hexlearn.training.loop import Epoch
+from hexlearn.training.settings import Settings
+from hexlearn_ontologies.records import Note
+
+_BLOCK_SCORES = 8_000_000
+
+Scores = NDArray[np.float32]
+Sets = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A geometry that never saw some edges. It shows what a missing edge looks like.
+
+    Attributes:
+        points: Where each label's own instances fall on average, [labels, dim + 1].
+    """
+
+    hidden: Hidden
+    geometry: LabelGeometry
+    points: Tensor
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that ``hexlearn train`` learns.
+
+    Attributes:
+        threshold: The score from which a label is predicted.
+        targets: The closed labels of the training rows, or None for an ontology alone.
+        points: Where each label's own instances fall on average, [labels, dim + 1].
+        probes: Earlier states of training, with the kept edges that they were not shown.
+        validation: The best validation score: mAP, or MRR for an ontology alone.
+    """
+
+    settings: Settings
+    graph: HexGraph
+    constraints: Constraints
+    inputs: Inputs
+    network: Network
+    threshold: float
+    targets: sparse.csr_array | None
+    points: Tensor
+    probes: tuple[Probe, ...]
+    history: tuple[Epoch, ...]
+    validation: float | None
+    notes: tuple[Note, ...]
+
+    def predict_blocks(self, matrix: Matrix, raw: bool = False) -> Iterator[tuple[Scores, Sets]]:
+        """Yield the scores and the predicted sets of a few rows at a time.
+
+        ``raw`` gives the geometry's own scores, which carry no guarantee.
+        """
+        size = max(1, _BLOCK_SCORES // len(self.graph.labels))
+        for start in range(0, matrix.shape[0], size):
+            scores = self.network.scores(matrix[start : start + size])
+            if raw:
+                yield scores, scores >= self.threshold
+            else:
+                scores = self._consistency.scores(scores)
+                yield scores, self._consistency.choose(scores, self.threshold)
+
+    def predict(self, matrix: Matrix, raw: bool = False) -> tuple[Scores, Sets]:
+        """Return the [rows, labels] scores and predicted sets."""
+        shape = (matrix.shape[0], len(self.graph.labels))
+        scores, chosen, start = np.empty(shape, np.float32), np.empty(shape, bool), 0
+        for block in self.predict_blocks(matrix, raw):
+            rows = slice(start, start + len(block[0]))
+            scores[rows], chosen[rows] = block
+            start = rows.stop
+        return scores, chosen
+
+    def count_holding(self, graph: HexGraph) -> tuple[int, int]:
+        """Return how many of a graph's implications, and exclusions, hold in the balls."""
+        inside, _ = self.network.geometry.margins(graph.asserted_implications.pairs)
+        _, apart = self.network.geometry.margins(graph.asserted_exclusions.pairs)
+        return int((inside >= 0).sum()), int((apart >= 0).sum())
+
+    @cached_property
+    def _consistency(self) -> Consistency:
+        counts = None if self.targets is None else label_counts(self.targets)
+        return Consistency(self.constraints, counts)

@@ -1,0 +1,138 @@
+"""Turn what the user chose into full settings. Defaults follow the data's shape, never its name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hexlearn.training.settings import Settings, check_values
+from hexlearn_ontologies.errors import HexlearnError
+
+_HMI = {
+    "encoder": "mobius",
+    "scaling": "standard",
+    "input_dropout": 0.6,
+    "labels": "anchors",
+    "start": "random",
+    "score": "ball",
+    "temperature": 1.0,
+    "mine_implications": False,
+    "constraint_weight": 0.005,
+    "constraint_target": 1.0,
+    "constraint_margin": 0.0,
+    "row_balance": 0.0,
+    "batch_size": 4,
+    "learning_rate": 0.001,
+    "weight_decay": 0.0,
+    "averaging": 0.0,
+    "patience": 20,
+}
+_PAPER_PRESETS = {
+    "hmi": _HMI,
+    "hmi-hlr": _HMI | {"score": "distance"},
+    "hlr": _HMI | {"score": "distance", "use_implications": False, "use_exclusions": False},
+}
+# Features that all but decide the labels want less noise, and sharper scores.
+_CLEAR = {
+    "input_noise": 0.4,
+    "dropout": 0.2,
+    "weight_decay": 0.01,
+    "temperature": 7.0,
+    "skip": True,
+}
+_CLEAR_FROM_GAIN = 0.45
+_ONTOLOGY = {
+    "encoder": "ngrams",
+    "mine_implications": False,
+    "temperature": 16.0,
+    "input_dropout": 0.2,
+    "learning_rate": 0.01,
+    "averaging": 0.0,
+    "constraint_weight": 1.0,
+    "constraint_target": 1.0,
+    "start_steps": 5,
+    "patience": 2,
+}
+_MANY_ROWS, _MANY_COLUMNS, _MANY_TERMS = 5_000, 60, 10_000
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the defaults may know of the training rows.
+
+    Attributes:
+        single_path: Whether nearly every row follows from its rarest label, as one path does.
+        flags: Whether most columns take only two values.
+        amounts: Whether most columns are never negative, such as counts and intensities.
+    """
+
+    rows: int
+    columns: int
+    single_path: bool
+    flags: bool
+    amounts: bool
+
+
+def for_instances(chosen: Mapping[str, Any], shape: Shape) -> list[Settings]:
+    """Return the settings for validation to choose between."""
+    check_values(chosen)
+    if chosen.get("encoder") == "ngrams":
+        raise HexlearnError(
+            "The ngrams encoder reads an ontology's text, and these instances are feature "
+            "columns. Leave out --encoder, or choose mlp or mobius."
+        )
+    if chosen.get("preset") in _PAPER_PRESETS:
+        return [Settings(**{**_PAPER_PRESETS[chosen["preset"]], **chosen})]
+    scalings = ["quantile"] + ["log"] * (
+        shape.amounts and not shape.flags and not shape.single_path
+    )
+    defaults = _defaults(shape, clear=shape.single_path)
+    return list(dict.fromkeys(Settings(**{**defaults, "scaling": s, **chosen}) for s in scalings))
+
+
+def second_opinion(
+    chosen: Mapping[str, Any], shape: Shape, tried: Settings, gain: float
+) -> Settings:
+    """Return the settings that suit how learnable the labels turned out to be.
+
+    ``gain`` is the share of the way from the mAP of label frequencies to 1 that ``tried`` went.
+    """
+    if tried.preset in _PAPER_PRESETS:
+        return tried
+    defaults = _defaults(shape, clear=gain >= _CLEAR_FROM_GAIN)
+    return Settings(**{**defaults, "scaling": tried.scaling, **chosen})
+
+
+def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
+    """Return the settings for learning from the text of ``labels`` terms."""
+    check_values(chosen)
+    fixed = Settings(encoder="ngrams")
+    for name in ("preset", "encoder", "labels", "score", "objective"):
+        if chosen.get(name, getattr(fixed, name)) != getattr(fixed, name):
+            raise HexlearnError(
+                f"The {name} '{chosen[name]}' needs instances. Give them with --data, or leave it "
+                "out to learn from the ontology's own text."
+            )
+    batch_size = 512 if labels > _MANY_TERMS else 128
+    epochs = 4 if labels > _MANY_TERMS else max(10, 30 // -(-labels // batch_size))
+    return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **chosen})
+
+
+def _defaults(shape: Shape, clear: bool) -> dict[str, Any]:
+    batch_size = min(max(shape.rows // (12 if clear else 6), 32), 256)
+    defaults = {
+        "batch_size": batch_size,
+        "patience": max(12, 100 // -(-shape.rows // batch_size)),
+        "hidden_width": 512 if shape.rows > _MANY_ROWS else 256,
+        "learning_rate": 0.004 if batch_size > 200 else 0.002,
+    }
+    if shape.flags or shape.rows > _MANY_ROWS:
+        defaults["input_noise"] = _CLEAR["input_noise"]
+    if clear and shape.rows <= _MANY_ROWS:
+        defaults["members"] = 2  # with little noise, a few rows leave much to the random start
+    defaults |= _CLEAR if clear else {}
+    # Noise makes a model lean on many columns. Among a few, each is needed as it is.
+    spare = min(1.0, shape.columns / _MANY_COLUMNS)
+    return defaults | {
+        name: round(spare * defaults.get(name, getattr(Settings, name)), 3)
+        for name in ("input_noise", "input_dropout")
+    }

@@ -1,0 +1,186 @@
+"""Training and validation rows: encoded, split, scaled, and judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from hexlearn.data.columns import Columns
+from hexlearn.data.instances import LabelledInstances, Matrix
+from hexlearn.data.scaling import Scaler
+from hexlearn.graph.cooccurrence import label_counts, pair_counts
+from hexlearn.graph.edges import as_pairs
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.metrics import mean_average_precision
+from hexlearn.nn.network import Network
+from hexlearn.training import presets
+from hexlearn.training.consistency import Consistency
+from hexlearn.training.constraints import Constraints, most_specific, plan_for_instances
+from hexlearn.training.inputs import TableInputs
+from hexlearn.training.instance_learner import InstanceLearner
+from hexlearn.training.settings import Settings
+from hexlearn.training.validation import best_threshold, counted_labels
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import Note
+
+VALIDATION_SHARE = 0.15
+_MIN_ROWS_TO_SPLIT = 20
+_SHAPE_ROWS = 2_000
+_SINGLE_PATH_SHARE = 0.9
+_MAX_VALIDATION_SCORES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Part:
+    """Encoded, unscaled rows with their labels as annotated."""
+
+    matrix: Matrix
+    annotated: sparse.csr_array
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the given rows."""
+        return type(self)(self.matrix[rows], self.annotated[rows])
+
+    def joined(self, other: Self) -> Self:
+        """Return these rows, then the other's."""
+        parts = [self.matrix, other.matrix]
+        dense = all(isinstance(part, np.ndarray) for part in parts)
+        matrix = np.vstack(parts) if dense else sparse.vstack(list(map(sparse.csr_array, parts)))
+        return type(self)(matrix, sparse.vstack([self.annotated, other.annotated], format="csr"))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A graph with training rows and, unless there are too few, validation rows."""
+
+    graph: HexGraph
+    columns: Columns
+    train: Part
+    valid: Part | None
+    notes: tuple[Note, ...]
+
+    @classmethod
+    def of(
+        cls, graph: HexGraph, data: LabelledInstances, valid: LabelledInstances | None, seed: int
+    ) -> Self:
+        """Encode the rows. Without ``valid``, set a share of them aside."""
+        if not data.targets.nnz:
+            raise HexlearnError("No training row has a label. hexlearn check shows what was read.")
+        columns = Columns.fit(data.features)
+        train, counted = Part(columns.encode(data.features), data.targets), counted_labels(graph)
+        if valid is not None:
+            if not valid.targets[:, np.flatnonzero(counted)].nnz:
+                raise HexlearnError("No validation row has a label below the roots. Check --valid.")
+            held = Part(columns.encode(valid.features), valid.targets)
+            return cls(graph, columns, train, held, tuple(columns.notes(valid.features)))
+        rows = len(data.ids)
+        order = np.random.default_rng([seed, 3]).permutation(rows)
+        aside, rest = map(np.sort, np.split(order, [round(VALIDATION_SHARE * rows)]))
+        usable = data.targets[aside][:, np.flatnonzero(counted)].nnz and data.targets[rest].nnz
+        if rows < _MIN_ROWS_TO_SPLIT or not usable:
+            message = (
+                f"With {rows:,} row(s), too few labelled to set some aside, nothing stops early."
+            )
+            return cls(graph, columns, train, None, (Note("no_validation", rows, message),))
+        message = f"Set {len(aside):,} of {rows:,} rows aside for validation."
+        note = Note("validation_rows", len(aside), message)
+        return cls(graph, columns, train.take(rest), train.take(aside), (note,))
+
+    def shape(self, chosen: Mapping[str, Any]) -> presets.Shape:
+        """Return what the defaults may know: the training rows, and no withheld edge."""
+        sampling = {
+            name: chosen[name] for name in ("sample_ratio", "closure", "seed") if name in chosen
+        }
+        settings = Settings(mine_implications=False, **sampling)
+        single_path = _single_path(
+            plan_for_instances(self.graph, self.train.annotated, settings)[1]
+        )
+        rows, columns = self.train.matrix.shape
+        sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
+        if not isinstance(sample, np.ndarray):
+            return presets.Shape(rows, columns, single_path, flags=True, amounts=False)
+        low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
+        flags = ~((sample > low) & (sample < high)).any(axis=0)
+        mostly = (bool(np.mean(trait) > 0.5) for trait in (flags, low >= 0))
+        return presets.Shape(rows, columns, single_path, *mostly)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Rows and constraints as one set of settings wants them."""
+
+    settings: Settings
+    inputs: TableInputs
+    matrix: Matrix
+    targets: sparse.csr_array
+    constraints: Constraints
+
+    @classmethod
+    def of(cls, problem: Problem, part: Part, settings: Settings) -> Self:
+        """Scale the rows, and plan the constraints that agree with them."""
+        scaler = Scaler.fit(part.matrix, problem.columns.numeric_count, settings.scaling)
+        constraints, targets = plan_for_instances(problem.graph, part.annotated, settings)
+        inputs = TableInputs(problem.columns, scaler)
+        return cls(settings, inputs, scaler.transform(part.matrix), targets, constraints)
+
+    def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
+        """Return a model to train on these rows."""
+        given = (self.matrix, self.targets, self.constraints, self.settings)
+        return InstanceLearner(*given, device, start)
+
+    def label_points(self, network: Network) -> Tensor:
+        """Return the mean point of each label's rows; the origin for a label with none."""
+        points = torch.cat([block.mean(0).cpu() for block in network.points(self.matrix)]).numpy()
+        counts = label_counts(self.targets)
+        means = (self.targets.T.astype(np.float32) @ points) / np.maximum(counts, 1)[:, None]
+        means[counts == 0, -1] = 1
+        return torch.from_numpy(means.astype(np.float32))
+
+
+class Judge:
+    """Scores a network on the validation rows, after the consistency pass."""
+
+    def __init__(self, problem: Problem, prepared: Prepared) -> None:
+        assert problem.valid is not None
+        graph, counts = problem.graph, label_counts(prepared.targets)
+        self._counted = np.flatnonzero(counted_labels(graph))
+        rows = np.flatnonzero(np.diff(problem.valid.annotated[:, self._counted].indptr))
+        valid = problem.valid.take(rows[:: 1 + len(rows) * len(counts) // _MAX_VALIDATION_SCORES])
+        truth = graph.close(valid.annotated)
+        if prepared.settings.closure == "sampled":
+            truth = prepared.constraints.kept.close(most_specific(graph, truth))
+        self._matrix = prepared.inputs.scaler.transform(valid.matrix)
+        self.truth = truth[:, self._counted].toarray()
+        self._consistency = Consistency(prepared.constraints, counts)
+        self._frequencies = np.broadcast_to(counts[self._counted], self.truth.shape)
+
+    def gain(self, score: float) -> float:
+        """Return the share of the way from the mAP of label frequencies to 1 that a score goes."""
+        baseline = mean_average_precision(self.truth, self._frequencies)
+        return (score - baseline) / max(1 - baseline, 1e-9)
+
+    def score(self, network: Network) -> float:
+        """Return the mAP."""
+        scores = self._scores(network)
+        return mean_average_precision(self.truth, np.nan_to_num(scores, copy=False))
+
+    def threshold(self, network: Network) -> float:
+        """Return the threshold with the best micro F1."""
+        return best_threshold(self.truth, self._scores(network))
+
+    def _scores(self, network: Network) -> np.ndarray:
+        return self._consistency.scores(network.scores(self._matrix)).take(self._counted, axis=1)
+
+
+def _single_path(targets: sparse.csr_array) -> bool:
+    """Return whether, in nearly every row, the rarest label always comes with all the others."""
+    counts, entries = label_counts(targets), targets.tocoo()
+    order = np.lexsort((counts[entries.col], entries.row))
+    rarest = entries.col[order][targets.indptr[entries.row]]
+    together = pair_counts(targets, as_pairs(np.stack([rarest, entries.col], axis=1)))
+    branching = np.unique(entries.row[together < counts[rarest]])
+    return len(branching) <= (1 - _SINGLE_PATH_SHARE) * len(np.unique(entries.row))

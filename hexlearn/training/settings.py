@@ -1,0 +1,116 @@
+"""Everything that can be chosen about a training run."""
+
+import difflib
+import json
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn_ontologies.files import StrPath, open_text
+
+
+def _number(default: float, low: float, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+def _choice(*choices: str) -> Any:
+    return field(default=choices[0], metadata={"choices": choices})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings of one run. ``docs/training.md`` says what each does."""
+
+    preset: str = _choice("default", "hmi", "hmi-hlr", "hlr")
+    seed: int = _number(0, 0, 2**32 - 1)
+    refit: bool = False
+
+    sample_ratio: float = _number(1.0, 0, 1)
+    closure: str = _choice("full", "sampled")
+    use_implications: bool = True
+    use_exclusions: bool = True
+    mine_implications: bool = True
+    mine_exclusions: bool = False
+    constraint_weight: float = _number(0.1, 0)
+    constraint_target: float = _number(0.96, 0, 1)
+    mined_share: float = _number(0.03, 0, 1)
+    constraint_margin: float = _number(0.01, 0, 1)
+    constraint_batch: int = _number(256, 1)
+
+    encoder: str = _choice("mlp", "mobius", "ngrams")
+    scaling: str = _choice("quantile", "log", "standard")
+    members: int = _number(1, 1, 64)
+    hidden_layers: int = _number(2, 0, 16)
+    hidden_width: int = _number(256, 1)
+    skip: bool = False
+    dropout: float = _number(0.4, 0, 0.95)
+    input_dropout: float = _number(0.1, 0, 0.95)
+    input_noise: float = _number(0.65, 0)
+
+    dim: int = _number(128, 2, 8192)
+    labels: str = _choice("halfspaces", "anchors")
+    start: str = _choice("gnn", "random")
+    start_steps: int = _number(10, 1)
+    score: str = _choice("distance", "ball")
+    temperature: float = _number(4.0, 0.01, 1000)
+
+    objective: str = _choice("cross-entropy", "hinge")
+    row_balance: float = _number(0.3, 0, 1)
+    epochs: int = _number(200, 1)
+    patience: int = _number(12, 1)
+    batch_size: int = _number(256, 1)
+    learning_rate: float = _number(0.004, 1e-9, 10)
+    weight_decay: float = _number(0.5, 0, 100)
+    averaging: float = _number(0.985, 0, 0.99999)
+
+    def __post_init__(self) -> None:
+        check_values({entry.name: getattr(self, entry.name) for entry in fields(self)})
+        if self.score == "ball" and self.labels != "anchors":
+            raise HexlearnError(
+                'score = "ball" needs labels = "anchors": a half-space that covers the origin '
+                "is the outside of its ball. Set both, or use --preset hmi."
+            )
+
+
+def check_values(values: Mapping[str, Any]) -> None:
+    """Refuse names that are not settings, and values of the wrong type or range."""
+    known = {entry.name: entry for entry in fields(Settings)}
+    for name, value in values.items():
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"Did you mean '{close[0]}'?" if close else f"Choose from: {', '.join(known)}."
+            raise HexlearnError(f"There is no setting '{name}'. {hint}")
+        kind, rules = known[name].type, known[name].metadata
+        if "choices" in rules:
+            valid, wanted = value in rules["choices"], f"one of {', '.join(rules['choices'])}"
+        elif "range" in rules:
+            low, high = rules["range"]
+            valid = type(value) in (int, kind) and low <= value <= high and math.isfinite(value)
+            span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+            wanted = f"a {'whole ' if kind is int else ''}number {span}"
+        else:
+            valid, wanted = isinstance(value, bool), "true or false"
+        if not valid:
+            raise HexlearnError(f"The setting '{name}' must be {wanted}, not {value!r}.")
+
+
+def read_config(path: StrPath) -> dict[str, Any]:
+    """Read settings from a TOML file."""
+    with open_text(path) as stream:
+        text = stream.read()
+    try:
+        values = tomllib.loads(text)
+        check_values(values)
+    except tomllib.TOMLDecodeError as error:
+        raise file_error(path, f"this is not TOML: {error}. Write lines like: dim = 64") from None
+    except HexlearnError as error:
+        raise file_error(path, str(error)) from None
+    return values
+
+
+def format_config(values: Mapping[str, Any]) -> str:
+    """Return settings as TOML for :func:`read_config`."""
+    return "".join(f"{name} = {json.dumps(value)}\n" for name, value in values.items())

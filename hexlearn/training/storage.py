@@ -1,0 +1,221 @@
+"""The ``model/`` format: JSON and safetensors, with no pickle and no path."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save
+from scipy import sparse
+from torch import Tensor
+
+from hexlearn.graph.edges import Edges, Pairs
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.storage import check_version, pack_edges, unpack_edges
+from hexlearn.nn.network import LabelGeometry, Network
+from hexlearn.outputs import atomic_folder, check_writable
+from hexlearn.training.architecture import build_encoder
+from hexlearn.training.constraints import Constraints
+from hexlearn.training.devices import seeded
+from hexlearn.training.hiding import Hidden
+from hexlearn.training.inputs import KINDS, Arrays
+from hexlearn.training.loop import Epoch
+from hexlearn.training.model import Model, Probe
+from hexlearn.training.settings import Settings
+from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.records import Note
+
+FORMAT = "hexlearn-model"
+VERSION = 1
+_MANIFEST = "model.json"
+_RETRAIN = "Restore it from a copy, or run hexlearn train again."
+
+
+def check_destination(path: StrPath) -> None:
+    """Refuse a folder that holds something other than an earlier model."""
+    check_writable(path, folder=True)
+    folder = Path(path)
+    ours = any((folder / name).exists() for name in (_MANIFEST, "weights.safetensors"))
+    if folder.exists() and any(folder.iterdir()) and not ours:
+        raise file_error(path, "this folder holds other files. Name a new or empty one with -o.")
+
+
+def save_model(model: Model, path: StrPath) -> None:
+    """Write a model. An earlier one stays usable until this one is complete."""
+    check_destination(path)
+    inputs, input_arrays = model.inputs.state()
+    encoder = {name: _array(tensor) for name, tensor in model.network.encoder.state_dict().items()}
+    weights = _under("encoder", encoder) | _geometry_arrays("labels", model.network.geometry)
+    evidence = {"points": _array(model.points)}
+    if model.targets is not None:
+        evidence |= {
+            "targets.pointers": model.targets.indptr,
+            "targets.labels": model.targets.indices,
+        }
+    for number, probe in enumerate(model.probes):
+        arrays = {"points": _array(probe.points), **asdict(probe.hidden)}
+        evidence |= _under(f"probe{number}", arrays) | _geometry_arrays(
+            f"probe{number}", probe.geometry
+        )
+
+    with atomic_folder(path) as folder:
+        model.graph.save(folder / "hex.json")
+        _write_json(folder / "constraints.json", _pack_constraints(model.constraints))
+        _write_json(folder / "inputs.json", {"kind": model.inputs.kind, **inputs})
+        for name, arrays in (
+            ("weights", weights),
+            ("inputs", dict(input_arrays)),
+            ("evidence", evidence),
+        ):
+            packed = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
+            (folder / f"{name}.safetensors").write_bytes(save(packed))
+        manifest = {
+            "format": FORMAT,
+            "version": VERSION,
+            "settings": asdict(model.settings),
+            "threshold": model.threshold,
+            "validation": model.validation,
+            "probes": len(model.probes),
+            "notes": [asdict(note) for note in model.notes],
+            "sha256": {file.name: _digest(file) for file in sorted(folder.iterdir())},
+            "history": [asdict(epoch) for epoch in model.history],
+        }
+        _write_json(folder / _MANIFEST, manifest, indent=1)
+
+
+def load_model(path: StrPath) -> Model:
+    """Read a model onto the CPU, after checking that every file of it is whole."""
+    manifest = _read_manifest(path)
+    try:
+        for name, digest in manifest["sha256"].items():
+            file = Path(path, name)
+            if not file.is_file() or _digest(file) != digest:
+                raise ValueError(
+                    f"{name} is {'changed or cut short' if file.exists() else 'missing'}"
+                )
+        return _assemble(Path(path), manifest)
+    except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+        cause = str(error).splitlines()[0]
+        raise file_error(path, f"the model is damaged ({cause}). {_RETRAIN}") from None
+
+
+def _read_manifest(path: StrPath) -> dict[str, Any]:
+    if not Path(path, _MANIFEST).is_file():
+        cause = "this is not a model folder" if Path(path).exists() else "there is no model here"
+        raise file_error(path, f"{cause}. Run hexlearn train first, or name one with --model.")
+    try:
+        manifest = json.loads(Path(path, _MANIFEST).read_bytes())
+    except ValueError:
+        raise file_error(
+            path, f"the model is damaged ({_MANIFEST} is not JSON). {_RETRAIN}"
+        ) from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise file_error(path, "this is not a hexlearn model. Make one with hexlearn train.")
+    check_version(path, manifest.get("version"), VERSION)
+    return manifest
+
+
+def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
+    settings, graph = Settings(**manifest["settings"]), HexGraph.load(folder / "hex.json")
+    document = json.loads((folder / "inputs.json").read_bytes())
+    inputs = KINDS[document["kind"]].restore(document, load_file(folder / "inputs.safetensors"))
+    weights = load_file(folder / "weights.safetensors")
+    evidence = load_file(folder / "evidence.safetensors")
+    with seeded(0):  # loading must not use up the caller's random numbers
+        encoder = build_encoder(inputs.width, settings).eval()
+    encoder.load_state_dict(
+        {k: torch.from_numpy(v) for k, v in _within("encoder", weights).items()}
+    )
+
+    targets = None
+    if "targets.labels" in evidence:
+        labels, pointers = evidence["targets.labels"], evidence["targets.pointers"]
+        shape = (len(pointers) - 1, len(graph.labels))
+        targets = sparse.csr_array((np.ones(len(labels), bool), labels, pointers), shape)
+    probes = [_within(f"probe{number}", evidence) for number in range(manifest["probes"])]
+    return Model(
+        settings=settings,
+        graph=graph,
+        constraints=_unpack_constraints(
+            json.loads((folder / "constraints.json").read_bytes()), graph
+        ),
+        inputs=inputs,
+        network=Network(encoder, _geometry(_within("labels", weights), settings)),
+        threshold=float(manifest["threshold"]),
+        targets=targets,
+        points=torch.from_numpy(evidence["points"]),
+        probes=tuple(
+            Probe(
+                Hidden(arrays["implications"], arrays["exclusions"]),
+                _geometry(arrays, settings),
+                torch.from_numpy(arrays["points"]),
+            )
+            for arrays in probes
+        ),
+        history=tuple(Epoch(**epoch) for epoch in manifest["history"]),
+        validation=manifest["validation"],
+        notes=tuple(Note(**{**n, "examples": tuple(n["examples"])}) for n in manifest["notes"]),
+    )
+
+
+def _pack_constraints(constraints: Constraints) -> dict[str, Any]:
+    graphs = {"kept": constraints.kept, "withheld": constraints.withheld}
+    return {
+        name: {
+            "implications": pack_edges(graph.asserted_implications),
+            "exclusions": pack_edges(graph.asserted_exclusions),
+        }
+        for name, graph in graphs.items()
+    } | {
+        "mined": pack_edges(Edges.of({"cooccurrence": constraints.mined})),
+        "enforced": pack_edges(Edges.of({"enforced": constraints.enforced})),
+    }
+
+
+def _unpack_constraints(document: Mapping[str, Any], graph: HexGraph) -> Constraints:
+    def edges(packed: Mapping[str, Any]) -> Edges:
+        return unpack_edges(packed, len(graph.labels))
+
+    kept, withheld = (
+        graph.with_edges(edges(part["implications"]), edges(part["exclusions"]))
+        for part in (document["kept"], document["withheld"])
+    )
+    mined: Pairs = edges(document["mined"]).pairs
+    return Constraints(kept, withheld, mined, edges(document["enforced"]).pairs)
+
+
+def _geometry_arrays(prefix: str, geometry: LabelGeometry) -> dict[str, np.ndarray]:
+    arrays = {"directions": _array(geometry.directions), "offsets": _array(geometry.offsets)}
+    return _under(prefix, {**arrays, "temperature": np.array([geometry.temperature])})
+
+
+def _geometry(arrays: Arrays, settings: Settings) -> LabelGeometry:
+    directions, offsets = (torch.from_numpy(arrays[name]) for name in ("directions", "offsets"))
+    return LabelGeometry(directions, offsets, arrays["temperature"].item(), settings.score)
+
+
+def _under(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def _within(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().cpu().numpy()
+
+
+def _write_json(file: Path, document: object, indent: int | None = None) -> None:
+    file.write_text(json.dumps(document, indent=indent) + "\n", encoding="utf-8", newline="")
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,88 @@
+"""Search for settings on the validation rows, with optuna."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from hexlearn.progress import SILENT, Progress
+from hexlearn.training import presets
+from hexlearn.training.devices import choose_device
+from hexlearn.training.from_files import Sources, read_problem
+from hexlearn.training.from_instances import select
+from hexlearn.training.settings import check_values
+from hexlearn_ontologies.errors import HexlearnError, missing_extra
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The best settings that were found, with their validation mAP and that of the defaults."""
+
+    settings: dict[str, Any]
+    score: float
+    default_score: float
+
+
+def tune(
+    sources: Sources,
+    chosen: Mapping[str, Any],
+    trials: int,
+    device: str = "auto",
+    progress: Progress = SILENT,
+) -> Tuned:
+    """Search the settings that the user left open. The first trials are the defaults."""
+    try:
+        import optuna
+        from optuna.distributions import CategoricalDistribution as Choice
+        from optuna.distributions import FloatDistribution as Range
+    except ImportError:
+        raise missing_extra("tune", "hexlearn tune") from None
+    check_values(chosen)
+    if not sources.data:
+        raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
+    where, seed = choose_device(device), chosen.get("seed", 0)
+    problem = read_problem(sources, seed, progress)
+    if problem.valid is None:
+        raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
+    defaults = presets.for_instances({**sources.defaults(), **chosen}, problem.shape(chosen))
+    space: dict[str, Any] = {
+        "learning_rate": Range(1e-4, 1e-2, log=True),
+        "input_dropout": Range(0.0, 0.6),
+        "weight_decay": Range(0.0, 3.0),
+        "dim": Choice((32, 64, 128, 256)),
+        "scaling": Choice(("quantile", "log", "standard")),
+    }
+    if defaults[0].encoder == "mlp":
+        space |= {
+            "input_noise": Range(0.0, 1.0),
+            "dropout": Range(0.0, 0.7),
+            "skip": Choice((False, True)),
+            "hidden_layers": Choice((1, 2, 3)),
+            "hidden_width": Choice((128, 256, 512, 1024)),
+            "temperature": Range(2.0, 12.0, log=True),
+        }
+    if defaults[0].labels == "anchors":
+        space["constraint_weight"] = Range(1e-5, 1e-2, log=True)
+    space = {name: values for name, values in space.items() if name not in chosen}
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(4, trials // 4))
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        for settings in defaults:
+            study.enqueue_trial({name: getattr(settings, name) for name in space})
+        results = []
+        for number in range(1, trials + 1):
+            trial = study.ask(space)
+            settings = replace(defaults[0], **trial.params)
+            score = select(problem, settings, where, progress, f"Trial {number} of {trials}").score
+            study.tell(trial, score)
+            results.append((score, settings))
+            progress.say(f"Trial {number}: validation mAP {score:.4f}, best {study.best_value:.4f}")
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+    score, best = max(results, key=lambda result: result[0])
+    values = {
+        name: value for name, value in asdict(best).items() if name in space or name in chosen
+    }
+    return Tuned(values, score, max(result[0] for result in results[: len(defaults)]))

@@ -1,0 +1,64 @@
+"""Small generated problems for the tests of training and of relations."""
+
+import itertools
+
+import numpy as np
+import torch
+from hypothesis import strategies as st
+from scipy import sparse
+
+from hexlearn import HexGraph
+from hexlearn.data.instances import Features, LabelledInstances
+from hexlearn.training.problem import Problem
+
+CPU = torch.device("cpu")
+SMALL = {
+    "dim": 8,
+    "hidden_width": 32,
+    "members": 1,
+    "epochs": 5,
+    "batch_size": 32,
+    "start_steps": 2,
+}
+
+
+def tree(width=3):
+    """Two levels under ``top``, with exclusive siblings."""
+    groups = {f"g{i}": [f"g{i}{j}" for j in range(width)] for i in range(width)}
+    implications = [(group, "top") for group in groups]
+    implications += [(leaf, group) for group, leaves in groups.items() for leaf in leaves]
+    families = [list(groups), *groups.values()]
+    exclusions = [pair for family in families for pair in itertools.combinations(family, 2)]
+    return HexGraph.from_edges(implications, exclusions)
+
+
+def instances(features, targets):
+    targets = sparse.csr_array(targets, dtype=bool)
+    ids = tuple(map(str, range(targets.shape[0])))
+    return LabelledInstances(
+        ids, Features(features), targets, sparse.csr_array(targets.shape, dtype=bool)
+    )
+
+
+def clusters(graph, rows=180, seed=0):
+    """One Gaussian for each leaf, and rows that are annotated with their leaf alone."""
+    leaves = np.flatnonzero(graph.ancestors.sum(axis=0) == 1)
+    centres = 3 * np.random.default_rng(0).normal(size=(len(graph.labels), 6))
+    random = np.random.default_rng(seed + 1)
+    chosen = random.choice(leaves, rows)
+    features = centres[chosen] + 0.5 * random.normal(size=(rows, 6))
+    return instances(features, np.eye(len(graph.labels))[chosen])
+
+
+def problem(graph=None, **options):
+    graph = graph or tree()
+    return Problem.of(graph, clusters(graph, **options), None, 0)
+
+
+@st.composite
+def graphs(draw, labels="abcdefg"):
+    order = draw(st.permutations(labels))
+    pairs = st.sampled_from(list(itertools.combinations(order, 2)))
+    return HexGraph.from_edges(
+        draw(st.lists(pairs, max_size=8)), draw(st.lists(pairs, max_size=6)), labels
+    )
