@@ -1,0 +1,1 @@
+"""Missing implications and exclusions: candidates, evidence, calibration, safety, exports."""

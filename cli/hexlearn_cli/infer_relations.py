@@ -1,0 +1,202 @@
+"""``hexlearn infer-relations``."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hexlearn.progress import Progress
+from hexlearn_cli.console import Result, reporting
+from hexlearn_cli.options import model_option
+from hexlearn_ontologies.errors import HexlearnError
+
+if TYPE_CHECKING:
+    from hexlearn.relations.calibration import Report
+    from hexlearn.relations.evidence import Suggestion
+    from hexlearn.relations.inference import Inference
+    from hexlearn.relations.withheld import Withheld
+
+_ROWS_SHOWN = 3
+
+
+@click.command(short_help="List the implications and exclusions that the graph lacks.")
+@model_option
+@click.option(
+    "-o", "--output", metavar="FILE", help="[default: relations.tsv, or as --format ends]"
+)
+@click.option(
+    "--kind", type=click.Choice(["implication", "exclusion", "both"]), help="[default: both]"
+)
+@click.option(
+    "--top", type=click.IntRange(1), metavar="N", help="Rows in the list. [default: 1000]"
+)
+@click.option(
+    "--per-term", type=click.IntRange(1), metavar="K", help="List each term's K best instead."
+)
+@click.option("--root", metavar="TERM", help="List only pairs within this term's branch.")
+@click.option("--suspect", is_flag=True, default=None, help="List existing edges that look wrong.")
+@click.option("--accept", metavar="FILE", help="Export the accepted rows of a reviewed sheet.")
+@click.option(
+    "--reject",
+    metavar="FILE",
+    multiple=True,
+    help="Never list a sheet's rejected rows. Repeatable.",
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["tsv", "robot", "kgcl", "obo", "ttl"]),
+    help="[default: as -o ends, or tsv]",
+)
+@reporting
+def infer_relations(
+    model_path: str,
+    output: str | None,
+    accept: str | None,
+    reject: tuple[str, ...],
+    format_: str | None,
+    progress: Progress,
+    **options: Any,
+) -> Result:
+    """Rank missing relations, with evidence. The whole --top list can be accepted safely.
+
+    \b
+    Examples:
+        hexlearn infer-relations --top 100
+        hexlearn infer-relations --accept reviewed.tsv --format robot
+        hexlearn infer-relations --reject reviewed.tsv
+    """
+    options = {name: value for name, value in options.items() if value is not None}
+    if "top" in options and "per_term" in options:
+        raise HexlearnError("--top and --per-term are two different lists. Give one of them.")
+    if accept and options:
+        option = next(iter(options)).replace("_", "-")
+        raise HexlearnError(
+            f"--accept exports every accepted row and ranks nothing. Leave out --{option}."
+        )
+    with progress.task(f"Reading {model_path}"):
+        from hexlearn.outputs import check_writable
+        from hexlearn.relations import exports, inference, sheet
+        from hexlearn.training.storage import load_model
+
+        output, format_ = exports.choose_output(output, format_)
+        if format_ != "tsv" and ("suspect" in options or "per_term" in options):
+            raise HexlearnError(
+                f"A {format_} file applies all its rows, and these are not safe to apply together. "
+                "Write them as TSV, review them, then export with --accept."
+            )
+        check_writable(output)
+        model = load_model(model_path)
+
+    if accept:
+        rows, notes = sheet.read_accepted(accept, inference.facts_of(model.graph))
+        found = inference.Inference(rows)
+    else:
+        sheets = [sheet.read_sheet(path, model.graph, "reject") for path in reject]
+        notes = [note for _, sheet_notes in sheets for note in sheet_notes]
+        rejected = [entry.row for entries, _ in sheets for entry in entries]
+        found = inference.infer_relations(
+            model, inference.Request(rejected=rejected, **options), progress
+        )
+    with progress.task(f"Writing {output}"):
+        written, left_out = exports.write_relations(found.rows, output, format_)
+
+    where = "" if model_path == "model" else f" --model {model_path}"
+    counts = Counter(row.kind for row in found.rows)
+    what = "accepted" if accept else "suspect" if "suspect" in options else "suggested"
+    lines = [
+        f"Wrote {output}: {written:,} {what} relation(s)"
+        + (
+            f", {counts['implication']:,} implication(s) and {counts['exclusion']:,} exclusion(s)."
+            if written == len(found.rows)
+            else "."
+        ),
+        *([] if accept else describe(found)),
+    ]
+    if "suspect" in options:
+        lines.append("Here confidence only orders the edges by doubt. Most of them will be right.")
+        lines.append("Next: check these edges in the source, then run hexlearn build-hex again")
+    elif format_ == "tsv" and not accept:
+        lines.append(
+            "Next: fill in the decision column, then "
+            f"hexlearn infer-relations{where} --accept {output} --format robot"
+        )
+    else:
+        lines.append("Next: merge it into the ontology, then run hexlearn build-hex again")
+    data = {
+        "output": output,
+        "rows": written,
+        "implications": counts["implication"],
+        "exclusions": counts["exclusion"],
+        "withheld": found.withheld and asdict(found.withheld),
+        "recovery": {kind: asdict(report) for kind, report in found.reports.items()},
+    }
+    return Result("\n".join(lines), data, [*notes, *found.notes, *left_out])
+
+
+def describe(found: "Inference") -> list[str]:
+    """Return the best rows of each kind, and how far the ranking can be trusted."""
+    lines = []
+    for kind in ("implication", "exclusion"):
+        best = (row for row in found.rows if row.kind == kind)
+        lines += [f"  {spell(row)}" for _, row in zip(range(_ROWS_SHOWN), best, strict=False)]
+    if found.withheld:
+        lines += ["", *_withheld(found.withheld)]
+    for kind, report in found.reports.items():
+        lines += ["", *_recovery(kind, report)]
+    if any(report.ranking for report in found.reports.values()):
+        lines += [
+            "",
+            "This measures edges hidden on purpose. Precision on truly new ones is lower.",
+        ]
+    return lines
+
+
+def spell(row: "Suggestion") -> str:
+    """Return a row as one line."""
+    relation = row.relation or ("implies" if row.kind == "implication" else "excludes")
+    source, target = row.source_name or row.source, row.target_name or row.target
+    return f"{row.confidence:.2f}  {source}  {relation}  {target}"
+
+
+def _withheld(counts: "Withheld") -> list[str]:
+    lines = [
+        f"Of {counts.implications:,} withheld implications, the geometry alone recovered "
+        f"{counts.shortlisted:,} among a term's ten best parents, "
+        f"and {counts.nested:,} as nested balls.",
+        f"Of {counts.exclusions:,} withheld exclusions, it recovered {counts.apart:,} "
+        "as balls that lie apart.",
+    ]
+    if counts.closure == "full":
+        lines.append("With --closure full, the training labels give the withheld edges away.")
+    elif counts.closure:
+        lines.append("With --closure sampled, the training labels follow only the kept edges.")
+    return lines
+
+
+def _recovery(kind: str, report: "Report") -> list[str]:
+    lines = []
+    if report.ranking and report.geometry and report.baseline:
+        title = f"On {report.hidden:,} hidden {kind}s"
+        lines.append(
+            f"{title:<34}{'MRR':>6}{'Hits@1':>8}{'Hits@10':>9}{f'P@{report.ranking.k}':>7}{'AP':>6}"
+        )
+        table = {
+            "this ranking": report.ranking,
+            "geometry": report.geometry,
+            report.baseline_name: report.baseline,
+        }
+        lines += [
+            f"  {name:<32}{row.mrr:>6.2f}{row.hits_at_1:>8.2f}{row.hits_at_10:>9.2f}"
+            f"{row.precision_at_k:>7.2f}{row.average_precision:>6.2f}"
+            for name, row in table.items()
+        ]
+    if report.method == "uncalibrated":
+        lines.append(
+            f"Too little to calibrate {kind}s on ({report.hidden:,} hidden): "
+            "the geometry ranks them, and their confidence, at most 0.5, is only an order."
+        )
+    elif report.method == "geometry":
+        lines.append(f"Reranking did not beat the geometry, so the geometry ranks the {kind}s.")
+    return lines

@@ -1,0 +1,166 @@
+"""Learn what a missing edge looks like from edges that a geometry never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from hexlearn.graph.edges import Pairs
+from hexlearn.relations import recovery
+from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations.kinds import Kind
+from hexlearn.relations.pairwise import among, ranks_within
+from hexlearn.relations.ranker import Ranker, as_matrix
+from hexlearn.relations.recovery import Outcomes, Recovery
+from hexlearn.relations.view import View
+from hexlearn.training.hiding import Hidden, hide_in_turns
+from hexlearn.training.model import Model
+
+MIN_HIDDEN = 20
+UNCALIBRATED_CEILING = 0.5
+"""A score that nothing has checked should not outrank a measured one."""
+
+_FOLDS = 3
+_MOST_TURNS = 5
+_MOST_EXAMPLES = 150_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A view from which some true edges are missing."""
+
+    view: View
+    hidden: Hidden
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a kind of relation is ranked, and how that did on ``hidden`` edges.
+
+    Attributes:
+        method: ``reranked``, ``geometry`` with calibrated confidence, or ``uncalibrated``.
+        ranking: Each edge was scored by a ranker fitted on other terms' edges only.
+    """
+
+    method: str
+    hidden: int
+    ranking: Recovery | None = None
+    geometry: Recovery | None = None
+    baseline: Recovery | None = None
+    baseline_name: str = ""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Gives confidences for one kind of relation."""
+
+    kind: Kind
+    report: Report
+    ranker: Ranker | None = None
+
+    def confidences(self, view: View, pairs: Pairs) -> NDArray[np.floating]:
+        """Return a confidence for each of all the view's candidates."""
+        if self.ranker is None or not len(pairs):
+            return UNCALIBRATED_CEILING * self.kind.plain_score(view, pairs)
+        if self.report.method == "geometry":
+            return self.ranker.chances(_as_column(self.kind.plain_score(view, pairs)))
+        return self.ranker.chances(as_matrix(self.kind.features(view, pairs)))
+
+
+def trials_of(model: Model, view: View) -> list[Trial]:
+    """Return the views to calibrate on: the model's probes, or parts of its withheld edges."""
+    trials = [
+        Trial(replace(view, geometry=probe.geometry, points=probe.points), probe.hidden)
+        for probe in model.probes
+    ] or [
+        Trial(view, hidden)
+        for hidden in hide_in_turns(
+            model.constraints.withheld, view.facts, model.settings.seed, _MOST_TURNS
+        )
+    ]
+    return [
+        Trial(replace(trial.view, facts=trial.hidden.remove_from(view.facts)), trial.hidden)
+        for trial in trials
+    ]
+
+
+def calibrate(kind: Kind, trials: Sequence[Trial], whole: View) -> Calibration:
+    """Fit on the trials' hidden edges. Keep the reranker only if it beats the plain geometry."""
+    trials = [trial for trial in trials if len(kind.hidden(trial.hidden))]
+    hidden = sum(len(kind.hidden(trial.hidden)) for trial in trials)
+    if hidden < MIN_HIDDEN:
+        return Calibration(kind, Report("uncalibrated", hidden))
+
+    outcomes, matrices, plain, simple = [], [], [], []
+    for trial in trials:
+        pairs, edges = kind.candidates(trial.view, PER_TERM), kind.hidden(trial.hidden)
+        truth = among(pairs, edges)
+        # What merely follows from a hidden edge is neither the answer nor a mistake.
+        fair = truth | ~kind.entailed(whole.facts, pairs)
+        outcomes.append(Outcomes(pairs[fair], truth[fair], len(edges)))
+        plain.append(kind.plain_score(trial.view, pairs[fair]))
+        baseline_name, scores = kind.baseline(trial.view, pairs[fair])
+        simple.append(scores)
+        if len(pairs):
+            matrices.append(as_matrix(kind.features(trial.view, pairs))[fair])
+    geometry, baseline = recovery.measure(outcomes, plain), recovery.measure(outcomes, simple)
+    report = Report("uncalibrated", hidden, geometry, geometry, baseline, baseline_name)
+
+    examples = _Examples(outcomes, plain)
+    if not examples.can_fit():
+        return Calibration(kind, report)
+    matrix = np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
+    ends = np.cumsum([len(outcome.pairs) for outcome in outcomes])[:-1]
+    reranked = recovery.measure(outcomes, np.split(examples.cross_fit(matrix), ends))
+    if _quality(reranked) > _quality(geometry):
+        report = replace(report, method="reranked", ranking=reranked)
+        return Calibration(kind, report, examples.fit(matrix))
+    ranker = examples.fit(_as_column(np.concatenate(plain)))
+    if np.diff(ranker.chances(_as_column(np.array([0.25, 0.75]))))[0] <= 0:
+        return Calibration(kind, report)  # a calibration that turns the geometry round is noise
+    return Calibration(kind, replace(report, method="geometry"), ranker)
+
+
+class _Examples:
+    """The trials' candidates as training data, in folds that share no source term."""
+
+    def __init__(self, outcomes: Sequence[Outcomes], plain: Sequence[NDArray]) -> None:
+        self._truth = np.concatenate([outcome.truth for outcome in outcomes])
+        sources = np.concatenate([outcome.pairs[:, 0] for outcome in outcomes])
+        random = np.random.default_rng(0)
+        self._folds = (random.permutation(sources.max(initial=0) + 1) % _FOLDS)[sources]
+        # Most candidates are plainly wrong. A weighted sample of those teaches as much.
+        ranks = [ranks_within(o.pairs[:, 0], s) for o, s in zip(outcomes, plain, strict=True)]
+        share = 1 / (1 + np.concatenate(ranks))
+        chance = np.minimum(1, share * _MOST_EXAMPLES / max(share.sum(), 1))
+        chance[self._truth] = 1
+        self._used, self._weights = random.random(len(chance)) < chance, 1 / chance
+
+    def can_fit(self) -> bool:
+        """Return whether every fold leaves right and wrong examples to learn from."""
+        rest = [self._truth[self._used & (self._folds != fold)] for fold in range(_FOLDS)]
+        return all(min(part.sum(), (~part).sum()) >= MIN_HIDDEN // _FOLDS for part in rest)
+
+    def fit(self, matrix: NDArray, without_fold: int = -1) -> Ranker:
+        """Fit a ranker."""
+        rows = self._used & (self._folds != without_fold)
+        return Ranker(matrix[rows], self._truth[rows], self._weights[rows])
+
+    def cross_fit(self, matrix: NDArray) -> NDArray[np.float64]:
+        """Score each fold by a ranker that was fitted on the others."""
+        scores = np.empty(len(matrix))
+        for fold in range(_FOLDS):
+            rows = self._folds == fold
+            scores[rows] = self.fit(matrix, fold).chances(matrix[rows])
+        return scores
+
+
+def _quality(measured: Recovery) -> float:
+    """Both lists count: each term's own, and the one over all terms."""
+    return measured.mrr + measured.average_precision
+
+
+def _as_column(scores: NDArray) -> NDArray[np.float64]:
+    return special.logit(scores.clip(1e-30, 1 - 1e-15))[:, None]

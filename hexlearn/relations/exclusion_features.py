@@ -1,0 +1,114 @@
+"""Evidence for a missing exclusion, as columns for a ranker. Each is symmetric in the pair."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from hexlearn.graph.edges import Pairs
+from hexlearn.relations.implication_features import Columns
+from hexlearn.relations.pairwise import Values, row_means, sparse_dots
+from hexlearn.relations.view import View, lengths
+from hexlearn.relations.wording import EditCounts, edits
+
+_CONVINCING_OVERLAP = 3.0
+# That no term lies under both labels says much less than that no observed instance does.
+_WORTH_WITHOUT_ROWS = 0.1
+
+
+def plain_score(view: View, pairs: Pairs) -> Values:
+    """Return a score from 0 to 1 that needs no calibration.
+
+    Each label's instances must fall outside the other. Any two small labels pass that test, so it
+    is weighted by how much they would overlap by chance.
+    """
+    outside = special.expit(-np.maximum(view.logits(pairs), view.logits(pairs[:, ::-1])))
+    expected = expected_overlap(view, pairs)
+    worth = _WORTH_WITHOUT_ROWS if view.targets is None else 1.0
+    return worth * outside.astype(np.float64) * expected / (expected + _CONVINCING_OVERLAP)
+
+
+def baseline(view: View, pairs: Pairs) -> tuple[str, Values]:
+    """Return the name and the scores of the simple method to beat."""
+    return "sibling rule", (_family_sizes(view, pairs) > 0).astype(np.float32)
+
+
+def expected_overlap(view: View, pairs: Pairs) -> Values:
+    """Return the rows or, without rows, the descendants that independent labels would share."""
+    if view.targets is not None:
+        first, second, _ = view.row_counts(pairs)
+        return first * second / view.targets.shape[0]
+    below, families = lengths(view.descendants), _families(view)
+    shared = sparse_dots(families, families, pairs)
+    around = sparse_dots(families, sparse.csr_array(families * (families.T @ below)), pairs)
+    whole = np.where(shared > 0, around / np.maximum(shared, 1), view.size)
+    return below[pairs[:, 0]] * below[pairs[:, 1]] / whole
+
+
+def features(view: View, pairs: Pairs) -> Columns:
+    """Return every column. The names of those that come from the geometry start with it."""
+    angle, _, apart = view.margins(pairs)
+    depths = np.stack([view.logits(pairs), view.logits(pairs[:, ::-1])])
+    families, partners = _families(view), view.partners.astype(np.float32)
+    family_size = _family_sizes(view, pairs)
+    # For each label and each of its families, the share of its siblings declared disjoint from it.
+    members = np.maximum(families.sum(axis=0) - 1, 1)
+    declared = sparse.csr_array((partners @ families).multiply(families) / members)
+    both_ways = np.stack([sparse_dots(declared, families, p) for p in (pairs, pairs[:, ::-1])])
+    density = sparse.csr_array(families * (declared.sum(axis=0) / (members + 1)))
+    common = sparse_dots(partners, partners, pairs)
+    degrees = lengths(partners)[pairs.T]
+    columns: Columns = {
+        "geometry": special.logit(plain_score(view, pairs).clip(1e-6, 1 - 1e-6)),
+        "geometry margin": apart,
+        "geometry angle": angle,
+        **_ends("geometry depth", depths),
+        "siblings": family_size > 0,
+        "family size": np.log1p(family_size),
+        "same parents": sparse_dots(row_means(families), families, pairs),
+        "family declared": sparse_dots(density, families, pairs),
+        **_ends("declared among siblings", both_ways),
+        **_ends("has partners", degrees > 0),
+        "common partners": np.log1p(common),
+        "share of partners": common / np.maximum(degrees.max(axis=0), 1),
+        **_ends("descendants", np.log(lengths(view.descendants))[pairs.T]),
+        **_ends("parents", np.log1p(lengths(view.parents))[pairs.T]),
+        **_ends("ancestors", np.log(lengths(view.facts.ancestors))[pairs.T]),
+    }
+    return columns | (_text(view, pairs) if view.wording.name_words.nnz else {})
+
+
+def _text(view: View, pairs: Pairs) -> Columns:
+    text = view.wording
+    keys = np.abs(edits(text.name_hashes, pairs))
+    declared = EditCounts(np.abs(edits(text.name_hashes, view.facts.asserted_exclusions.pairs)))
+    holds, open_cases = declared.count(keys), EditCounts(keys).count(keys)
+    shared = sparse_dots(text.name_words, text.name_words, pairs)
+    own = lengths(text.name_words)[pairs.T] - shared
+    return {
+        "name similarity": sparse_dots(text.name_vectors, text.name_vectors, pairs),
+        "definition similarity": sparse_dots(
+            text.definition_vectors, text.definition_vectors, pairs
+        ),
+        "spelling similarity": sparse_dots(text.spellings, text.spellings, pairs),
+        "one word differs": (own == 1).all(axis=0) & (shared > 0),
+        "name edit declared": np.log1p(holds),
+        "name edit reliability": holds / (holds + open_cases + 1),
+        "name edit open": np.log1p(open_cases),
+    }
+
+
+def _families(view: View) -> sparse.csr_array:
+    """Row ``i`` holds the parents of ``i`` or, for a top-level label, its namespace."""
+    tops = np.flatnonzero(lengths(view.parents) == 0)
+    shape = (view.size, view.namespaces.max() + 1)
+    spaces = sparse.csr_array((np.ones(len(tops), bool), (tops, view.namespaces[tops])), shape)
+    return sparse.hstack([view.parents, spaces], format="csr", dtype=np.float32)
+
+
+def _family_sizes(view: View, pairs: Pairs) -> Values:
+    families = _families(view)
+    return sparse_dots(families, sparse.csr_array(families * families.sum(axis=0)), pairs)
+
+
+def _ends(name: str, values: NDArray) -> Columns:
+    return {f"{name}, lower": values.min(axis=0), f"{name}, higher": values.max(axis=0)}

@@ -1,0 +1,207 @@
+"""Evidence for a missing implication, as columns for a ranker."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from hexlearn.geometry.halfspaces import unit
+from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.relations.pairwise import (
+    Values,
+    dense_dots,
+    group_maxima,
+    ranks_within,
+    row_means,
+    sparse_dots,
+)
+from hexlearn.relations.view import View, lengths
+from hexlearn.relations.wording import EditCounts, edits
+
+Columns = dict[str, NDArray]
+
+_FLOOR = -30.0
+
+
+def plain_score(view: View, pairs: Pairs) -> Values:
+    """Return a score from 0 to 1 that needs no calibration: the geometry's, with the rows'."""
+    inside = special.expit(view.logits(pairs).astype(np.float64))
+    if view.targets is None:
+        return inside
+    children, _, both = view.row_counts(pairs)
+    # A rare parent scores low at any point, so the geometry has the smaller say.
+    return _lowest_share(both, children) * inside**0.05
+
+
+def baseline(view: View, pairs: Pairs) -> tuple[str, Values]:
+    """Return the name and the scores of the simple method to beat."""
+    if view.targets is None:
+        names = view.wording.name_vectors
+        return "name similarity", sparse_dots(names, names, pairs)
+    children, _, both = view.row_counts(pairs)
+    return "P(parent | child)", both / np.maximum(children, 1)
+
+
+def features(view: View, pairs: Pairs) -> Columns:
+    """Return every column. The names of those that come from the geometry start with it."""
+    columns = _geometry(view, pairs) | _structure(view, pairs)
+    if view.wording.name_words.nnz:
+        columns |= _text(view, pairs) | _patterns(view, pairs)
+    if view.targets is not None:
+        columns |= _rows(view, pairs)
+    return columns
+
+
+def _geometry(view: View, pairs: Pairs) -> Columns:
+    source, target = pairs.T
+    logits, known = view.logits(pairs), view.facts.minimal_implications.pairs
+    lead = _behind_best(view, pairs, logits)
+    best_known = group_maxima(known[:, 0], view.logits(known), view.size, _FLOOR)
+    angle, inside, _ = view.margins(pairs)
+    places = unit(view.points[:, :-1])
+    families = unit(torch.from_numpy(row_means(view.children) @ places.numpy()))
+    chances = np.exp(lead) / np.bincount(source, np.exp(lead))[source]
+    belief = sparse.csr_array((chances, (source, target)), shape=(view.size, view.size))
+    belief.data[belief.data < 0.01] = 0
+    belief.eliminate_zeros()
+    return {
+        "geometry": logits,
+        "geometry behind best": lead,
+        "geometry rank": np.log1p(ranks_within(source, logits)),
+        "geometry share": chances,
+        "geometry against known parents": np.where(best_known > _FLOOR, best_known, 0)[source]
+        - logits,
+        "geometry reversed": view.logits(pairs[:, ::-1]),
+        "geometry angle": angle,
+        "geometry margin": inside,
+        "geometry size": view.geometry.offsets.numpy()[target],
+        "geometry of points": dense_dots(places, places, pairs),
+        "geometry of family": dense_dots(places, families, pairs),
+        "geometry above": sparse_dots(belief, view.facts.ancestors, pairs),
+        "geometry below": sparse_dots(belief, view.descendants, pairs),
+    }
+
+
+def _structure(view: View, pairs: Pairs) -> Columns:
+    source, target = pairs.T
+    ancestors, parents, back = view.facts.ancestors, view.parents, pairs[:, ::-1]
+    shared = sparse_dots(ancestors, ancestors, pairs)
+    mean_parent, mean_child = row_means(parents), row_means(view.children)
+    # Row p of these holds, for each label, the share of its children that lie under p.
+    children_under = (mean_child @ ancestors).T.tocsr()
+    children_of = (mean_child @ parents).T.tocsr()
+    itself = sparse.eye_array(view.size, format="csr", dtype=np.float32)
+    return {
+        "has no parent": lengths(parents)[source] == 0,
+        "parents": np.log1p(lengths(parents))[source],
+        "ancestors": np.log(lengths(ancestors))[source],
+        "descendants": np.log(lengths(view.descendants))[source],
+        "target's parents": np.log1p(lengths(parents))[target],
+        "target's children": np.log1p(lengths(view.children))[target],
+        "target's descendants": np.log(lengths(view.descendants))[target],
+        "new ancestors": np.log(lengths(ancestors)[target] - shared),
+        "shared ancestors": shared / lengths(ancestors)[source],
+        "shared parents": sparse_dots(parents, parents, pairs),
+        "target's parents above": sparse_dots(mean_parent, ancestors, back),
+        "parents above target": sparse_dots(mean_parent, ancestors, pairs),
+        "parents near target": sparse_dots(mean_parent, (parents @ parents), pairs),
+        "children under target": sparse_dots(itself, children_under, pairs),
+        "siblings under target": sparse_dots(mean_parent, children_under, pairs),
+        "siblings with target": sparse_dots(mean_parent, children_of, pairs),
+    }
+
+
+def _text(view: View, pairs: Pairs) -> Columns:
+    text, back = view.wording, pairs[:, ::-1]
+    source, target = pairs.T
+    names, definitions, listed = text.names, text.definition_texts, pairs.tolist()
+    shared = sparse_dots(text.name_words, text.name_words, pairs)
+    similarity = sparse_dots(text.name_vectors, text.name_vectors, pairs)
+    known = view.facts.minimal_implications.pairs
+    known_similarity = sparse_dots(text.name_vectors, text.name_vectors, known)
+    weights = text.name_vectors.power(2)
+    # The words of a name that the label's present parents do not account for.
+    unexplained = weights - weights.multiply((view.parents @ text.name_words).sign())
+    mention = np.array([definitions[a].find(names[b]) for a, b in listed], np.float32)
+    in_definition = sparse_dots(weights, text.definition_words, back)
+    family = sparse_dots(weights, row_means(view.children) @ text.name_words, pairs)
+    return {
+        "name similarity": similarity,
+        "name behind best": _behind_best(view, pairs, similarity),
+        "name of known parents": group_maxima(known[:, 0], known_similarity, view.size, 0)[source],
+        "synonym similarity": sparse_dots(text.title_vectors, text.title_vectors, pairs),
+        "definition similarity": sparse_dots(
+            text.definition_vectors, text.definition_vectors, pairs
+        ),
+        "spelling similarity": sparse_dots(text.spellings, text.spellings, pairs),
+        "words dropped": lengths(text.name_words)[source] - shared,
+        "words added": lengths(text.name_words)[target] - shared,
+        "words": text.name_lengths[source],
+        "words unexplained": sparse_dots(sparse.csr_array(unexplained), text.name_words, pairs),
+        "target in name": sparse_dots(weights, text.name_words, back),
+        "target in synonyms": sparse_dots(weights, text.title_words, back),
+        "target in definition": in_definition,
+        "name in target's definition": sparse_dots(weights, text.definition_words, pairs),
+        "name in target's children": family,
+        "family behind best": _behind_best(view, pairs, family),
+        "definition opens with target": np.where(mention < 0, 0, 10 / (10 + np.abs(mention))),
+        "name ends with target": np.array([names[a].endswith(names[b]) for a, b in listed], bool),
+        "same first word": text.first_words[source] == text.first_words[target],
+        "same last word": text.last_words[source] == text.last_words[target],
+    }
+
+
+def _patterns(view: View, pairs: Pairs) -> Columns:
+    """How often the same edit of a text marks a known implication, and how often it does not."""
+    text, edges = view.wording, view.facts.asserted_implications.pairs
+    entailed = as_pairs(np.transpose(view.facts.ancestors.nonzero()))
+    columns: Columns = {}
+    for name, hashes in (("name", text.name_hashes), ("definition", text.definition_hashes)):
+        keys, known = edits(hashes, pairs), EditCounts(edits(hashes, entailed))
+        holds, open_cases = known.count(keys), EditCounts(keys).count(keys)
+        reliability = holds / (holds + open_cases + 1)
+        columns |= {
+            f"{name} edit on edges": np.log1p(EditCounts(edits(hashes, edges)).count(keys)),
+            f"{name} edit entailed": np.log1p(holds),
+            f"{name} edit reversed": np.log1p(known.count(-keys)),
+            f"{name} edit open": np.log1p(open_cases),
+            f"{name} edit reliability": reliability,
+            f"{name} edit behind best": _behind_best(view, pairs, reliability),
+        }
+    for name, hashes in (("first", text.first_words), ("last", text.last_words)):
+        keys = hashes[pairs[:, 0]] * 3 + hashes[pairs[:, 1]]
+        holds = EditCounts(hashes[edges[:, 0]] * 3 + hashes[edges[:, 1]]).count(keys)
+        columns[f"{name} words on edges"] = np.log(
+            (holds + 0.1) / (EditCounts(keys).count(keys) + 3)
+        )
+    return columns
+
+
+def _rows(view: View, pairs: Pairs) -> Columns:
+    assert view.targets is not None
+    children, parents, both = view.row_counts(pairs)
+    share, lowest = both / np.maximum(children, 1), _lowest_share(both, children)
+    always = (both == children) & (both > 0)
+    return {
+        "rows": np.log1p(children),
+        "has no rows": children == 0,
+        "target's rows": np.log1p(parents),
+        "target is rarer": parents < children,
+        "share": share,
+        "share at least": lowest,
+        "share behind best": _behind_best(view, pairs, share),
+        "share reversed": both / np.maximum(parents, 1),
+        "always": always,
+        "rank among always": np.log1p(ranks_within(pairs[:, 0], share + 1e-3 / (1 + parents))),
+        "surprise": np.log1p(-both * np.log((parents + 0.5) / (view.targets.shape[0] + 1)) * share),
+    }
+
+
+def _behind_best(view: View, pairs: Pairs, values: NDArray) -> Values:
+    return values - group_maxima(pairs[:, 0], values, view.size, -np.inf)[pairs[:, 0]]
+
+
+def _lowest_share(hits: NDArray, trials: NDArray) -> Values:
+    """Return the lower end of Wilson's 95% interval."""
+    spread = 1.96 * np.sqrt(hits * (trials - hits) / np.maximum(trials, 1) + 0.9604)
+    return np.maximum((hits + 1.9208 - spread) / (trials + 3.8416), 0)

@@ -1,0 +1,186 @@
+"""From a model to the list that a curator reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexlearn.graph.edges import Mask, Pairs, as_pairs
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.progress import SILENT, Progress
+from hexlearn.relations.calibration import Report, calibrate, trials_of
+from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations.evidence import Suggestion, explain
+from hexlearn.relations.kinds import KINDS
+from hexlearn.relations.pairwise import among, ranks_within
+from hexlearn.relations.safety import Row, reserved, safe_list
+from hexlearn.relations.sheet import find_label
+from hexlearn.relations.suspects import doubt_exclusions, doubt_implications
+from hexlearn.relations.view import View
+from hexlearn.relations.withheld import Withheld, count_recovered
+from hexlearn.relations.wording import Wording
+from hexlearn.training.hiding import declared_exclusions
+from hexlearn.training.model import Model
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import Note
+
+DEFAULT_TOP = 1_000
+
+Scored = dict[str, tuple[Pairs, NDArray]]
+"""Pairs with their confidences, by kind."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to list.
+
+    Attributes:
+        per_term: Each term's best few, each judged alone, in place of one safe list of ``top``.
+        root: List only pairs within this label's branch.
+        suspect: List existing edges that look wrong, in place of missing ones.
+        rejected: Rows never to list again.
+    """
+
+    kind: str = "both"
+    top: int = DEFAULT_TOP
+    per_term: int | None = None
+    root: str | None = None
+    suspect: bool = False
+    rejected: Sequence[Suggestion] = ()
+
+
+@dataclass(frozen=True)
+class Inference:
+    """The rows, best first, and how far to trust them."""
+
+    rows: list[Suggestion]
+    reports: Mapping[str, Report] = field(default_factory=dict)
+    withheld: Withheld | None = None
+    notes: tuple[Note, ...] = ()
+
+
+def facts_of(graph: HexGraph) -> HexGraph:
+    """Return the graph without its assumed exclusions."""
+    return graph.with_edges(exclusions=declared_exclusions(graph))
+
+
+def view_of(model: Model) -> View:
+    """Return everything that the model knows."""
+    wording = Wording(model.graph.terms, ids_are_names=model.targets is None)
+    return View(facts_of(model.graph), model.network.geometry, model.points, wording, model.targets)
+
+
+def infer_relations(model: Model, request: Request, progress: Progress = SILENT) -> Inference:
+    """Rank the missing relations, or the suspect ones."""
+    if request.kind not in (*KINDS, "both"):
+        raise HexlearnError(
+            f"The kind must be implication, exclusion or both, not {request.kind!r}."
+        )
+    kinds = list(KINDS) if request.kind == "both" else [request.kind]
+    branch = _branch(model.graph, request.root)
+    with progress.task("Reading the labels' text"):
+        view = view_of(model)
+
+    scored: Scored = {}
+    reports = {}
+    if request.suspect:
+        doubts = {"implication": doubt_implications, "exclusion": doubt_exclusions}
+        scored = {name: doubts[name](view) for name in kinds}
+    else:
+        trials = trials_of(model, view)
+        for name in kinds:
+            with progress.task(f"Calibrating {name}s on hidden edges"):
+                calibration = calibrate(KINDS[name], trials, view)
+            with progress.task(f"Ranking {name}s"):
+                pairs = KINDS[name].candidates(view, max(PER_TERM, request.per_term or 0))
+                scored[name] = pairs, calibration.confidences(view, pairs)
+            reports[name] = calibration.report
+
+    silenced = 0
+    for name, (pairs, confidences) in scored.items():
+        rejected = among(pairs, _rejected_pairs(model.graph, name, request.rejected))
+        wanted = branch[pairs].all(axis=1)
+        silenced += int((rejected & wanted).sum())
+        scored[name] = pairs[wanted & ~rejected], confidences[wanted & ~rejected]
+
+    with progress.task("Checking the rows and gathering evidence"):
+        if request.per_term:
+            scored = _per_term(scored, request.per_term)
+        elif not request.suspect:
+            scored = _safe(view.facts, scored, request.top)
+        rows = []
+        for name, (pairs, confidences) in scored.items():
+            calibrated = name in reports and reports[name].method != "uncalibrated"
+            rows += explain(view, name, pairs, confidences, calibrated, request.suspect)
+        rows.sort(key=lambda row: -row.confidence)
+        withheld = None if request.suspect else count_recovered(model, view)
+    message = f"Left out {silenced:,} candidate(s) that you rejected."
+    notes = (Note("rejected", silenced, message),) if request.rejected else ()
+    if request.suspect:
+        rows = _with_origins(view.facts, rows if request.per_term else rows[: request.top])
+    return Inference(rows, reports, withheld, notes)
+
+
+def _branch(graph: HexGraph, root: str | None) -> Mask:
+    if root is None:
+        return np.ones(len(graph.labels), bool)
+    return graph.ancestors[:, [find_label(graph, root)]].toarray().ravel()
+
+
+def _rejected_pairs(graph: HexGraph, kind: str, rows: Sequence[Suggestion]) -> Pairs:
+    pairs = as_pairs(
+        [(graph.index[r.source], graph.index[r.target]) for r in rows if r.kind == kind]
+    )
+    return np.sort(pairs, axis=1) if kind == "exclusion" else pairs
+
+
+def _safe(facts: HexGraph, scored: Scored, top: int) -> Scored:
+    def ranked(kind: str) -> Iterator[Row]:
+        pairs, confidences = scored[kind]
+        for place in np.argsort(-confidences, kind="stable"):
+            if confidences[place] <= 0:
+                return
+            yield Row(kind, int(pairs[place, 0]), int(pairs[place, 1]), float(confidences[place]))
+
+    rows = safe_list(facts, {kind: ranked(kind) for kind in scored}, top)
+    return {
+        kind: (
+            as_pairs([(row.source, row.target) for row in rows if row.kind == kind]),
+            np.array([row.confidence for row in rows if row.kind == kind]),
+        )
+        for kind in scored
+    }
+
+
+def _per_term(scored: Scored, count: int) -> Scored:
+    """Keep each term's best ``count``. An exclusion is a candidate of both its terms."""
+    if "exclusion" in scored:
+        pairs, confidences = scored["exclusion"]
+        scored = scored | {
+            "exclusion": (np.concatenate([pairs, pairs[:, ::-1]]), np.tile(confidences, 2))
+        }
+    sources = np.concatenate([pairs[:, 0] for pairs, _ in scored.values()])
+    claims = [
+        confidences + (ranks_within(pairs[:, 0], confidences) < reserved(count))
+        for pairs, confidences in scored.values()
+    ]
+    kept = ranks_within(sources, np.concatenate(claims)) < count
+    masks = np.split(kept, np.cumsum([len(claim) for claim in claims])[:-1])
+    return {
+        kind: (pairs[mask], confidences[mask])
+        for (kind, (pairs, confidences)), mask in zip(scored.items(), masks, strict=True)
+    }
+
+
+def _with_origins(facts: HexGraph, rows: list[Suggestion]) -> list[Suggestion]:
+    edges = facts.asserted_implications
+    origins = dict(zip(map(tuple, edges.pairs.tolist()), edges.main_origins(), strict=True))
+    return [
+        row._replace(
+            relation=origins.get(
+                (facts.index[row.source], facts.index[row.target]), "disjoint_from"
+            )
+        )
+        for row in rows
+    ]

@@ -1,0 +1,101 @@
+"""Arithmetic on lists of label pairs, in blocks, so that nothing is labels by labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from hexlearn.graph.closure import ranges
+from hexlearn.graph.edges import Pairs, as_pairs, lookup, pair_keys, pairs_from_keys
+
+Values = NDArray[np.floating]
+
+_BLOCK_PAIRS = 4_096
+_BLOCK_ENTRIES = 4_000_000
+_GROUP = 32
+
+
+def distinct(*lists: Pairs) -> Pairs:
+    """Return the sorted union of lists of pairs."""
+    keys = np.sort(pair_keys(as_pairs(np.concatenate(lists))))
+    return pairs_from_keys(keys[np.diff(keys, prepend=-1) != 0])
+
+
+def among(pairs: Pairs, others: Pairs) -> NDArray[np.bool_]:
+    """Return which pairs are in ``others``."""
+    return np.isin(pair_keys(pairs), pair_keys(others))
+
+
+def dense_dots(left: Tensor, right: Tensor, pairs: Pairs) -> Values:
+    """Return ``left[i] · right[j]`` for each pair."""
+    blocks = torch.from_numpy(pairs.astype(np.int64)).split(_BLOCK_PAIRS)
+    dots = [(left.index_select(0, b[:, 0]) * right.index_select(0, b[:, 1])).sum(1) for b in blocks]
+    return torch.cat(dots).numpy()
+
+
+def sparse_dots(left: sparse.csr_array, right: sparse.csr_array, pairs: Pairs) -> Values:
+    """Return ``left[i] · right[j]`` for each pair. The cost follows the rows of ``left``."""
+    result = np.zeros(len(pairs), np.float32)
+    for block, owners, entries in expand(left, pairs[:, 0]):
+        products = (
+            lookup(right, pairs[block, 1][owners], left.indices[entries]) * left.data[entries]
+        )
+        result[block] = np.bincount(owners, products, minlength=len(block))
+    return result
+
+
+def expand(matrix: sparse.csr_array, rows: NDArray) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
+    """Yield places in ``rows``, and for each entry of those rows its owner and its position."""
+    lengths = np.diff(matrix.indptr)[rows]
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _BLOCK_ENTRIES)) + 1
+    for block in np.split(np.arange(len(rows)), cuts):
+        owners = np.repeat(np.arange(len(block)), lengths[block])
+        yield block, owners, ranges(matrix.indptr[rows[block]], lengths[block])
+
+
+def best_partners(left: Tensor, right: Tensor, barred: sparse.csr_array, count: int) -> Pairs:
+    """Return for each ``i`` the ``count`` labels ``j`` with the largest ``left[i] · right[j]``.
+
+    Pairs in ``barred`` are passed over.
+    """
+    size = len(right)
+    padded = torch.cat([right, right.new_zeros(-size % _GROUP, right.shape[1])]).T.contiguous()
+    step, found = max(1, _BLOCK_ENTRIES // size), [as_pairs([])]
+    for start in range(0, len(left), step):
+        scores = left[start : start + step] @ padded
+        scores[:, size:] = -torch.inf
+        scores.numpy()[barred[start : start + step].nonzero()] = -np.inf
+        # The best scores lie in the groups with the best maxima, and a maximum is cheap.
+        groups = scores.view(len(scores), _GROUP, -1)
+        width = groups.shape[2]
+        chosen = groups.amax(1).topk(min(count, width), sorted=False).indices
+        columns = (chosen.unsqueeze(1) + width * torch.arange(_GROUP).unsqueeze(1)).flatten(1)
+        values, places = scores.gather(1, columns).topk(min(count, columns.shape[1]), sorted=False)
+        rows, slots = values.isfinite().nonzero().T
+        found.append(as_pairs(torch.stack([rows + start, columns[rows, places[rows, slots]]], 1)))
+    return np.concatenate(found)
+
+
+def ranks_within(groups: NDArray, scores: NDArray) -> NDArray[np.int64]:
+    """Return each score's place in its group, from 0 for the highest."""
+    order = np.lexsort((-scores, groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def group_maxima(groups: NDArray, values: NDArray, size: int, floor: float) -> Values:
+    """Return the largest value in each of ``size`` groups, and at least ``floor``."""
+    maxima = np.full(size, floor, np.float32)
+    np.maximum.at(maxima, groups, values.astype(np.float32))
+    return maxima
+
+
+def row_means(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row to sum to 1, so that a product with it is a mean."""
+    lengths = np.diff(matrix.indptr)
+    data = (1 / np.repeat(lengths, lengths)).astype(np.float32)
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)

@@ -1,0 +1,70 @@
+"""How well a ranking finds hidden edges again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexlearn.graph.closure import ranges
+from hexlearn.graph.edges import Mask, Pairs
+from hexlearn.metrics.ranking import average_precisions
+
+_LONGEST_LIST = 100
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """Ranks are among a term's candidates. The precisions are of one list over all terms.
+
+    A hidden edge that is not among the candidates counts as missed. Tied pairs share their ranks.
+    """
+
+    mrr: float
+    hits_at_1: float
+    hits_at_10: float
+    k: int
+    precision_at_k: float
+    average_precision: float
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Sorted candidates, which of them are hidden edges, and how many edges were hidden in all."""
+
+    pairs: Pairs
+    truth: Mask
+    hidden: int
+
+
+def measure(trials: Sequence[Outcomes], scores: Sequence[NDArray]) -> Recovery:
+    """Return the recovery over some trials, given the scores of each one's candidates."""
+    weights = np.array([trial.hidden for trial in trials]) / sum(trial.hidden for trial in trials)
+    k = min(_LONGEST_LIST, max(trial.hidden for trial in trials))
+    ranks = np.concatenate([_ranks(*both) for both in zip(trials, scores, strict=True)])
+    precisions = weights @ [_precisions(*both, k) for both in zip(trials, scores, strict=True)]
+    within = (float(np.mean(values)) for values in (1 / ranks, ranks <= 1, ranks <= 10))
+    return Recovery(next(within), next(within), next(within), k, *map(float, precisions))
+
+
+def _ranks(trial: Outcomes, scores: NDArray) -> NDArray[np.float64]:
+    """Rank each hidden edge against the wrong candidates of its source."""
+    wrong, wrong_scores = trial.pairs[~trial.truth, 0], scores[~trial.truth]
+    sources, true_scores = trial.pairs[trial.truth, 0], scores[trial.truth]
+    starts = np.searchsorted(wrong, sources)
+    counts = np.searchsorted(wrong, sources, "right") - starts
+    owners = np.repeat(np.arange(len(sources)), counts)
+    ahead = (1 + np.sign(wrong_scores[ranges(starts, counts)] - true_scores[owners])) / 2
+    ranks = 1 + np.bincount(owners, ahead, minlength=len(sources))
+    return np.concatenate([ranks, np.full(trial.hidden - len(ranks), np.inf)])
+
+
+def _precisions(trial: Outcomes, scores: NDArray, k: int) -> tuple[float, float]:
+    found = int(trial.truth.sum())
+    if not found:
+        return 0.0, 0.0
+    k = min(k, len(scores))
+    cut = np.partition(scores, -k)[-k]
+    above, level = scores > cut, scores == cut
+    hits = trial.truth[above].sum() + (k - above.sum()) * trial.truth[level].mean()
+    return hits / k, average_precisions(trial.truth[None], scores[None])[0] * found / trial.hidden
