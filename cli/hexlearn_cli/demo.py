@@ -1,0 +1,94 @@
+"""``hexlearn demo``."""
+
+import csv
+import shutil
+from contextlib import chdir
+from importlib import resources
+from pathlib import Path
+
+import click
+
+from hexlearn.progress import Progress
+from hexlearn_cli.build_hex import build_hex
+from hexlearn_cli.console import Result, invoke, reporting
+from hexlearn_cli.evaluate import evaluate
+from hexlearn_cli.infer_relations import infer_relations
+from hexlearn_cli.predict import predict
+from hexlearn_cli.train import train
+from hexlearn_ontologies.errors import file_error
+
+_STEPS = (
+    (build_hex, "instruments.obo"),
+    (train, "--data train.csv --epochs 100"),
+    (evaluate, "test.csv"),
+    (predict, "test.csv"),
+    (infer_relations, "--top 20"),
+    (train, "-o text-model"),
+    (infer_relations, "--model text-model --top 20 -o text-relations.tsv"),
+)
+_LISTS = {"instances": "relations.tsv", "text": "text-relations.tsv"}
+
+
+@click.command(short_help="Run the whole chain on a bundled example.")
+@click.option(
+    "-o", "--output", default="hexlearn-demo", show_default=True, metavar="DIR", help="The folder."
+)
+@reporting
+def demo(output: str, progress: Progress) -> Result:
+    """Run every step on a small ontology of musical instruments that lacks a few true relations.
+
+    It looks for them twice: in a catalogue of instances, then in the ontology's text alone.
+
+    \b
+    Example:
+        hexlearn demo
+    """
+    folder = Path(output)
+    if folder.exists() and any(folder.iterdir()) and not (folder / "left-out.tsv").exists():
+        raise file_error(output, "this folder holds other files. Name a new or empty one with -o.")
+    with resources.as_file(
+        resources.files("hexlearn_ontologies") / "example" / "README.md"
+    ) as file:
+        shutil.copytree(file.parent, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    with chdir(folder):
+        results = []
+        for command, arguments in _STEPS:
+            progress.say(f"\n$ hexlearn {command.name} {arguments}")
+            results.append(invoke(command, arguments.split(), progress))
+            progress.say(results[-1].text.rpartition("\nNext:")[0])
+        found = _look_up()
+
+    scores = results[2].data
+    lines = [
+        f"\nTest mAP is {100 * scores['map']:.1f}%, against {100 * scores['baseline']['map']:.1f}% "
+        "for label frequencies.",
+        "These true relations were left out. Their places in the two lists of 20:",
+        f"{'':<58}{'from instances':>15}{'from text':>11}",
+        *(
+            f"  {row['relation']:<56}{row['instances'] or '-':>15}{row['text'] or '-':>11}"
+            for row in found
+        ),
+        f"Next: open {folder / 'relations.tsv'}, or run hexlearn build-hex on your own ontology",
+    ]
+    return Result("\n".join(lines), {"output": output, "map": scores["map"], "left_out": found})
+
+
+def _look_up() -> list[dict[str, object]]:
+    """Return each relation that was left out, with its rank in each list or None."""
+    from hexlearn.graph.hexgraph import HexGraph
+
+    def edges(path: str) -> list[tuple[str, ...]]:
+        with Path(path).open(encoding="utf-8", newline="") as stream:
+            rows = csv.DictReader(stream, delimiter="\t")
+            return [(row["kind"], row["source"], row["target"]) for row in rows]
+
+    names = {term.id: term.name for term in HexGraph.load("hex.json").terms}
+    ranks = {
+        name: {edge: n for n, edge in enumerate(edges(path), 1)} for name, path in _LISTS.items()
+    }
+    verbs = {"implication": "implies", "exclusion": "excludes"}
+    return [
+        {"relation": f"{names[source]} {verbs[kind]} {names[target]}"}
+        | {name: listed.get((kind, source, target)) for name, listed in ranks.items()}
+        for kind, source, target in edges("left-out.tsv")
+    ]

@@ -1,0 +1,175 @@
+import csv
+import json
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pronto
+import pytest
+import rdflib
+
+import tables
+from hexlearn import HexGraph, build_hex
+from hexlearn.relations.evidence import Suggestion
+from hexlearn.relations.exports import write_relations
+from hexlearn.training.storage import load_model, save_model
+
+TEXT = ("infer-relations", "--model", "text-model")
+OBO = rdflib.Namespace("http://purl.obolibrary.org/obo/")
+
+
+def edges(rows):
+    return {(row["kind"], row["source"], row["target"]) for row in rows}
+
+
+def review(decisions, path="reviewed.tsv", **options):
+    rows = tables.read("relations.tsv")
+    rows = [{**row, "decision": decisions.get(place, "")} for place, row in enumerate(rows)]
+    tables.write(path, rows, **options)
+    return rows
+
+
+@pytest.mark.parametrize("format_", ["obo", "ttl"])
+def test_a_patch_merges_with_its_source_into_a_coherent_ontology(trained, format_):
+    trained(*TEXT, "--top", 40)
+    trained(*TEXT, "--top", 40, "--format", format_)
+    if format_ == "obo":
+        with Path("relations.obo").open("rb") as stream:
+            terms = list(pronto.Ontology(stream, import_depth=0).terms())
+        loaded = {
+            ("implication", t.id, p.id) for t in terms for p in t.superclasses(1, with_self=False)
+        }
+        loaded |= {("exclusion", t.id, other.id) for t in terms for other in t.disjoint_from}
+    else:
+        triples = rdflib.Graph().parse(data=Path("relations.ttl").read_text(), format="turtle")
+        kinds = {"implication": rdflib.RDFS.subClassOf, "exclusion": rdflib.OWL.disjointWith}
+        loaded = {
+            (kind, *(end.removeprefix(OBO).replace("_", ":") for end in pair))
+            for kind, predicate in kinds.items()
+            for pair in triples.subject_objects(predicate)
+        }
+    assert loaded == edges(tables.read("relations.tsv"))
+    merged = build_hex(
+        ["instruments.obo", f"relations.{format_}"], exclusions="declared", strict=True
+    )
+    minimal = {("implication", *pair) for pair in merged.implications}
+    assert len(loaded) == 40
+    assert loaded <= minimal | {("exclusion", *pair) for pair in merged.exclusions}
+
+
+ROWS = [
+    Suggestion("implication", "TST:3", "=cmd()", "TST:4", "+1", 0.9, "is_a", evidence="Why."),
+    Suggestion("implication", "TST:3", "-x", "http://example.org/a#B", "@b", 0.8, "part_of"),
+    Suggestion("exclusion", "TST:4", "a\tb", "TST:5", "", 0.7, "disjoint_from"),
+    Suggestion("implication", "TST:5", "", "TST:6", "", 0.6, ""),
+]
+
+
+def test_robot_and_kgcl_keep_the_relations_apart_and_count_what_they_cannot_hold(tmp_path):
+    written, notes = write_relations(ROWS, tmp_path / "k", "kgcl")
+    assert (tmp_path / "k").read_text().splitlines() == [
+        "create edge TST:3 rdfs:subClassOf TST:4",
+        "create edge TST:3 BFO:0000050 <http://example.org/a#B>",
+    ]
+    assert (written, [note.count for note in notes]) == (2, [1, 1])
+    write_relations(ROWS, tmp_path / "r", "robot")
+    _, templates, *rows = csv.reader((tmp_path / "r").read_text().splitlines(), delimiter="\t")
+    assert templates[:3] == ["ID", "", ""]
+    assert templates[3::2] == ["SC %", "SC BFO:0000050 some %", "DC %"]
+    assert set(templates[4::2]) == {">A rdfs:comment"}
+    assert [row[3::2] for row in rows] == [
+        ["TST:4", "", ""],
+        ["", "<http://example.org/a#B>", ""],
+        ["", "", "TST:5"],
+    ]
+    assert rows[0][1:3] == ["'=cmd()", "'+1"]
+
+
+@pytest.mark.parametrize("format_", ["obo", "ttl"])
+def test_part_of_survives_a_patch(tmp_path, format_):
+    write_relations(ROWS, tmp_path / "patch", format_)
+    origins = build_hex(tmp_path / "patch").to_networkx().edges(data="origins")
+    assert sorted(origins) == [
+        ("TST:3", "TST:4", ("is_a",)),
+        ("TST:3", "http://example.org/a#B", ("part_of",)),
+    ]
+
+
+def test_names_stay_text_in_a_spreadsheet(trained):
+    model = load_model("model")
+    terms = tuple(term._replace(name=f"=1+{term.name}") for term in model.graph.terms)
+    save_model(replace(model, graph=replace(model.graph, terms=terms)), "model")
+    trained("infer-relations")
+    trained("predict", "test.csv")
+    cells = [
+        cell
+        for path in ("relations.tsv", "predictions.tsv")
+        for row in tables.read(path)
+        for cell in row.values()
+    ]
+    assert any(cell.startswith("'=1+") for cell in cells)
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"delimiter": ";", "encoding": "utf-16"}, {"delimiter": ",", "encoding": "utf-8-sig"}],
+)
+def test_accepted_patterns_become_axioms_however_the_sheet_was_saved(trained, options):
+    rows = review({0: " Accept ", 1: "reject", 2: "ACCEPT"}, **options)
+    assert {row["relation"] for row in rows} == {""}
+    trained("infer-relations", "--accept", "reviewed.tsv", "-o", "patch.obo")
+    patch = build_hex("patch.obo", exclusions="declared")
+    exported = {("implication", *e) for e in patch.implications} | {
+        ("exclusion", *e) for e in patch.exclusions
+    }
+    assert exported == edges([rows[0], rows[2]])
+
+
+def test_rejected_rows_stay_away_and_the_decisions_are_not_overwritten(trained):
+    rows = review({0: "reject", 1: "reject"}, "relations.tsv")
+    result = trained("infer-relations", "--reject", "relations.tsv")
+    listed = edges(tables.read("relations.tsv"))
+    assert (edges(rows[:2]) & listed, edges(rows[2:3]) <= listed) == (set(), True)
+    assert tables.read("relations.reviewed-1.tsv") == rows
+    assert "relations.reviewed-1.tsv" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (
+            ["implication\tINSTR:0001\tINSTR:0002\t\taccept"],
+            "line 2: INSTR:0001 is_a INSTR:0002 would close a cycle",
+        ),
+        (["exclusion\tINSTR:0005\tINSTR:0002\t\taccept"], "would make a label impossible"),
+        (["implication\tINSTR:0005\tINSTR:0006\t\tmaybe"], "Write accept or reject"),
+        (["implication\tINSTR:0005\tINSTR:9\t\taccept"], "not the id of a label"),
+        (["exclusion\tINSTR:0011\tINSTR:0012\tis_a\taccept"], "Write disjoint_from"),
+    ],
+)
+def test_a_harmful_or_garbled_sheet_is_refused(trained, rows, message):
+    Path("sheet.tsv").write_text("\n".join(["kind\tsource\ttarget\trelation\tdecision", *rows]))
+    assert message in trained("infer-relations", "--accept", "sheet.tsv", fails=True).stderr
+
+
+def test_root_and_per_term_shape_the_list(trained):
+    result = json.loads(
+        trained(*TEXT, "--root", "wind instrument", "--per-term", 3, "--json").stdout
+    )
+    rows, graph = tables.read("relations.tsv"), HexGraph.load("hex.json")
+    ends = [graph.index[row[end]] for row in rows for end in ("source", "target")]
+    assert graph.ancestors[:, [graph.index["INSTR:0003"]]].toarray()[ends].all()
+    assert max(Counter(row["source"] for row in rows).values()) == 3
+    assert min(result["implications"], result["exclusions"]) > 0
+    confidences = [float(row["confidence"]) for row in rows]
+    assert confidences == sorted(confidences, reverse=True)
+
+
+@pytest.mark.parametrize("model", ["model", "text-model"])
+def test_suspects_are_existing_edges(trained, model):
+    trained("infer-relations", "--model", model, "--suspect", "--top", 10)
+    trained("export", "--all", "-o", "all.tsv")
+    suspects = edges(tables.read("relations.tsv"))
+    assert len(suspects) == 10
+    assert suspects <= edges(tables.read("all.tsv"))
