@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from graph_measure import BUILD_HEX, measure
+from harness import BUILD_HEX, measure
 
 FULL_SIZE = 450_000
 

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from graph_measure import BUILD_HEX, measure
+from harness import BUILD_HEX, measure
 
 BASELINE = """
 import sys, networkx, obonet
