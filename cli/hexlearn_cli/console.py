@@ -4,6 +4,7 @@ import functools
 import inspect
 import json
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from hexlearn.progress import SILENT, Advance, Progress
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
-_SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,27 @@ class _Lines(Progress):
     @contextmanager
     def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
         self._write(f"{description} ...")
-        finished, last = 0, time.monotonic()
+        start, finished, latest, ended = time.monotonic(), 0, "", threading.Event()
 
         def advance(done: int, status: str) -> None:
-            nonlocal finished, last
+            nonlocal finished, latest
             finished += done
-            if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
-                last = time.monotonic()
-                count = f"{finished:,}/{total:,}" if total else f"{finished:,}"
-                self._write(f"{description}: {count} {status}".rstrip())
+            latest = f"{finished:,}{f'/{total:,}' if total else ''} {status}".rstrip()
 
-        yield advance
+        # A thread of its own, so that a long step which reports nothing still shows life.
+        def beat() -> None:
+            while not ended.wait(_SECONDS_BETWEEN_LINES):
+                self._write(
+                    f"{description}: {latest or 'working'} ({time.monotonic() - start:.0f} s)"
+                )
+
+        thread = threading.Thread(target=beat, daemon=True)
+        thread.start()
+        try:
+            yield advance
+        finally:
+            ended.set()
+            thread.join()
 
 
 class _Bars(_Lines):
