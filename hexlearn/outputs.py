@@ -3,13 +3,29 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.files import StrPath
+
+_OTHER_FORMATS = (".gz", ".csv", ".xlsx", ".json", ".jsonl", ".owl", ".parquet", ".npy")
+
+
+def choose_output(
+    output: str | None, format_: str | None, stem: str, endings: Mapping[str, str]
+) -> tuple[str, str]:
+    """Return the path and the format, each following the other. The first format is the default."""
+    name = (output or "").lower()
+    fitting = [each for each, ending in endings.items() if name.endswith(ending)]
+    format_ = format_ or (fitting[-1] if fitting else next(iter(endings)))
+    suffix = Path(endings[format_]).suffix or endings[format_]
+    if not name.endswith(suffix) and (fitting or name.endswith(_OTHER_FORMATS)):
+        cause = f"the name does not fit the format, {format_}."
+        raise file_error(output or "", f"{cause} End it in {suffix}, or change --format.")
+    return output or f"{stem}{endings[format_]}", format_
 
 
 def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrPath] = ()) -> None:
@@ -20,6 +36,8 @@ def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrP
     if target.exists() and target.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise file_error(path, f"this is a {found}, and the output is a {wanted}. Change -o.")
+    if folder and Path.cwd().is_relative_to(target.resolve()):
+        raise file_error(path, "the output would replace the current folder. Name one inside it.")
     home = next(parent for parent in target.resolve().parents if parent.exists())
     if not _is_stream(target) and not (home.is_dir() and os.access(home, os.W_OK)):
         raise file_error(path, f"cannot write in {home}. Choose another place with -o.")

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from hexlearn.relations.withheld import Withheld
 
 _ROWS_SHOWN = 3
+_CLOSURES = {
+    "full": "Closure full: the rows' labels follow the hidden edges, and so give them away.",
+    "sampled": "Closure sampled: the rows' labels do not follow the hidden edges.",
+}
 
 
 @click.command(short_help="List the implications and exclusions that the graph lacks.")
@@ -76,24 +80,27 @@ def infer_relations(
             f"--accept exports every accepted row and ranks nothing. Leave out --{option}."
         )
     with progress.task(f"Reading {model_path}"):
-        from hexlearn.outputs import check_writable
-        from hexlearn.relations import exports, inference, sheet
+        from hexlearn.outputs import check_writable, choose_output
+        from hexlearn.relations import earlier, exports, inference, sheet, view
         from hexlearn.training.storage import load_model
 
-        output, format_ = exports.choose_output(output, format_)
+        output, format_ = choose_output(output, format_, "relations", exports.ENDINGS)
         if format_ != "tsv" and ("suspect" in options or "per_term" in options):
             raise HexlearnError(
                 f"A {format_} file applies all its rows, and these are not safe to apply together. "
                 "Write them as TSV, review them, then export with --accept."
             )
         check_writable(output)
+        earlier.refuse_ontology(output, format_)
         model = load_model(model_path)
 
     if accept:
-        rows, notes = sheet.read_accepted(accept, inference.facts_of(model.graph))
+        rows, notes = sheet.read_accepted(accept, view.facts_of(model.graph))
         found = inference.Inference(rows)
     else:
-        sheets = [sheet.read_sheet(path, model.graph, "reject") for path in reject]
+        sheets = [
+            sheet.read_sheet(path, model.graph, "reject") for path in earlier.with_copies(reject)
+        ]
         notes = [note for _, sheet_notes in sheets for note in sheet_notes]
         rejected = [entry.row for entries, _ in sheets for entry in entries]
         found = inference.infer_relations(
@@ -130,6 +137,7 @@ def infer_relations(
         "implications": counts["implication"],
         "exclusions": counts["exclusion"],
         "withheld": found.withheld and asdict(found.withheld),
+        "closure": found.closure,
         "recovery": {kind: asdict(report) for kind, report in found.reports.items()},
     }
     return Result("\n".join(lines), data, [*notes, *found.notes, *left_out])
@@ -145,11 +153,14 @@ def describe(found: "Inference") -> list[str]:
         lines += ["", *_withheld(found.withheld)]
     for kind, report in found.reports.items():
         lines += ["", *_recovery(kind, report)]
-    if any(report.ranking for report in found.reports.values()):
+    measured = any(report.ranking for report in found.reports.values())
+    if measured:
         lines += [
             "",
             "This measures edges hidden on purpose. Precision on truly new ones is lower.",
         ]
+    if found.closure and (measured or found.withheld):
+        lines.append(_CLOSURES[found.closure])
     return lines
 
 
@@ -161,18 +172,13 @@ def spell(row: "Suggestion") -> str:
 
 
 def _withheld(counts: "Withheld") -> list[str]:
-    lines = [
+    return [
         f"Of {counts.implications:,} withheld implications, the geometry alone recovered "
         f"{counts.shortlisted:,} among a term's ten best parents, "
         f"and {counts.nested:,} as nested balls.",
         f"Of {counts.exclusions:,} withheld exclusions, it recovered {counts.apart:,} "
         "as balls that lie apart.",
     ]
-    if counts.closure == "full":
-        lines.append("With --closure full, the training labels give the withheld edges away.")
-    elif counts.closure:
-        lines.append("With --closure sampled, the training labels follow only the kept edges.")
-    return lines
 
 
 def _recovery(kind: str, report: "Report") -> list[str]:

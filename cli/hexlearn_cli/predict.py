@@ -1,7 +1,5 @@
 """``hexlearn predict``."""
 
-from dataclasses import replace
-
 import click
 
 from hexlearn.progress import Progress
@@ -49,29 +47,30 @@ def predict(
         hexlearn predict test.arff -o scores.npz
     """
     with progress.task(f"Reading {model_path} and {source}"):
-        from hexlearn.outputs import check_writable
-        from hexlearn.training import devices, predictions, storage
+        from hexlearn import predicting
+        from hexlearn.outputs import check_writable, choose_output
+        from hexlearn.training.storage import load_model
 
-        output, format_ = predictions.choose_output(output, format_)
+        output, format_ = choose_output(output, format_, "predictions", predicting.ENDINGS)
         check_writable(output, inputs=[source])
-        model = storage.load_model(model_path)
-        model = replace(model, network=model.network.to(devices.choose_device(device)))
+        model = load_model(model_path)
         rows = model.inputs.read(source)
-    notes = rows.notes
+    notes, blocks = rows.notes, predicting.predict_blocks(model, rows, raw, device)
     if format_ == "npz":
-        written = predictions.write_arrays(model, rows, output, raw=raw)
+        with progress.task("Predicting"):
+            written = predicting.write_arrays(model, rows, blocks, output)
         if top_k is not None or min_score is not None:
             message = "An .npz file holds every score: --top-k and --min-score do not cut it."
             notes += (Note("npz_holds_all", 1, message),)
     else:
-        top_k, min_score = top_k or predictions.DEFAULT_TOP_K, min_score or 0.0
-        written = predictions.write_table(
-            model, rows, output, top_k=top_k, min_score=min_score, raw=raw, progress=progress
+        top_k, min_score = top_k or predicting.DEFAULT_TOP_K, min_score or 0.0
+        written = predicting.write_table(
+            model, rows, blocks, output, top_k=top_k, min_score=min_score, progress=progress
         )
     where = "" if model_path == "model" else f" --model {model_path}"
     lines = [
         f"Wrote {output}: {written.rows:,} rows, with {written.predicted / written.rows:.1f} "
-        f"predicted labels each on average (score {model.threshold:.2f} or more).",
+        "predicted labels each on average.",
         *(f"  {placement}" for placement in written.placements),
         f"Next: hexlearn infer-relations{where}",
     ]

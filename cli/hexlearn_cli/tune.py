@@ -36,7 +36,7 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
         from hexlearn.training.settings import format_config
 
     sources, chosen = read_training_options(options)
-    check_writable(output)
+    check_writable(output, inputs=sources.paths())
     tuned = tuning.tune(sources, chosen, trials, options["device"], progress)
     with atomic_text(output) as stream:
         stream.write(format_config(tuned.settings))

@@ -22,10 +22,11 @@ from harness import Results, run
 from hexlearn import HexGraph, build_hex
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
-from hexlearn.relations import inference, recovery
-from hexlearn.relations.calibration import Trial, calibrate, trials_of
+from hexlearn.relations import recovery
+from hexlearn.relations.calibration import calibrate, hide, trials_of
 from hexlearn.relations.kinds import IMPLICATION
 from hexlearn.relations.pairwise import among, distinct
+from hexlearn.relations.view import view_of
 from hexlearn.training.hiding import Hidden
 from hexlearn.training.storage import load_model
 
@@ -92,7 +93,7 @@ def deleted_edges(source, folder):
     }
 
     model = load_model(folder / "model")
-    view = inference.view_of(model)
+    view = view_of(model)
     pairs = IMPLICATION.candidates(view, 30)
     places = np.array([truth.index[label] for label in model.graph.labels], np.int32)
 
@@ -182,17 +183,17 @@ def withheld_funcat(data, closure, folder):
     files = ("--data", data / "train.arff.gz", "--valid", data / "valid.arff.gz")
     run(folder, "train", *files, "--sample-ratio", 0.3, "--closure", closure)
     model = load_model(folder / "model")
-    whole = inference.view_of(model)
+    whole = view_of(model)
     assert not whole.wording.name_words.nnz
     hidden = Hidden(model.constraints.withheld.asserted_implications.pairs, as_pairs([]))
-    trial = Trial(replace(whole, facts=hidden.remove_from(whole.facts)), hidden)
+    trial = hide(whole, hidden, closure)
     report = asdict(calibrate(IMPLICATION, [trial], whole).report)
 
     # The baseline gets every pair of labels, not only hexlearn's candidates.
     pairs = as_pairs(np.argwhere(~np.eye(whole.size, dtype=bool)))
     found = among(pairs, hidden.implications)
     fair = found | ~whole.facts.implies(pairs)
-    shares = IMPLICATION.baseline(whole, pairs[fair])[1]
+    shares = IMPLICATION.baseline(trial.view, pairs[fair])[1]
     return {
         "withheld": len(hidden),
         "hexlearn": report["ranking"]["average_precision"],
@@ -226,6 +227,26 @@ def planted_errors(source, folder):
     }
 
 
+def new_terms(source, folder):
+    """Take a twentieth of the leaves out, at most 500, and let predict place them again."""
+    truth = build_hex(source, relations="is_a", exclusions="none")
+    pairs = truth.minimal_implications.pairs
+    leaves = np.random.default_rng(0).permutation(np.setdiff1d(pairs[:, 0], pairs[:, 1]))
+    new = [truth.terms[leaf] for leaf in leaves[: min(len(leaves) // 20, 500)]]
+    rest = truth.to_networkx()
+    parents = {term.id: set(rest[term.id]) for term in new}
+    rest.remove_nodes_from(parents)
+    build_hex(rest, exclusions="none").save(folder / "hex.json")
+    records = [{"id": term.id, "name": term.name, "definition": term.definition} for term in new]
+    (folder / "new.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    run(folder, "train")
+    cost, first = run(folder, "predict", "new.jsonl"), {}
+    for row in read_rows(folder / "predictions.tsv"):
+        first.setdefault(row["id"], row["label"])
+    right = np.mean([label in parents[term] for term, label in first.items()])
+    return {"terms": len(new), "first is a parent": right, "cpu_seconds": cost.cpu_seconds}
+
+
 def whole_go(source, folder):
     """The time and the peak memory of the three commands on all of GO."""
     steps = (("build-hex", source), ("train", "--sample-ratio", 0.3), ("infer-relations",))
@@ -253,6 +274,8 @@ def main():
         "pizza": (deleted_exclusions, other / "pizza.owl"),
         "pato": (deleted_exclusions, other / "pato-simple.obo.gz"),
         "so-suspect": (planted_errors, other / "so-2012.obo.gz"),
+        "so-new": (new_terms, other / "so-2012.obo.gz"),
+        "go-new": (new_terms, go / "go-2013.obo.gz"),
         "go-chain": (whole_go, go / "go-2019.obo.gz"),
     }
     results = Results(options.results / "curation")

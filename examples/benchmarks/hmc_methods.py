@@ -35,7 +35,7 @@ class Benchmark:
             for path in (folder / f"{part}.arff.gz" for part in ("train", "valid", "test"))
         )
         self.problem = Problem.of(self.graph, train, valid, seed)
-        self.all_rows = self.problem.train.joined(self.problem.valid)
+        self.all_rows = self.problem.all_rows()
         self.test = self.problem.columns.encode(test.features)
         self.truth = self.graph.close(test.targets).toarray()
 

@@ -15,7 +15,7 @@ from scipy import sparse
 from hexlearn.graph import closure, storage
 from hexlearn.graph.edges import Edges, Mask, Pairs, lookup
 from hexlearn.graph.exclusions import count_covering
-from hexlearn.graph.validation import drop_impossible, drop_self_loops, refuse_cycles
+from hexlearn.graph.validation import drop_self_loops, find_impossible, refuse_cycles
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, Term
@@ -48,6 +48,8 @@ class HexGraph:
     aliases: Mapping[str, str] = field(default_factory=dict)
     obsolete: frozenset[str] = frozenset()
     notes: tuple[Note, ...] = field(default=(), compare=False)
+    # Declared, but dropped as impossible. They still bind the source's is_a edges.
+    clashing_exclusions: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "aliases", MappingProxyType(dict(self.aliases)))
@@ -71,10 +73,16 @@ class HexGraph:
         implications, exclusions, loops = drop_self_loops(terms, implications, exclusions)
         refuse_cycles(terms, implications)
         ancestors = closure.ancestors(implications.pairs, len(terms))
-        exclusions, clashes = drop_impossible(terms, implications, exclusions, ancestors, strict)
+        impossible, clashes = find_impossible(terms, implications, exclusions, ancestors, strict)
         notes = (*notes, *loops, *clashes)
         graph = cls(
-            tuple(terms), implications, exclusions, aliases or {}, frozenset(obsolete), notes
+            tuple(terms),
+            implications,
+            exclusions[~impossible],
+            aliases or {},
+            frozenset(obsolete),
+            notes,
+            exclusions[impossible & exclusions.declared()],
         )
         graph.__dict__["ancestors"] = ancestors
         return graph
@@ -234,6 +242,7 @@ class HexGraph:
             dict(self.aliases),
             self.obsolete,
             self.notes,
+            self.clashing_exclusions,
         )
 
     def _spell(self, pairs: Pairs) -> tuple[tuple[str, str], ...]:

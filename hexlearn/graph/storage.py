@@ -31,6 +31,7 @@ class Contents(NamedTuple):
     aliases: Mapping[str, str]
     obsolete: frozenset[str]
     notes: tuple[Note, ...]
+    clashing: Edges
 
 
 def write(path: StrPath, contents: Contents) -> None:
@@ -43,6 +44,7 @@ def write(path: StrPath, contents: Contents) -> None:
         },
         "implications": pack_edges(contents.implications),
         "exclusions": pack_edges(contents.exclusions),
+        "clashing_exclusions": pack_edges(contents.clashing),
         "aliases": dict(sorted(contents.aliases.items())),
         "obsolete": sorted(contents.obsolete),
         "notes": [asdict(note) for note in contents.notes],
@@ -129,4 +131,5 @@ def _parse(document: Mapping[str, Any]) -> Contents:
         dict(document["aliases"]),
         frozenset(document["obsolete"]),
         tuple(Note(**{**note, "examples": tuple(note["examples"])}) for note in document["notes"]),
+        unpack_edges(document["clashing_exclusions"], len(terms)),
     )

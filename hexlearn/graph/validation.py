@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hexlearn.graph.closure import find_cycle
-from hexlearn.graph.edges import Edges, as_pairs, pair_keys
+from hexlearn.graph.edges import Edges, Mask, as_pairs, pair_keys
 from hexlearn.graph.exclusions import common_descendant, share_descendant
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note, Term
@@ -58,18 +58,18 @@ def refuse_cycles(terms: Sequence[Term], implications: Edges) -> None:
     )
 
 
-def drop_impossible(
+def find_impossible(
     terms: Sequence[Term],
     implications: Edges,
     exclusions: Edges,
     closure: sparse.csr_array,
     strict: bool,
-) -> tuple[Edges, list[Note]]:
-    """Drop the exclusions between labels that share a descendant, which could never hold."""
+) -> tuple[Mask, list[Note]]:
+    """Find the exclusions between labels that share a descendant, which have to be dropped."""
     impossible = share_descendant(exclusions.pairs, implications.pairs, closure)
     count = int(impossible.sum())
     if not count:
-        return exclusions, []
+        return impossible, []
     examples = tuple(
         f"{describe(terms[common_descendant(pair, closure)])} implies both "
         f"{describe(terms[pair[0]])} and {describe(terms[pair[1]])}"
@@ -81,4 +81,4 @@ def drop_impossible(
             "Mend the source, or leave out --strict to drop them."
         )
     message = f"Dropped {count:,} exclusion(s) that would make a label impossible."
-    return exclusions[~impossible], [Note("impossible_exclusions", count, message, examples)]
+    return impossible, [Note("impossible_exclusions", count, message, examples)]

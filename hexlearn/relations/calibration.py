@@ -15,6 +15,7 @@ from hexlearn.relations.pairwise import among, ranks_within
 from hexlearn.relations.ranker import Ranker, as_matrix
 from hexlearn.relations.recovery import Outcomes, Recovery
 from hexlearn.relations.view import View
+from hexlearn.training.constraints import most_specific
 from hexlearn.training.hiding import Hidden, hide_in_turns
 from hexlearn.training.model import Model
 
@@ -80,10 +81,15 @@ def trials_of(model: Model, view: View) -> list[Trial]:
             model.constraints.withheld, view.facts, model.settings.seed, _MOST_TURNS
         )
     ]
-    return [
-        Trial(replace(trial.view, facts=trial.hidden.remove_from(view.facts)), trial.hidden)
-        for trial in trials
-    ]
+    return [hide(trial.view, trial.hidden, model.closure) for trial in trials]
+
+
+def hide(view: View, hidden: Hidden, closure: str | None) -> Trial:
+    """Take edges out of a view and, under the sampled closure, out of its rows' labels too."""
+    facts, targets = hidden.remove_from(view.facts), view.targets
+    if closure == "sampled" and targets is not None:
+        targets = facts.close(most_specific(view.facts, targets))
+    return Trial(replace(view, facts=facts, targets=targets), hidden)
 
 
 def calibrate(kind: Kind, trials: Sequence[Trial], whole: View) -> Calibration:

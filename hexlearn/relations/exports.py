@@ -10,8 +10,9 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.writers import obo, turtle
 from hexlearn.graph.writers.rows import Selection
 from hexlearn.outputs import atomic_text, spreadsheet_text
+from hexlearn.relations.earlier import keep_copy
 from hexlearn.relations.evidence import Suggestion
-from hexlearn.relations.sheet import keep_reviewed_copy, write_sheet
+from hexlearn.relations.sheet import write_sheet
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.identifiers import OBO_PURL, full_iri
@@ -24,13 +25,6 @@ _ROBOT_COLUMNS = {
     "part_of": ("Part of", f"SC {_PART_OF} some %"),
     "disjoint_from": ("Disjoint from", "DC %"),
 }
-
-
-def choose_output(output: str | None, format_: str | None) -> tuple[str, str]:
-    """Return the path and the format, each following the other where it is not given."""
-    endings = [name for name, ending in ENDINGS.items() if (output or "").lower().endswith(ending)]
-    format_ = format_ or (endings[-1] if endings else "tsv")
-    return output or f"relations{ENDINGS[format_]}", format_
 
 
 def write_relations(
@@ -58,7 +52,7 @@ def write_relations(
             (obo if format_ == "obo" else turtle).write(_patch(rows), stream)
         else:
             {"tsv": write_sheet, "robot": _write_robot, "kgcl": _write_kgcl}[format_](rows, stream)
-        notes += keep_reviewed_copy(path)
+        notes += keep_copy(path, format_)
     return len(rows), notes
 
 

@@ -13,19 +13,19 @@ from hexlearn.relations.calibration import Report, calibrate, trials_of
 from hexlearn.relations.candidates import PER_TERM
 from hexlearn.relations.evidence import Suggestion, explain
 from hexlearn.relations.kinds import KINDS
+from hexlearn.relations.naming import LabelFinder
 from hexlearn.relations.pairwise import among, ranks_within
+from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.safety import Row, reserved, safe_list
-from hexlearn.relations.sheet import find_label
 from hexlearn.relations.suspects import doubt_exclusions, doubt_implications
-from hexlearn.relations.view import View
+from hexlearn.relations.view import View, view_of
 from hexlearn.relations.withheld import Withheld, count_recovered
-from hexlearn.relations.wording import Wording
-from hexlearn.training.hiding import declared_exclusions
 from hexlearn.training.model import Model
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
 DEFAULT_TOP = 1_000
+_TYPED_AT_ONCE = 50_000
 
 Scored = dict[str, tuple[Pairs, NDArray]]
 """Pairs with their confidences, by kind."""
@@ -52,23 +52,18 @@ class Request:
 
 @dataclass(frozen=True)
 class Inference:
-    """The rows, best first, and how far to trust them."""
+    """The rows, best first, and how far to trust them.
+
+    Attributes:
+        closure: Whether the rows' labels were closed under the ``full`` graph, which gives hidden
+            edges away, or under the ``sampled`` one. None without instances.
+    """
 
     rows: list[Suggestion]
     reports: Mapping[str, Report] = field(default_factory=dict)
     withheld: Withheld | None = None
     notes: tuple[Note, ...] = ()
-
-
-def facts_of(graph: HexGraph) -> HexGraph:
-    """Return the graph without its assumed exclusions."""
-    return graph.with_edges(exclusions=declared_exclusions(graph))
-
-
-def view_of(model: Model) -> View:
-    """Return everything that the model knows."""
-    wording = Wording(model.graph.terms, ids_are_names=model.targets is None)
-    return View(facts_of(model.graph), model.network.geometry, model.points, wording, model.targets)
+    closure: str | None = None
 
 
 def infer_relations(model: Model, request: Request, progress: Progress = SILENT) -> Inference:
@@ -108,7 +103,7 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
         if request.per_term:
             scored = _per_term(scored, request.per_term)
         elif not request.suspect:
-            scored = _safe(view.facts, scored, request.top)
+            scored = _safe(view, scored, request.top)
         rows = []
         for name, (pairs, confidences) in scored.items():
             calibrated = name in reports and reports[name].method != "uncalibrated"
@@ -119,13 +114,13 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
     notes = (Note("rejected", silenced, message),) if request.rejected else ()
     if request.suspect:
         rows = _with_origins(view.facts, rows if request.per_term else rows[: request.top])
-    return Inference(rows, reports, withheld, notes)
+    return Inference(rows, reports, withheld, notes, model.closure)
 
 
 def _branch(graph: HexGraph, root: str | None) -> Mask:
     if root is None:
         return np.ones(len(graph.labels), bool)
-    return graph.ancestors[:, [find_label(graph, root)]].toarray().ravel()
+    return graph.ancestors[:, [LabelFinder(graph).find(root)]].toarray().ravel()
 
 
 def _rejected_pairs(graph: HexGraph, kind: str, rows: Sequence[Suggestion]) -> Pairs:
@@ -135,15 +130,25 @@ def _rejected_pairs(graph: HexGraph, kind: str, rows: Sequence[Suggestion]) -> P
     return np.sort(pairs, axis=1) if kind == "exclusion" else pairs
 
 
-def _safe(facts: HexGraph, scored: Scored, top: int) -> Scored:
+def _safe(view: View, scored: Scored, top: int) -> Scored:
     def ranked(kind: str) -> Iterator[Row]:
         pairs, confidences = scored[kind]
-        for place in np.argsort(-confidences, kind="stable"):
-            if confidences[place] <= 0:
-                return
-            yield Row(kind, int(pairs[place, 0]), int(pairs[place, 1]), float(confidences[place]))
+        order = np.argsort(-confidences, kind="stable")[: np.count_nonzero(confidences > 0)]
+        typed = (
+            kind == "implication" and view.targets is None and len(view.facts.clashing_exclusions)
+        )
+        for block in np.split(order, range(_TYPED_AT_ONCE, len(order), _TYPED_AT_ONCE)):
+            parts = (
+                relation_types(view, pairs[block]) == "part_of"
+                if typed
+                else np.zeros(len(block), bool)
+            )
+            columns = (*pairs[block].T, confidences[block], parts)
+            yield from (
+                Row(kind, *row) for row in zip(*(each.tolist() for each in columns), strict=True)
+            )
 
-    rows = safe_list(facts, {kind: ranked(kind) for kind in scored}, top)
+    rows = safe_list(view.facts, {kind: ranked(kind) for kind in scored}, top)
     return {
         kind: (
             as_pairs([(row.source, row.target) for row in rows if row.kind == kind]),

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
+from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 
 # A sharper row replaces those that follow from it, unless it is far less likely than they are.
@@ -17,12 +19,22 @@ class Row(NamedTuple):
     source: int
     target: int
     confidence: float
+    part_of: bool = False
 
 
 class Ledger:
-    """A graph's facts together with the rows accepted so far."""
+    """A graph's facts together with the rows accepted so far.
+
+    A declared exclusion that clashes with ``part_of`` edges is not among the facts, but a reasoner
+    still holds the source's ``is_a`` edges to it. A second ledger, of those alone, checks that.
+    """
 
     def __init__(self, facts: HexGraph) -> None:
+        self._classes = None
+        if len(facts.clashing_exclusions):
+            edges = facts.asserted_implications
+            classes = facts.with_edges(edges[edges.having(["is_a"])], facts.clashing_exclusions)
+            self._classes = Ledger(replace(classes, clashing_exclusions=Edges.of({})))
         self._parents: dict[int, set[int]] = defaultdict(set)
         self._children: dict[int, set[int]] = defaultdict(set)
         self._partners: dict[int, set[int]] = defaultdict(set)
@@ -43,6 +55,8 @@ class Ledger:
 
     def conflict(self, row: Row) -> str | None:
         """Return what accepting the row would break, if anything."""
+        if self._classes and _is_subclass(row) and (harm := self._classes.conflict(row)):
+            return harm
         forbidden = {row.target}
         if row.kind == "implication":
             above = _reach(self._parents, [row.target])
@@ -76,6 +90,8 @@ class Ledger:
     def accept(self, row: Row, instead_of: Iterable[Row] = ()) -> None:
         """Add a row. Those it replaces leave the list; their links may stay, since they follow."""
         self._link(row.kind, row.source, row.target)
+        if self._classes and _is_subclass(row):
+            self._classes.accept(row)
         self.rows[row.kind][row] = None
         for label in (row.source, row.target):
             self._rows_at[label].add(row)
@@ -123,6 +139,10 @@ def safe_list(facts: HexGraph, ranked: Mapping[str, Iterable[Row]], top: int) ->
             ledger.accept(row, weaker)
     rows = [row for rows in ledger.rows.values() for row in rows]
     return sorted(rows, key=lambda row: -row.confidence)
+
+
+def _is_subclass(row: Row) -> bool:
+    return row.kind == "implication" and not row.part_of
 
 
 def _reach(links: Mapping[int, set[int]], start: Iterable[int]) -> set[int]:

@@ -1,25 +1,23 @@
 """``relations.tsv``: write it for a curator, and read their decisions back."""
 
 import csv
-import difflib
-import itertools
-import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TextIO
 
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.outputs import spreadsheet_text
 from hexlearn.relations.evidence import Suggestion
+from hexlearn.relations.naming import LabelFinder, UnknownLabelError
 from hexlearn.relations.safety import Ledger, Row
 from hexlearn_ontologies.delimited import read_table
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.identifiers import relation_name, short_id
-from hexlearn_ontologies.records import Note, tally
+from hexlearn_ontologies.identifiers import relation_name
+from hexlearn_ontologies.records import Note, Term, tally
 from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
 
+_ENDS = ("source", "target")
 _REQUIRED = ("kind", "source", "target", "decision")
 _DECISIONS = {
     "": "",
@@ -44,9 +42,9 @@ def write_sheet(rows: Iterable[Suggestion], stream: TextIO) -> None:
     table.writerows(
         (
             row.kind,
-            row.source,
+            _id_cell(row.source),
             spreadsheet_text(row.source_name),
-            row.target,
+            _id_cell(row.target),
             spreadsheet_text(row.target_name),
             f"{row.confidence:.5g}",
             row.relation,
@@ -71,19 +69,23 @@ def read_sheet(path: StrPath, graph: HexGraph, decision: str) -> tuple[list[Revi
     places = {name: table.find(name) for name in Suggestion._fields}
     if missing := [name for name in _REQUIRED if places[name] is None]:
         raise file_error(path, f"no column is headed {missing[0]}. {advice}", table.header_line)
+    records = [
+        (line, {name: "" if at is None else cells[at] for name, at in places.items()})
+        for line, cells in table.rows()
+    ]
+    finder = LabelFinder(graph, (values[end] for _, values in records for end in _ENDS))
     found, unknown = [], []
-    for line, cells in table.rows():
-        values = {name: "" if at is None else cells[at] for name, at in places.items()}
+    for line, values in records:
         try:
-            if _decision(values["decision"]) != decision:
-                continue
-            ends = [_known(graph, values[end]) for end in ("source", "target")]
-            if decision == "reject" and None in ends:  # the ontology has moved on
-                unknown.append(f"line {line}")
-                continue
-            found.append(Reviewed(line, _row(graph, values, decision)))
+            if _decision(values["decision"]) == decision:
+                ends = [
+                    graph.terms[finder.find(values[end], values[f"{end}_name"])] for end in _ENDS
+                ]
+                found.append(Reviewed(line, _row(ends[0], ends[1], values, decision)))
         except HexlearnError as error:
-            raise file_error(path, str(error), line) from None
+            if decision == "accept" or not isinstance(error, UnknownLabelError):
+                raise file_error(path, str(error), line) from None
+            unknown.append(f"{path}, line {line}")  # the ontology has moved on
     message = "Ignored {} rejected row(s) that name a label which is not in the graph."
     return found, [*table.notes, *tally("unknown_rejected", message, unknown)]
 
@@ -97,7 +99,8 @@ def read_accepted(path: StrPath, facts: HexGraph) -> tuple[list[Suggestion], lis
     rows: dict[tuple[str, ...], Suggestion] = {}
     for entry in reviewed:
         row = entry.row
-        pair = Row(row.kind, facts.index[row.source], facts.index[row.target], row.confidence)
+        source, target = facts.index[row.source], facts.index[row.target]
+        pair = Row(row.kind, source, target, row.confidence, row.relation == "part_of")
         if harm := ledger.conflict(pair):
             raise file_error(
                 path,
@@ -113,44 +116,9 @@ def read_accepted(path: StrPath, facts: HexGraph) -> tuple[list[Suggestion], lis
     return list(rows.values()), [*notes, *tally("repeats", "Merged {} repeated row(s).", repeats)]
 
 
-def keep_reviewed_copy(path: StrPath) -> list[Note]:
-    """Copy a sheet that holds decisions, before a new list replaces it."""
-    file = Path(path)
-    try:
-        if not file.is_file() or sniff(file) is not Kind.TABLE:
-            return []
-        table = read_table(file, Suggestion._fields)
-        place = table.find("decision")
-        count = (
-            0 if place is None else sum(bool(row.cells[place]) for row in table.rows(ragged=True))
-        )
-    except HexlearnError:
-        return []
-    if not count:
-        return []
-    names = (file.with_name(f"{file.stem}.reviewed-{n}{file.suffix}") for n in itertools.count(1))
-    copy = shutil.copyfile(file, next(name for name in names if not name.exists()))
-    return [Note("reviewed_copy", count, f"{path} held {count:,} decision(s). It is now {copy}.")]
-
-
-def find_label(graph: HexGraph, text: str) -> int:
-    """Return the position of the label with this id, alias or name."""
-    if (place := _known(graph, text)) is not None:
-        return place
-    named = [i for i, term in enumerate(graph.terms) if term.name.casefold() == text.casefold()]
-    if text and len(named) == 1:
-        return named[0]
-    close: Sequence[str] = [graph.labels[place] for place in named[:3] if text]
-    close = close or difflib.get_close_matches(text, graph.labels, 1)
-    hint = f"Did you mean {' or '.join(close)}?" if close else "Spell it as hexlearn export does."
-    raise HexlearnError(f"'{text}' is not the id of a label in the model's graph. {hint}")
-
-
-def _known(graph: HexGraph, text: str) -> int | None:
-    keys = (text, short_id(text))
-    return next(
-        (graph.index[k] for key in keys if (k := graph.aliases.get(key, key)) in graph.index), None
-    )
+def _id_cell(label: str) -> str:
+    """Where labels have no names, an id is any text. It must come back letter for letter."""
+    return f"'{label}" if spreadsheet_text(label).startswith("'") else label
 
 
 def _decision(text: str) -> str:
@@ -159,7 +127,7 @@ def _decision(text: str) -> str:
     return _DECISIONS[text.casefold()]
 
 
-def _row(graph: HexGraph, values: dict[str, str], decision: str) -> Suggestion:
+def _row(source: Term, target: Term, values: dict[str, str], decision: str) -> Suggestion:
     kind = values["kind"].casefold()
     if kind not in _RELATIONS:
         raise HexlearnError(f"the kind is '{values['kind']}'. Write implication or exclusion.")
@@ -168,7 +136,6 @@ def _row(graph: HexGraph, values: dict[str, str], decision: str) -> Suggestion:
     if decision == "accept" and relation not in _RELATIONS[kind]:
         choices = " or ".join(_RELATIONS[kind])
         raise HexlearnError(f"an {kind} cannot be '{values['relation']}'. Write {choices}.")
-    source, target = (graph.terms[find_label(graph, values[end])] for end in ("source", "target"))
     confidence, margin, agree, disagree = (
         _number(values[name]) for name in ("confidence", "margin", "supporting", "contradicting")
     )

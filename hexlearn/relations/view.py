@@ -16,6 +16,8 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations.pairwise import Values, dense_dots
 from hexlearn.relations.wording import Wording
+from hexlearn.training.hiding import declared_exclusions
+from hexlearn.training.model import Model
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class View:
     Attributes:
         facts: The implications and the declared exclusions. Assumed exclusions are not facts.
         points: Where each label's own instances fall on average.
-        targets: The labels of the training rows, or None for an ontology alone.
+        targets: The closed labels of the rows, or None for an ontology alone.
     """
 
     facts: HexGraph
@@ -96,3 +98,15 @@ class View:
 def lengths(matrix: sparse.csr_array) -> Values:
     """Return the number of entries in each row."""
     return np.diff(matrix.indptr).astype(np.float32)
+
+
+def facts_of(graph: HexGraph) -> HexGraph:
+    """Return the graph without its assumed exclusions."""
+    return graph.with_edges(exclusions=declared_exclusions(graph))
+
+
+def view_of(model: Model) -> View:
+    """Return everything that the model knows."""
+    wording = Wording(model.graph.terms, ids_are_names=model.observed is None)
+    geometry = model.network.geometry
+    return View(facts_of(model.graph), geometry, model.points, wording, model.observed)

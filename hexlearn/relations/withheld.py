@@ -21,8 +21,6 @@ class Withheld:
         shortlisted: Implications whose parent is among the geometry's first ten for the child,
             other true ancestors aside.
         apart: Exclusions whose balls do not meet.
-        closure: Whether training labels were closed under the ``full`` graph, which gives withheld
-            edges away, or the ``sampled`` one. None without instances.
     """
 
     implications: int
@@ -30,7 +28,6 @@ class Withheld:
     shortlisted: int
     exclusions: int
     apart: int
-    closure: str | None
 
 
 def count_recovered(model: Model, view: View) -> Withheld | None:
@@ -52,5 +49,4 @@ def count_recovered(model: Model, view: View) -> Withheld | None:
     bars = np.full(view.size, -np.inf)
     bars[last[:, 0]] = score(last)
     shortlisted = int((score(edges) > bars[edges[:, 0]]).sum())
-    closure = None if model.targets is None else model.settings.closure
-    return Withheld(len(edges), nested, shortlisted, exclusions, apart, closure)
+    return Withheld(len(edges), nested, shortlisted, exclusions, apart)

@@ -38,7 +38,7 @@ class Consistency:
             return self._propagator.raise_ancestors(raw)
         return self._propagator.cap_descendants(np.where(self._unseen, np.float32(0), raw))
 
-    def choose(self, scores: NDArray[np.float32], threshold: float) -> NDArray[np.bool_]:
+    def choose(self, scores: NDArray[np.float32], threshold: float | NDArray) -> NDArray[np.bool_]:
         """Return the labels that reach ``threshold``, given consistent scores.
 
         Of two exclusive labels the higher one stays; the other goes, with its descendants.

@@ -57,12 +57,20 @@ def plan_for_ontology(graph: HexGraph, settings: Settings) -> Constraints:
 
 
 def plan_for_instances(
-    graph: HexGraph, annotated: sparse.csr_array, settings: Settings
+    graph: HexGraph,
+    annotated: sparse.csr_array,
+    settings: Settings,
+    given: sparse.csr_array | None = None,
 ) -> tuple[Constraints, sparse.csr_array]:
-    """Choose constraints that agree with the training rows, and close those rows' labels."""
+    """Choose constraints that agree with the training rows, and close those rows' labels.
+
+    ``given`` are all the rows that the user gave to train on, if some were set aside.
+    """
     truth = graph.close(annotated)
     exclusions = graph.asserted_exclusions
-    witnesses = cooccurrence.pair_counts(truth, exclusions.pairs)
+    witnesses = cooccurrence.pair_counts(
+        truth if given is None else graph.close(given), exclusions.pairs
+    )
     notes = _contradictions(graph, witnesses)
     graph = graph.with_edges(exclusions=exclusions[witnesses == 0])
     kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
@@ -72,7 +80,8 @@ def plan_for_instances(
     if settings.mine_implications:
         # Labels closed under edges that the run cannot see show those edges even in one row.
         # Otherwise a pattern in so few rows is more often chance.
-        closed_beyond_kept = settings.closure == "full" and settings.sample_ratio < 1
+        samples = settings.sample_ratio < 1 and len(graph.asserted_implications)
+        closed_beyond_kept = settings.closure == "full" and samples
         mined = unbroken_implications(targets, kept, 1 if closed_beyond_kept else MIN_MINED_SUPPORT)
     if settings.mine_exclusions:
         groups = kept.asserted_exclusions.by_origin()

@@ -27,6 +27,10 @@ class Sources:
     labels: StrPath | None = None
     evidence: str = "experimental"
 
+    def paths(self) -> list[StrPath]:
+        """Return every file."""
+        return [path for path in (self.graph, *self.data, self.valid, self.labels) if path]
+
     def defaults(self) -> dict[str, Any]:
         """Return the settings that follow from the files alone."""
         return {"mine_exclusions": True} if self.graph is None else {}

@@ -67,10 +67,10 @@ def select(
     return Selection(prepared, outcome, judge.threshold(outcome.network), hidden, gain)
 
 
-def fit(
-    problem: Problem, chosen: Mapping[str, Any], device: torch.device, progress: Progress = SILENT
-) -> Model:
-    """Train a model. ``chosen`` holds the settings that the user gave."""
+def select_among_defaults(
+    problem: Problem, chosen: Mapping[str, Any], device: torch.device, progress: Progress
+) -> list[Selection]:
+    """Run each set of defaults that the data call for."""
     shape = problem.shape(chosen)
     candidates = presets.for_instances(chosen, shape)[: 1 if problem.valid is None else None]
     selections = [
@@ -82,7 +82,15 @@ def fit(
         other = presets.second_opinion(chosen, shape, best.prepared.settings, best.gain)
         if other not in candidates:
             selections.append(select(problem, other, device, progress, "Training with other noise"))
-            best = max(selections, key=lambda selection: selection.score)
+    return selections
+
+
+def fit(
+    problem: Problem, chosen: Mapping[str, Any], device: torch.device, progress: Progress = SILENT
+) -> Model:
+    """Train a model. ``chosen`` holds the settings that the user gave."""
+    selections = select_among_defaults(problem, chosen, device, progress)
+    best = max(selections, key=lambda selection: selection.score)
     prepared, outcome, settings = best.prepared, best.outcome, best.prepared.settings
     history = tuple(epoch for selection in selections for epoch in selection.outcome.history)
     probes: tuple[Probe, ...] = ()
@@ -92,7 +100,7 @@ def fit(
 
     with seeded(settings.seed):
         if settings.refit and problem.valid is not None:
-            prepared = Prepared.of(problem, problem.train.joined(problem.valid), settings)
+            prepared = Prepared.of(problem, problem.all_rows(), settings)
             stage = "Refitting on all rows"
             outcome = run_epochs(prepared.learner(device), stage, outcome.best.epoch, progress)
         elif probes:
@@ -108,6 +116,7 @@ def fit(
         network=outcome.network.to(torch.device("cpu")),
         threshold=best.threshold,
         targets=prepared.targets,
+        observed=problem.graph.close(problem.all_rows().annotated),
         probes=probes,
         history=history + (() if outcome is best.outcome else outcome.history),
         validation=best.outcome.best.validation,

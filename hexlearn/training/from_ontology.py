@@ -86,6 +86,7 @@ def fit(
         network=outcome.network.to(cpu),
         threshold=DEFAULT_THRESHOLD,
         targets=None,
+        observed=None,
         probes=tuple(probes),
         history=tuple(history),
         validation=validation,

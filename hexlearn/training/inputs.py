@@ -14,18 +14,19 @@ from hexlearn.data.new_terms import read_terms
 from hexlearn.data.ngrams import Vocabulary
 from hexlearn.data.scaling import Scaler
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note
+from hexlearn_ontologies.records import Note, Term
 
 Arrays = Mapping[str, NDArray]
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Instances that are ready for the encoder."""
+    """Instances that are ready for the encoder, and the new terms that they are, if they are."""
 
     ids: Sequence[str]
     matrix: Matrix
     notes: tuple[Note, ...] = ()
+    terms: Sequence[Term] = ()
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class TermInputs:
         if blank:
             message = f"{len(blank):,} term(s) share no word with the ontology and are guesses."
             notes += (Note("unknown_words", len(blank), message, tuple(blank[:3])),)
-        return Rows([term.id for term in terms], matrix, notes)
+        return Rows([term.id for term in terms], matrix, notes, terms)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """Return what to store, as JSON and as arrays."""

@@ -47,6 +47,7 @@ class Model:
     Attributes:
         threshold: The score from which a label is predicted.
         targets: The closed labels of the training rows, or None for an ontology alone.
+        observed: The labels of the training and validation rows, closed under the whole graph.
         points: Where each label's own instances fall on average, [labels, dim + 1].
         probes: Earlier states of training, with the kept edges that they were not shown.
         validation: The best validation score: mAP, or MRR for an ontology alone.
@@ -59,6 +60,7 @@ class Model:
     network: Network
     threshold: float
     targets: sparse.csr_array | None
+    observed: sparse.csr_array | None
     points: Tensor
     probes: tuple[Probe, ...]
     history: tuple[Epoch, ...]
@@ -76,18 +78,29 @@ class Model:
             if raw:
                 yield scores, scores >= self.threshold
             else:
-                scores = self._consistency.scores(scores)
-                yield scores, self._consistency.choose(scores, self.threshold)
+                scores = self.consistency.scores(scores)
+                yield scores, self.consistency.choose(scores, self.threshold)
 
     def predict(self, matrix: Matrix, raw: bool = False) -> tuple[Scores, Sets]:
         """Return the [rows, labels] scores and predicted sets."""
-        shape = (matrix.shape[0], len(self.graph.labels))
+        return self.gather(self.predict_blocks(matrix, raw), matrix.shape[0])
+
+    def gather(self, blocks: Iterator[tuple[Scores, Sets]], count: int) -> tuple[Scores, Sets]:
+        """Join blocks of ``count`` rows in all, without holding them twice."""
+        shape = (count, len(self.graph.labels))
         scores, chosen, start = np.empty(shape, np.float32), np.empty(shape, bool), 0
-        for block in self.predict_blocks(matrix, raw):
+        for block in blocks:
             rows = slice(start, start + len(block[0]))
             scores[rows], chosen[rows] = block
             start = rows.stop
         return scores, chosen
+
+    @property
+    def closure(self) -> str | None:
+        """Whether training labels were closed under the ``full`` graph or only the ``sampled``."""
+        if self.targets is None:
+            return None
+        return self.settings.closure if self.settings.sample_ratio < 1 else "full"
 
     def count_holding(self, graph: HexGraph) -> tuple[int, int]:
         """Return how many of a graph's implications, and exclusions, hold in the balls."""
@@ -96,6 +109,7 @@ class Model:
         return int((inside >= 0).sum()), int((apart >= 0).sum())
 
     @cached_property
-    def _consistency(self) -> Consistency:
+    def consistency(self) -> Consistency:
+        """The final pass."""
         counts = None if self.targets is None else label_counts(self.targets)
         return Consistency(self.constraints, counts)

@@ -128,7 +128,8 @@ def _defaults(shape: Shape, clear: bool) -> dict[str, Any]:
     if shape.flags or shape.rows > _MANY_ROWS:
         defaults["input_noise"] = _CLEAR["input_noise"]
     if clear and shape.rows <= _MANY_ROWS:
-        defaults["members"] = 2  # with little noise, a few rows leave much to the random start
+        # With little noise, a few rows leave much to the random start.
+        defaults |= {"members": 3, "hidden_width": 192}
     defaults |= _CLEAR if clear else {}
     # Noise makes a model lean on many columns. Among a few, each is needed as it is.
     spare = min(1.0, shape.columns / _MANY_COLUMNS)

@@ -55,13 +55,17 @@ class Part:
 
 @dataclass(frozen=True)
 class Problem:
-    """A graph with training rows and, unless there are too few, validation rows."""
+    """A graph with training rows and, unless there are too few, validation rows.
+
+    ``given`` holds the labels of both, where the validation rows were taken from the training data.
+    """
 
     graph: HexGraph
     columns: Columns
     train: Part
     valid: Part | None
     notes: tuple[Note, ...]
+    given: sparse.csr_array | None = None
 
     @classmethod
     def of(
@@ -88,7 +92,11 @@ class Problem:
             return cls(graph, columns, train, None, (Note("no_validation", rows, message),))
         message = f"Set {len(aside):,} of {rows:,} rows aside for validation."
         note = Note("validation_rows", len(aside), message)
-        return cls(graph, columns, train.take(rest), train.take(aside), (note,))
+        return cls(graph, columns, train.take(rest), train.take(aside), (note,), data.targets)
+
+    def all_rows(self) -> Part:
+        """Return the training and the validation rows together."""
+        return self.train if self.valid is None else self.train.joined(self.valid)
 
     def shape(self, chosen: Mapping[str, Any]) -> presets.Shape:
         """Return what the defaults may know: the training rows, and no withheld edge."""
@@ -123,7 +131,9 @@ class Prepared:
     def of(cls, problem: Problem, part: Part, settings: Settings) -> Self:
         """Scale the rows, and plan the constraints that agree with them."""
         scaler = Scaler.fit(part.matrix, problem.columns.numeric_count, settings.scaling)
-        constraints, targets = plan_for_instances(problem.graph, part.annotated, settings)
+        constraints, targets = plan_for_instances(
+            problem.graph, part.annotated, settings, problem.given
+        )
         inputs = TableInputs(problem.columns, scaler)
         return cls(settings, inputs, scaler.transform(part.matrix), targets, constraints)
 

@@ -40,7 +40,10 @@ def check_destination(path: StrPath) -> None:
     """Refuse a folder that holds something other than an earlier model."""
     check_writable(path, folder=True)
     folder = Path(path)
-    ours = any((folder / name).exists() for name in (_MANIFEST, "weights.safetensors"))
+    # Told by two files, not by the manifest, so that a damaged model can be replaced.
+    ours = all((folder / name).exists() for name in ("constraints.json", "inputs.json"))
+    manifest = folder / _MANIFEST
+    ours = ours or (manifest.is_file() and FORMAT.encode() in manifest.read_bytes()[:100])
     if folder.exists() and any(folder.iterdir()) and not ours:
         raise file_error(path, "this folder holds other files. Name a new or empty one with -o.")
 
@@ -52,11 +55,9 @@ def save_model(model: Model, path: StrPath) -> None:
     encoder = {name: _array(tensor) for name, tensor in model.network.encoder.state_dict().items()}
     weights = _under("encoder", encoder) | _geometry_arrays("labels", model.network.geometry)
     evidence = {"points": _array(model.points)}
-    if model.targets is not None:
-        evidence |= {
-            "targets.pointers": model.targets.indptr,
-            "targets.labels": model.targets.indices,
-        }
+    for name, rows in (("targets", model.targets), ("observed", model.observed)):
+        if rows is not None:
+            evidence |= _under(name, {"pointers": rows.indptr, "labels": rows.indices})
     for number, probe in enumerate(model.probes):
         arrays = {"points": _array(probe.points), **asdict(probe.hidden)}
         evidence |= _under(f"probe{number}", arrays) | _geometry_arrays(
@@ -132,11 +133,6 @@ def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
         {k: torch.from_numpy(v) for k, v in _within("encoder", weights).items()}
     )
 
-    targets = None
-    if "targets.labels" in evidence:
-        labels, pointers = evidence["targets.labels"], evidence["targets.pointers"]
-        shape = (len(pointers) - 1, len(graph.labels))
-        targets = sparse.csr_array((np.ones(len(labels), bool), labels, pointers), shape)
     probes = [_within(f"probe{number}", evidence) for number in range(manifest["probes"])]
     return Model(
         settings=settings,
@@ -147,7 +143,8 @@ def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
         inputs=inputs,
         network=Network(encoder, _geometry(_within("labels", weights), settings)),
         threshold=float(manifest["threshold"]),
-        targets=targets,
+        targets=_label_sets(_within("targets", evidence), graph),
+        observed=_label_sets(_within("observed", evidence), graph),
         points=torch.from_numpy(evidence["points"]),
         probes=tuple(
             Probe(
@@ -161,6 +158,14 @@ def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
         validation=manifest["validation"],
         notes=tuple(Note(**{**n, "examples": tuple(n["examples"])}) for n in manifest["notes"]),
     )
+
+
+def _label_sets(arrays: Arrays, graph: HexGraph) -> sparse.csr_array | None:
+    if not arrays:
+        return None
+    labels, pointers = arrays["labels"], arrays["pointers"]
+    shape = (len(pointers) - 1, len(graph.labels))
+    return sparse.csr_array((np.ones(len(labels), bool), labels, pointers), shape)
 
 
 def _pack_constraints(constraints: Constraints) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from hexlearn.progress import SILENT, Progress
-from hexlearn.training import presets
 from hexlearn.training.devices import choose_device
 from hexlearn.training.from_files import Sources, read_problem
-from hexlearn.training.from_instances import select
+from hexlearn.training.from_instances import select, select_among_defaults
 from hexlearn.training.settings import check_values
 from hexlearn_ontologies.errors import HexlearnError, missing_extra
+
+_OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def tune(
     device: str = "auto",
     progress: Progress = SILENT,
 ) -> Tuned:
-    """Search the settings that the user left open. The first trials are the defaults."""
+    """Search the settings that the user left open. The defaults run first, and may win."""
     try:
         import optuna
         from optuna.distributions import CategoricalDistribution as Choice
@@ -43,7 +44,9 @@ def tune(
     problem = read_problem(sources, seed, progress)
     if problem.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
-    defaults = presets.for_instances({**sources.defaults(), **chosen}, problem.shape(chosen))
+    defaults = select_among_defaults(problem, {**sources.defaults(), **chosen}, where, progress)
+    results = [(each.score, each.prepared.settings) for each in defaults]
+    default_score, base = max(results, key=lambda result: result[0])
     space: dict[str, Any] = {
         "learning_rate": Range(1e-4, 1e-2, log=True),
         "input_dropout": Range(0.0, 0.6),
@@ -51,7 +54,7 @@ def tune(
         "dim": Choice((32, 64, 128, 256)),
         "scaling": Choice(("quantile", "log", "standard")),
     }
-    if defaults[0].encoder == "mlp":
+    if base.encoder == "mlp":
         space |= {
             "input_noise": Range(0.0, 1.0),
             "dropout": Range(0.0, 0.7),
@@ -60,7 +63,7 @@ def tune(
             "hidden_width": Choice((128, 256, 512, 1024)),
             "temperature": Range(2.0, 12.0, log=True),
         }
-    if defaults[0].labels == "anchors":
+    if base.labels == "anchors":
         space["constraint_weight"] = Range(1e-5, 1e-2, log=True)
     space = {name: values for name, values in space.items() if name not in chosen}
 
@@ -69,20 +72,16 @@ def tune(
     try:
         sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(4, trials // 4))
         study = optuna.create_study(direction="maximize", sampler=sampler)
-        for settings in defaults:
-            study.enqueue_trial({name: getattr(settings, name) for name in space})
-        results = []
         for number in range(1, trials + 1):
             trial = study.ask(space)
-            settings = replace(defaults[0], **trial.params)
+            settings = replace(base, **trial.params)
             score = select(problem, settings, where, progress, f"Trial {number} of {trials}").score
             study.tell(trial, score)
             results.append((score, settings))
-            progress.say(f"Trial {number}: validation mAP {score:.4f}, best {study.best_value:.4f}")
+            progress.say(f"Trial {number}: validation mAP {score:.4f}, default {default_score:.4f}")
     finally:
         optuna.logging.set_verbosity(verbosity)
     score, best = max(results, key=lambda result: result[0])
-    values = {
-        name: value for name, value in asdict(best).items() if name in space or name in chosen
-    }
-    return Tuned(values, score, max(result[0] for result in results[: len(defaults)]))
+    # All that train would otherwise choose again, but not how this run was seeded or sampled.
+    values = {name: value for name, value in asdict(best).items() if name not in _OF_THE_RUN}
+    return Tuned(values, score, default_score)

@@ -159,8 +159,14 @@ def test_commands_out_of_order_name_the_missing_step(hexlearn, arguments, messag
         ("train -o train.csv", "this is a file"),
         ("train -o mine", "holds other files"),
         ("train --no-hex --hex hex.json", "contradict"),
+        ("train -o .", "current folder"),
+        ("tune --data train.csv -o train.csv", "would replace an input"),
+        ("infer-relations -o instruments.obo", "would be lost"),
+        ("infer-relations -o x.csv", "does not fit the format"),
+        ("infer-relations --format obo -o x.ttl", "does not fit the format"),
+        ("predict test.csv -o p.tsv.gz", "does not fit the format"),
         ("predict cut.csv", "cut.csv, line 4"),
-        ("predict test.csv -o test.csv", "would replace an input"),
+        ("predict left-out.tsv -o left-out.tsv", "would replace an input"),
         ("predict test.csv --model text-model", "no column is headed name"),
         ("predict left-out.tsv", "length_cm"),
         ("predict test.csv --model mine", "not a model folder"),
@@ -177,7 +183,7 @@ def test_a_mistake_gives_one_message_and_changes_nothing(trained, arguments, mes
     Path("typo.toml").write_text("drop_out = 0.1\n")
     Path("cut.csv").write_text("\n".join(Path("test.csv").read_text().splitlines()[:4])[:-30])
     Path("mine").mkdir()
-    Path("mine/thesis.txt").touch()
+    Path("mine/weights.safetensors").touch()
     before = snapshot()
     result = trained(*arguments.split(), "--quiet", fails=True)
     assert message in result.stderr
@@ -228,5 +234,5 @@ def test_the_yeast_chain_beats_label_frequencies_and_is_consistent(hexlearn, rea
     result = json.loads(hexlearn("evaluate", test, "--json").stdout)
     assert result["baseline"]["map"] == pytest.approx(0.235, abs=0.002)
     assert (result["map"] > 0.3, result["hcv"]) == (True, 0)
-    withheld = json.loads(hexlearn("infer-relations", "--json").stdout)["withheld"]
-    assert (withheld["implications"], withheld["closure"]) == (337, "full")
+    found = json.loads(hexlearn("infer-relations", "--json").stdout)
+    assert (found["withheld"]["implications"], found["closure"]) == (337, "full")

@@ -173,3 +173,30 @@ def test_suspects_are_existing_edges(trained, model):
     suspects = edges(tables.read("relations.tsv"))
     assert len(suspects) == 10
     assert suspects <= edges(tables.read("all.tsv"))
+
+
+def test_rejections_of_earlier_rounds_are_remembered(trained):
+    first = review({0: "reject"}, "relations.tsv")[:1]
+    trained("infer-relations", "--reject", "relations.tsv")
+    second = review({0: "reject"}, "relations.tsv")[:1]
+    trained("infer-relations", "--reject", "relations.tsv")
+    assert not edges(first + second) & edges(tables.read("relations.tsv"))
+
+
+def test_a_sheet_that_was_reshaped_is_copied_and_an_untouched_one_is_not(trained):
+    trained("infer-relations")
+    assert not list(Path().glob("*.reviewed-*"))
+    mine = Path("relations.tsv").read_text().replace("decision", "decision (AB)")
+    Path("relations.tsv").write_text(mine)
+    trained("infer-relations")
+    assert Path("relations.reviewed-1.tsv").read_text() == mine
+
+
+def test_counts_cover_every_row_that_was_given(trained):
+    rows, graph = tables.read("relations.tsv"), HexGraph.load("hex.json")
+    lines = Path("train.csv").read_text().splitlines()[1:]
+    truth = graph.close([[label in line for label in graph.labels] for line in lines]).toarray()
+    for row in rows:
+        source, target = (truth[:, graph.index[row[end]]] for end in ("source", "target"))
+        against = source & (target if row["kind"] == "exclusion" else ~target)
+        assert int(row["contradicting"]) == against.sum()

@@ -15,15 +15,18 @@ from hexlearn.geometry.points import lift
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations import calibration, pairwise, recovery
-from hexlearn.relations.inference import Request, infer_relations, view_of
+from hexlearn.relations.inference import Request, infer_relations
 from hexlearn.relations.kinds import IMPLICATION, KINDS
+from hexlearn.relations.placement import place_terms
 from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.relation_type import relation_types
-from hexlearn.relations.view import View
+from hexlearn.relations.view import View, view_of
 from hexlearn.relations.wording import Wording, edits
 from hexlearn.training import from_instances, from_ontology
+from hexlearn.training.inputs import Rows
+from hexlearn.training.problem import Problem
 from hexlearn_ontologies.records import Term
-from synthetic import CPU, SMALL, graphs, problem, tree
+from synthetic import CPU, SMALL, clusters, graphs, tree
 
 seeds = st.integers(0, 10_000)
 KINDS_OF = {
@@ -125,11 +128,9 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
         [full.asserted_exclusions.pairs, [[full.index["g0"], full.index["g00"]]]]
     )
     graph = full.with_edges(Edges.of({"is_a": edges}), Edges.of({"sibling": assumed}))
-    task = problem(full)
-    closed = replace(task.train, annotated=full.close(task.train.annotated))
-    model = from_instances.fit(
-        replace(task, graph=graph, train=closed), {**SMALL, "epochs": 30}, CPU
-    )
+    data = clusters(full)
+    task = Problem.of(graph, replace(data, targets=full.close(data.targets)), None, 0)
+    model = from_instances.fit(task, {**SMALL, "epochs": 30}, CPU)
     rows = {
         (row.kind, row.source, row.target): row
         for row in infer_relations(model, Request(top=6)).rows
@@ -137,7 +138,7 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
     assert ("exclusion", "g1", "g2") in rows
     row = rows["implication", "g00", "g0"]
     assert (row.relation, row.contradicting) == ("", 0)
-    assert row.supporting == model.targets[:, [full.index["g00"]]].sum()
+    assert row.supporting == model.observed[:, [full.index["g00"]]].sum()
 
 
 def random_view(graph, seed, rows):
@@ -212,3 +213,22 @@ def test_an_edit_ignores_shared_words_and_how_names_are_joined():
 
 def test_a_graph_of_one_relation_gets_that_relation():
     assert relation_types(random_view(tree(), 0, False), as_pairs([(0, 1)])).tolist() == ["is_a"]
+
+
+@pytest.mark.parametrize("probes", [5, 0])
+def test_new_terms_are_placed_under_their_direct_parents(probes):
+    grid = trades()
+    names = {term.id: term.name for term in grid.terms}
+    is_a = [(names[a], names[b]) for a, b in grid.implications if not names[b].endswith("trade")]
+    new = [pair for pair in is_a if pair[0] in ("tin theft", "rye export", "felt testing")]
+    graph = HexGraph.from_edges(set(is_a) - set(new))
+    model = from_ontology.fit(graph, {"dim": 64}, CPU)
+    terms = [Term(name, name) for name, _ in new]
+    rows = Rows(
+        [term.id for term in terms], model.inputs.vocabulary.vectors(terms).joined(), (), terms
+    )
+    ((scores, chosen),) = place_terms(replace(model, probes=model.probes[:probes]), rows)
+    for (_, parent), row, sets in zip(new, scores, chosen, strict=True):
+        path = graph.ancestors[[graph.index[parent]]].indices
+        assert set(np.flatnonzero(row == row.max())) == set(path)
+        assert sets[path].all()

@@ -1,9 +1,8 @@
-"""Write a model's predictions as a table or as arrays."""
+"""Predict for a file of instances or of new terms, and write a table or arrays."""
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +10,17 @@ from numpy.typing import NDArray
 from hexlearn.graph.validation import describe
 from hexlearn.outputs import atomic_file, atomic_text, spreadsheet_text
 from hexlearn.progress import SILENT, Progress
+from hexlearn.training.devices import choose_device
 from hexlearn.training.inputs import Rows
-from hexlearn.training.model import Model
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.training.model import Model, Scores, Sets
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note
 
+ENDINGS = {"tsv": ".tsv", "npz": ".npz"}
 DEFAULT_TOP_K = 100
 _PLACEMENTS_SHOWN = 10
+
+Blocks = Iterator[tuple[Scores, Sets]]
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,19 @@ class Written:
     placements: tuple[str, ...] = ()
 
 
-def choose_output(output: str | None, format_: str | None) -> tuple[str, str]:
-    """Return the path and the format, each following the other where it is not given."""
-    ending = Path(output or "").suffix.lower().lstrip(".")
-    if format_ and ending in ("tsv", "npz") and ending != format_:
-        raise HexlearnError(f"--format {format_} does not fit the name {output}. Change either.")
-    format_ = format_ or ("npz" if ending == "npz" else "tsv")
-    return output or f"predictions.{format_}", format_
+def predict_blocks(model: Model, rows: Rows, raw: bool = False, device: str = "auto") -> Blocks:
+    """Yield the scores and the predicted sets of a few rows at a time."""
+    where = choose_device(device)
+    if rows.terms and not raw:
+        from hexlearn.relations.placement import place_terms  # instances need no scikit-learn
+
+        return place_terms(model, rows)
+    return replace(model, network=model.network.to(where)).predict_blocks(rows.matrix, raw)
 
 
-def write_arrays(model: Model, rows: Rows, path: StrPath, *, raw: bool = False) -> Written:
+def write_arrays(model: Model, rows: Rows, blocks: Blocks, path: StrPath) -> Written:
     """Write every score as ``.npz``."""
-    scores, predicted = model.predict(rows.matrix, raw)
+    scores, predicted = model.gather(blocks, len(rows.ids))
     ids, labels = np.array(rows.ids, str), np.array(model.graph.labels, str)
     with atomic_file(path) as draft, draft.open("wb") as stream:
         np.savez(stream, ids=ids, labels=labels, scores=scores, predicted=predicted)
@@ -52,24 +55,27 @@ def write_arrays(model: Model, rows: Rows, path: StrPath, *, raw: bool = False) 
 def write_table(
     model: Model,
     rows: Rows,
+    blocks: Blocks,
     path: StrPath,
     *,
     top_k: int = DEFAULT_TOP_K,
     min_score: float = 0.0,
-    raw: bool = False,
     progress: Progress = SILENT,
 ) -> Written:
     """Write each row's best labels, by falling score."""
     terms, predicted, listed = model.graph.terms, 0, 0
     placements: list[str] = []
     names = [spreadsheet_text(term.name) for term in terms]
+    # On a tie parents come first, so that a list stays closed wherever it is cut. For a new term
+    # the children come first: its ancestors tie with its best parent, which is the answer.
+    depth = np.diff(model.graph.ancestors.indptr) * (-1 if rows.terms else 1)
     with atomic_text(path) as stream, progress.task("Predicting", len(rows.ids)) as advance:
         table = csv.writer(stream, delimiter="\t", lineterminator="\n")
         table.writerow(["id", "label", "name", "score", "predicted"])
         for id_, (order, scores, chosen) in zip(
-            rows.ids, _ranked(model, rows, top_k, raw), strict=True
+            rows.ids, _ranked(blocks, depth, top_k), strict=True
         ):
-            if model.targets is None and len(placements) < _PLACEMENTS_SHOWN:
+            if rows.terms and len(placements) < _PLACEMENTS_SHOWN:
                 placements.append(
                     f"{id_} under {describe(terms[order[0]])}: {scores[order[0]]:.2f}"
                 )
@@ -84,16 +90,11 @@ def write_table(
     return Written(len(rows.ids), predicted, notes, tuple(placements))
 
 
-def _ranked(model: Model, rows: Rows, top_k: int, raw: bool) -> Iterator[tuple[NDArray, ...]]:
-    """Yield each row's best labels in order, with all its scores and its predicted set.
-
-    On a tie parents come first, so that a list stays closed wherever it is cut. For a new term
-    the children come first: its ancestors tie with its best parent, which is the answer.
-    """
-    depth = np.diff(model.graph.ancestors.indptr) * (-1 if model.targets is None else 1)
-    top_k = min(top_k, len(depth))
-    for scores, chosen in model.predict_blocks(rows.matrix, raw):
+def _ranked(blocks: Blocks, ties: NDArray, top_k: int) -> Iterator[tuple[NDArray, ...]]:
+    """Yield each row's best labels in order, with all its scores and its predicted set."""
+    top_k = min(top_k, len(ties))
+    for scores, chosen in blocks:
         floors = np.partition(scores, -top_k, axis=1)[:, -top_k]
         for row, floor, sets in zip(scores, floors, chosen, strict=True):
             best = np.flatnonzero(row >= floor)
-            yield best[np.lexsort((depth[best], -row[best]))[:top_k]], row, sets
+            yield best[np.lexsort((ties[best], -row[best]))[:top_k]], row, sets

@@ -1,0 +1,106 @@
+"""Find the direct parents of terms that are not in the graph yet."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.graph.edges import Pairs
+from hexlearn.nn.labels import MAX_OFFSET
+from hexlearn.relations import implication_features
+from hexlearn.relations.calibration import MIN_HIDDEN, trials_of
+from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations.pairwise import among, best_partners, distinct
+from hexlearn.relations.ranker import Ranker, as_matrix
+from hexlearn.relations.view import View, lengths, view_of
+from hexlearn.relations.wording import Wording
+from hexlearn.training.inputs import Rows
+from hexlearn.training.model import Model, Scores, Sets
+
+# Evidence that needs the term's own ball, or that counts the other terms being ranked.
+_UNFIT = (
+    "reversed",
+    "angle",
+    "margin",
+    "open",
+    "reliability",
+    "edit behind best",
+    "words on edges",
+)
+_RIVAL_SHARE = 0.5
+_OTHER_LABELS = 1e-6
+
+
+def place_terms(model: Model, rows: Rows) -> Iterator[tuple[Scores, Sets]]:
+    """Yield consistent scores, led by each term's best direct parent, and the predicted sets.
+
+    A term lies deepest in the root, which says nothing. So its candidates are reranked by what
+    told a parent from a higher ancestor for the leaves whose only edge training was not shown.
+    """
+    whole, size = view_of(model), len(model.graph.labels)
+    ranker, chances = _fit_ranker(model, whole), None
+    if ranker is not None:
+        view = _with_new_terms(whole, model, rows)
+        pairs = _candidates(view, np.arange(size, view.size))
+        pairs = pairs[pairs[:, 1] < size]
+        values = ranker.chances(_evidence(view, pairs)).astype(np.float32)
+        chances = sparse.csr_array(
+            (values, (pairs[:, 0] - size, pairs[:, 1])), (len(rows.ids), size)
+        )
+    start = 0
+    for raw, _ in model.predict_blocks(rows.matrix, raw=True):
+        if chances is None:
+            strong = sparse.csr_array(raw >= _RIVAL_SHARE * raw.max(axis=1, keepdims=True))
+            direct = raw * ~(whole.facts.close(strong) @ whole.parents).toarray()
+        else:
+            direct = chances[start : start + len(raw)].toarray()
+        start += len(raw)
+        scores = model.consistency.scores(np.maximum(direct, _OTHER_LABELS * raw))
+        # Every term belongs somewhere, so its best parent is predicted however unsure.
+        thresholds = np.minimum(scores.max(axis=1, keepdims=True), model.threshold)
+        yield scores, model.consistency.choose(scores, thresholds)
+
+
+def _fit_ranker(model: Model, whole: View) -> Ranker | None:
+    matrices, truths = [], []
+    for trial in trials_of(model, whole):
+        view, hidden = trial.view, trial.hidden.implications
+        alone = (lengths(view.parents) == 0) & (lengths(view.children) == 0)
+        pairs = _candidates(view, np.unique(hidden[alone[hidden[:, 0]], 0]))
+        if len(pairs):
+            matrices.append(_evidence(view, pairs))
+            truths.append(among(pairs, hidden))
+    if sum(truth.sum() for truth in truths) < MIN_HIDDEN:
+        return None
+    truth = np.concatenate(truths)
+    return Ranker(np.concatenate(matrices), truth, np.ones(len(truth)))
+
+
+def _candidates(view: View, sources: NDArray) -> Pairs:
+    points = view.points[torch.from_numpy(sources.astype(np.int64))]
+    pairs = best_partners(points, view.planes, view.facts.ancestors[sources], PER_TERM)
+    pairs[:, 0] = sources[pairs[:, 0]]
+    return distinct(pairs)
+
+
+def _evidence(view: View, pairs: Pairs) -> NDArray[np.float32]:
+    columns = implication_features.features(view, pairs)
+    return as_matrix(
+        {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}
+    )
+
+
+def _with_new_terms(view: View, model: Model, rows: Rows) -> View:
+    """Return the view with the new terms as labels that have no edge and next to no extent."""
+    points = torch.cat([block[0].cpu() for block in model.network.points(rows.matrix)])
+    facts = replace(view.facts, terms=(*view.facts.terms, *rows.terms))
+    geometry = replace(
+        view.geometry,
+        directions=torch.cat([view.geometry.directions, torch.zeros_like(points[:, :-1])]),
+        offsets=torch.cat([view.geometry.offsets, torch.full((len(points),), MAX_OFFSET)]),
+    )
+    wording = Wording(facts.terms, ids_are_names=True)
+    return View(facts, geometry, torch.cat([view.points, points]), wording, None)
