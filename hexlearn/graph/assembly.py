@@ -41,6 +41,7 @@ def assemble(
         aliases=ontology.aliases,
         obsolete=ontology.obsolete,
         notes=ontology.notes,
+        other_relations=_other_relations(sources, ontology, index),
         strict=strict,
     )
 
@@ -65,6 +66,20 @@ def as_records(graph: HexGraph) -> Ontology:
         relations_chosen=True,
         exclusions_chosen=True,
     )
+
+
+def _other_relations(
+    sources: Sequence[Ontology], kept: Ontology, index: Mapping[str, int]
+) -> Edges:
+    """Return the pairs of labels that only a relation which was left out joins."""
+    used = {edge[:2] for edge in kept.implications}
+    pairs = [
+        (index[source], index[target])
+        for one in sources
+        for source, target, _ in one.implications
+        if (source, target) not in used and source in index and target in index
+    ]
+    return Edges.of({"other": pairs})
 
 
 def _within_namespaces(ontology: Ontology, chosen: Collection[Edge]) -> Ontology:

@@ -50,6 +50,8 @@ class HexGraph:
     notes: tuple[Note, ...] = field(default=(), compare=False)
     # Declared, but dropped as impossible. They still bind the source's is_a edges.
     clashing_exclusions: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
+    # Stated by the source, but no implications here. Such a pair is seldom a missing parent.
+    other_relations: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "aliases", MappingProxyType(dict(self.aliases)))
@@ -64,6 +66,7 @@ class HexGraph:
         aliases: Mapping[str, str] | None = None,
         obsolete: Iterable[str] = (),
         notes: Iterable[Note] = (),
+        other_relations: Edges | None = None,
         strict: bool = False,
     ) -> HexGraph:
         """Check edges between term positions, and note those that had to go.
@@ -83,6 +86,7 @@ class HexGraph:
             frozenset(obsolete),
             notes,
             exclusions[impossible & exclusions.declared()],
+            other_relations or Edges.of({}),
         )
         graph.__dict__["ancestors"] = ancestors
         return graph
@@ -243,6 +247,7 @@ class HexGraph:
             self.obsolete,
             self.notes,
             self.clashing_exclusions,
+            self.other_relations,
         )
 
     def _spell(self, pairs: Pairs) -> tuple[tuple[str, str], ...]:

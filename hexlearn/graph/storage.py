@@ -32,6 +32,7 @@ class Contents(NamedTuple):
     obsolete: frozenset[str]
     notes: tuple[Note, ...]
     clashing: Edges
+    others: Edges
 
 
 def write(path: StrPath, contents: Contents) -> None:
@@ -45,6 +46,7 @@ def write(path: StrPath, contents: Contents) -> None:
         "implications": pack_edges(contents.implications),
         "exclusions": pack_edges(contents.exclusions),
         "clashing_exclusions": pack_edges(contents.clashing),
+        "other_relations": pack_edges(contents.others),
         "aliases": dict(sorted(contents.aliases.items())),
         "obsolete": sorted(contents.obsolete),
         "notes": [asdict(note) for note in contents.notes],
@@ -132,4 +134,5 @@ def _parse(document: Mapping[str, Any]) -> Contents:
         frozenset(document["obsolete"]),
         tuple(Note(**{**note, "examples": tuple(note["examples"])}) for note in document["notes"]),
         unpack_edges(document["clashing_exclusions"], len(terms)),
+        unpack_edges(document["other_relations"], len(terms)),
     )

@@ -59,15 +59,35 @@ class Calibration:
 
     kind: Kind
     report: Report
-    ranker: Ranker | None = None
+    ranker: "FoldedRanker | None" = None
 
     def confidences(self, view: View, pairs: Pairs) -> NDArray[np.floating]:
         """Return a confidence for each of all the view's candidates."""
         if self.ranker is None or not len(pairs):
             return UNCALIBRATED_CEILING * self.kind.plain_score(view, pairs)
         if self.report.method == "geometry":
-            return self.ranker.chances(_as_column(self.kind.plain_score(view, pairs)))
-        return self.ranker.chances(as_matrix(self.kind.features(view, pairs)))
+            return self.ranker.chances(_as_column(self.kind.plain_score(view, pairs)), pairs[:, 0])
+        return self.ranker.chances(as_matrix(self.kind.features(view, pairs)), pairs[:, 0])
+
+
+@dataclass(frozen=True)
+class FoldedRanker:
+    """Scores each term's pairs by a ranker that was fitted on the other terms.
+
+    That keeps the measured recovery honest. And since an edge that is truly missing was among the
+    wrong examples, a ranker that had seen it would have learned to pass it over.
+    """
+
+    folds: NDArray[np.int64]
+    rankers: Sequence[Ranker]
+
+    def chances(self, matrix: NDArray, sources: NDArray) -> NDArray[np.float64]:
+        """Return a probability for each row."""
+        scores = np.empty(len(matrix))
+        for fold, ranker in enumerate(self.rankers):
+            rows = self.folds[sources] == fold
+            scores[rows] = ranker.chances(matrix[rows])
+        return scores
 
 
 def trials_of(model: Model, view: View) -> list[Trial]:
@@ -114,17 +134,19 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View) -> Calibration:
     geometry, baseline = recovery.measure(outcomes, plain), recovery.measure(outcomes, simple)
     report = Report("uncalibrated", hidden, geometry, geometry, baseline, baseline_name)
 
-    examples = _Examples(outcomes, plain)
+    examples = _Examples(outcomes, plain, whole.size)
     if not examples.can_fit():
         return Calibration(kind, report)
     matrix = np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
     ends = np.cumsum([len(outcome.pairs) for outcome in outcomes])[:-1]
-    reranked = recovery.measure(outcomes, np.split(examples.cross_fit(matrix), ends))
+    ranker = examples.fit(matrix)
+    reranked = recovery.measure(outcomes, np.split(ranker.chances(matrix, examples.sources), ends))
     if _quality(reranked) > _quality(geometry):
-        report = replace(report, method="reranked", ranking=reranked)
-        return Calibration(kind, report, examples.fit(matrix))
+        return Calibration(kind, replace(report, method="reranked", ranking=reranked), ranker)
     ranker = examples.fit(_as_column(np.concatenate(plain)))
-    if np.diff(ranker.chances(_as_column(np.array([0.25, 0.75]))))[0] <= 0:
+    if any(
+        np.diff(each.chances(_as_column(np.array([0.25, 0.75])))) <= 0 for each in ranker.rankers
+    ):
         return Calibration(kind, report)  # a calibration that turns the geometry round is noise
     return Calibration(kind, replace(report, method="geometry"), ranker)
 
@@ -132,35 +154,30 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View) -> Calibration:
 class _Examples:
     """The trials' candidates as training data, in folds that share no source term."""
 
-    def __init__(self, outcomes: Sequence[Outcomes], plain: Sequence[NDArray]) -> None:
+    def __init__(self, outcomes: Sequence[Outcomes], plain: Sequence[NDArray], size: int) -> None:
         self._truth = np.concatenate([outcome.truth for outcome in outcomes])
-        sources = np.concatenate([outcome.pairs[:, 0] for outcome in outcomes])
+        self.sources = np.concatenate([outcome.pairs[:, 0] for outcome in outcomes])
         random = np.random.default_rng(0)
-        self._folds = (random.permutation(sources.max(initial=0) + 1) % _FOLDS)[sources]
+        self._folds = random.permutation(size) % _FOLDS
         # Most candidates are plainly wrong. A weighted sample of those teaches as much.
         ranks = [ranks_within(o.pairs[:, 0], s) for o, s in zip(outcomes, plain, strict=True)]
         share = 1 / (1 + np.concatenate(ranks))
         chance = np.minimum(1, share * _MOST_EXAMPLES / max(share.sum(), 1))
         chance[self._truth] = 1
-        self._used, self._weights = random.random(len(chance)) < chance, 1 / chance
+        used, self._weights = random.random(len(chance)) < chance, 1 / chance
+        self._parts = [used & (self._folds[self.sources] != fold) for fold in range(_FOLDS)]
 
     def can_fit(self) -> bool:
         """Return whether every fold leaves right and wrong examples to learn from."""
-        rest = [self._truth[self._used & (self._folds != fold)] for fold in range(_FOLDS)]
+        rest = [self._truth[rows] for rows in self._parts]
         return all(min(part.sum(), (~part).sum()) >= MIN_HIDDEN // _FOLDS for part in rest)
 
-    def fit(self, matrix: NDArray, without_fold: int = -1) -> Ranker:
-        """Fit a ranker."""
-        rows = self._used & (self._folds != without_fold)
-        return Ranker(matrix[rows], self._truth[rows], self._weights[rows])
-
-    def cross_fit(self, matrix: NDArray) -> NDArray[np.float64]:
-        """Score each fold by a ranker that was fitted on the others."""
-        scores = np.empty(len(matrix))
-        for fold in range(_FOLDS):
-            rows = self._folds == fold
-            scores[rows] = self.fit(matrix, fold).chances(matrix[rows])
-        return scores
+    def fit(self, matrix: NDArray) -> FoldedRanker:
+        """Fit a ranker for each fold, on the others."""
+        rankers = [
+            Ranker(matrix[rows], self._truth[rows], self._weights[rows]) for rows in self._parts
+        ]
+        return FoldedRanker(self._folds, rankers)
 
 
 def _quality(measured: Recovery) -> float:

@@ -1,4 +1,10 @@
-"""Evidence for a missing implication, as columns for a ranker."""
+"""Evidence for a missing implication, as columns for a ranker.
+
+A ranker learns from edges that were hidden at random, but true omissions are not random: they come
+in families, and leave no fresh hole. So the columns say how much a pair looks like an edge, and
+not how much its term seems to have just lost one. Those that did would single out the exceptions
+that curators made on purpose.
+"""
 
 import numpy as np
 import torch
@@ -6,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 from hexlearn.geometry.halfspaces import unit
-from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.graph.edges import Pairs, adjacency, as_pairs, lookup
 from hexlearn.relations.pairwise import (
     Values,
     dense_dots,
@@ -20,7 +26,7 @@ from hexlearn.relations.wording import EditCounts, edits
 
 Columns = dict[str, NDArray]
 
-_FLOOR = -30.0
+_FAMILY_OF_OMISSIONS = 12
 
 
 def plain_score(view: View, pairs: Pairs) -> Values:
@@ -47,6 +53,8 @@ def features(view: View, pairs: Pairs) -> Columns:
     columns = _geometry(view, pairs) | _structure(view, pairs)
     if view.wording.name_words.nnz:
         columns |= _text(view, pairs) | _patterns(view, pairs)
+    if len(view.facts.other_relations):
+        columns |= _other_relations(view, pairs)
     if view.targets is not None:
         columns |= _rows(view, pairs)
     return columns
@@ -54,9 +62,8 @@ def features(view: View, pairs: Pairs) -> Columns:
 
 def _geometry(view: View, pairs: Pairs) -> Columns:
     source, target = pairs.T
-    logits, known = view.logits(pairs), view.facts.minimal_implications.pairs
+    logits = view.logits(pairs)
     lead = _behind_best(view, pairs, logits)
-    best_known = group_maxima(known[:, 0], view.logits(known), view.size, _FLOOR)
     angle, inside, _ = view.margins(pairs)
     places = unit(view.points[:, :-1])
     families = unit(torch.from_numpy(row_means(view.children) @ places.numpy()))
@@ -69,8 +76,6 @@ def _geometry(view: View, pairs: Pairs) -> Columns:
         "geometry behind best": lead,
         "geometry rank": np.log1p(ranks_within(source, logits)),
         "geometry share": chances,
-        "geometry against known parents": np.where(best_known > _FLOOR, best_known, 0)[source]
-        - logits,
         "geometry reversed": view.logits(pairs[:, ::-1]),
         "geometry angle": angle,
         "geometry margin": inside,
@@ -93,8 +98,6 @@ def _structure(view: View, pairs: Pairs) -> Columns:
     itself = sparse.eye_array(view.size, format="csr", dtype=np.float32)
     return {
         "has no parent": lengths(parents)[source] == 0,
-        "parents": np.log1p(lengths(parents))[source],
-        "ancestors": np.log(lengths(ancestors))[source],
         "descendants": np.log(lengths(view.descendants))[source],
         "target's parents": np.log1p(lengths(parents))[target],
         "target's children": np.log1p(lengths(view.children))[target],
@@ -117,18 +120,13 @@ def _text(view: View, pairs: Pairs) -> Columns:
     names, definitions, listed = text.names, text.definition_texts, pairs.tolist()
     shared = sparse_dots(text.name_words, text.name_words, pairs)
     similarity = sparse_dots(text.name_vectors, text.name_vectors, pairs)
-    known = view.facts.minimal_implications.pairs
-    known_similarity = sparse_dots(text.name_vectors, text.name_vectors, known)
     weights = text.name_vectors.power(2)
-    # The words of a name that the label's present parents do not account for.
-    unexplained = weights - weights.multiply((view.parents @ text.name_words).sign())
     mention = np.array([definitions[a].find(names[b]) for a, b in listed], np.float32)
     in_definition = sparse_dots(weights, text.definition_words, back)
     family = sparse_dots(weights, row_means(view.children) @ text.name_words, pairs)
     return {
         "name similarity": similarity,
         "name behind best": _behind_best(view, pairs, similarity),
-        "name of known parents": group_maxima(known[:, 0], known_similarity, view.size, 0)[source],
         "synonym similarity": sparse_dots(text.title_vectors, text.title_vectors, pairs),
         "definition similarity": sparse_dots(
             text.definition_vectors, text.definition_vectors, pairs
@@ -137,7 +135,6 @@ def _text(view: View, pairs: Pairs) -> Columns:
         "words dropped": lengths(text.name_words)[source] - shared,
         "words added": lengths(text.name_words)[target] - shared,
         "words": text.name_lengths[source],
-        "words unexplained": sparse_dots(sparse.csr_array(unexplained), text.name_words, pairs),
         "target in name": sparse_dots(weights, text.name_words, back),
         "target in synonyms": sparse_dots(weights, text.title_words, back),
         "target in definition": in_definition,
@@ -158,23 +155,39 @@ def _patterns(view: View, pairs: Pairs) -> Columns:
     columns: Columns = {}
     for name, hashes in (("name", text.name_hashes), ("definition", text.definition_hashes)):
         keys, known = edits(hashes, pairs), EditCounts(edits(hashes, entailed))
-        holds, open_cases = known.count(keys), EditCounts(keys).count(keys)
-        reliability = holds / (holds + open_cases + 1)
+        holds = known.count(keys)
+        # A few open cases may be one omission. Many show an edit that means something else.
+        open_cases = np.maximum(EditCounts(keys).count(keys) - _FAMILY_OF_OMISSIONS, 0)
         columns |= {
             f"{name} edit on edges": np.log1p(EditCounts(edits(hashes, edges)).count(keys)),
             f"{name} edit entailed": np.log1p(holds),
             f"{name} edit reversed": np.log1p(known.count(-keys)),
             f"{name} edit open": np.log1p(open_cases),
-            f"{name} edit reliability": reliability,
-            f"{name} edit behind best": _behind_best(view, pairs, reliability),
+            f"{name} edit reliability": holds / (holds + open_cases + 1),
         }
     for name, hashes in (("first", text.first_words), ("last", text.last_words)):
         keys = hashes[pairs[:, 0]] * 3 + hashes[pairs[:, 1]]
         holds = EditCounts(hashes[edges[:, 0]] * 3 + hashes[edges[:, 1]]).count(keys)
-        columns[f"{name} words on edges"] = np.log(
-            (holds + 0.1) / (EditCounts(keys).count(keys) + 3)
-        )
+        trials = np.maximum(EditCounts(keys).count(keys), _FAMILY_OF_OMISSIONS)
+        columns[f"{name} words on edges"] = np.log((holds + 0.1) / trials)
     return columns
+
+
+def _other_relations(view: View, pairs: Pairs) -> Columns:
+    """Whether the source already joins the pair in another way, such as by ``part_of``."""
+    edges, ancestors = view.facts.other_relations.pairs, view.facts.ancestors
+    others, hashes = adjacency(edges, view.size), view.wording.name_hashes
+    return {
+        "related": lookup(others, *pairs.T),
+        "related in reverse": lookup(others, *pairs.T[::-1]),
+        "related to a descendant": sparse_dots(others, view.descendants, pairs) > 0,
+        "related by inheritance": lookup(ancestors @ others, *pairs.T),
+        "related in two steps": lookup(others @ others, *pairs.T),
+        "related to nothing": lengths(others)[pairs[:, 0]] == 0,
+        "name edit on other relations": np.log1p(
+            EditCounts(edits(hashes, edges)).count(edits(hashes, pairs))
+        ),
+    }
 
 
 def _rows(view: View, pairs: Pairs) -> Columns:

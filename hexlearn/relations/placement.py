@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.graph.edges import Pairs
+from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.nn.labels import MAX_OFFSET
 from hexlearn.relations import implication_features
 from hexlearn.relations.calibration import MIN_HIDDEN, trials_of
@@ -21,15 +21,7 @@ from hexlearn.training.inputs import Rows
 from hexlearn.training.model import Model, Scores, Sets
 
 # Evidence that needs the term's own ball, or that counts the other terms being ranked.
-_UNFIT = (
-    "reversed",
-    "angle",
-    "margin",
-    "open",
-    "reliability",
-    "edit behind best",
-    "words on edges",
-)
+_UNFIT = ("geometry reversed", "angle", "margin", "open", "reliability", "words on edges")
 _RIVAL_SHARE = 0.5
 _OTHER_LABELS = 1e-6
 
@@ -87,6 +79,8 @@ def _candidates(view: View, sources: NDArray) -> Pairs:
 
 
 def _evidence(view: View, pairs: Pairs) -> NDArray[np.float32]:
+    # A new term has no other relations, so the leaves that stand in for it may show none.
+    view = replace(view, facts=replace(view.facts, other_relations=Edges.of({})))
     columns = implication_features.features(view, pairs)
     return as_matrix(
         {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}

@@ -9,7 +9,7 @@ from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 
 # A sharper row replaces those that follow from it, unless it is far less likely than they are.
-_REPLACES_AT = 0.5
+_REPLACES_AT = 0.75
 
 
 class Row(NamedTuple):

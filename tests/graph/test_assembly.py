@@ -119,3 +119,10 @@ def test_a_closure_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(closure, "MAX_CLOSURE", 50)
     with pytest.raises(HexlearnError, match="too deep"):
         HexGraph.from_edges((f"t{i + 1}", f"t{i}") for i in range(10))
+
+
+def test_relations_that_are_left_out_stay_as_evidence(cases, tmp_path):
+    build_hex(cases / "has_part_cycle.obo", relations="is_a").save(tmp_path / "hex.json")
+    graph = HexGraph.load(tmp_path / "hex.json")
+    assert graph.other_relations.pairs.tolist() == [[1, 2], [2, 1], [3, 1]]
+    assert len(graph.implications) == 3
