@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from hexlearn.graph.edges import Pairs
+from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.relations import recovery
 from hexlearn.relations.candidates import PER_TERM
 from hexlearn.relations.kinds import Kind
@@ -112,35 +112,38 @@ def hide(view: View, hidden: Hidden, closure: str | None) -> Trial:
     return Trial(replace(view, facts=facts, targets=targets), hidden)
 
 
-def calibrate(kind: Kind, trials: Sequence[Trial], whole: View) -> Calibration:
-    """Fit on the trials' hidden edges. Keep the reranker only if it beats the plain geometry."""
+def calibrate(kind: Kind, trials: Sequence[Trial], whole: View, hedge: float = 0.0) -> Calibration:
+    """Fit on the trials' hidden edges. Keep the reranker only if it beats the plain geometry.
+
+    Args:
+        hedge: The worth of a pair that is true only because it follows from a hidden edge. In
+            the measured recovery such a pair is neither an answer nor a mistake.
+    """
     trials = [trial for trial in trials if len(kind.hidden(trial.hidden))]
     hidden = sum(len(kind.hidden(trial.hidden)) for trial in trials)
     if hidden < MIN_HIDDEN:
         return Calibration(kind, Report("uncalibrated", hidden))
 
-    outcomes, matrices, plain, simple = [], [], [], []
-    for trial in trials:
-        pairs, edges = kind.candidates(trial.view, PER_TERM), kind.hidden(trial.hidden)
-        truth = among(pairs, edges)
-        # What merely follows from a hidden edge is neither the answer nor a mistake.
-        fair = truth | ~kind.entailed(whole.facts, pairs)
-        outcomes.append(Outcomes(pairs[fair], truth[fair], len(edges)))
-        plain.append(kind.plain_score(trial.view, pairs[fair]))
-        baseline_name, scores = kind.baseline(trial.view, pairs[fair])
-        simple.append(scores)
-        if len(pairs):
-            matrices.append(as_matrix(kind.features(trial.view, pairs))[fair])
-    geometry, baseline = recovery.measure(outcomes, plain), recovery.measure(outcomes, simple)
-    report = Report("uncalibrated", hidden, geometry, geometry, baseline, baseline_name)
+    cases = [_Cases.of(kind, trial, whole) for trial in trials]
+    outcomes = [each.outcomes() for each in cases]
 
-    examples = _Examples(outcomes, plain, whole.size)
+    def measure(scores: Sequence[NDArray]) -> Recovery:
+        return recovery.measure(outcomes, [s[c.fair] for s, c in zip(scores, cases, strict=True)])
+
+    plain = [each.plain for each in cases]
+    names, simple = zip(*(kind.baseline(each.view, each.pairs) for each in cases), strict=True)
+    geometry = measure(plain)
+    report = Report("uncalibrated", hidden, geometry, geometry, measure(simple), names[0])
+
+    examples = _Examples(cases, hedge)
     if not examples.can_fit():
         return Calibration(kind, report)
+    matrices = [
+        as_matrix(kind.features(each.view, each.pairs)) for each in cases if len(each.pairs)
+    ]
     matrix = np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
-    ends = np.cumsum([len(outcome.pairs) for outcome in outcomes])[:-1]
-    ranker = examples.fit(matrix)
-    reranked = recovery.measure(outcomes, np.split(ranker.chances(matrix, examples.sources), ends))
+    ranker, ends = examples.fit(matrix), np.cumsum([len(each.pairs) for each in cases])[:-1]
+    reranked = measure(np.split(ranker.chances(matrix, examples.sources), ends))
     if _quality(reranked) > _quality(geometry):
         return Calibration(kind, replace(report, method="reranked", ranking=reranked), ranker)
     ranker = examples.fit(_as_column(np.concatenate(plain)))
@@ -151,26 +154,58 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View) -> Calibration:
     return Calibration(kind, replace(report, method="geometry"), ranker)
 
 
+@dataclass(frozen=True)
+class _Cases:
+    """A trial's candidates: which are hidden edges, and which are those or wrong."""
+
+    view: View
+    pairs: Pairs
+    plain: NDArray
+    found: Mask
+    fair: Mask
+    hidden: int
+
+    @classmethod
+    def of(cls, kind: Kind, trial: Trial, whole: View) -> "_Cases":
+        """Find and mark the candidates."""
+        pairs, edges = kind.candidates(trial.view, PER_TERM), kind.hidden(trial.hidden)
+        found = among(pairs, edges)
+        fair = found | ~kind.entailed(whole.facts, pairs)
+        return cls(trial.view, pairs, kind.plain_score(trial.view, pairs), found, fair, len(edges))
+
+    def outcomes(self) -> Outcomes:
+        """Return the candidates that count in the measured recovery."""
+        return Outcomes(self.pairs[self.fair], self.found[self.fair], self.hidden)
+
+
 class _Examples:
     """The trials' candidates as training data, in folds that share no source term."""
 
-    def __init__(self, outcomes: Sequence[Outcomes], plain: Sequence[NDArray], size: int) -> None:
-        self._truth = np.concatenate([outcome.truth for outcome in outcomes])
-        self.sources = np.concatenate([outcome.pairs[:, 0] for outcome in outcomes])
-        random = np.random.default_rng(0)
-        self._folds = random.permutation(size) % _FOLDS
+    def __init__(self, cases: Sequence[_Cases], hedge: float) -> None:
+        self._found, fair, self.sources, ranks = (
+            np.concatenate(parts)
+            for parts in zip(
+                *(
+                    (c.found, c.fair, c.pairs[:, 0], ranks_within(c.pairs[:, 0], c.plain))
+                    for c in cases
+                ),
+                strict=True,
+            )
+        )
+        self._truth, random = self._found | ~fair, np.random.default_rng(0)
+        self._folds = random.permutation(cases[0].view.size) % _FOLDS
         # Most candidates are plainly wrong. A weighted sample of those teaches as much.
-        ranks = [ranks_within(o.pairs[:, 0], s) for o, s in zip(outcomes, plain, strict=True)]
-        share = 1 / (1 + np.concatenate(ranks))
+        share = 1 / (1 + ranks)
         chance = np.minimum(1, share * _MOST_EXAMPLES / max(share.sum(), 1))
-        chance[self._truth] = 1
-        used, self._weights = random.random(len(chance)) < chance, 1 / chance
+        chance[self._found] = 1
+        self._weights = np.where(fair, 1, hedge) / chance
+        used = (random.random(len(chance)) < chance) & (self._weights > 0)
         self._parts = [used & (self._folds[self.sources] != fold) for fold in range(_FOLDS)]
 
     def can_fit(self) -> bool:
         """Return whether every fold leaves right and wrong examples to learn from."""
-        rest = [self._truth[rows] for rows in self._parts]
-        return all(min(part.sum(), (~part).sum()) >= MIN_HIDDEN // _FOLDS for part in rest)
+        counts = [(self._found[rows].sum(), (~self._truth[rows]).sum()) for rows in self._parts]
+        return bool(np.min(counts) >= MIN_HIDDEN // _FOLDS)
 
     def fit(self, matrix: NDArray) -> FoldedRanker:
         """Fit a ranker for each fold, on the others."""

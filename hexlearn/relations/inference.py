@@ -25,6 +25,9 @@ from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
 DEFAULT_TOP = 1_000
+# Where the direct parent is in doubt, a sure grandparent serves the one list better than a guess.
+# The safe list still moves down to the parent wherever that is nearly as sure.
+_HEDGE = 0.05
 _TYPED_AT_ONCE = 50_000
 
 Scored = dict[str, tuple[Pairs, NDArray]]
@@ -86,7 +89,8 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
         trials = trials_of(model, view)
         for name in kinds:
             with progress.task(f"Calibrating {name}s on hidden edges"):
-                calibration = calibrate(KINDS[name], trials, view)
+                hedges = name == "implication" and not request.per_term
+                calibration = calibrate(KINDS[name], trials, view, _HEDGE * hedges)
             with progress.task(f"Ranking {name}s"):
                 pairs = KINDS[name].candidates(view, max(PER_TERM, request.per_term or 0))
                 scored[name] = pairs, calibration.confidences(view, pairs)

@@ -30,7 +30,7 @@ class Ranker:
     """A logistic regression, joined by boosted trees as the examples grow in number."""
 
     def __init__(self, matrix: NDArray, truth: NDArray[np.bool_], weights: NDArray) -> None:
-        positives = int(truth.sum())
+        positives = int(weights[truth].sum())
         self._centre, self._scale = matrix.mean(axis=0), np.maximum(matrix.std(axis=0), 1e-3)
         self._linear = LogisticRegression(C=0.1, solver="newton-cholesky", tol=1e-5, max_iter=30)
         with warnings.catch_warnings():

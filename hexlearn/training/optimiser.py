@@ -28,10 +28,9 @@ class Optimiser:
             {"params": [w for w in self.weights if id(w) not in special], "weight_decay": 0.0},
         ]
         rate = settings.learning_rate
-        self._optimisers = [
-            torch.optim.AdamW(groups, lr=rate, betas=_BETAS, fused=True),
-            geoopt.optim.RiemannianAdam(curved, lr=rate, betas=_BETAS),
-        ]
+        self._optimisers = [torch.optim.AdamW(groups, lr=rate, betas=_BETAS, fused=True)]
+        if curved:
+            self._optimisers.append(geoopt.optim.RiemannianAdam(curved, lr=rate, betas=_BETAS))
         self._decay, self._steps = settings.averaging, 0
         self._averages = [w.detach().clone() for w in self.weights] if self._decay else []
 

@@ -1,11 +1,8 @@
-from unittest.mock import Mock
-
 import numpy as np
 import pytest
 import torch
 
 from hexlearn.data.ngrams import Vocabulary
-from hexlearn.nn.poincare import geoopt
 from hexlearn.training import from_instances, from_ontology, presets
 from hexlearn.training.constraints import plan_for_ontology
 from hexlearn.training.devices import choose_device
@@ -26,11 +23,7 @@ def named_tree():
 
 @pytest.fixture
 def meta_adam(monkeypatch):
-    """Meta tensors hold no values and refuse to mix with the CPU's.
-
-    Fused Adam lacks them, and unlike a move to a GPU, a move to them strips a parameter's manifold.
-    """
-    monkeypatch.setattr(geoopt.optim, "RiemannianAdam", Mock())
+    """Meta tensors hold no values and refuse to mix with the CPU's. Only fused Adam lacks them."""
     adam = torch.optim.AdamW
     monkeypatch.setattr(
         torch.optim, "AdamW", lambda *given, fused, **options: adam(*given, **options)
