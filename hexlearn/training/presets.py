@@ -14,7 +14,8 @@ _HMI = {
     "labels": "anchors",
     "start": "random",
     "score": "ball",
-    "temperature": 1.0,
+    # The ball score is never below -2, so unscaled it could not tell a rare label from a 12% one.
+    "temperature": 8.0,
     "mine_implications": False,
     "constraint_weight": 0.005,
     "constraint_target": 1.0,
@@ -26,10 +27,11 @@ _HMI = {
     "averaging": 0.0,
     "patience": 20,
 }
+_HLR = _HMI | {"score": "distance", "temperature": 3.0}
 _PAPER_PRESETS = {
     "hmi": _HMI,
-    "hmi-hlr": _HMI | {"score": "distance"},
-    "hlr": _HMI | {"score": "distance", "use_implications": False, "use_exclusions": False},
+    "hmi-hlr": _HLR,
+    "hlr": _HLR | {"use_implications": False, "use_exclusions": False},
 }
 # Features that all but decide the labels want less noise, and sharper scores.
 _CLEAR = {
