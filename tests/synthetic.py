@@ -52,7 +52,7 @@ def clusters(graph, rows=180, seed=0):
 
 def problem(graph=None, **options):
     graph = graph or tree()
-    return Problem.of(graph, clusters(graph, **options), None, 0)
+    return Problem.of(graph, clusters(graph, **options), None, {})
 
 
 @st.composite

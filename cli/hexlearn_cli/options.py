@@ -64,13 +64,29 @@ _TRAINING = (
     ),
     click.option("--preset", metavar="NAME", help="default, or the paper's hmi, hmi-hlr or hlr."),
     click.option("--config", metavar="FILE.toml", help="More settings. Options override them."),
-    click.option("--encoder", metavar="NAME", help="mlp or mobius for columns; ngrams for text."),
+    click.option(
+        "--encoder",
+        metavar="NAME",
+        help="For columns: mlp, mobius. For text: ngrams, textcnn, hf:NAME. "
+        "For sequences: kmers, hf:NAME. [default: the first]",
+    ),
+    click.option("--glove", metavar="FILE", help="Word vectors for textcnn to start from."),
     click.option("--dim", type=click.IntRange(2), metavar="N", help="Dimensions of the space."),
     click.option("--epochs", type=click.IntRange(1), metavar="N", help="The most epochs to run."),
     click.option("--seed", type=click.IntRange(0), metavar="N", help="[default: 0]"),
     device_option,
 )
-_SETTINGS = ("refit", "sample_ratio", "closure", "preset", "encoder", "dim", "epochs", "seed")
+_SETTINGS = (
+    "refit",
+    "sample_ratio",
+    "closure",
+    "preset",
+    "encoder",
+    "glove",
+    "dim",
+    "epochs",
+    "seed",
+)
 
 
 def training_options(command: Command) -> Command:

@@ -34,7 +34,7 @@ class Benchmark:
             load_labelled([path], self.graph) if path.exists() else None
             for path in (folder / f"{part}.arff.gz" for part in ("train", "valid", "test"))
         )
-        self.problem = Problem.of(self.graph, train, valid, seed)
+        self.problem = Problem.of(self.graph, train, valid, {"seed": seed})
         self.all_rows = self.problem.all_rows()
         self.test = self.problem.columns.encode(test.features)
         self.truth = self.graph.close(test.targets).toarray()

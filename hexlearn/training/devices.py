@@ -7,6 +7,8 @@ import torch
 
 from hexlearn_ontologies.errors import HexlearnError
 
+CPU = torch.device("cpu")
+
 
 def choose_device(name: str) -> torch.device:
     """Return the named device. ``auto`` takes CUDA, then Apple's MPS, then the CPU."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
+
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.graph.hexgraph import HexGraph
@@ -43,7 +45,7 @@ def train(
     check_values(chosen)
     chosen, where = {**sources.defaults(), **chosen}, choose_device(device)
     if sources.data:
-        problem = read_problem(sources, chosen.get("seed", 0), progress)
+        problem = read_problem(sources, chosen, where, progress)
         return from_instances.fit(problem, chosen, where, progress)
     if sources.graph is None or sources.valid is not None or sources.labels is not None:
         option = "--no-hex" if sources.graph is None else "--valid" if sources.valid else "--labels"
@@ -53,7 +55,9 @@ def train(
     return from_ontology.fit(graph, chosen, where, progress)
 
 
-def read_problem(sources: Sources, seed: int, progress: Progress = SILENT) -> Problem:
+def read_problem(
+    sources: Sources, chosen: Mapping[str, Any], device: torch.device, progress: Progress = SILENT
+) -> Problem:
     """Read the graph and the rows, and say what matched."""
     options: dict[str, Any] = {"labels": sources.labels, "evidence": sources.evidence}
     with progress.task("Reading the graph and the data"):
@@ -71,7 +75,7 @@ def read_problem(sources: Sources, seed: int, progress: Progress = SILENT) -> Pr
                 replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
                 for note in valid.notes
             )
-        problem = Problem.of(graph, data, valid, seed)
+    problem = Problem.of(graph, data, valid, chosen, device, progress)
     problem = replace(problem, notes=notes + problem.notes)
     for note in problem.notes:
         progress.say(str(note))

@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from hexlearn.data.ngrams import Vocabulary, name_of, words
+from hexlearn.data.ngrams import name_of, words
 from hexlearn.geometry.halfspaces import normals
 from hexlearn.graph.edges import Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
@@ -39,8 +39,8 @@ def fit(
     settings = presets.for_ontology(chosen, len(graph.labels))
     with progress.task("Reading names, synonyms and definitions"):
         constraints = plan_for_ontology(graph, settings)
-        vocabulary = Vocabulary.fit(graph.terms)
-        text = vocabulary.vectors(graph.terms)
+        inputs = TermInputs.fit(graph.terms, settings)
+        text = inputs.vectors(graph.terms, device, progress)
         matrix = text.joined()
     kept, cpu = constraints.kept, torch.device("cpu")
     # Withheld edges calibrate infer-relations. If there are none, the hidden ones must do so.
@@ -81,7 +81,7 @@ def fit(
         settings=settings,
         graph=graph,
         constraints=constraints,
-        inputs=TermInputs(vocabulary),
+        inputs=inputs,
         points=_term_points(outcome.network, matrix),
         network=outcome.network.to(cpu),
         threshold=DEFAULT_THRESHOLD,

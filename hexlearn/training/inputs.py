@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from hexlearn.data.columns import Columns
-from hexlearn.data.instances import Matrix
+from hexlearn.data.instances import Features, Matrix
 from hexlearn.data.loading import read_instances
 from hexlearn.data.new_terms import read_terms
-from hexlearn.data.ngrams import Vocabulary
+from hexlearn.data.ngrams import TermVectors, Vocabulary
 from hexlearn.data.scaling import Scaler
+from hexlearn.progress import SILENT, Progress
+from hexlearn.training.devices import CPU
+from hexlearn.training.settings import Settings
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, Term
 
@@ -42,12 +46,17 @@ class TableInputs:
         """The number of inputs of the encoder."""
         return self.columns.width
 
-    def read(self, path: StrPath) -> Rows:
+    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
         """Read a file of instances."""
         instances = read_instances(path, like=self.columns)
-        matrix = self.scaler.transform(self.columns.encode(instances.features))
-        notes = (*instances.notes, *self.columns.notes(instances.features))
-        return Rows(instances.ids, matrix, notes)
+        matrix, notes = self.encode(instances.features, device, progress)
+        return Rows(instances.ids, matrix, (*instances.notes, *notes))
+
+    def encode(
+        self, features: Features, device: torch.device = CPU, progress: Progress = SILENT
+    ) -> tuple[Matrix, tuple[Note, ...]]:
+        """Return what the encoder reads, and count the values that it could not use."""
+        return self.scaler.transform(self.columns.encode(features)), self.columns.notes(features)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """Return what to store, as JSON and as arrays."""
@@ -68,15 +77,26 @@ class TermInputs:
     kind: ClassVar[str] = "terms"
     vocabulary: Vocabulary
 
+    @classmethod
+    def fit(cls, terms: Sequence[Term], settings: Settings) -> Self:
+        """Choose how to read an ontology's text."""
+        return cls(Vocabulary.fit(terms))
+
+    def vectors(
+        self, terms: Sequence[Term], device: torch.device = CPU, progress: Progress = SILENT
+    ) -> TermVectors:
+        """Return the vectors of terms, known or new."""
+        return self.vocabulary.vectors(terms)
+
     @property
     def width(self) -> int:
         """The number of inputs of the encoder."""
         return len(self.vocabulary.ngrams)
 
-    def read(self, path: StrPath) -> Rows:
+    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
         """Read a file of new terms."""
         terms, notes = read_terms(path)
-        matrix = self.vocabulary.vectors(terms).joined()
+        matrix = self.vectors(terms, device, progress).joined()
         blank = [terms[row].id for row in np.flatnonzero(np.diff(matrix.indptr) == 0)]
         if blank:
             message = f"{len(blank):,} term(s) share no word with the ontology and are guesses."

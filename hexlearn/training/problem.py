@@ -17,9 +17,11 @@ from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.metrics import mean_average_precision
 from hexlearn.nn.network import Network
+from hexlearn.progress import SILENT, Progress
 from hexlearn.training import presets
 from hexlearn.training.consistency import Consistency
 from hexlearn.training.constraints import Constraints, most_specific, plan_for_instances
+from hexlearn.training.devices import CPU
 from hexlearn.training.inputs import TableInputs
 from hexlearn.training.instance_learner import InstanceLearner
 from hexlearn.training.settings import Settings
@@ -69,7 +71,13 @@ class Problem:
 
     @classmethod
     def of(
-        cls, graph: HexGraph, data: LabelledInstances, valid: LabelledInstances | None, seed: int
+        cls,
+        graph: HexGraph,
+        data: LabelledInstances,
+        valid: LabelledInstances | None,
+        chosen: Mapping[str, Any],
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
     ) -> Self:
         """Encode the rows. Without ``valid``, set a share of them aside."""
         if not data.targets.nnz:
@@ -82,7 +90,7 @@ class Problem:
             held = Part(columns.encode(valid.features), valid.targets)
             return cls(graph, columns, train, held, tuple(columns.notes(valid.features)))
         rows = len(data.ids)
-        order = np.random.default_rng([seed, 3]).permutation(rows)
+        order = np.random.default_rng([chosen.get("seed", 0), 3]).permutation(rows)
         aside, rest = map(np.sort, np.split(order, [round(VALIDATION_SHARE * rows)]))
         usable = data.targets[aside][:, np.flatnonzero(counted)].nnz and data.targets[rest].nnz
         if rows < _MIN_ROWS_TO_SPLIT or not usable:

@@ -40,7 +40,8 @@ class Settings:
     constraint_margin: float = _number(0.01, 0, 1)
     constraint_batch: int = _number(256, 1)
 
-    encoder: str = _choice("mlp", "mobius", "ngrams")
+    encoder: str = _choice("mlp", "mobius", "ngrams", "kmers", "textcnn", "hf:NAME")
+    glove: str = ""
     scaling: str = _choice("quantile", "log", "standard")
     members: int = _number(1, 1, 64)
     hidden_layers: int = _number(2, 0, 16)
@@ -65,6 +66,7 @@ class Settings:
     learning_rate: float = _number(0.004, 1e-9, 10)
     weight_decay: float = _number(0.5, 0, 100)
     averaging: float = _number(0.985, 0, 0.99999)
+    mixed_precision: bool = False
 
     def __post_init__(self) -> None:
         check_values({entry.name: getattr(self, entry.name) for entry in fields(self)})
@@ -85,7 +87,11 @@ def check_values(values: Mapping[str, Any]) -> None:
             raise HexlearnError(f"There is no setting '{name}'. {hint}")
         kind, rules = known[name].type, known[name].metadata
         if "choices" in rules:
-            valid, wanted = value in rules["choices"], f"one of {', '.join(rules['choices'])}"
+            named = isinstance(value, str) and value.startswith("hf:") and value != "hf:"
+            valid = ("hf:NAME" if named else value) in rules["choices"]
+            wanted = f"one of {', '.join(rules['choices'])}"
+        elif kind is str:
+            valid, wanted = isinstance(value, str), "a path"
         elif "range" in rules:
             low, high = rules["range"]
             valid = type(value) in (int, kind) and low <= value <= high and math.isfinite(value)

@@ -41,7 +41,7 @@ def tune(
     if not sources.data:
         raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
     where, seed = choose_device(device), chosen.get("seed", 0)
-    problem = read_problem(sources, seed, progress)
+    problem = read_problem(sources, chosen, where, progress)
     if problem.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
     defaults = select_among_defaults(problem, {**sources.defaults(), **chosen}, where, progress)

@@ -129,7 +129,7 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
     )
     graph = full.with_edges(Edges.of({"is_a": edges}), Edges.of({"sibling": assumed}))
     data = clusters(full)
-    task = Problem.of(graph, replace(data, targets=full.close(data.targets)), None, 0)
+    task = Problem.of(graph, replace(data, targets=full.close(data.targets)), None, {})
     model = from_instances.fit(task, {**SMALL, "epochs": 30}, CPU)
     rows = {
         (row.kind, row.source, row.target): row

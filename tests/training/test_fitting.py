@@ -112,7 +112,7 @@ def test_withheld_edges_do_not_reach_the_weights(seed):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(HexGraph, "sample", lambda *_, rest=rest: (kept, rest))
             models.append(
-                fit(Problem.of(whole, data, None, 0), {**SMALL, "sample_ratio": 0.5}, CPU)
+                fit(Problem.of(whole, data, None, {}), {**SMALL, "sample_ratio": 0.5}, CPU)
             )
     assert models[0].constraints.withheld != models[1].constraints.withheld
     assert_close(weights(models[0]), weights(models[1]), atol=0, rtol=0)
@@ -170,13 +170,13 @@ AWKWARD = {
 def test_awkward_features_give_finite_scores(trait, scaling):
     data = clusters(tree(), rows=40)
     data = instances(AWKWARD[trait](np.abs(data.features.numeric)), data.targets)
-    model = fit(Problem.of(tree(), data, None, 0), {**SMALL, "scaling": scaling, "dim": 2}, CPU)
+    model = fit(Problem.of(tree(), data, None, {}), {**SMALL, "scaling": scaling, "dim": 2}, CPU)
     assert np.isfinite(predict(model, data)[0]).all()
 
 
 def test_one_row_and_a_graph_with_no_edges_are_enough():
     graph, data = HexGraph.from_edges(labels="ab"), instances(np.ones((1, 2)), [[1, 0]])
-    model = fit(Problem.of(graph, data, None, 0), SMALL, CPU)
+    model = fit(Problem.of(graph, data, None, {}), SMALL, CPU)
     assert predict(model, data)[1].tolist() == [[True, False]]
     assert model.notes[0].code == "no_validation"
 
