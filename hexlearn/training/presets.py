@@ -72,16 +72,12 @@ class Shape:
     single_path: bool
     flags: bool
     amounts: bool
+    encoder: str = "mlp"
 
 
 def for_instances(chosen: Mapping[str, Any], shape: Shape) -> list[Settings]:
     """Return the settings for validation to choose between."""
     check_values(chosen)
-    if chosen.get("encoder") == "ngrams":
-        raise HexlearnError(
-            "The ngrams encoder reads an ontology's text, and these instances are feature "
-            "columns. Leave out --encoder, or choose mlp or mobius."
-        )
     if chosen.get("preset") in _PAPER_PRESETS:
         return [Settings(**{**_PAPER_PRESETS[chosen["preset"]], **chosen})]
     scalings = ["quantile"] + ["log"] * (
@@ -108,7 +104,8 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
     """Return the settings for learning from the text of ``labels`` terms."""
     check_values(chosen)
     fixed = Settings(encoder="ngrams")
-    for name in ("preset", "encoder", "labels", "score", "objective"):
+    pretrained = chosen.get("encoder", "").startswith("hf:")
+    for name in ("preset", "labels", "score", "objective", *["encoder"] * (not pretrained)):
         if chosen.get(name, getattr(fixed, name)) != getattr(fixed, name):
             raise HexlearnError(
                 f"The {name} '{chosen[name]}' needs instances. Give them with --data, or leave it "
@@ -121,7 +118,8 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
 
 def _defaults(shape: Shape, clear: bool) -> dict[str, Any]:
     batch_size = min(max(shape.rows // (12 if clear else 6), 32), 256)
-    defaults = {
+    defaults: dict[str, Any] = {
+        "encoder": shape.encoder,
         "batch_size": batch_size,
         "patience": max(12, 100 // -(-shape.rows // batch_size)),
         "hidden_width": 512 if shape.rows > _MANY_ROWS else 256,
