@@ -75,4 +75,4 @@ def predict(
         f"Next: hexlearn infer-relations{where}",
     ]
     data = {"output": output, "rows": written.rows, "predicted": written.predicted}
-    return Result("\n".join(lines), {**data, "threshold": model.threshold}, notes + written.notes)
+    return Result("\n".join(lines), data, notes + written.notes)

@@ -30,6 +30,8 @@ def as_tensor(matrix: Matrix, device: torch.device) -> Tensor:
 
 def signed_scores(score: str, points: Tensor, directions: Tensor, offsets: Tensor) -> Tensor:
     """Return [..., labels] scores of hyperboloid points, positive inside, by one product."""
+    if score == "dot":
+        return points[..., :-1] @ directions.T - offsets
     if score == "ball":
         return balls.membership(to_poincare(points), balls.enclosing_balls(directions, offsets))
     return halfspaces.signed_distances(points, directions, offsets)
@@ -37,7 +39,10 @@ def signed_scores(score: str, points: Tensor, directions: Tensor, offsets: Tenso
 
 @dataclass(frozen=True)
 class LabelGeometry:
-    """Unit directions [labels, dim], offsets [labels], and how they turn a point into a logit."""
+    """Directions [labels, dim], offsets [labels], and how they turn a point into a logit.
+
+    The directions have unit length, except where ``score`` is ``dot``: those are free vectors.
+    """
 
     directions: Tensor
     offsets: Tensor

@@ -39,11 +39,14 @@ class Consistency:
         return self._propagator.cap_descendants(np.where(self._unseen, np.float32(0), raw))
 
     def choose(self, scores: NDArray[np.float32], threshold: float | NDArray) -> NDArray[np.bool_]:
-        """Return the labels that reach ``threshold``, given consistent scores.
+        """Return the labels that reach their ``threshold``, with their ancestors.
 
         Of two exclusive labels the higher one stays; the other goes, with its descendants.
         """
         chosen = scores >= threshold
+        if self._unseen is not None:
+            chosen &= ~self._unseen
+        chosen = self._propagator.raise_ancestors(chosen)
         rows = np.arange(len(chosen) if self._partners.nnz else 0)
         while len(rows):
             sets = sparse.csr_array(chosen[rows])

@@ -45,7 +45,7 @@ class Model:
     """All that ``hexlearn train`` learns.
 
     Attributes:
-        threshold: The score from which a label is predicted.
+        threshold: The score from which a label is predicted: one for all labels, or one each.
         targets: The closed labels of the training rows, or None for an ontology alone.
         observed: The labels of the training and validation rows, closed under the whole graph.
         points: Where each label's own instances fall on average, [labels, dim + 1].
@@ -58,7 +58,7 @@ class Model:
     constraints: Constraints
     inputs: Inputs
     network: Network
-    threshold: float
+    threshold: float | NDArray[np.float32]
     targets: sparse.csr_array | None
     observed: sparse.csr_array | None
     points: Tensor

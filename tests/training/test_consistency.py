@@ -91,3 +91,20 @@ def test_sampled_closure_hides_the_withheld_edges_from_the_targets():
     assert (targets.toarray().tolist(), len(constraints.mined)) == ([[True, False, False]], 0)
     constraints, targets = plan_for_instances(graph, annotated, Settings(sample_ratio=0.0))
     assert (targets.toarray().all(), len(constraints.mined)) == (True, 2)
+
+
+@given(graphs(), seeds, st.sampled_from([0.3, 1.0]))
+def test_the_guarantee_holds_for_any_thresholds(graph, seed, ratio):
+    random = np.random.default_rng(seed)
+    annotated = sparse.csr_array(random.random((6, 7)) < 0.15)
+    constraints, targets = plan_for_instances(graph, annotated, Settings(sample_ratio=ratio))
+    seen = label_counts(targets) > 0
+    consistency = Consistency(constraints, label_counts(targets))
+    scores = consistency.scores(random.random((30, 7), np.float32))
+    thresholds = random.choice(np.float32([0, 0.2, 0.5, np.inf]), 7)
+    chosen = consistency.choose(scores, thresholds)
+    assert metrics.hierarchy_violation(chosen, constraints.kept) == 0
+    assert not chosen[:, constraints.enforced].all(axis=2).any()
+    assert not chosen[:, ~seen].any()
+    if not len(constraints.enforced):
+        assert chosen[(scores >= thresholds) & seen].all()
