@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.data.views import Matrix, take_rows
 from hexlearn_ontologies.records import Note
-
-Matrix: TypeAlias = NDArray[np.floating] | sparse.csr_array
-"""An [instances, columns] matrix. NaN is a missing value."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +20,13 @@ class Features:
         numeric: The numeric columns. There may be none, but its height is always the row count.
         numeric_names: Their names, or None if the source names no columns.
         categorical: The other columns by name, as arrays of strings; "" is a missing value.
+        texts: The columns of prose or of sequences by name, as object arrays of strings.
     """
 
     numeric: Matrix
     numeric_names: tuple[str, ...] | None = None
     categorical: Mapping[str, NDArray] = field(default_factory=dict)
+    texts: Mapping[str, NDArray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.numeric.shape[0]
@@ -34,7 +34,9 @@ class Features:
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Return the given rows."""
         categorical = {name: column[rows] for name, column in self.categorical.items()}
-        return replace(self, numeric=self.numeric[rows], categorical=categorical)
+        texts = {name: column[rows] for name, column in self.texts.items()}
+        numeric = take_rows(self.numeric, rows)
+        return replace(self, numeric=numeric, categorical=categorical, texts=texts)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features, Matrix
@@ -14,7 +15,9 @@ from hexlearn.data.loading import read_instances
 from hexlearn.data.new_terms import read_terms
 from hexlearn.data.ngrams import TermVectors, Vocabulary
 from hexlearn.data.scaling import Scaler
+from hexlearn.nn.text import NgramEncoder
 from hexlearn.progress import SILENT, Progress
+from hexlearn.training.architecture import build_encoder
 from hexlearn.training.devices import CPU
 from hexlearn.training.settings import Settings
 from hexlearn_ontologies.files import StrPath
@@ -45,6 +48,10 @@ class TableInputs:
     def width(self) -> int:
         """The number of inputs of the encoder."""
         return self.columns.width
+
+    def encoder(self, settings: Settings) -> nn.Module:
+        """Return an untrained encoder for these inputs."""
+        return build_encoder(self.width, settings)
 
     def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
         """Read a file of instances."""
@@ -92,6 +99,10 @@ class TermInputs:
     def width(self) -> int:
         """The number of inputs of the encoder."""
         return len(self.vocabulary.ngrams)
+
+    def encoder(self, settings: Settings) -> nn.Module:
+        """Return an untrained encoder for these inputs."""
+        return NgramEncoder(self.width, settings.dim)
 
     def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
         """Read a file of new terms."""
