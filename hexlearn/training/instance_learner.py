@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -36,6 +36,7 @@ class InstanceLearner:
 
     Args:
         start: A network to go on from. Without one, ``settings.start`` makes the first labels.
+        encoder: Makes the untrained encoder, where the settings alone do not describe it.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class InstanceLearner:
         settings: Settings,
         device: torch.device,
         start: Network | None = None,
+        encoder: Callable[[], nn.Module] | None = None,
     ) -> None:
         self.settings = settings
         # A half-space that no row is in has nothing to learn from the rows: it starts small, and
@@ -68,7 +70,8 @@ class InstanceLearner:
             self._encoder = copy.deepcopy(start.encoder)
             first = start.geometry.directions[order], start.geometry.offsets[order]
         else:
-            self._encoder = build_encoder(inputs.shape[1], settings).to(device)
+            self._encoder = encoder() if encoder else build_encoder(inputs.shape[1], settings)
+            self._encoder.to(device)
             first = self._first_labels(inputs, targets, device)
         self._use((Anchors if settings.labels == "anchors" else HalfSpaces)(*first).to(device))
         if (settings.labels, settings.objective) == ("halfspaces", "cross-entropy"):

@@ -18,7 +18,6 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.storage import check_version, pack_edges, unpack_edges
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.outputs import atomic_folder, check_writable
-from hexlearn.training.architecture import build_encoder
 from hexlearn.training.constraints import Constraints
 from hexlearn.training.devices import seeded
 from hexlearn.training.hiding import Hidden
@@ -128,7 +127,7 @@ def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
     weights = load_file(folder / "weights.safetensors")
     evidence = load_file(folder / "evidence.safetensors")
     with seeded(0):  # loading must not use up the caller's random numbers
-        encoder = build_encoder(inputs.width, settings).eval()
+        encoder = inputs.encoder(settings).eval()
     encoder.load_state_dict(
         {k: torch.from_numpy(v) for k, v in _within("encoder", weights).items()}
     )
