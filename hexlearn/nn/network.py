@@ -53,6 +53,11 @@ class LabelGeometry:
         """Return [..., labels] logits for hyperboloid points [..., dim + 1]."""
         return signed_scores(self.score, points, self.directions, self.offsets) * self.temperature
 
+    def only(self, labels: NDArray) -> "LabelGeometry":
+        """Return the geometry of these labels alone."""
+        places = torch.from_numpy(labels)
+        return replace(self, directions=self.directions[places], offsets=self.offsets[places])
+
     def margins(self, pairs: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return by what angle each pair's first label is inside, and apart from, its second.
 
@@ -90,11 +95,14 @@ class Network:
 
     def scores(self, inputs: Matrix) -> NDArray[np.float32]:
         """Return the geometry's own [rows, labels] scores: the members' mean probability."""
-        blocks = [
-            torch.stack([self.geometry.logits(member).sigmoid_() for member in points]).mean(0)
-            for points in self.points(inputs)
-        ]
-        return torch.cat(blocks).cpu().numpy()
+        return np.concatenate([self.scores_at(points) for points in self.points(inputs)])
+
+    def scores_at(self, points: Tensor) -> NDArray[np.float32]:
+        """As :meth:`scores`, for one block of :meth:`points`."""
+        total = self.geometry.logits(points[0]).sigmoid_()
+        for member in points[1:]:
+            total += self.geometry.logits(member).sigmoid_()
+        return total.div_(len(points)).cpu().numpy()
 
     def to(self, device: torch.device) -> "Network":
         """Return a copy on another device, or this network if it is there."""

@@ -1,10 +1,11 @@
 """A trained model, and its predictions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
@@ -17,8 +18,11 @@ from hexlearn.training.consistency import Consistency
 from hexlearn.training.constraints import Constraints
 from hexlearn.training.hiding import Hidden
 from hexlearn.training.inputs import Inputs
+from hexlearn.training.listing import Listing, TieOrder
 from hexlearn.training.loop import Epoch
 from hexlearn.training.settings import Settings
+from hexlearn.training.shortlist import BLOCK_ROWS, Shortlister
+from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
 _BLOCK_SCORES = 8_000_000
@@ -51,6 +55,7 @@ class Model:
         points: Where each label's own instances fall on average, [labels, dim + 1].
         probes: Earlier states of training, with the kept edges that they were not shown.
         validation: The best validation score: mAP, or MRR for an ontology alone.
+        metrics: What ``evaluate`` gives on the validation rows, under ``model`` and ``baseline``.
     """
 
     settings: Settings
@@ -66,20 +71,33 @@ class Model:
     history: tuple[Epoch, ...]
     validation: float | None
     notes: tuple[Note, ...]
+    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    def on(self, device: torch.device) -> "Model":
+        """Return the model with its network on a device."""
+        network = self.network.to(device)
+        return self if network is self.network else replace(self, network=network)
 
     def predict_blocks(self, matrix: Matrix, raw: bool = False) -> Iterator[tuple[Scores, Sets]]:
         """Yield the scores and the predicted sets of a few rows at a time.
 
         ``raw`` gives the geometry's own scores, which carry no guarantee.
         """
-        size = max(1, _BLOCK_SCORES // len(self.graph.labels))
-        for start in range(0, matrix.shape[0], size):
-            scores = self.network.scores(matrix[start : start + size])
-            if raw:
-                yield scores, scores >= self.threshold
-            else:
-                scores = self.consistency.scores(scores)
-                yield scores, self.consistency.choose(scores, self.threshold)
+        for points in self._points(matrix):
+            yield from self._blocks_at(points, raw)
+
+    def best_labels(self, matrix: Matrix, top_k: int, raw: bool = False) -> Iterator[Listing]:
+        """Yield the ``top_k`` best of :meth:`predict_blocks`, with parents first on a tie."""
+        ties = TieOrder.of(self.graph)
+        shortlister = None if raw else self._shortlister(top_k, ties)
+        for encoded in self._points(matrix):
+            for points in encoded.split(BLOCK_ROWS, dim=1):
+                # The mean probability of an ensemble follows no one product.
+                if shortlister and len(points) == 1 and (listing := shortlister(points[0])):
+                    yield listing
+                else:
+                    for block in self._blocks_at(points, raw):
+                        yield Listing.of_scores(*block, top_k, ties)
 
     def predict(self, matrix: Matrix, raw: bool = False) -> tuple[Scores, Sets]:
         """Return the [rows, labels] scores and predicted sets."""
@@ -113,3 +131,36 @@ class Model:
         """The final pass."""
         counts = None if self.targets is None else label_counts(self.targets)
         return Consistency(self.constraints, counts)
+
+    @cached_property
+    def _scored_network(self) -> Network:
+        """The network less the labels that the final pass sets to 0."""
+        return replace(self.network, geometry=self.network.geometry.only(self.consistency.scored))
+
+    def _points(self, matrix: Matrix) -> Iterator[Tensor]:
+        start = 0
+        for points in self.network.points(matrix):
+            lost = np.flatnonzero(~points[..., -1].isfinite().all(0).cpu().numpy())
+            if len(lost):
+                raise HexlearnError(
+                    f"Row {start + lost[0] + 1:,} has values too far beyond those of training to "
+                    "be scored. Check its features and their units."
+                )
+            start += points.shape[1]
+            yield points
+
+    def _blocks_at(self, points: Tensor, raw: bool) -> Iterator[tuple[Scores, Sets]]:
+        for some in points.split(max(1, _BLOCK_SCORES // len(self.graph.labels)), dim=1):
+            if raw:
+                scores = self.network.scores_at(some)
+                yield scores, scores >= self.threshold
+            else:
+                scores = self.consistency.scores(self._scored_network.scores_at(some))
+                yield scores, self.consistency.choose(scores, self.threshold)
+
+    def _shortlister(self, top_k: int, ties: TieOrder) -> Shortlister | None:
+        geometry, consistency = self._scored_network.geometry, self.consistency
+        if self.targets is None or geometry.score != "distance" or top_k > len(consistency.scored):
+            return None
+        counts = label_counts(self.targets)
+        return Shortlister(geometry, consistency, counts, self.threshold, top_k, ties)
