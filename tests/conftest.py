@@ -19,6 +19,11 @@ def cases():
 
 
 @pytest.fixture(scope="session")
+def example():
+    return TESTS.parent / "ontologies" / "hexlearn_ontologies" / "example"
+
+
+@pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("HEXLEARN_DATA", TESTS.parent.parent / "shared" / "data"))
     if not folder.is_dir():

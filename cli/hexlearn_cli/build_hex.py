@@ -2,7 +2,6 @@
 
 import shlex
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import click
@@ -84,13 +83,9 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
     """
     from hexlearn import building
     from hexlearn.outputs import check_writable
-    from hexlearn_ontologies.errors import file_error
     from hexlearn_ontologies.records import is_named
 
-    check_writable(output)
-    inputs = filter(None, (*sources, *options["data"], options["labels"]))
-    if Path(output).resolve() in {Path(name).resolve() for name in inputs}:
-        raise file_error(output, "the output would replace an input. Choose another with -o.")
+    check_writable(output, inputs=[*sources, *options["data"], *filter(None, [options["labels"]])])
     graph = building.build_hex(sources, progress=progress, **options)
     with progress.task("Minimising"):
         edges = {"implications": graph.minimal_implications, "exclusions": graph.minimal_exclusions}

@@ -9,7 +9,7 @@ from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 
 
-@click.command()
+@click.command(short_help="Show what labelled data match in the graph, and what they contradict.")
 @click.option(
     "--hex",
     "hex_path",
@@ -29,7 +29,7 @@ from hexlearn_cli.console import Result, reporting
     metavar="experimental|all|CODES",
     help="The annotations that count. Join codes by commas: IDA,IMP.",
 )
-@click.option("--output", "-o", metavar="FILE", help="Write the closed labels as id, label rows.")
+@click.option("-o", "--output", metavar="FILE", help="Write the closed labels as id, label rows.")
 @reporting
 def check(
     hex_path: str,
@@ -45,6 +45,7 @@ def check(
     constraints the data contradict.
 
     \b
+    Examples:
         hexlearn check --data train.csv
         hexlearn check --labels yeast.gaf.gz --evidence all -o closed.tsv
     """
@@ -57,7 +58,7 @@ def check(
     from hexlearn_ontologies.errors import HexlearnError
 
     if output:
-        check_writable(output)
+        check_writable(output, inputs=[*data, hex_path, *filter(None, [labels])])
     with progress.task("Checking the data"):
         report = check_data(data, HexGraph.load(hex_path), labels=labels, evidence=evidence)
     lines = [str(report), ""]

@@ -1,5 +1,7 @@
 """``hexlearn export``."""
 
+import shlex
+
 import click
 
 from hexlearn.progress import Progress
@@ -42,7 +44,7 @@ def export(graph_path: str, output: str, asserted: bool, progress: Progress) -> 
     return Result(
         f"Wrote {output}: {written.implications:,} implications and "
         f"{written.exclusions:,} exclusions.\n"
-        f"Next: open it in another tool, or edit it and run hexlearn build-hex {output}",
+        f"Next: open it elsewhere, or edit it and run hexlearn build-hex {shlex.quote(output)}",
         {"output": output, "implications": written.implications, "exclusions": written.exclusions},
         written.notes,
     )

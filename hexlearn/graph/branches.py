@@ -34,8 +34,10 @@ def cut_branch(ontology: Ontology, namespaces: Collection[str], roots: Collectio
 def _in_namespaces(ontology: Ontology, namespaces: Collection[str]) -> set[str]:
     present = {term.namespace for term in ontology.terms} - {""}
     if unknown := sorted(set(namespaces) - present):
+        near = get_close_matches(unknown[0].lower(), sorted(present), 1)
         way_out = (
-            f"Choose from: {', '.join(sorted(present)[:30])}."
+            "".join(f"Did you mean {name}? " for name in near)
+            + f"Choose from: {', '.join(sorted(present)[:30])}."
             if present
             else "It declares none: cut out a branch with --root."
         )
@@ -58,7 +60,9 @@ def _find(ontology: Ontology, root: str) -> str:
     if len(meant) > 1:
         raise HexlearnError(f"--root {root!r} fits {', '.join(meant[:10])}. Give one of these ids.")
     if not meant:
-        near = get_close_matches(root, [term.name for term in ontology.terms], 3, 0.8)
+        spellings = {text.casefold(): text for term in ontology.terms for text in term[:2]}
+        near = [spellings[key] for key in get_close_matches(root.casefold(), spellings, 3, 0.8)]
+        near = [term.name for term in ontology.terms if root in term.synonyms][:3] or near
         example = ontology.terms[0].id
         way_out = f"Did you mean: {'; '.join(near)}?" if near else f"Ids look like {example}."
         raise HexlearnError(f"--root names {root!r}, and no term has that id or name. {way_out}")
