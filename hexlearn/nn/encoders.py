@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from hexlearn.geometry.points import from_poincare, lift, translate
-from hexlearn.nn.layers import Linear, dropout
+from hexlearn.nn.layers import Linear, dropout, jitter
 from hexlearn.nn.poincare import geoopt, unit_ball
 
 # Far from the origin, distance grows with the logarithm of the features and scores lose contrast.
@@ -29,7 +29,13 @@ class Perceptron(nn.Module):
     Args:
         widths: The number of inputs, then the width of each hidden layer, then the outputs.
         skip: Whether a linear map of the inputs is added to the outputs.
+
+    Attributes:
+        mixed_precision: Whether training multiplies in bfloat16. The outputs are float32 even so,
+            since half precision would put points on the boundary of the ball.
     """
+
+    mixed_precision = False
 
     def __init__(self, widths: Sequence[int], members: int, noise: Noise, skip: bool) -> None:
         super().__init__()
@@ -38,6 +44,12 @@ class Perceptron(nn.Module):
         self.skip = Linear(members, widths[0], widths[-1]) if skip else None
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if not (self.mixed_precision and self.training):
+            return self._outputs(inputs)
+        with torch.autocast(inputs.device.type, torch.bfloat16):
+            return self._outputs(inputs).float()
+
+    def _outputs(self, inputs: Tensor) -> Tensor:
         noise, training = self.noise, self.training
         if inputs.is_sparse:
             values = dropout(inputs.values(), noise.input_dropout, training)
@@ -46,8 +58,7 @@ class Perceptron(nn.Module):
             )
         else:
             inputs = dropout(inputs.expand(self.members, -1, -1), noise.input_dropout, training)
-            if training and noise.input_deviation:
-                inputs = torch.randn_like(inputs).mul_(noise.input_deviation).add_(inputs)
+            inputs = jitter(inputs, noise.input_deviation, training)
         *hidden_layers, last = self.layers
         hidden = inputs
         for layer in hidden_layers:

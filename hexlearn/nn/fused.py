@@ -2,13 +2,25 @@
 
 Autograd would make some thirty passes over the label table and the score matrix, each into fresh
 memory, and those would cost several times the three matrix products. This makes about half as
-many, in place.
+many, in place, on one block of labels at a time.
 """
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+# Scores in a block. On the CPU a small block stays in the cache; a GPU wants few, large kernels.
+_MOST_UNSPLIT, _CPU_BLOCK, _GPU_BLOCK = 2**22, 2**18, 2**25
+
+
+def label_blocks(points: Tensor, labels: int) -> list[slice]:
+    """Cut the labels so that a block's scores for [members, batch, ...] points are bounded."""
+    rows = max(1, points.shape[0] * points.shape[1])
+    size = max(1, (_CPU_BLOCK if points.device.type == "cpu" else _GPU_BLOCK) // rows)
+    if rows * labels <= _MOST_UNSPLIT:
+        return [slice(0, labels)]
+    return [slice(start, start + size) for start in range(0, labels, size)]
 
 
 class Gradients(NamedTuple):
@@ -21,6 +33,8 @@ class Gradients(NamedTuple):
 
 class FusedCrossEntropy:
     """The weighted cross-entropy of ``T asinh(cosh(a) <u, v> / |u| - sinh(a) time)``."""
+
+    UNSAVED = ("_space",)
 
     def __init__(self) -> None:
         self._space = torch.empty(0)
@@ -43,6 +57,25 @@ class FusedCrossEntropy:
             targets: [batch, labels].
             weights: [batch, 1].
         """
+        by_points, by_offsets, by_temperature = torch.zeros_like(points), [], 0 * temperature
+        for block in label_blocks(points, len(offsets)):
+            given = (points, directions[block], offsets[block], temperature, targets[:, block])
+            part = self._of_block(*given, weights, direction_gradients[block])
+            by_points += part.points
+            by_offsets.append(part.offsets)
+            by_temperature += part.temperature
+        return Gradients(by_points, torch.cat(by_offsets), by_temperature)
+
+    def _of_block(
+        self,
+        points: Tensor,
+        directions: Tensor,
+        offsets: Tensor,
+        temperature: Tensor,
+        targets: Tensor,
+        weights: Tensor,
+        direction_gradients: Tensor,
+    ) -> Gradients:
         members, batch, labels = len(points), *targets.shape
         if (
             self._space.numel() < 4 * members * batch * labels

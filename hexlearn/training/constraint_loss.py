@@ -23,6 +23,8 @@ class ConstraintLoss:
     tell apart. So the weight of each kind eases off while ``constraint_target`` of it holds.
     """
 
+    UNSAVED = ("_groups", "_means")
+
     def __init__(self, constraints: Constraints, settings: Settings, device: torch.device) -> None:
         kept = constraints.kept
         groups = (

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from hexlearn.data.columns import Columns
+from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
@@ -67,14 +68,27 @@ def read_problem(
         else:
             graph = HexGraph.load(sources.graph)
         data = load_labelled(sources.data, graph, **options)
-        valid, notes = None, data.notes
+        valid = None
         if sources.valid is not None:
-            like = Columns.fit(data.features)
-            valid = load_labelled([sources.valid], graph, like=like, **options)
-            notes += tuple(
-                replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
-                for note in valid.notes
+            valid = load_labelled(
+                [sources.valid], graph, like=Columns.fit(data.features), **options
             )
+    return pose(graph, data, valid, chosen, device, progress)
+
+
+def pose(
+    graph: HexGraph,
+    data: LabelledInstances,
+    valid: LabelledInstances | None,
+    chosen: Mapping[str, Any],
+    device: torch.device,
+    progress: Progress = SILENT,
+) -> Problem:
+    """Encode rows that have been read, and say what matched."""
+    notes = data.notes + tuple(
+        replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
+        for note in (() if valid is None else valid.notes)
+    )
     problem = Problem.of(graph, data, valid, chosen, device, progress)
     problem = replace(problem, notes=notes + problem.notes)
     for note in problem.notes:

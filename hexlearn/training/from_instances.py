@@ -1,6 +1,6 @@
 """The stages of training on instances: select on validation rows, then finish or refit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,12 +11,14 @@ from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training import presets
 from hexlearn.training.constraints import Constraints
-from hexlearn.training.devices import seeded
+from hexlearn.training.devices import CPU, larger_batch, seeded
 from hexlearn.training.hiding import Hidden, hide_in_turns
-from hexlearn.training.loop import Outcome, Stopping, run_epochs
+from hexlearn.training.journal import Journal
+from hexlearn.training.loop import DivergenceError, Job, Learner, Outcome, Stopping, run_epochs
 from hexlearn.training.model import Model, Probe
 from hexlearn.training.problem import Judge, Prepared, Problem
 from hexlearn.training.settings import Settings
+from hexlearn.training.team import ALONE, Team
 from hexlearn.training.validation import DEFAULT_THRESHOLD
 
 _FINISH_SHARE = 0.1
@@ -41,84 +43,135 @@ class Selection:
 
 
 def select(
-    problem: Problem, settings: Settings, device: torch.device, progress: Progress, stage: str
+    problem: Problem, settings: Settings, job: Job, progress: Progress, stage: str
 ) -> Selection:
     """Train until the validation rows stop improving."""
-    prepared = Prepared.of(problem, problem.train, settings)
-    kept = prepared.constraints.kept
-    # With nothing withheld, some edges wait outside this stage: they calibrate infer-relations.
-    turns = hide_in_turns(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
-    shown = prepared.constraints.without(turns[0]) if turns else prepared.constraints
-    hidden = turns[0] if turns else None
-    with seeded(settings.seed):
-        with progress.task("Starting the labels"):
-            learner = replace(prepared, constraints=shown).learner(device)
-        if problem.valid is None:
-            outcome = run_epochs(learner, stage, settings.epochs, progress)
+    with progress.task("Scaling the rows and planning the constraints"):
+        prepared = Prepared.of(problem, problem.train, settings)
+        kept = prepared.constraints.kept
+        # With nothing withheld, some edges wait outside this stage, to calibrate infer-relations.
+        turns = hide_in_turns(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
+        shown = prepared.constraints.without(turns[0]) if turns else prepared.constraints
+        judge = None if problem.valid is None else Judge(problem, prepared)
+    period = -(-_STEPS_PER_VALIDATION * settings.batch_size // prepared.targets.shape[0])
+    period = min(period, max(1, settings.patience // 4))
+    unmet = partial(_unmet, shown, settings)
+    stopping = Stopping(judge.score, settings.patience, period, unmet) if judge else None
+
+    def concluded(outcome: Outcome) -> Selection:
+        hidden = turns[0] if turns else None
+        if judge is None:
             return Selection(prepared, outcome, DEFAULT_THRESHOLD, hidden)
-        judge = Judge(problem, prepared)
-        period = -(-_STEPS_PER_VALIDATION * settings.batch_size // prepared.targets.shape[0])
-        period = min(period, max(1, settings.patience // 4))
-        stopping = Stopping(
-            judge.score, settings.patience, period, partial(_unmet, shown, settings)
-        )
-        outcome = run_epochs(learner, stage, settings.epochs, progress, stopping)
-    gain = judge.gain(outcome.best.validation or 0.0)
-    return Selection(prepared, outcome, judge.threshold(outcome.network), hidden, gain)
+        gain = judge.gain(outcome.best.validation or 0.0)
+        return Selection(prepared, outcome, judge.threshold(outcome.network), hidden, gain)
+
+    with seeded(settings.seed):
+        learner = _start(replace(prepared, constraints=shown), job, progress)
+        try:
+            return concluded(run_epochs(learner, stage, settings.epochs, progress, stopping, job))
+        except DivergenceError as error:
+            if error.outcome:
+                error.model = _model(problem, [concluded(error.outcome)])
+            raise
 
 
 def select_among_defaults(
-    problem: Problem, chosen: Mapping[str, Any], device: torch.device, progress: Progress
-) -> list[Selection]:
+    problem: Problem, chosen: Mapping[str, Any], job: Job, progress: Progress
+) -> Iterator[Selection]:
     """Run each set of defaults that the data call for."""
-    shape = problem.shape(chosen)
+    with progress.task("Choosing the settings"):
+        shape = problem.shape(chosen)
+    batch_size = larger_batch(job.device, shape.rows)
+    if batch_size and chosen.get("preset", "default") == "default":
+        chosen = {"batch_size": batch_size, **chosen}
     candidates = presets.for_instances(chosen, shape)[: 1 if problem.valid is None else None]
-    selections = [
-        select(problem, settings, device, progress, f"Training, {settings.scaling} scaling")
-        for settings in candidates
-    ]
-    best = max(selections, key=lambda selection: selection.score)
+    selections = []
+    for settings in candidates:
+        stage = f"Training, {settings.scaling} scaling"
+        selections.append(select(problem, settings, job, progress, stage))
+        yield selections[-1]
+    best = _best(selections)
     if best.gain is not None:
         other = presets.second_opinion(chosen, shape, best.prepared.settings, best.gain)
         if other not in candidates:
-            selections.append(select(problem, other, device, progress, "Training with other noise"))
-    return selections
+            yield select(problem, other, job, progress, "Training with other noise")
 
 
 def fit(
-    problem: Problem, chosen: Mapping[str, Any], device: torch.device, progress: Progress = SILENT
+    problem: Problem,
+    chosen: Mapping[str, Any],
+    device: torch.device,
+    progress: Progress = SILENT,
+    journal: Journal | None = None,
+    team: Team = ALONE,
 ) -> Model:
     """Train a model. ``chosen`` holds the settings that the user gave."""
-    selections = select_among_defaults(problem, chosen, device, progress)
-    best = max(selections, key=lambda selection: selection.score)
-    prepared, outcome, settings = best.prepared, best.outcome, best.prepared.settings
+    job, selections = Job(journal or Journal(), team, device), []
+    try:
+        for selection in select_among_defaults(problem, chosen, job, progress):
+            selections.append(selection)
+        last = _last_stage(problem, _best(selections), job, progress)
+    except DivergenceError as error:
+        if selections:
+            error.model = _model(problem, selections)
+        raise
+    with progress.task("Placing the labels among their rows"):
+        return _model(problem, selections, last)
+
+
+def _best(selections: Sequence[Selection]) -> Selection:
+    return max(selections, key=lambda selection: selection.score)
+
+
+def _start(
+    prepared: Prepared, job: Job, progress: Progress, network: Network | None = None
+) -> Learner:
+    with progress.task("Starting the labels"):
+        return prepared.learner(job.device, network).share_with(job.team)
+
+
+def _last_stage(
+    problem: Problem, best: Selection, job: Job, progress: Progress
+) -> tuple[Prepared, Outcome] | None:
+    """Refit on all rows, or bring back the hidden edges, if either is called for."""
+    prepared, settings, epochs = best.prepared, best.prepared.settings, best.outcome.best.epoch
+    if settings.refit and problem.valid is not None:
+        with progress.task("Scaling the rows and planning the constraints"):
+            prepared = Prepared.of(problem, problem.all_rows(), settings)
+        stage, network = "Refitting on all rows", None
+    elif best.hidden is not None:
+        stage, network = "Finishing with every edge", best.outcome.network
+        epochs = max(1, round(_FINISH_SHARE * epochs))
+    else:
+        return None
+    with seeded(settings.seed):
+        learner = _start(prepared, job, progress, network)
+        return prepared, run_epochs(learner, stage, epochs, progress, None, job)
+
+
+def _model(
+    problem: Problem, selections: Sequence[Selection], last: tuple[Prepared, Outcome] | None = None
+) -> Model:
+    best = _best(selections)
+    prepared, outcome = last or (best.prepared, best.outcome)
     history = tuple(epoch for selection in selections for epoch in selection.outcome.history)
     probes: tuple[Probe, ...] = ()
     if best.hidden is not None:
-        geometry = outcome.network.to(torch.device("cpu")).geometry
-        probes = (Probe(best.hidden, geometry, prepared.label_points(outcome.network)),)
-
-    with seeded(settings.seed):
-        if settings.refit and problem.valid is not None:
-            prepared = Prepared.of(problem, problem.all_rows(), settings)
-            stage = "Refitting on all rows"
-            outcome = run_epochs(prepared.learner(device), stage, outcome.best.epoch, progress)
-        elif probes:
-            epochs = max(1, round(_FINISH_SHARE * outcome.best.epoch))
-            learner = prepared.learner(device, outcome.network)
-            outcome = run_epochs(learner, "Finishing with every edge", epochs, progress)
+        unaware = best.outcome.network
+        points = best.prepared.label_points(unaware)
+        probes = (Probe(best.hidden, unaware.to(CPU).geometry, points),)
     return Model(
-        settings=settings,
+        settings=prepared.settings,
         graph=problem.graph,
         constraints=prepared.constraints,
         inputs=prepared.inputs,
         points=prepared.label_points(outcome.network),
-        network=outcome.network.to(torch.device("cpu")),
+        network=outcome.network.to(CPU),
         threshold=best.threshold,
         targets=prepared.targets,
         observed=problem.graph.close(problem.all_rows().annotated),
         probes=probes,
-        history=history + (() if outcome is best.outcome else outcome.history),
+        history=history + (outcome.history if last else ()),
         validation=best.outcome.best.validation,
         notes=(*problem.notes, *prepared.constraints.notes),
     )

@@ -4,17 +4,21 @@ import copy
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import Self
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from hexlearn.data.instances import Matrix
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.graph.cooccurrence import label_counts
-from hexlearn.nn.fused import FusedCrossEntropy
+from hexlearn.nn.encoders import Perceptron
+from hexlearn.nn.fused import FusedCrossEntropy, label_blocks
 from hexlearn.nn.labels import MAX_OFFSET, Anchors, HalfSpaces, offsets_from_frequencies
+from hexlearn.nn.layers import share_of
 from hexlearn.nn.losses import membership_loss
 from hexlearn.nn.network import LabelGeometry, Network, as_tensor, signed_scores
 from hexlearn.training.architecture import build_encoder
@@ -23,6 +27,7 @@ from hexlearn.training.constraint_loss import ConstraintLoss
 from hexlearn.training.constraints import Constraints
 from hexlearn.training.optimiser import Optimiser
 from hexlearn.training.settings import Settings
+from hexlearn.training.team import ALONE, Team
 
 _SHRINKAGE_ROWS = 10
 _IDENTITY_SHARE, _LEAN = 0.4, 0.17
@@ -39,6 +44,8 @@ class InstanceLearner:
         encoder: Makes the untrained encoder, where the settings alone do not describe it.
     """
 
+    UNSAVED = ("settings", "batches", "_table_gradient", "_team", "_parallel")
+
     def __init__(
         self,
         inputs: Matrix,
@@ -49,7 +56,8 @@ class InstanceLearner:
         start: Network | None = None,
         encoder: Callable[[], nn.Module] | None = None,
     ) -> None:
-        self.settings = settings
+        self.settings, self._team = settings, ALONE
+        self._parallel: nn.Module | None = None
         # A half-space that no row is in has nothing to learn from the rows: it starts small, and
         # only constraints move it. The paper's anchors start anywhere, so they all need the rows.
         scored = (label_counts(targets) > 0) | (settings.labels == "anchors")
@@ -72,10 +80,18 @@ class InstanceLearner:
         else:
             self._encoder = encoder() if encoder else build_encoder(inputs.shape[1], settings)
             self._encoder.to(device)
+            for module in self._encoder.modules():
+                if isinstance(module, Perceptron):
+                    module.mixed_precision = settings.mixed_precision
             first = self._first_labels(inputs, targets, device)
         self._use((Anchors if settings.labels == "anchors" else HalfSpaces)(*first).to(device))
         if (settings.labels, settings.objective) == ("halfspaces", "cross-entropy"):
             self._table_gradient = torch.zeros_like(first[0])
+
+    def share_with(self, team: Team) -> Self:
+        """From now on, learn from this process's share of each batch, and average the gradients."""
+        self._team, self._parallel = team, team.parallel(self._encoder)
+        return self
 
     def run_epoch(self) -> float:
         """Pass over the training rows once, and return the loss on the last few of them."""
@@ -87,27 +103,41 @@ class InstanceLearner:
             self.step(*batch)
             recent.append(batch)
         with torch.no_grad():
-            return self.loss(*map(torch.cat, zip(*recent, strict=True))).item()
+            loss = self.loss(*map(torch.cat, zip(*recent, strict=True)))
+        self._team.average([loss])
+        return loss.item()
 
     def step(self, inputs: Tensor, targets: Tensor) -> None:
         """Take one step on a batch, without waiting for the device."""
         self.backward(inputs, targets)
+        # The encoder's gradients are averaged already, by DistributedDataParallel.
+        others = (*self._labels.parameters(), self._log_temperature)
+        self._team.average(weight.grad for weight in others if weight.grad is not None)
         self._optimiser.step()
 
     def loss(self, inputs: Tensor, targets: Tensor) -> Tensor:
-        """Return the loss on a batch."""
+        """Return the loss on a batch: its mean over the processes, if there are several."""
         drawn = self._constraints.draw()
         labels = torch.cat([torch.arange(self._scored, device=drawn.device), drawn])
         directions, offsets = (
             part.split([self._scored, len(drawn)]) for part in self._labels(labels)
         )
-        points = self._encoder(inputs if not inputs.is_sparse else inputs.coalesce())
-        logits = signed_scores(self.settings.score, points, directions[0], offsets[0])
-        logits = logits * self._log_temperature.exp()
-        membership = membership_loss(
-            logits, targets, self._weights(targets, points), self.settings.objective
-        )
-        return membership + self._constraints.of(directions[1], offsets[1])
+        points, targets, weights = self._share(inputs, targets)
+
+        def membership(block: slice) -> Tensor:
+            labels = directions[0][block], offsets[0][block]
+            logits = signed_scores(self.settings.score, points, *labels)
+            logits = logits * self._log_temperature.exp()
+            return membership_loss(logits, targets[:, block], weights, self.settings.objective)
+
+        first, *rest = label_blocks(points, self._scored)
+        loss = membership(first)
+        for block in rest:
+            # Computed again for its gradient, so that the scores of only one block are held.
+            loss = loss + checkpoint(
+                membership, block, use_reentrant=False, preserve_rng_state=False
+            )
+        return loss + self._constraints.of(directions[1], offsets[1])
 
     def backward(self, inputs: Tensor, targets: Tensor) -> None:
         """Set the gradients of :meth:`loss`, by the fused route where there is one."""
@@ -118,9 +148,10 @@ class InstanceLearner:
         count, drawn = self._scored, self._constraints.draw()
         directions, offsets = labels.directions.detach(), labels.offsets.detach()
         offsets.clamp_(-MAX_OFFSET, MAX_OFFSET)
-        points, temperature = self._encoder(inputs), self._log_temperature.detach().exp()
+        points, targets, weights = self._share(inputs, targets)
+        temperature = self._log_temperature.detach().exp()
         given = (points, directions[:count], offsets[:count], temperature, targets)
-        gradients = self._fused(*given, self._weights(targets, points), table[:count])
+        gradients = self._fused(*given, weights, table[:count])
         points.backward(gradients.points)
         ends = [part.index_select(0, drawn).requires_grad_() for part in (directions, offsets)]
         by_directions, by_offsets = torch.autograd.grad(self._constraints.of(*ends), ends)
@@ -144,10 +175,15 @@ class InstanceLearner:
         geometry = LabelGeometry(unit(directions), offsets, temperature, self.settings.score)
         return Network(encoder, geometry)
 
-    def _weights(self, targets: Tensor, points: Tensor) -> Tensor:
-        """mAP counts every row alike, but a row with many labels has more terms in the loss."""
+    def _share(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the points, the targets and the weights of this process's rows of a batch."""
+        rows, encoder = self._team.share(len(targets)), self._parallel or self._encoder
+        with share_of(inputs.coalesce() if inputs.is_sparse else inputs, rows) as share:
+            points = encoder(share)
+        # mAP counts every row alike, but a row with many labels has more terms in the loss.
         weights = targets.sum(1, keepdim=True).clamp_min(1) ** -self.settings.row_balance
-        return weights / (weights.sum() * len(points))
+        weights = weights / (weights.sum() * (len(points) / self._team.size))
+        return points, targets[rows], weights[rows]
 
     def _use(self, labels: nn.Module) -> None:
         self._labels = labels

@@ -20,6 +20,7 @@ from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.nn.text import NgramEncoder, RowTable, bag_sums
 from hexlearn.training.constraint_loss import ConstraintLoss
 from hexlearn.training.constraints import Constraints
+from hexlearn.training.devices import send
 from hexlearn.training.optimiser import Optimiser
 from hexlearn.training.settings import Settings
 
@@ -41,6 +42,8 @@ class OntologyLearner:
     A label's direction is the sum of the vectors of its n-grams, which the encoder shares, and one
     of its own. So labels with like names lie close even where no edge says so.
     """
+
+    UNSAVED = ("settings", "_text", "_label_text", "_identity", "_ancestors", "_parents")
 
     def __init__(
         self, text: TermVectors, constraints: Constraints, settings: Settings, device: torch.device
@@ -172,4 +175,4 @@ class OntologyLearner:
         return self._encoder.place(self._ngrams.sums(unit_rows(bags)))
 
     def _tensor(self, array: NDArray) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
+        return send(torch.from_numpy(array), self._device)

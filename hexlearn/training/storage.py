@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,8 @@ def save_model(model: Model, path: StrPath) -> None:
     inputs, input_arrays = model.inputs.state()
     encoder = {name: _array(tensor) for name, tensor in model.network.encoder.state_dict().items()}
     weights = _under("encoder", encoder) | _geometry_arrays("labels", model.network.geometry)
+    shared = np.ndim(model.threshold) == 0
+    weights |= {} if shared else {"thresholds": np.asarray(model.threshold, np.float32)}
     evidence = {"points": _array(model.points)}
     for name, rows in (("targets", model.targets), ("observed", model.observed)):
         if rows is not None:
@@ -78,7 +81,10 @@ def save_model(model: Model, path: StrPath) -> None:
             "format": FORMAT,
             "version": VERSION,
             "settings": asdict(model.settings),
-            "threshold": model.threshold,
+            "threshold": float(model.threshold) if shared else None,
+            "metrics": _each_figure(
+                model.metrics, lambda x: float(x) if math.isfinite(x) else None
+            ),
             "validation": model.validation,
             "probes": len(model.probes),
             "notes": [asdict(note) for note in model.notes],
@@ -141,7 +147,10 @@ def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
         ),
         inputs=inputs,
         network=Network(encoder, _geometry(_within("labels", weights), settings)),
-        threshold=float(manifest["threshold"]),
+        threshold=weights["thresholds"]
+        if "thresholds" in weights
+        else float(manifest["threshold"]),
+        metrics=_each_figure(manifest.get("metrics", {}), lambda x: math.nan if x is None else x),
         targets=_label_sets(_within("targets", evidence), graph),
         observed=_label_sets(_within("observed", evidence), graph),
         points=torch.from_numpy(evidence["points"]),
@@ -157,6 +166,11 @@ def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
         validation=manifest["validation"],
         notes=tuple(Note(**{**n, "examples": tuple(n["examples"])}) for n in manifest["notes"]),
     )
+
+
+def _each_figure(metrics: Mapping[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    """JSON has no NaN, so a figure that is not defined is stored as null."""
+    return {who: {name: convert(x) for name, x in row.items()} for who, row in metrics.items()}
 
 
 def _label_sets(arrays: Arrays, graph: HexGraph) -> sparse.csr_array | None:

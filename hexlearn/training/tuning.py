@@ -8,6 +8,7 @@ from hexlearn.progress import SILENT, Progress
 from hexlearn.training.devices import choose_device
 from hexlearn.training.from_files import Sources, read_problem
 from hexlearn.training.from_instances import select, select_among_defaults
+from hexlearn.training.loop import DivergenceError, Job
 from hexlearn.training.settings import check_values
 from hexlearn_ontologies.errors import HexlearnError, missing_extra
 
@@ -44,7 +45,8 @@ def tune(
     problem = read_problem(sources, chosen, where, progress)
     if problem.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
-    defaults = select_among_defaults(problem, {**sources.defaults(), **chosen}, where, progress)
+    job = Job(device=where)
+    defaults = select_among_defaults(problem, {**sources.defaults(), **chosen}, job, progress)
     results = [(each.score, each.prepared.settings) for each in defaults]
     default_score, base = max(results, key=lambda result: result[0])
     space: dict[str, Any] = {
@@ -75,7 +77,14 @@ def tune(
         for number in range(1, trials + 1):
             trial = study.ask(space)
             settings = replace(base, **trial.params)
-            score = select(problem, settings, where, progress, f"Trial {number} of {trials}").score
+            try:
+                score = select(
+                    problem, settings, job, progress, f"Trial {number} of {trials}"
+                ).score
+            except DivergenceError:
+                study.tell(trial, 0.0)
+                progress.say(f"Trial {number}: the loss stopped being finite")
+                continue
             study.tell(trial, score)
             results.append((score, settings))
             progress.say(f"Trial {number}: validation mAP {score:.4f}, default {default_score:.4f}")

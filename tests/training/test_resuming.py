@@ -1,0 +1,63 @@
+"""A run that goes on from any checkpoint ends with the weights of one that never stopped."""
+
+import copy
+
+import pytest
+from scipy import sparse
+from torch.testing import assert_close
+
+from hexlearn.training import from_instances
+from hexlearn.training.journal import Journal
+from hexlearn.training.problem import Problem
+from synthetic import CPU, SMALL, clusters, instances, problem, tree
+
+
+class Eager(Journal):
+    """Keeps the state of every epoch."""
+
+    def __init__(self, saved=None):
+        self.states = []
+        super().__init__(lambda state: self.states.append(copy.deepcopy(state)), saved)
+
+    def is_due(self):
+        return True
+
+
+def outcome(model):
+    geometries = [model.network.geometry, *(probe.geometry for probe in model.probes)]
+    tensors = [model.network.encoder.state_dict(), model.points, model.threshold]
+    return tensors + [(each.directions, each.offsets, each.temperature) for each in geometries]
+
+
+def check_every_checkpoint(fit, stages):
+    journal = Eager()
+    unbroken = fit(journal)
+    assert len(journal.states) == len(unbroken.history)
+    assert stages in unbroken.history[-1].stage
+    for done, state in enumerate(journal.states, 1):
+        resumed = Eager(state)
+        model = fit(resumed)
+        assert_close(outcome(model), outcome(unbroken), atol=0, rtol=0)
+        assert model.history == unbroken.history
+        assert len(resumed.states) == len(unbroken.history) - done
+
+
+def sparse_problem():
+    data = clusters(tree(), rows=60)
+    features = sparse.csr_array(data.features.numeric * (data.features.numeric > 1))
+    return Problem.of(tree(), instances(features, data.targets), None, {})
+
+
+@pytest.mark.parametrize(
+    ("task", "chosen", "last_stage"),
+    [
+        (lambda: problem(rows=60), {"constraint_batch": 4}, "Finishing"),
+        (sparse_problem, {"refit": True, "start": "random"}, "Refitting"),
+        (lambda: problem(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
+    ],
+)
+def test_training_on_instances(task, chosen, last_stage):
+    task, chosen = task(), SMALL | {"epochs": 3} | chosen
+    check_every_checkpoint(
+        lambda journal: from_instances.fit(task, chosen, CPU, journal=journal), last_stage
+    )
