@@ -11,6 +11,8 @@ from scipy import sparse
 
 from hexlearn.data.instances import Features, Matrix
 from hexlearn.data.spelling import commonest_spellings, fold, listing, match_names, number_text
+from hexlearn.data.texts import TextKind, check_kind, documents, kind_of, other_kind, text_notes
+from hexlearn.data.views import RowView, blocks, stack_columns, take_columns, viewed_if_large
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
@@ -26,6 +28,7 @@ class Columns:
     Attributes:
         numeric_names: None if the source named no columns; they then match by position.
         categories: The values of each categorical column, one output column for each.
+        texts: The columns of text or of sequences, which :meth:`encode` leaves to an encoder.
 
     >>> colours = {"colour": np.array(["red", "blue"])}
     >>> features = Features(np.array([[1.5], [np.nan]]), ("size",), colours)
@@ -36,6 +39,8 @@ class Columns:
     numeric_count: int
     numeric_names: tuple[str, ...] | None = None
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    texts: tuple[str, ...] = ()
+    text_kind: TextKind = "text"
 
     @classmethod
     def fit(cls, features: Features) -> Self:
@@ -50,7 +55,14 @@ class Columns:
                 sorted(value for value, _ in merged.most_common(MAX_CATEGORIES))
             )
         count = features.numeric.shape[1]
-        return cls(count, features.numeric_names if count else (), categories)
+        names = features.numeric_names if count else ()
+        kind = kind_of(features.texts) if features.texts else "text"
+        return cls(count, names, categories, tuple(features.texts), kind)
+
+    @property
+    def holds(self) -> str:
+        """What kind of instances these are, for a message."""
+        return self.text_kind if self.texts else "feature columns"
 
     @property
     def width(self) -> int:
@@ -65,23 +77,24 @@ class Columns:
         """
         aligned = self.align(features)
         numeric = _as_float32(aligned.numeric)
-        blocks = []
+        one_hot = []
         for name, values in self.categories.items():
             codes = _codes(aligned.categorical[name], values)
             rows = np.flatnonzero(codes >= 0)
             entries = (np.ones(len(rows), np.float32), (rows, codes[rows]))
-            blocks.append(sparse.csr_array(entries, shape=(len(codes), len(values))))
-        if not blocks:
-            return numeric
-        if sparse.issparse(numeric):
-            return sparse.hstack([numeric, *blocks], format="csr")
-        return np.hstack([numeric, *(block.toarray() for block in blocks)])
+            block = sparse.csr_array(entries, shape=(len(codes), len(values)))
+            one_hot.append(block if sparse.issparse(numeric) else block.toarray())
+        return stack_columns([numeric, *one_hot])
+
+    def documents(self, features: Features) -> list[str]:
+        """Return each row's text or sequence."""
+        return documents(self.align(features).texts, self.text_kind)
 
     def notes(self, features: Features) -> tuple[Note, ...]:
         """Count the values that :meth:`encode` has to treat as missing."""
         aligned = self.align(features)
-        notes = []
-        if count := int(np.count_nonzero(_out_of_range(_entries(aligned.numeric)))):
+        notes = text_notes(aligned.texts, self.text_kind) if self.texts else []
+        if count := sum(int(_out_of_range(_entries(b)).sum()) for b in blocks(aligned.numeric)):
             message = f"Read {count:,} infinite or too large number(s) as missing."
             notes.append(Note("infinite_values", count, message))
         unseen: Counter[str] = Counter()
@@ -100,6 +113,7 @@ class Columns:
 
     def align(self, features: Features) -> Features:
         """Return just these columns of ``features``, in the fitted order and under these names."""
+        texts = self._align_texts(features)
         given = features.numeric_names
         positions = {name: place for place, name in enumerate(given or ())}
         by_name = self.numeric_names is not None and given is not None
@@ -110,14 +124,14 @@ class Columns:
             raise HexlearnError(missing_columns(absent))
         numeric = features.numeric
         if by_name:
-            if texts := [name for name in numeric_names if found[name] not in positions]:
+            if words := [name for name in numeric_names if found[name] not in positions]:
                 raise HexlearnError(
-                    f"The column(s) {listing(texts)} held numbers in training and now hold text. "
+                    f"The column(s) {listing(words)} held numbers in training and now hold text. "
                     "Convert them to numbers."
                 )
             order = [positions[found[name]] for name in numeric_names]
             if order != list(range(numeric.shape[1])):
-                numeric = numeric[:, np.array(order, dtype=np.intp)]
+                numeric = take_columns(numeric, np.array(order, dtype=np.intp))
         elif numeric.shape[1] != self.numeric_count:
             raise HexlearnError(
                 f"There are {numeric.shape[1]:,} numeric columns, and training had "
@@ -128,10 +142,26 @@ class Columns:
             if found[name] in features.categorical:
                 categorical[name] = features.categorical[found[name]]
             else:
-                column = features.numeric[:, [positions[found[name]]]]
+                column = take_columns(features.numeric, np.array([positions[found[name]]]))[:]
                 numbers = column.toarray() if isinstance(column, sparse.csr_array) else column
                 categorical[name] = np.array([*map(number_text, numbers[:, 0])], dtype=object)
-        return Features(numeric, self.numeric_names, categorical)
+        return Features(numeric, self.numeric_names, categorical, texts)
+
+    def _align_texts(self, features: Features) -> dict[str, NDArray]:
+        given = features.texts
+        if not self.texts:
+            if given and not (features.numeric.shape[1] or features.categorical):
+                raise HexlearnError(other_kind(self.holds, kind_of(given)))
+            return {}
+        if not given:
+            raise HexlearnError(other_kind(self.holds, "feature columns"))
+        found = match_names(self.texts, given)
+        if len(self.texts) == len(given) == 1:
+            found = {self.texts[0]: next(iter(given))}
+        if absent := [name for name in self.texts if name not in found]:
+            raise HexlearnError(missing_columns(absent))
+        check_kind({name: given[name] for name in found.values()}, self.text_kind)
+        return {name: given[found[name]] for name in self.texts}
 
     def to_json(self) -> dict[str, Any]:
         """Return plain values for ``json.dumps``. Their order does not rest on that of any keys."""
@@ -139,6 +169,8 @@ class Columns:
             "numeric_count": self.numeric_count,
             "numeric_names": None if self.numeric_names is None else list(self.numeric_names),
             "categories": [[name, list(values)] for name, values in self.categories.items()],
+            "texts": list(self.texts),
+            "text_kind": self.text_kind,
         }
 
     @classmethod
@@ -149,6 +181,8 @@ class Columns:
             int(document["numeric_count"]),
             None if names is None else tuple(names),
             {name: tuple(values) for name, values in document["categories"]},
+            tuple(document.get("texts", ())),
+            document.get("text_kind", "text"),
         )
 
 
@@ -160,7 +194,7 @@ def missing_columns(names: list[str]) -> str:
     )
 
 
-def _entries(matrix: Matrix) -> NDArray:
+def _entries(matrix: NDArray | sparse.csr_array) -> NDArray:
     return matrix.data if isinstance(matrix, sparse.csr_array) else matrix
 
 
@@ -171,6 +205,13 @@ def _out_of_range(values: NDArray) -> NDArray[np.bool_]:
 
 
 def _as_float32(matrix: Matrix) -> Matrix:
+    matrix = viewed_if_large(matrix)
+    if isinstance(matrix, RowView):
+        return matrix.map(_block_as_float32, matrix.shape[1])
+    return _block_as_float32(matrix)
+
+
+def _block_as_float32(matrix: Any) -> Any:
     with np.errstate(over="ignore"):
         result = (
             matrix.astype(np.float32) if sparse.issparse(matrix) else np.array(matrix, np.float32)

@@ -1,20 +1,20 @@
-"""Turn a sheet's feature columns into numbers and categories, or say why that cannot be done."""
+"""Turn a sheet's feature columns into numbers, categories and texts, or say why it cannot."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from hexlearn.data import headers
 from hexlearn.data.columns import Columns, missing_columns
 from hexlearn.data.instances import Features, Matrix
 from hexlearn.data.numbers import Numbers, is_quantity, read_numbers
 from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
-from hexlearn.data.spelling import MISSING, is_prose, listing, match_names
-from hexlearn_ontologies.delimited import name_key
+from hexlearn.data.spelling import MISSING, listing, match_names
+from hexlearn.data.texts import holds_text, kind_of, other_kind
+from hexlearn.data.views import RowView, stack_columns, take_columns, viewed_if_large
 from hexlearn_ontologies.errors import HexlearnError, file_error
 
 _MOST_CODES = 30
@@ -28,14 +28,19 @@ def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
     vectors = [re.sub(r"\[\d+\]$", "", name) for name in like.numeric_names]
     names = zip(like.numeric_names, vectors, strict=True)
     wanted = [*dict.fromkeys(name if name in present else stem for name, stem in names)]
-    found = match_names([*wanted, *like.categories], present)
-    absent = [name for name in (*wanted, *like.categories) if name not in found]
-    if absent and not found and not like.categories and any(map(_is_vector, sheet.columns)):
-        return None
-    if absent and (texts := [column for column in sheet.columns if column.declared == "text"]):
-        raise _unsupported_text(sheet, texts[0])
-    if absent:
-        raise file_error(sheet.path, missing_columns(absent))
+    others = [*like.categories, *like.texts]
+    found = match_names([*wanted, *others], present)
+    if absent := [name for name in (*wanted, *others) if name not in found]:
+        if not found and not others and any(map(_is_vector, sheet.columns)):
+            return None
+        spare = (column for column in sheet.columns if column.name not in found.values())
+        texts = {column.name: _as_texts(sheet, column) for column in spare if _is_text(column)}
+        if len(texts) == 1 and len(absent) == 1 and (*absent,) == like.texts:
+            found[absent[0]] = next(iter(texts))
+        elif not found and bool(texts) != bool(like.texts):
+            raise file_error(sheet.path, _other_kind(like, texts))
+        else:
+            raise file_error(sheet.path, missing_columns(absent))
     return {present[given]: name for name, given in found.items()}
 
 
@@ -51,10 +56,15 @@ def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None)
         )
     blocks: dict[Column, Matrix | None] = {}
     typed: dict[Column, Numbers] = {}
-    categorical = {}
+    categorical, texts = {}, {}
     for column in columns:
-        if column.declared == "text":
-            raise _unsupported_text(sheet, column)
+        if trained is None or like is None:
+            is_text = _is_text(column, alone=len(columns) == 1)
+        else:
+            is_text = trained[column] in like.texts
+        if is_text:
+            texts[column.name] = _as_texts(sheet, column)
+            continue
         is_category = column.declared == "category"
         if like:
             is_category = trained is not None and trained[column] in like.categories
@@ -69,11 +79,33 @@ def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None)
         elif not isinstance(values, list):
             blocks[column] = values
     _settle_marks(sheet, typed)
-    features = Features(*_assemble(sheet, blocks, bool(categorical)), categorical)
+    features = Features(*_assemble(sheet, blocks, bool(categorical or texts)), categorical, texts)
     try:
+        if texts and not like:
+            kind_of(texts)
         return like.align(features) if like else features
     except HexlearnError as error:
-        raise file_error(sheet.path, str(error)) from None
+        raise NoFeaturesError(str(file_error(sheet.path, str(error)))) from None
+
+
+def _other_kind(like: Columns, texts: dict[str, NDArray]) -> str:
+    if texts:
+        return other_kind(like.holds, kind_of(dict([next(iter(texts.items()))])))
+    fasta = "" if like.text_kind == "text" else "FASTA, or "
+    return (
+        f"it holds no {like.holds}, which the training data held. Give {fasta}a table or JSON "
+        f"Lines with the column(s) {listing(like.texts)}."
+    )
+
+
+def _is_text(column: Column, alone: bool = False) -> bool:
+    if column.declared or not isinstance(column.read(), list):
+        return column.declared == "text"
+    return holds_text(column.name, column.texts() or [], alone)
+
+
+def _as_texts(sheet: Sheet, column: Column) -> NDArray:
+    return np.array(_cells(sheet, column), dtype=object)
 
 
 def _is_vector(column: Column) -> bool:
@@ -108,10 +140,6 @@ def _as_numbers(sheet: Sheet, column: Column, *, must: bool) -> Numbers | None:
             "number, with one decimal mark throughout and no unit or date; leave the cell "
             "empty; or remove the column.",
         )
-    given = [cell for cell in cells if cell]
-    wordy = name_key(column.name) in headers.TEXT_NAMES or is_prose(given)
-    if wordy and 2 * len(set(given)) > len(given):
-        raise _unsupported_text(sheet, column)
     return None
 
 
@@ -128,14 +156,6 @@ def _meant_as_numbers(cells: list[str], numbers: Numbers) -> bool:
         return len(found) >= len(numbers.strays) or distinct > len(strays)
     recurring = len(numbers.strays) >= 2 * len(strays) or max(map(len, strays)) == 1
     return len(found) >= len(numbers.strays) and not recurring
-
-
-def _unsupported_text(sheet: Sheet, column: Column) -> NoFeaturesError:
-    """As categories, free text would silently teach the model nothing."""
-    return NoFeaturesError(
-        f"{sheet.path}: {column.name!r} holds free text or sequences, which are not supported "
-        "as features. Give numbers in their place, such as embeddings, or remove the column."
-    )
 
 
 def _as_categories(sheet: Sheet, column: Column) -> NDArray:
@@ -166,7 +186,7 @@ def _settle_marks(sheet: Sheet, typed: dict[Column, Numbers]) -> None:
 
 
 def _assemble(
-    sheet: Sheet, blocks: dict[Column, Matrix | None], has_categories: bool
+    sheet: Sheet, blocks: dict[Column, Matrix | None], has_others: bool
 ) -> tuple[Matrix, tuple[str, ...] | None]:
     """Put the numeric columns side by side. None stands for a column of ``sheet.block``."""
     places = [column.place for column, values in blocks.items() if values is None]
@@ -174,24 +194,28 @@ def _assemble(
     parts: list[Matrix] = []
     if places and sheet.block is not None:
         whole = places == list(range(sheet.block.shape[1]))
-        parts.append(sheet.block if whole else sheet.block[:, np.array(places)])
+        parts.append(sheet.block if whole else take_columns(sheet.block, np.array(places)))
     for column, values in blocks.items():
         if values is None:
             continue
-        if values.ndim == 2 and len(blocks) == 1 and not has_categories:
+        if values.ndim == 2 and len(blocks) == 1 and not has_others:
             return _floating(values), None
         parts.append(values.reshape(sheet.size, -1) if values.ndim == 1 else values)
         width = range(parts[-1].shape[1])
         names += [column.name] if values.ndim == 1 else [f"{column.name}[{i}]" for i in width]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise file_error(sheet.path, f"several columns are named {listing(repeated)}. Rename them.")
-    if any(map(sparse.issparse, parts)):
-        return _floating(sparse.hstack([*map(sparse.csr_array, parts)], format="csr")), tuple(names)
-    matrix = parts[0] if len(parts) == 1 else np.hstack(parts or [np.zeros((sheet.size, 0))])
-    return _floating(matrix), tuple(names)
+    return _floating(stack_columns(parts or [np.zeros((sheet.size, 0))])), tuple(names)
 
 
 def _floating(matrix: Matrix) -> Matrix:
+    matrix = viewed_if_large(matrix)
+    if isinstance(matrix, RowView):
+        return matrix.map(_floating_block, matrix.shape[1])
+    return _floating_block(matrix)
+
+
+def _floating_block(matrix: Any) -> Any:
     if matrix.dtype in (np.float32, np.float64):
         return matrix
     return matrix.astype(np.float32 if matrix.dtype.itemsize <= 2 else np.float64)

@@ -19,6 +19,9 @@ from hexlearn.data.roles import Roles, assign_roles
 from hexlearn.data.sheets import NoFeaturesError, Sheet, with_indicators
 from hexlearn.data.spelling import listing
 from hexlearn.data.targets import almost_nothing
+from hexlearn.data.texts import kind_of
+from hexlearn.data.views import blocks as row_blocks
+from hexlearn.data.views import stack_rows
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.mulan import read_mulan
@@ -86,7 +89,7 @@ def gather(
             ids = read_ids(sheet, roles, len(entries))
             if with_features:
                 blocks.append(read_features(sheet, roles.features, like))
-                _refuse_repeats(sheet, ids)
+                _refuse_repeats(sheet, ids, kind)
                 like = like or Columns.fit(blocks[0])
             summary = summarise(sheet, roles, blocks[-1] if blocks else None, outside is None)
             notes += [summary, *sheet.notes, *(roles.notes if with_features else ())]
@@ -138,13 +141,19 @@ def summarise(sheet: Sheet, roles: Roles, features: Features | None, labelled: b
         names = [column.name for column in (*roles.labels, *roles.indicators)]
         parts.append(f"labels from {listing(names, 3)}")
     if features:
-        kinds = [f"{features.numeric.shape[1]:,} numeric features"]
+        count, texts = features.numeric.shape[1], features.texts
+        kinds = [f"{count:,} numeric features"] if count or not texts else []
+        if texts:
+            kind = kind_of(texts) if any(map(any, texts.values())) else "text"
+            kinds.insert(0, f"{kind} from {listing(list(texts), 3)}")
         if features.categorical:
             names = list(features.categorical)
             kinds.append(f"{len(names):,} categorical ({listing(names, 3)})")
         parts.append(" and ".join(kinds))
-        numeric = features.numeric
-        gaps = int(np.isnan(numeric.data if sparse.issparse(numeric) else numeric).sum())
+        gaps = sum(
+            int(np.isnan(block.data if sparse.issparse(block) else block).sum())
+            for block in row_blocks(features.numeric)
+        )
         gaps += sum(int(np.sum(column == "")) for column in features.categorical.values())
         parts += [f"{gaps:,} missing value(s)"] if gaps else []
     return Note("read", sheet.size, f"{sheet.path}: {sheet.size:,} rows; {'; '.join(parts)}.")
@@ -176,14 +185,17 @@ def _names_to_join(sheet: Sheet, roles: Roles, ids: list[str]) -> list[Sequence[
     ]
 
 
-def _refuse_repeats(sheet: Sheet, ids: list[str]) -> None:
+def _refuse_repeats(sheet: Sheet, ids: list[str], kind: Kind) -> None:
     """One row for each label of an instance would otherwise pass for several instances."""
     first: dict[str, int] = {}
     for row, id_ in enumerate(ids):
         if first.setdefault(id_, row) != row:
-            cause = (
-                f"the id {id_!r} is also on {sheet.place(first[id_])}. Give each instance one "
-                "row; a file with a row for each label belongs after --labels."
+            cause = f"the id {id_!r} is also on {sheet.place(first[id_])}"
+            cause += (
+                ", with another sequence. Keep one, or give each an id of its own."
+                if kind is Kind.FASTA
+                else ". Give each instance one row; a file with a row for each label belongs "
+                "after --labels."
             )
             raise NoFeaturesError(str(sheet.error(row, cause)))
 
@@ -192,13 +204,12 @@ def _stack(blocks: list[Features]) -> Features:
     """Join features that have the same columns in the same order."""
     if len(blocks) == 1:
         return blocks[0]
-    parts = [block.numeric for block in blocks]
-    if any(map(sparse.issparse, parts)):
-        numeric = sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
-    else:
-        numeric = np.vstack(parts)
+    numeric = stack_rows([block.numeric for block in blocks])
     categorical = {
         name: np.concatenate([block.categorical[name] for block in blocks])
         for name in blocks[0].categorical
     }
-    return Features(numeric, blocks[0].numeric_names, categorical)
+    texts = {
+        name: np.concatenate([block.texts[name] for block in blocks]) for name in blocks[0].texts
+    }
+    return Features(numeric, blocks[0].numeric_names, categorical, texts)

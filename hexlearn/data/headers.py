@@ -28,7 +28,16 @@ POSSIBLE_LABEL_NAMES = (
 )
 """Labels if nothing else is, or if they hold labels of the graph."""
 
-TEXT_NAMES = ("text", "sentence", "abstract", "sequence")
+SEQUENCE_NAMES = ("sequence", "sequences", "seq", "peptide")
+TEXT_NAMES = ("text", "texts", "sentence", "abstract", *SEQUENCE_NAMES)
+"""Text or sequences, unless they hold numbers."""
+
+POSSIBLE_TEXT_NAMES = (
+    *("title", "headline", "body", "content", "description", "summary", "review", "comment"),
+    *("message", "question", "query", "tweet"),
+)
+"""Text if most of their cells differ, however short those are."""
+
 EVIDENCE_NAMES = ("evidence", "evidencecode")
 QUALIFIER_NAMES = ("qualifier",)
 

@@ -30,7 +30,8 @@ def id_columns(
         key, first = name_key(column.name), column is sheet.columns[0]
         certain = column.declared == "id" or key in headers.ID_NAMES or key == hint
         named = key in _ORDER or headers.is_id_name(column.name)
-        if column.declared == "text" or key in headers.TEXT_NAMES:
+        wordy = key in headers.POSSIBLE_TEXT_NAMES and not (certain or annotations)
+        if column.declared == "text" or (key in headers.TEXT_NAMES and key != hint) or wordy:
             continue
         if not (certain or named or (not column.declared and (first or _holds_words(column)))):
             continue

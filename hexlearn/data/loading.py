@@ -101,7 +101,7 @@ def read_label_sets(
 def _without_constant_words(features: Features) -> tuple[Features, list[Note]]:
     """A remark that every row repeats teaches nothing, and prediction should not ask for it."""
     varied = {name: cells for name, cells in features.categorical.items() if len(set(cells)) > 1}
-    if not varied and not features.numeric.shape[1]:
+    if not (varied or features.texts or features.numeric.shape[1]):
         return features, []
     constant = [name for name in features.categorical if name not in varied]
     message = "Left {} column(s) with the same word in every row out of the features."

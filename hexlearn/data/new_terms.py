@@ -1,7 +1,7 @@
 """Read terms that are not in the graph yet, for ``predict`` to place."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hexlearn_ontologies.delimited import name_key, read_table
@@ -41,7 +41,7 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
         ]
         notes = table.notes
     elif kind is Kind.JSON_LINES:
-        terms = [_term(path, line, record) for line, record in _records(path)]
+        terms = [_term(path, line, _fields(record)) for line, record in _records(path)]
     else:
         raise wrong_kind(path, kind, _ADVICE)
     if not terms:
@@ -49,19 +49,29 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
     return terms, notes
 
 
+def terms_from_records(source: str, records: Iterable[Mapping[str, Any]]) -> list[Term]:
+    """Return the terms in records whose keys are those of a file's columns."""
+    return [_term(source, row, _fields(record)) for row, record in enumerate(records, 1)]
+
+
 def _records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, text in read_lines(path):
         if not text.strip():
             continue
         try:
-            record = {name_key(key): value for key, value in json.loads(text).items()}
+            record = dict(json.loads(text).items())
         except (ValueError, AttributeError, RecursionError):
             raise file_error(path, "this is not a JSON object. Mend the line.", line) from None
-        present = {
-            field: [n for n in map(name_key, names) if n in record]
-            for field, names in _HEADERS.items()
-        }
-        yield line, {field: record[names[0]] for field, names in present.items() if names}
+        yield line, record
+
+
+def _fields(record: Mapping[str, Any]) -> dict[str, Any]:
+    values = {name_key(key): value for key, value in record.items()}
+    present = {
+        field: [name for name in map(name_key, names) if name in values]
+        for field, names in _HEADERS.items()
+    }
+    return {field: values[names[0]] for field, names in present.items() if names}
 
 
 def _term(path: StrPath, line: int, fields: Mapping[str, Any]) -> Term:

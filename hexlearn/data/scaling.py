@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from hexlearn.data.instances import Matrix
+from hexlearn.data.views import Matrix, RowView, blocks, viewed_if_large
 
 _KNOTS = 257
-_MAX_FIT_ROWS = 50_000
+_MIN_FIT_ROWS, _MAX_FIT_ROWS, _MAX_FIT_ENTRIES = 1_000, 50_000, 20_000_000
 _MAX_DEVIATIONS = 8.0
 
 
@@ -38,12 +38,12 @@ class Scaler:
         ``log`` takes the standard scores of logarithms where a column is never negative, which
         keeps the ratios between counts or intensities within a linear layer's reach.
         """
-        if not isinstance(matrix, np.ndarray):
+        if not isinstance(matrix, np.ndarray | RowView):
             peaks = np.zeros(matrix.shape[1], np.float32)
             np.fmax.at(peaks, matrix.indices, np.abs(matrix.data))
             knots = peaks[:numeric, None] * np.array([-1, 1], np.float32)
             return cls(knots, np.sign(knots), True)
-        sample = matrix[:: 1 + len(matrix) // _MAX_FIT_ROWS]
+        sample = _sample(matrix)
         maps = np.zeros((2, numeric, _KNOTS), np.float32)
         for place in range(numeric):
             column = np.sort(sample[:, place].astype(np.float64))
@@ -51,7 +51,18 @@ class Scaler:
         return cls(maps[0], maps[1], False)
 
     def transform(self, matrix: Matrix) -> Matrix:
-        """Return the scaled float32 matrix, sparse if the one that it was fitted on was."""
+        """Return the scaled float32 matrix, sparse if the one that it was fitted on was.
+
+        The rows of a large dense matrix are scaled when they are asked for.
+        """
+        matrix = viewed_if_large(matrix)
+        if isinstance(matrix, RowView):
+            if self.keeps_zeros:
+                return sparse.vstack([*map(self._scale, blocks(matrix))], format="csr")
+            return matrix.map(self._scale, matrix.shape[1])
+        return self._scale(matrix)
+
+    def _scale(self, matrix: Any) -> Any:
         if self.keeps_zeros:
             rows = sparse.csr_array(matrix, dtype=np.float32, copy=True)
             peaks = np.ones(rows.shape[1], np.float32)
@@ -61,9 +72,22 @@ class Scaler:
             return rows
         dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
         columns = np.array(dense.T, dtype=np.float32, order="C")
+        missing = np.isnan(columns[: len(self.knots)])
         for column, knots, values in zip(columns, self.knots, self.values, strict=False):
-            column[:] = np.where(np.isnan(column), 0, np.interp(column, knots, values))
+            column[:] = np.interp(column, knots, values)
+        columns[: len(self.knots)][missing] = 0
         return np.ascontiguousarray(columns.T)
+
+
+def _sample(matrix: NDArray | RowView) -> NDArray:
+    """Return a bounded number of rows, and each column's extremes, lest a rare flag be missed."""
+    size, width = matrix.shape
+    most = min(max(_MAX_FIT_ENTRIES // max(width, 1), _MIN_FIT_ROWS), _MAX_FIT_ROWS)
+    if size <= most:
+        return matrix[:]
+    ends = np.array([[np.fmin.reduce(block), np.fmax.reduce(block)] for block in blocks(matrix)])
+    rows = np.sort(np.random.default_rng(0).choice(size, most, replace=False))
+    return np.vstack([matrix[rows], np.fmin.reduce(ends[:, 0]), np.fmax.reduce(ends[:, 1])])
 
 
 def _fit_column(column: NDArray[np.float64], method: str) -> NDArray[np.float64]:

@@ -52,7 +52,7 @@ class RowView:
         return RowView((len(kept), self.shape[1]), lambda some: self.read(kept[some]))
 
     def map(self, convert: Callable[[NDArray], Any], width: int) -> "RowView":
-        """Return a view whose rows have passed through ``convert``, which makes ``width`` of each."""
+        """Return a view whose rows pass through ``convert``, which gives them ``width`` columns."""
         return RowView((len(self), width), lambda rows: convert(self.read(rows)))
 
 
@@ -80,6 +80,14 @@ def take_rows(matrix: Matrix, rows: NDArray[np.integer]) -> Matrix:
     """Return the given rows, without copying those of a large dense matrix."""
     matrix = viewed_if_large(matrix)
     return matrix.take(rows) if isinstance(matrix, RowView) else matrix[rows]
+
+
+def take_columns(matrix: Matrix, columns: NDArray[np.integer] | slice) -> Matrix:
+    """Return the given columns, without copying those of a large dense matrix."""
+    matrix = viewed_if_large(matrix)
+    if isinstance(matrix, RowView):
+        return matrix.map(lambda rows: rows[:, columns], len(np.arange(matrix.shape[1])[columns]))
+    return matrix[:, columns]
 
 
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:

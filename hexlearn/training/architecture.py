@@ -3,7 +3,6 @@
 from torch import nn
 
 from hexlearn.nn.encoders import MobiusEncoder, Noise, Perceptron, PerceptronEncoder
-from hexlearn.nn.text import NgramEncoder
 from hexlearn.training.settings import Settings
 
 
@@ -16,8 +15,6 @@ def build_perceptron(width: int, settings: Settings) -> Perceptron:
 
 def build_encoder(width: int, settings: Settings) -> nn.Module:
     """Return an untrained encoder for ``width`` inputs."""
-    if settings.encoder == "ngrams":
-        return NgramEncoder(width, settings.dim)
     if settings.encoder == "mobius":
         return MobiusEncoder(width, settings.dim, settings.input_dropout)
     return PerceptronEncoder(build_perceptron(width, settings), settings.dim)

@@ -1,12 +1,12 @@
 """The fitted path from what a user supplies to the matrix that an encoder reads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from scipy import sparse
 from torch import nn
 
 from hexlearn.data.columns import Columns
@@ -15,15 +15,17 @@ from hexlearn.data.loading import read_instances
 from hexlearn.data.new_terms import read_terms
 from hexlearn.data.ngrams import TermVectors, Vocabulary
 from hexlearn.data.scaling import Scaler
+from hexlearn.data.views import RowView, blocks, stack_columns, take_columns
 from hexlearn.nn.text import NgramEncoder
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training.architecture import build_encoder
 from hexlearn.training.devices import CPU
+from hexlearn.training.reading import READINGS, Arrays, Reader, Reading
 from hexlearn.training.settings import Settings
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, Term
+from hexlearn_ontologies.records import Note, Term, tally
 
-Arrays = Mapping[str, NDArray]
+_SAMPLE_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,11 @@ class TableInputs:
 
     def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
         """Read a file of instances."""
-        instances = read_instances(path, like=self.columns)
-        matrix, notes = self.encode(instances.features, device, progress)
-        return Rows(instances.ids, matrix, (*instances.notes, *notes))
+        return _read(self, path, device, progress)
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        """Return what the encoder reads, for rows of the training problem."""
+        return self.scaler.transform(matrix)
 
     def encode(
         self, features: Features, device: torch.device = CPU, progress: Progress = SILENT
@@ -75,6 +79,90 @@ class TableInputs:
         """Undo :meth:`state`."""
         scaler = Scaler(arrays["knots"], arrays["values"], document["keeps_zeros"])
         return cls(Columns.from_json(document["columns"]), scaler)
+
+
+@dataclass(frozen=True)
+class TextInputs:
+    """Texts or sequences, and after them any other feature columns.
+
+    Attributes:
+        table: The other columns. Its ``columns`` also names those of the texts.
+        table_weight: Keeps the other columns from drowning the texts.
+    """
+
+    kind: ClassVar[str] = "text"
+    reading: Reading
+    table: TableInputs
+    table_weight: float
+
+    @classmethod
+    def fit(
+        cls,
+        columns: Columns,
+        reader: Reader,
+        matrix: Matrix,
+        targets: sparse.csr_array,
+        settings: Settings,
+    ) -> Self:
+        """Fit on training rows that hold what ``reader`` made, then the other columns."""
+        read, others = _split(matrix, columns.width)
+        reading = reader.fitted(read, targets, settings)
+        table = TableInputs(columns, Scaler.fit(others, columns.numeric_count, settings.scaling))
+        if not columns.width:
+            return cls(reading, table, 1.0)
+        sample = slice(None, None, 1 + matrix.shape[0] // _SAMPLE_ROWS)
+        text, rest = reading.transform(read[sample]), table.transform(others[sample])
+        lengths = [float(sum((b * b).sum() for b in blocks(each))) ** 0.5 for each in (text, rest)]
+        return cls(reading, table, min(1.0, lengths[0] / lengths[1]) if all(lengths) else 1.0)
+
+    @property
+    def columns(self) -> Columns:
+        """The columns of the training data."""
+        return self.table.columns
+
+    @property
+    def width(self) -> int:
+        """The number of inputs of the encoder."""
+        return self.reading.width + self.table.width
+
+    def encoder(self, settings: Settings) -> nn.Module:
+        """Return an untrained encoder for these inputs."""
+        return self.reading.encoder(self.width, settings)
+
+    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
+        """Read a file of instances."""
+        return _read(self, path, device, progress)
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        """Return what the encoder reads, for rows of the training problem."""
+        read, others = _split(matrix, self.table.width)
+        return self._join(self.reading.transform(read), self.table.transform(others))
+
+    def encode(
+        self, features: Features, device: torch.device = CPU, progress: Progress = SILENT
+    ) -> tuple[Matrix, tuple[Note, ...]]:
+        """Return what the encoder reads, and count what it could not use."""
+        others, notes = self.table.encode(features)
+        read, more = self.reading.encode(self.columns.documents(features), device, progress)
+        return self._join(read, others), (*notes, *more)
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """Return what to store, as JSON and as arrays."""
+        (document, arrays), (own, own_arrays) = self.table.state(), self.reading.state()
+        document |= {"table_weight": self.table_weight, "reader": self.reading.kind, "reading": own}
+        return document, {**arrays, **{f"reading.{name}": a for name, a in own_arrays.items()}}
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        """Undo :meth:`state`."""
+        own = {name.partition(".")[2]: a for name, a in arrays.items() if "." in name}
+        reading = READINGS[document["reader"]].restore(document["reading"], own)
+        return cls(reading, TableInputs.restore(document, arrays), document["table_weight"])
+
+    def _join(self, read: Matrix, others: Matrix) -> Matrix:
+        weight = np.float32(self.table_weight)
+        weighted = RowView.of(others).map(lambda rows: rows * weight, others.shape[1])
+        return stack_columns([read, weighted if isinstance(others, RowView) else weighted[:]])
 
 
 @dataclass(frozen=True)
@@ -107,12 +195,18 @@ class TermInputs:
     def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
         """Read a file of new terms."""
         terms, notes = read_terms(path)
+        rows = self.rows(terms, device, progress)
+        return replace(rows, notes=(*notes, *rows.notes))
+
+    def rows(
+        self, terms: Sequence[Term], device: torch.device = CPU, progress: Progress = SILENT
+    ) -> Rows:
+        """Return new terms as the encoder reads them."""
         matrix = self.vectors(terms, device, progress).joined()
         blank = [terms[row].id for row in np.flatnonzero(np.diff(matrix.indptr) == 0)]
-        if blank:
-            message = f"{len(blank):,} term(s) share no word with the ontology and are guesses."
-            notes += (Note("unknown_words", len(blank), message, tuple(blank[:3])),)
-        return Rows([term.id for term in terms], matrix, notes, terms)
+        message = "{} term(s) share no word with the ontology and are guesses."
+        notes = tally("unknown_words", message, blank)
+        return Rows([term.id for term in terms], matrix, (*notes,), terms)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """Return what to store, as JSON and as arrays."""
@@ -124,5 +218,26 @@ class TermInputs:
         return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"]))
 
 
-Inputs = TableInputs | TermInputs
-KINDS: Mapping[str, type[Inputs]] = {TableInputs.kind: TableInputs, TermInputs.kind: TermInputs}
+InstanceInputs = TableInputs | TextInputs
+Inputs = InstanceInputs | TermInputs
+KINDS: Mapping[str, type[Inputs]] = {
+    TableInputs.kind: TableInputs,
+    TextInputs.kind: TextInputs,
+    TermInputs.kind: TermInputs,
+}
+
+
+def _read(inputs: InstanceInputs, path: StrPath, device: torch.device, progress: Progress) -> Rows:
+    instances = read_instances(path, like=inputs.columns)
+    matrix, notes = inputs.encode(instances.features, device, progress)
+    return Rows(instances.ids, matrix, (*instances.notes, *notes))
+
+
+def _split(matrix: Matrix, others: int) -> tuple[Matrix, Matrix]:
+    """Return the texts' columns and the last ``others``, which were dense before they met."""
+    if not others:
+        return matrix, np.zeros((matrix.shape[0], 0), np.float32)
+    edge = matrix.shape[1] - others
+    rest = take_columns(matrix, slice(edge, None))
+    dense = rest.toarray() if isinstance(rest, sparse.csr_array) else rest
+    return take_columns(matrix, slice(edge)), dense

@@ -1,7 +1,8 @@
 """Training and validation rows: encoded, split, scaled, and judged."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ from scipy import sparse
 from torch import Tensor
 
 from hexlearn.data.columns import Columns
-from hexlearn.data.instances import LabelledInstances, Matrix
-from hexlearn.data.scaling import Scaler
+from hexlearn.data.instances import LabelledInstances
+from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
@@ -22,7 +23,8 @@ from hexlearn.training import presets
 from hexlearn.training.consistency import Consistency
 from hexlearn.training.constraints import Constraints, most_specific, plan_for_instances
 from hexlearn.training.devices import CPU
-from hexlearn.training.inputs import TableInputs
+from hexlearn.training.encoding import Encoding
+from hexlearn.training.inputs import InstanceInputs
 from hexlearn.training.instance_learner import InstanceLearner
 from hexlearn.training.settings import Settings
 from hexlearn.training.validation import best_threshold, counted_labels
@@ -45,13 +47,11 @@ class Part:
 
     def take(self, rows: np.ndarray) -> Self:
         """Return the given rows."""
-        return type(self)(self.matrix[rows], self.annotated[rows])
+        return type(self)(take_rows(self.matrix, rows), self.annotated[rows])
 
     def joined(self, other: Self) -> Self:
         """Return these rows, then the other's."""
-        parts = [self.matrix, other.matrix]
-        dense = all(isinstance(part, np.ndarray) for part in parts)
-        matrix = np.vstack(parts) if dense else sparse.vstack(list(map(sparse.csr_array, parts)))
+        matrix = stack_rows([self.matrix, other.matrix])
         return type(self)(matrix, sparse.vstack([self.annotated, other.annotated], format="csr"))
 
 
@@ -63,7 +63,7 @@ class Problem:
     """
 
     graph: HexGraph
-    columns: Columns
+    encoding: Encoding
     train: Part
     valid: Part | None
     notes: tuple[Note, ...]
@@ -82,13 +82,16 @@ class Problem:
         """Encode the rows. Without ``valid``, set a share of them aside."""
         if not data.targets.nnz:
             raise HexlearnError("No training row has a label. hexlearn check shows what was read.")
-        columns = Columns.fit(data.features)
-        train, counted = Part(columns.encode(data.features), data.targets), counted_labels(graph)
+        counted = counted_labels(graph)
+        if valid is not None and not valid.targets[:, np.flatnonzero(counted)].nnz:
+            raise HexlearnError("No validation row has a label below the roots. Check --valid.")
+        encoding = Encoding.fit(data.features, chosen, progress)
+        matrix, notes = encoding.encode(data.features, device, progress)
+        train, notes = Part(matrix, data.targets), (*encoding.notes, *notes)
         if valid is not None:
-            if not valid.targets[:, np.flatnonzero(counted)].nnz:
-                raise HexlearnError("No validation row has a label below the roots. Check --valid.")
-            held = Part(columns.encode(valid.features), valid.targets)
-            return cls(graph, columns, train, held, tuple(columns.notes(valid.features)))
+            matrix, more = encoding.encode(valid.features, device, progress)
+            notes += tuple(replace(note, message=f"Validation: {note.message}") for note in more)
+            return cls(graph, encoding, train, Part(matrix, valid.targets), notes)
         rows = len(data.ids)
         order = np.random.default_rng([chosen.get("seed", 0), 3]).permutation(rows)
         aside, rest = map(np.sort, np.split(order, [round(VALIDATION_SHARE * rows)]))
@@ -97,10 +100,15 @@ class Problem:
             message = (
                 f"With {rows:,} row(s), too few labelled to set some aside, nothing stops early."
             )
-            return cls(graph, columns, train, None, (Note("no_validation", rows, message),))
+            return cls(graph, encoding, train, None, (*notes, Note("no_validation", rows, message)))
         message = f"Set {len(aside):,} of {rows:,} rows aside for validation."
-        note = Note("validation_rows", len(aside), message)
-        return cls(graph, columns, train.take(rest), train.take(aside), (note,), data.targets)
+        notes += (Note("validation_rows", len(aside), message),)
+        return cls(graph, encoding, train.take(rest), train.take(aside), notes, data.targets)
+
+    @property
+    def columns(self) -> Columns:
+        """The columns of the training data."""
+        return self.encoding.columns
 
     def all_rows(self) -> Part:
         """Return the training and the validation rows together."""
@@ -117,12 +125,12 @@ class Problem:
         )
         rows, columns = self.train.matrix.shape
         sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
+        shape = partial(presets.Shape, rows, columns, single_path, encoder=self.encoding.name)
         if not isinstance(sample, np.ndarray):
-            return presets.Shape(rows, columns, single_path, flags=True, amounts=False)
+            return shape(flags=True, amounts=False)
         low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
         flags = ~((sample > low) & (sample < high)).any(axis=0)
-        mostly = (bool(np.mean(trait) > 0.5) for trait in (flags, low >= 0))
-        return presets.Shape(rows, columns, single_path, *mostly)
+        return shape(flags=bool(np.mean(flags) > 0.5), amounts=bool(np.mean(low >= 0) > 0.5))
 
 
 @dataclass(frozen=True)
@@ -130,7 +138,7 @@ class Prepared:
     """Rows and constraints as one set of settings wants them."""
 
     settings: Settings
-    inputs: TableInputs
+    inputs: InstanceInputs
     matrix: Matrix
     targets: sparse.csr_array
     constraints: Constraints
@@ -138,17 +146,16 @@ class Prepared:
     @classmethod
     def of(cls, problem: Problem, part: Part, settings: Settings) -> Self:
         """Scale the rows, and plan the constraints that agree with them."""
-        scaler = Scaler.fit(part.matrix, problem.columns.numeric_count, settings.scaling)
         constraints, targets = plan_for_instances(
             problem.graph, part.annotated, settings, problem.given
         )
-        inputs = TableInputs(problem.columns, scaler)
-        return cls(settings, inputs, scaler.transform(part.matrix), targets, constraints)
+        inputs = problem.encoding.fitted(part.matrix, targets, settings)
+        return cls(settings, inputs, inputs.transform(part.matrix), targets, constraints)
 
     def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
         """Return a model to train on these rows."""
         given = (self.matrix, self.targets, self.constraints, self.settings)
-        return InstanceLearner(*given, device, start)
+        return InstanceLearner(*given, device, start, partial(self.inputs.encoder, self.settings))
 
     def label_points(self, network: Network) -> Tensor:
         """Return the mean point of each label's rows; the origin for a label with none."""
@@ -171,7 +178,7 @@ class Judge:
         truth = graph.close(valid.annotated)
         if prepared.settings.closure == "sampled":
             truth = prepared.constraints.kept.close(most_specific(graph, truth))
-        self._matrix = prepared.inputs.scaler.transform(valid.matrix)
+        self._matrix = prepared.inputs.transform(valid.matrix)
         self.truth = truth[:, self._counted].toarray()
         self._consistency = Consistency(prepared.constraints, counts)
         self._frequencies = np.broadcast_to(counts[self._counted], self.truth.shape)

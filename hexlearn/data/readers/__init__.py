@@ -16,7 +16,7 @@ _READERS = {
     Kind.HDF5: arrays.read_hdf5,
     Kind.FASTA: fasta.read_fasta,
 }
-_FORMATS = "CSV, TSV, JSON Lines, Parquet, ARFF, .npy, .npz or HDF5"
+_FORMATS = "CSV, TSV, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
 
 
 def read_sheet(

@@ -12,7 +12,7 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.data import headers
+from hexlearn.data import headers, views
 from hexlearn.data.instances import Matrix
 from hexlearn.data.readers.json_lines import cells_as_values
 from hexlearn.data.readers.seekable import check_declared_size, unpacked
@@ -100,6 +100,8 @@ def read_hdf5(path: StrPath) -> Sheet:
 def _load_npy(path: StrPath) -> NDArray:
     with unpacked(path, "NumPy") as plain, plain.open("rb") as stream:
         _check_npy_header(path, stream, plain.stat().st_size)
+        if plain == Path(path) and plain.stat().st_size > views.MOST_COPIED_ENTRIES:
+            return np.load(plain, mmap_mode="r", allow_pickle=False)
         stream.seek(0)
         return npy_format.read_array(stream, allow_pickle=False)
 

@@ -1,0 +1,146 @@
+"""The ways to turn texts or sequences into numbers: one for each value of ``--encoder``.
+
+Each has two stages. A reader runs once on every row and never sees a label. What it then fits to
+the training rows is a reading, which a model stores.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import nn
+
+from hexlearn.data.bags import Bag, WeightedBag
+from hexlearn.data.texts import TextKind
+from hexlearn.data.views import Matrix
+from hexlearn.progress import Progress
+from hexlearn.training.architecture import build_encoder
+from hexlearn.training.settings import Settings
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import Note, tally
+
+Arrays = Mapping[str, NDArray]
+Encoded = tuple[Matrix, list[Note]]
+
+_EXAMPLE_LENGTH = 40
+
+
+class Reading(Protocol):
+    """From texts to rows that an encoder reads."""
+
+    kind: ClassVar[str]
+
+    @property
+    def width(self) -> int:
+        """The number of columns of a row."""
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        """Finish rows that the reader made."""
+
+    def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
+        """Return finished rows for new texts."""
+
+    def encoder(self, width: int, settings: Settings) -> nn.Module:
+        """Return an untrained encoder for rows of ``width``: these columns, then any others."""
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """Return what to store, as JSON and as arrays."""
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        """Undo :meth:`state`."""
+
+
+class Reader(Protocol):
+    """From texts to rows that :meth:`fitted` can learn from."""
+
+    @property
+    def width(self) -> int:
+        """The number of columns of a row."""
+
+    def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
+        """Return a row for each text."""
+
+    def fitted(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Reading:
+        """Fit to the training rows and their closed labels."""
+
+
+@dataclass(frozen=True)
+class BagReader:
+    """Counts n-grams or k-mers."""
+
+    bag: Bag
+
+    @property
+    def width(self) -> int:
+        return len(self.bag.parts)
+
+    def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
+        with progress.task(f"Counting {self.bag.kind}"):
+            matrix = self.bag.encode(texts)
+        return matrix, _unread(texts, matrix.count_nonzero(axis=1) == 0)
+
+    def fitted(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Reading:
+        return BagReading(self.bag.weighted(matrix, targets))
+
+
+@dataclass(frozen=True)
+class BagReading:
+    """Weighs the n-grams or k-mers that told of the labels."""
+
+    kind: ClassVar[str] = "bag"
+    bag: WeightedBag
+
+    @property
+    def width(self) -> int:
+        return self.bag.width
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        return self.bag.transform(matrix)
+
+    def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
+        return self.bag.encode(texts), _unread(texts, self.bag.unread(texts))
+
+    def encoder(self, width: int, settings: Settings) -> nn.Module:
+        return build_encoder(width, settings)
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        return self.bag.state()
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        return cls(WeightedBag.restore(document, arrays))
+
+
+READINGS: Mapping[str, type[Reading]] = {BagReading.kind: BagReading}
+
+
+def default_encoder(kind: TextKind) -> str:
+    """Return the encoder that needs no download."""
+    return "ngrams" if kind == "text" else "kmers"
+
+
+def choose_reader(
+    texts: Sequence[str], kind: TextKind, chosen: Mapping[str, Any], progress: Progress
+) -> tuple[Reader, list[Note]]:
+    """Return the reader that the settings name, with the vocabulary of ``texts`` if it has one."""
+    default = default_encoder(kind)
+    name = chosen.get("encoder", default)
+    if name in ("ngrams", "kmers") and name != default:
+        raise HexlearnError(
+            f"The encoder '{name}' reads {'text' if name == 'ngrams' else 'sequences'}, and the "
+            f"data hold {kind}. Leave --encoder out, or choose {default}, textcnn or hf:NAME."
+        )
+    with progress.task(f"Finding {default}"):
+        return BagReader(Bag.fit(texts, default)), []
+
+
+def _unread(texts: Sequence[str], unread: NDArray) -> list[Note]:
+    """Empty texts have a note of their own."""
+    pairs = zip(texts, unread, strict=True)
+    blank = [" ".join(text.split())[:_EXAMPLE_LENGTH] for text, lost in pairs if lost]
+    message = "{} row(s) have no word or k-mer that the model knows, so they tell it nothing."
+    return tally("unknown_words", message, [*filter(None, blank)])
