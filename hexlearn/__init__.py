@@ -8,19 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hexlearn.building import build_hex
+    from hexlearn.estimator.classifier import HexClassifier
+    from hexlearn.estimator.targets import binarize
     from hexlearn.graph.hexgraph import HexGraph
     from hexlearn_ontologies.errors import HexlearnError
 
-__all__ = ["HexGraph", "HexlearnError", "build_hex"]
+__all__ = ["HexClassifier", "HexGraph", "HexlearnError", "binarize", "build_hex"]
 
 _HOMES = {
+    "HexClassifier": "hexlearn.estimator.classifier",
     "HexGraph": "hexlearn.graph.hexgraph",
     "HexlearnError": "hexlearn_ontologies.errors",
+    "binarize": "hexlearn.estimator.targets",
     "build_hex": "hexlearn.building",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("metrics", "nn"):
+        return import_module(f"hexlearn.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'hexlearn' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -257,6 +257,9 @@ class HexGraph:
     def __reduce__(self) -> tuple[type[HexGraph], tuple[object, ...]]:
         return type(self), tuple(self._contents())
 
+    def __deepcopy__(self, memo: object) -> HexGraph:
+        return self  # it never changes, and scikit-learn copies it for every fold
+
     def __hash__(self) -> int:
         return hash(self.labels)
 

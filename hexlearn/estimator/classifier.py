@@ -1,0 +1,315 @@
+"""``HexClassifier``: training, prediction and inference of relations behind scikit-learn's API."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from hexlearn import metrics, predicting
+from hexlearn.data.columns import Columns
+from hexlearn.data.instances import Features, LabelledInstances
+from hexlearn.estimator.cells import column_names
+from hexlearn.estimator.features import input_names, read_new_terms, read_table
+from hexlearn.estimator.notes import warn_of_losses
+from hexlearn.estimator.targets import Labels, binarize, check_graph, read_labels
+from hexlearn.graph.edges import Edges
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.progress import SILENT, Advance, Progress
+from hexlearn.relations import inference
+from hexlearn.relations.evidence import Suggestion
+from hexlearn.training import from_instances, from_ontology, storage
+from hexlearn.training.devices import choose_device
+from hexlearn.training.from_files import Sources, pose
+from hexlearn.training.inputs import Rows, TermInputs
+from hexlearn.training.model import Model
+from hexlearn.training.settings import check_values
+from hexlearn.training.validation import counted_labels
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.records import Note
+
+_NAMED_SETTINGS = ("sample_ratio", "preset", "encoder", "dim", "epochs", "refit")
+# As notes, these two facts about y travel with the model's folder.
+_SINGLE = Note("one_class_each", 1, "Each row was given as one class, so predict names one.")
+_NUMBERED = Note("numbered_labels", 1, "The labels were given as numbers.")
+
+
+class HexClassifier(ClassifierMixin, BaseEstimator):
+    """A multi-label classifier whose predictions obey a HEX graph.
+
+    It trains as `hexlearn train` does. A setting that is None follows the data.
+
+    Args:
+        graph: The labels and their constraints. With None they are mined from `y`, as
+            `--no-hex` does, so each row must list all its labels.
+        sample_ratio: The share of the constraints to train with; by default all.
+        preset: As `--preset`.
+        encoder: As `--encoder`.
+        dim: The dimensions of the space.
+        epochs: The most epochs to run.
+        refit: Train the final model on the validation rows too.
+        settings: Any other settings by name, as in a `--config` file. The arguments
+            override them.
+        device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
+        random_state: The seed. With None, NumPy's global generator draws one.
+        verbose: Write progress to standard error.
+
+    Attributes:
+        classes_: The labels, in the order of every matrix's columns: `graph_.labels`.
+        graph_: The graph that was given, or else the one that was mined from `y`.
+        settings_: The value that training used for every setting.
+        notes_: What was matched, dropped or assumed. Lost data also raises a warning.
+        n_features_in_: The number of columns of `X`.
+        feature_names_in_: Their names, if it had any.
+
+    >>> graph = HexGraph.from_edges([("cat", "pet"), ("dog", "pet")], [("cat", "dog")])
+    >>> weights, animals = [[3.0], [4.0], [20.0], [30.0]] * 10, [["cat"]] * 2 + [["dog"]] * 2
+    >>> clf = HexClassifier(graph, epochs=30, random_state=0).fit(weights, animals * 10)
+    >>> clf.classes_[clf.predict([[25.0]])[0]].tolist()
+    ['dog', 'pet']
+    """
+
+    def __init__(
+        self,
+        graph: HexGraph | None = None,
+        *,
+        sample_ratio: float | None = None,
+        preset: str | None = None,
+        encoder: str | None = None,
+        dim: int | None = None,
+        epochs: int | None = None,
+        refit: bool | None = None,
+        settings: Mapping[str, Any] | None = None,
+        device: str = "auto",
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.graph = graph
+        self.sample_ratio = sample_ratio
+        self.preset = preset
+        self.encoder = encoder
+        self.dim = dim
+        self.epochs = epochs
+        self.refit = refit
+        self.settings = settings
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any = None, y: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+        """Train on labelled rows or, with no `X` and no `y`, on the graph's own text.
+
+        Args:
+            X: An array, a sparse matrix, a DataFrame, or a list of texts or sequences.
+            y: Each row's labels by id, alias or name; or an indicator matrix, whose columns
+                follow `graph.labels` unless a DataFrame names them. Ancestors are added.
+            X_val: Rows that stop training and set the threshold. Without them, 15% of `X` is
+                set aside.
+            y_val: Their labels.
+        """
+        chosen, device = self._chosen(), choose_device(str(self.device))
+        graph = None if self.graph is None else check_graph(self.graph)
+        if (X_val is None) != (y_val is None) or (X is None and X_val is not None):
+            raise HexlearnError("X_val and y_val go together, beside X and y. Give all four.")
+        if X is None and y is None and graph is not None:
+            self._adopt(from_ontology.fit(graph, chosen, device, self._progress()))
+            return self
+
+        (features, notes), labels = read_table(X), read_labels(y, graph)
+        if graph is None:
+            graph, chosen = labels.as_graph(), Sources(graph=None).defaults() | chosen
+            notes += [_SINGLE] * labels.single + [_NUMBERED] * labels.numbered
+        data, valid = _joined(features, labels, graph), None
+        data = replace(data, notes=(*notes, *data.notes))
+        if X_val is not None:
+            like = Columns.fit(data.features)
+            rows, _ = read_table(X_val, like, column_names(X) or input_names(like))
+            valid = _joined(rows, read_labels(y_val, graph), graph)
+        problem = pose(graph, data, valid, chosen, device, self._progress())
+        model = from_instances.fit(problem, chosen, device, self._progress())
+        self._adopt(model, column_names(X), labels.dtype)
+        warn_of_losses(model.notes)
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float32]:
+        """Return [rows, labels] scores. None rises from a parent to its child.
+
+        A DataFrame's columns are found by name. A model of the graph's own text takes new terms:
+        a list of names, or a DataFrame with `name`, `definition` and `synonyms`.
+        """
+        scores, _, notes = self._predict(X)
+        warn_of_losses(notes)
+        return scores
+
+    def predict(self, X: Any) -> NDArray:
+        """Return the [rows, labels] indicator matrix of the predicted sets.
+
+        It is boolean, or of the type of an indicator `y`. If `graph` is None and `y` was a flat
+        list of classes, it is each row's best class instead.
+        """
+        scores, chosen, notes = self._predict(X)
+        warn_of_losses(notes)
+        if _SINGLE in self.notes_:
+            return self.classes_[scores.argmax(axis=1)]
+        return chosen.astype(self._dtype, copy=False)
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return the mAP, as `hexlearn evaluate` measures it; for flat classes, the accuracy."""
+        check_is_fitted(self)
+        if _SINGLE in self.notes_:
+            return float(super().score(X, y))
+        graph = self._model.graph  # a mined edge must not add to the truth
+        scores, truth, counted = self.predict_proba(X), binarize(y, graph), counted_labels(graph)
+        _check_lengths(len(scores), len(truth))
+        return metrics.mean_average_precision(truth[:, counted], scores[:, counted])
+
+    def infer_relations(
+        self,
+        top: int = inference.DEFAULT_TOP,
+        *,
+        kind: str = "both",
+        per_term: int | None = None,
+        root: str | None = None,
+        suspect: bool = False,
+    ) -> list[Suggestion]:
+        """Return the relations that the graph lacks, best first, as `hexlearn infer-relations`.
+
+        Each is a named tuple with the columns of `relations.tsv`, so `pandas.DataFrame` takes
+        the list.
+
+        Args:
+            top: The most rows to list. They are safe to accept together.
+            kind: `implication`, `exclusion` or `both`.
+            per_term: List each term's best few instead, each judged alone.
+            root: List only pairs within this term's branch.
+            suspect: List existing edges that look wrong instead.
+        """
+        check_is_fitted(self)
+        for name, count in (("top", top), ("per_term", 1 if per_term is None else per_term)):
+            if not isinstance(count, Integral) or count < 1:
+                raise HexlearnError(f"{name} must be a whole number of at least 1, not {count!r}.")
+        request = inference.Request(kind, top, per_term=per_term, root=root, suspect=suspect)
+        return inference.infer_relations(self._model, request, self._progress()).rows
+
+    def save(self, path: StrPath) -> None:
+        """Write the model folder that the command line reads. It holds no pickle."""
+        check_is_fitted(self)
+        storage.save_model(self._model, path)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read a folder that `save` or `hexlearn train` wrote. A clone has the same settings."""
+        model = storage.load_model(path)
+        settings = asdict(model.settings)
+        named = {name: settings.pop(name) for name in _NAMED_SETTINGS}
+        graph = None if _SINGLE in model.notes else model.graph
+        loaded = cls(graph, **named, random_state=settings.pop("seed"), settings=settings)
+        loaded._adopt(model)
+        return loaded
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _chosen(self) -> dict[str, Any]:
+        if not isinstance(self.settings, Mapping | None):
+            raise HexlearnError("settings must be a dict, such as dict(dropout=0.2), or None.")
+        named = {name: getattr(self, name) for name in _NAMED_SETTINGS}
+        chosen = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
+        if not isinstance(self.random_state, np.random.RandomState | None):
+            chosen["seed"] = self.random_state
+        elif self.random_state is not None or "seed" not in chosen:
+            chosen["seed"] = check_random_state(self.random_state).randint(2**31 - 1)
+        # A search draws its values from NumPy.
+        chosen = {k: v.item() if isinstance(v, np.generic) else v for k, v in chosen.items()}
+        check_values(chosen)
+        return chosen
+
+    def _progress(self) -> Progress:
+        return _Verbose() if self.verbose else SILENT
+
+    def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
+        self._model, self._dtype = model, dtype
+        self.graph_, self.settings_, self.notes_ = (
+            _graph(model),
+            asdict(model.settings),
+            model.notes,
+        )
+        labels = model.graph.labels
+        numbered = _NUMBERED in model.notes
+        self.classes_ = np.array([*map(int, labels)]) if numbered else np.array(labels, object)
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+        if not isinstance(model.inputs, TermInputs):
+            names = names or input_names(model.inputs.columns)
+            self.n_features_in_ = len(names) if names else model.inputs.columns.numeric_count
+            if names:
+                self.feature_names_in_ = np.array(names, object)
+
+    def _predict(self, table: Any) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:
+        check_is_fitted(self)
+        model, device, notes = self._model, choose_device(str(self.device)), []
+        if isinstance(model.inputs, TermInputs):
+            rows = model.inputs.rows(read_new_terms(table), device, self._progress())
+        else:
+            names = list(getattr(self, "feature_names_in_", ()))
+            features, notes = read_table(table, model.inputs.columns, names)
+            ids = [*map(str, range(len(features)))]
+            rows = Rows(ids, *model.inputs.encode(features, device, self._progress()))
+        blocks = predicting.predict_blocks(model, rows, device=str(self.device))
+        scores, chosen = model.gather(blocks, len(rows.ids))
+        if _SINGLE in model.notes:
+            scores += np.finfo(np.float32).tiny
+            scores /= scores.sum(axis=1, keepdims=True)
+        return scores, chosen, [*notes, *rows.notes]
+
+
+class _Verbose(Progress):
+    """A line on standard error for each stage, and for each epoch."""
+
+    def say(self, message: str) -> None:
+        sys.stderr.write(f"{message}\n")
+
+    @contextmanager
+    def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
+        self.say(f"{description} ...")
+        yield lambda done, status: self.say(f"  {status}") if status else None
+
+
+def _graph(model: Model) -> HexGraph:
+    graph, found = model.graph, model.constraints
+    if len(graph.asserted_implications) or len(graph.asserted_exclusions):
+        return graph
+    return graph.with_edges(
+        Edges.of({"cooccurrence": found.mined}),
+        Edges.of({"cooccurrence": found.enforced}, symmetric=True),
+    )
+
+
+def _joined(features: Features, labels: Labels, graph: HexGraph) -> LabelledInstances:
+    _check_lengths(len(features), len(labels.rows))
+    matched = labels.match(graph)
+    if len(matched.rows) < len(features):
+        features = features.take(np.array(matched.rows))
+    ids = tuple(map(str, matched.rows))
+    return LabelledInstances(
+        ids, features, matched.targets, matched.negatives, tuple(matched.notes)
+    )
+
+
+def _check_lengths(rows: int, labelled: int) -> None:
+    if rows != labelled:
+        raise HexlearnError(f"X has {rows:,} row(s) and y has {labelled:,}. Give as many of each.")

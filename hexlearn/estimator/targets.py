@@ -1,0 +1,194 @@
+"""Read ``y``: lists of labels, an indicator matrix, or one class for each row."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.data import headers
+from hexlearn.data.annotations import Entry
+from hexlearn.data.label_cells import read_label_column
+from hexlearn.data.matching import LabelMatcher
+from hexlearn.data.sheets import Sheet, fixed_column
+from hexlearn.data.spelling import commonest_spellings, number_text
+from hexlearn.data.targets import Matched, match_entries
+from hexlearn.estimator.cells import LISTS, column_names, is_frame, plain
+from hexlearn.estimator.notes import warn_of_losses
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn_ontologies.errors import HexlearnError
+
+_FORMS = "Give a list of labels for each row, or a matrix of 0 and 1 with a column for each label."
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each row's label names, or None where they are not known.
+
+    Attributes:
+        columns: The labels of an indicator matrix, in its order.
+        numbered: The labels were given as numbers, or as columns without names.
+        single: Each row was given as one bare class.
+        dtype: That of an indicator matrix.
+    """
+
+    rows: Sequence[list[str] | None]
+    columns: Sequence[str] | None = None
+    numbered: bool = False
+    single: bool = False
+    dtype: Any = bool
+
+    def as_graph(self) -> HexGraph:
+        """Return the labels as a graph with no edges, for training to mine them."""
+        counts = Counter(chain.from_iterable(filter(None, self.rows)))
+        if self.columns is not None:
+            return HexGraph.from_edges(labels=self.columns)
+        names = counts if self.single else commonest_spellings(counts).values()
+        return HexGraph.from_edges(labels=sorted(set(names), key=int if self.numbered else str))
+
+    def match(self, graph: HexGraph) -> Matched:
+        """Match the names to the graph as the command line does, or refuse them."""
+        if not any(self.rows):
+            raise HexlearnError(f"No row of y has a label. {_FORMS}")
+        entries = [Entry(f"row {number}", row) for number, row in enumerate(self.rows)]
+        matched = match_entries(entries, LabelMatcher(graph))
+        if matched.refusal:
+            raise HexlearnError(f"y: {matched.refusal}")
+        return matched
+
+
+def binarize(y: Any, graph: HexGraph) -> NDArray[np.bool_]:
+    """Return labels as an indicator matrix, with all that they imply.
+
+    It is the truth for `hexlearn.metrics`, scikit-learn's scorers and `hexlearn.nn.HexLoss`.
+    Labels that the graph lacks are counted in a warning. Every row stays.
+
+    Args:
+        y: In any form that `HexClassifier.fit` takes.
+        graph: Its `labels` are the columns.
+
+    >>> graph = HexGraph.from_edges([("cat", "pet"), ("dog", "pet")])
+    >>> binarize([["dog"], []], graph).tolist()
+    [[False, True, True], [False, False, False]]
+    """
+    labels = read_labels(y, check_graph(graph))
+    matrix = np.zeros((len(labels.rows), len(graph.labels)), bool)
+    if any(labels.rows):
+        matched = labels.match(graph)
+        matrix[matched.rows] = graph.close(matched.targets).toarray()
+        warn_of_losses(
+            replace(note, message=note.message.replace("Left out", "Gave no label to"))
+            for note in matched.notes
+        )
+    return matrix
+
+
+def check_graph(graph: object) -> HexGraph:
+    """Refuse anything but a graph."""
+    if not isinstance(graph, HexGraph):
+        raise HexlearnError(
+            f"graph must be a HexGraph, not {type(graph).__name__}. Make one with "
+            "hexlearn.build_hex(source), or read one with HexGraph.load(path)."
+        )
+    return graph
+
+
+def read_labels(y: Any, graph: HexGraph | None) -> Labels:
+    """Tell the form of ``y`` and read it. Columns without names are the graph's labels."""
+    if y is None:
+        raise HexlearnError(f"This requires y to be passed, but the target y is None. {_FORMS}")
+    if sparse.issparse(y):
+        return _indicator(y, None, graph)
+    if isinstance(y, list | tuple):
+        cells = [*map(plain, y)]
+        return _indicator(np.array(cells), None, graph) if _are_flags(cells) else _cells(y, graph)
+    table, names = np.asarray(y), column_names(y)
+    if table.ndim not in (1, 2):
+        raise HexlearnError(f"y is a {type(y).__name__} of {table.ndim} dimensions. {_FORMS}")
+    if table.ndim == 1:
+        return read_labels(list(table), graph)
+    one_label = graph is not None and (len(graph.labels) == 1 or table.dtype.kind in "biuf")
+    if table.shape[1] == 1 and not one_label:
+        if not is_frame(y):
+            _warn_of_column_vector()
+        return read_labels(list(table[:, 0]), graph)
+    if table.dtype.kind in "OU" and any(isinstance(cell, str) for cell in table.flat):
+        return _cells(table, graph)
+    return _indicator(table, names, graph)
+
+
+def _warn_of_column_vector() -> None:
+    from sklearn.exceptions import DataConversionWarning
+
+    message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
+    warnings.warn(message, DataConversionWarning, stacklevel=4)
+
+
+def _are_flags(cells: list[Any]) -> bool:
+    """Return whether nested lists are an indicator matrix, and not lists of numbered labels."""
+    if not all(isinstance(cell, LISTS) for cell in cells) or len({*map(len, cells)}) != 1:
+        return False
+    return len(cells[0]) > 1 and all(item in (0, 1) for cell in cells for item in cell)
+
+
+def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> Labels:
+    if table.dtype.kind == "O":
+        table = np.array([*map(plain, table.flat)], float).reshape(table.shape)
+    matrix = sparse.csr_array(table, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if len(strays := matrix.data[matrix.data != 1]):
+        raise HexlearnError(f"Unknown label type: y is a matrix that holds {strays[0]}. {_FORMS}")
+    width = matrix.shape[1]
+    if names is not None:
+        known = graph.index if graph else {}
+        columns = [name if name in known else headers.without_label_prefix(name) for name in names]
+    elif graph is None:
+        columns = [*map(str, range(width))]
+    elif width == len(graph.labels):
+        columns = list(graph.labels)
+    else:
+        raise HexlearnError(
+            f"y has {width:,} column(s), and the graph has {len(graph.labels):,} labels. Give one "
+            "for each, in the order of graph.labels; or a DataFrame that names its columns; or "
+            "lists of labels."
+        )
+    places = matrix.indices.tolist()
+    rows = [[columns[i] for i in places[a:b]] for a, b in pairwise(matrix.indptr.tolist())]
+    return Labels(rows, columns, numbered=names is None, dtype=matrix.dtype)
+
+
+def _cells(given: Any, graph: HexGraph | None) -> Labels:
+    cells = [*map(plain, given)]
+    listed = any(isinstance(cell, LISTS) for cell in cells)
+    lists = [cell if isinstance(cell, LISTS) else [cell] for cell in cells]
+    items = [item for row in lists for item in row if item is not None]
+    numbered = bool(items) and not any(isinstance(item, str) for item in items)
+    if numbered and not listed and len(items) < len(cells):
+        raise HexlearnError("Input y contains NaN. Leave out the rows whose class is not known.")
+    names = [[_name(item) for item in row if item is not None] for row in lists]
+    rows = [None if cell is None else row for cell, row in zip(cells, names, strict=True)]
+    if listed or numbered:
+        return Labels(rows, numbered=numbered, single=not listed)
+    # A column that pandas read from a file holds "a;b" as the file did.
+    column = fixed_column("y", [row[0] if row else "?" for row in rows])
+    knows = LabelMatcher(graph).knows if graph else None
+    split = read_label_column(Sheet("y", len(rows), [column]), column, knows)
+    single = all(row is None or len(row) == 1 for row in split)
+    return Labels(split, single=single)
+
+
+def _name(item: Any) -> str:
+    if isinstance(item, str):
+        return item.strip()
+    if isinstance(item, int | float) and float(item).is_integer():
+        return number_text(item)
+    if isinstance(item, float) and np.isinf(item):
+        raise HexlearnError("Input y contains infinity, which is no label. Leave out those rows.")
+    kind = "continuous" if isinstance(item, float) else type(item).__name__
+    raise HexlearnError(f"Unknown label type: {kind}. y holds {item!r}. {_FORMS}")

@@ -1,0 +1,14 @@
+"""scikit-learn's own checks. docs/python.md explains those that cannot apply."""
+
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from hexlearn import HexClassifier
+
+QUICK = {"hidden_width": 32, "members": 1, "start": "random", "learning_rate": 0.02}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@parametrize_with_checks([HexClassifier(dim=4, epochs=6, settings=QUICK, random_state=0)])
+def test_scikit_learn_accepts_the_estimator(estimator, check):
+    check(estimator)
