@@ -1,26 +1,42 @@
-"""Predict for a file of instances or of new terms, and write a table or arrays."""
+"""Predict for a file of instances or of new terms, and write a table, a submission or arrays."""
 
-import csv
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.graph.propagation import sparse_sets
 from hexlearn.graph.validation import describe
 from hexlearn.outputs import atomic_file, atomic_text, spreadsheet_text
-from hexlearn.progress import SILENT, Progress
+from hexlearn.progress import SILENT, Advance, Progress
 from hexlearn.training.devices import choose_device
 from hexlearn.training.inputs import Rows
+from hexlearn.training.listing import Listing, TieOrder
 from hexlearn.training.model import Model, Scores, Sets
+from hexlearn.training.submission import Submission
+from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note
+from hexlearn_ontologies.records import Note, tally
 
-ENDINGS = {"tsv": ".tsv", "npz": ".npz"}
 DEFAULT_TOP_K = 100
 _PLACEMENTS_SHOWN = 10
+_NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
 
 Blocks = Iterator[tuple[Scores, Sets]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to predict, and for a table or a submission, which labels to list."""
+
+    raw: bool = False
+    device: str = "auto"
+    top_k: int = DEFAULT_TOP_K
+    min_score: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,7 @@ class Written:
 
     rows: int
     predicted: int
+    listed: int
     notes: tuple[Note, ...] = ()
     placements: tuple[str, ...] = ()
 
@@ -40,61 +57,127 @@ def predict_blocks(model: Model, rows: Rows, raw: bool = False, device: str = "a
         from hexlearn.relations.placement import place_terms  # instances need no scikit-learn
 
         return place_terms(model, rows)
-    return replace(model, network=model.network.to(where)).predict_blocks(rows.matrix, raw)
+    return model.on(where).predict_blocks(rows.matrix, raw)
 
 
-def write_arrays(model: Model, rows: Rows, blocks: Blocks, path: StrPath) -> Written:
+def write_arrays(
+    model: Model, rows: Rows, path: StrPath, request: Request, progress: Progress = SILENT
+) -> Written:
     """Write every score as ``.npz``."""
-    scores, predicted = model.gather(blocks, len(rows.ids))
+    count, size = len(rows.ids), len(model.graph.labels)
+    with progress.task("Predicting", count) as advance:
+        blocks = _counted(predict_blocks(model, rows, request.raw, request.device), advance)
+        try:
+            scores, predicted = model.gather(blocks, count)
+        except MemoryError:
+            raise HexlearnError(
+                f"An .npz of {count:,} rows and {size:,} labels needs "
+                f"{5 * count * size / 1e9:,.1f} GB of memory. Use --format tsv, which needs little."
+            ) from None
     ids, labels = np.array(rows.ids, str), np.array(model.graph.labels, str)
-    with atomic_file(path) as draft, draft.open("wb") as stream:
+    with progress.task(f"Writing {path}"), atomic_file(path) as draft, draft.open("wb") as stream:
         np.savez(stream, ids=ids, labels=labels, scores=scores, predicted=predicted)
-    return Written(len(scores), int(predicted.sum()))
+    return Written(count, int(np.count_nonzero(predicted)), scores.size)
 
 
 def write_table(
-    model: Model,
-    rows: Rows,
-    blocks: Blocks,
-    path: StrPath,
-    *,
-    top_k: int = DEFAULT_TOP_K,
-    min_score: float = 0.0,
-    progress: Progress = SILENT,
+    model: Model, rows: Rows, path: StrPath, request: Request, progress: Progress = SILENT
 ) -> Written:
     """Write each row's best labels, by falling score."""
-    terms, predicted, listed = model.graph.terms, 0, 0
+    terms, start, predicted, listed, shown = model.graph.terms, 0, 0, 0, 0
+    cells = np.array([f"{_cell(t.id)}\t{_cell(spreadsheet_text(t.name))}" for t in terms], object)
     placements: list[str] = []
-    names = [spreadsheet_text(term.name) for term in terms]
-    # On a tie parents come first, so that a list stays closed wherever it is cut. For a new term
-    # the children come first: its ancestors tie with its best parent, which is the answer.
-    depth = np.diff(model.graph.ancestors.indptr) * (-1 if rows.terms else 1)
     with atomic_text(path) as stream, progress.task("Predicting", len(rows.ids)) as advance:
-        table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        table.writerow(["id", "label", "name", "score", "predicted"])
-        for id_, (order, scores, chosen) in zip(
-            rows.ids, _ranked(blocks, depth, top_k), strict=True
-        ):
-            if rows.terms and len(placements) < _PLACEMENTS_SHOWN:
-                placements.append(
-                    f"{id_} under {describe(terms[order[0]])}: {scores[order[0]]:.2f}"
-                )
-            order = order[scores[order] >= min_score]
-            cells = zip(order.tolist(), scores[order].tolist(), chosen[order].tolist(), strict=True)
-            table.writerows((id_, terms[i].id, names[i], f"{s:.6g}", int(on)) for i, s, on in cells)
-            predicted, listed = predicted + int(chosen.sum()), listed + int(chosen[order].sum())
-            advance(1, "")
-    cut = predicted - listed
+        stream.write("id\tlabel\tname\tscore\tpredicted\n")
+        for best in _listings(model, rows, request):
+            ids = rows.ids[start : start + best.chosen.shape[0]]
+            if rows.terms:
+                firsts = np.flatnonzero(np.diff(best.rows, prepend=-1))
+                placements += [
+                    f"{id_} under {describe(terms[best.labels[first]])}: {best.scores[first]:.2f}"
+                    for id_, first in zip(ids[:_PLACEMENTS_SHOWN], firsts, strict=False)
+                ][: _PLACEMENTS_SHOWN - len(placements)]
+            listing = best.only(best.scores >= request.min_score)
+            flags = listing.predicted()
+            columns = cells[listing.labels], listing.scores, flags
+            stream.writelines(_lines(ids, listing.rows, "\t%s\t%.6g\t%d\n", columns))
+            start, predicted = start + len(ids), predicted + best.chosen.nnz
+            listed, shown = listed + len(flags), shown + int(flags.sum())
+            advance(len(ids), "")
+    cut = predicted - shown
     message = f"{cut:,} predicted label(s) are not listed. Raise --top-k or lower --min-score."
     notes = (Note("predicted_not_listed", cut, message),) if cut else ()
-    return Written(len(rows.ids), predicted, notes, tuple(placements))
+    return Written(len(rows.ids), predicted, listed, notes, tuple(placements))
 
 
-def _ranked(blocks: Blocks, ties: NDArray, top_k: int) -> Iterator[tuple[NDArray, ...]]:
-    """Yield each row's best labels in order, with all its scores and its predicted set."""
-    top_k = min(top_k, len(ties))
-    for scores, chosen in blocks:
-        floors = np.partition(scores, -top_k, axis=1)[:, -top_k]
-        for row, floor, sets in zip(scores, floors, chosen, strict=True):
-            best = np.flatnonzero(row >= floor)
-            yield best[np.lexsort((ties[best], -row[best]))[:top_k]], row, sets
+def write_submission(
+    model: Model, rows: Rows, path: StrPath, request: Request, progress: Progress = SILENT
+) -> Written:
+    """Write CAFA's ``target``, ``term`` and ``score``, with each term's ancestors before it."""
+    if repeated := [id_ for id_, count in Counter(rows.ids).items() if count > 1]:
+        raise HexlearnError(
+            f"A CAFA submission names each target once, and {len(repeated):,} id(s) stand on "
+            f"several rows, such as '{repeated[0]}'. Remove or rename those rows."
+        )
+    labels, submission = model.graph.labels, Submission(model.graph, request.top_k)
+    cells, used = np.array(list(map(_cell, labels)), object), np.zeros(len(labels), bool)
+    start, predicted, lines = 0, 0, np.zeros(len(rows.ids), np.int64)
+    with atomic_text(path) as stream, progress.task("Predicting", len(rows.ids)) as advance:
+        blocks = predict_blocks(model, rows, request.raw, request.device)
+        for scores, chosen in _counted(blocks, advance):
+            block = slice(start, start + len(scores))
+            entries = submission.entries(submission.closed(scores), request.min_score)
+            columns = cells[entries.labels], entries.values
+            stream.writelines(_lines(rows.ids[block], entries.rows, "\t%s\t%.3g\n", columns))
+            lines[block], used[entries.labels] = (
+                np.bincount(entries.rows, minlength=len(scores)),
+                True,
+            )
+            start, predicted = block.stop, predicted + int(np.count_nonzero(chosen))
+    names = [*rows.ids, *(labels[place] for place in np.flatnonzero(used))]
+    spaced = [name for name in names if len(name.split()) != 1]
+    absent = [rows.ids[row] for row in np.flatnonzero(lines == 0)]
+    notes = (
+        *tally("targets_not_listed", "{} target(s) have no score high enough to list.", absent),
+        *tally("ids_with_spaces", "{} id(s) hold a space, where CAFA's tools split lines.", spaced),
+    )
+    return Written(len(rows.ids), predicted, int(lines.sum()), notes)
+
+
+WRITERS = {"tsv": write_table, "npz": write_arrays, "cafa": write_submission}
+
+
+def _listings(model: Model, rows: Rows, request: Request) -> Iterator[Listing]:
+    if not rows.terms:
+        placed = model.on(choose_device(request.device))
+        return placed.best_labels(rows.matrix, request.top_k, request.raw)
+    # A new term's ancestors tie with its best parent, which is the answer and so comes first.
+    ties = TieOrder.of(model.graph, parents_first=False)
+    return (
+        Listing.of_scores(scores, sparse_sets(chosen), request.top_k, ties)
+        for scores, chosen in predict_blocks(model, rows, request.raw, request.device)
+    )
+
+
+def _counted(blocks: Blocks, advance: Advance) -> Blocks:
+    for block in blocks:
+        yield block
+        advance(len(block[0]), "")
+
+
+def _lines(
+    ids: Sequence[str], rows: NDArray, layout: str, columns: Sequence[NDArray]
+) -> Iterator[str]:
+    """Yield all lines of one id at a time: one long format is far quicker than many short ones."""
+    table = np.empty((len(rows), len(columns)), object)
+    for place, column in enumerate(columns):
+        table[:, place] = column
+    bounds = np.searchsorted(rows, np.arange(len(ids) + 1)).tolist()
+    for id_, (start, stop) in zip(ids, pairwise(bounds), strict=True):
+        line = _cell(id_).replace("%", "%%") + layout
+        yield line * (stop - start) % tuple(table[start:stop].ravel().tolist())
+
+
+def _cell(text: str) -> str:
+    """Quote as the ``csv`` module does."""
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text

@@ -1,63 +1,129 @@
 """``hexlearn evaluate``."""
 
-from typing import TYPE_CHECKING
+import math
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import evidence_option, labels_option, model_option, raw_option
+from hexlearn_cli.options import (
+    device_option,
+    evidence_option,
+    labels_option,
+    model_option,
+    raw_option,
+)
+from hexlearn_ontologies.errors import HexlearnError, file_error
 
 if TYPE_CHECKING:
     from hexlearn.training.evaluation import Evaluation
-
-_TITLES = {
-    "map": "mAP",
-    "cmap": "CmAP",
-    "micro_auprc": "Micro AU(PRC)",
-    "micro_f1": "Micro F1",
-    "macro_f1": "Macro F1",
-    "hierarchical_f1": "Hierarchical F1",
-    "exact_match": "Exact match",
-    "hcv": "HCV (lower is better)",
-    "ecv": "ECV (lower is better)",
-}
+    from hexlearn.training.model import Model
 
 
 @click.command(short_help="Measure a model on labelled data, beside a baseline.")
-@click.argument("data")
+@click.argument("data", required=False)
 @model_option
 @labels_option
 @evidence_option
+@click.option(
+    "--ia",
+    metavar="FILE",
+    help="Information accretion for weighted Fmax and Smin. [default: from the training data]",
+)
+@click.option(
+    "--hierarchy",
+    metavar="FILE",
+    help="A true hierarchy, to correlate the learned label distances with. It needs no DATA.",
+)
 @raw_option
+@device_option
 @reporting
 def evaluate(
-    data: str, model_path: str, labels: str | None, evidence: str, raw: bool, progress: Progress
+    data: str | None, model_path: str, hierarchy: str | None, progress: Progress, **options: Any
 ) -> Result:
     """Measure a model on DATA, beside a predictor that knows only label frequencies.
 
+    A graph with namespaces, such as GO, adds CAFA's Fmax, weighted Fmax and Smin for each.
+
     \b
-    Example:
-        hexlearn evaluate test.arff
+    Examples:
+        hexlearn evaluate test.csv
+        hexlearn evaluate proteins.fasta --labels annotations.gaf --ia IA.tsv
+        hexlearn evaluate test.jsonl --hierarchy hierarchy.tsv
     """
-    with progress.task(f"Evaluating on {data}"):
+    if data is None and (hierarchy is None or options["labels"] or options["ia"]):
+        raise click.UsageError("Missing argument 'DATA'. Only --hierarchy works without it.")
+    with progress.task(f"Reading {model_path}"):
         from hexlearn.training import evaluation, storage
 
         model = storage.load_model(model_path)
-        measured = evaluation.evaluate(model, data, labels=labels, evidence=evidence, raw=raw)
-    where = "" if model_path == "model" else f" --model {model_path}"
+    parts = [_compare(model, hierarchy, progress)] if hierarchy is not None else []
+    if data is not None:
+        measured = evaluation.evaluate(model, data, progress=progress, **options)
+        figures = _nested(measured.model) | {"rows": measured.rows, "raw": options["raw"]}
+        figures["baseline"] = _nested(measured.baseline)
+        parts.insert(0, Result(_tabulate(measured), figures, measured.notes))
+    of_model = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
+    following = "report" if data is None else f"predict {shlex.quote(data)}"
     return Result(
-        f"{tabulate(measured)}\nNext: hexlearn predict FILE{where}",
-        {**measured.model, "rows": measured.rows, "raw": raw, "baseline": measured.baseline},
-        measured.notes,
+        "\n\n".join(part.text for part in parts) + f"\nNext: hexlearn {following}{of_model}",
+        {name: value for part in parts for name, value in part.data.items()},
+        [note for part in parts for note in part.notes],
     )
 
 
-def tabulate(measured: "Evaluation") -> str:
-    """Return the metrics as a table, in percent."""
-    lines = [f"{f'{measured.rows:,} rows, in %':<24}{'Model':>8}{'Label frequencies':>20}"]
-    lines += [
-        f"{title:<24}{100 * measured.model[name]:>8.2f}{100 * measured.baseline[name]:>20.2f}"
-        for name, title in _TITLES.items()
-    ]
-    return "\n".join(lines)
+def _tabulate(measured: "Evaluation") -> str:
+    """Return the metrics as a table, in percent, with a part for each namespace."""
+    from hexlearn.training.evaluation import NAMESPACE_TITLES, TITLES, by_namespace
+
+    rows = [(f"{measured.rows:,} rows, in %", "Model", "Label frequencies")]
+    rows += _rows(TITLES, measured.model, measured.baseline)
+    baselines = by_namespace(measured.baseline)
+    for name, figures in by_namespace(measured.model).items():
+        rows += [("", "", ""), (f"{name}, {figures['rows']:,.0f} rows", "", "")]
+        rows += _rows(NAMESPACE_TITLES, figures, baselines[name])
+    width = max(len(title) for title, _, _ in rows) + 3
+    return "\n".join(f"{title:<{width}}{own:>8}{other:>20}".rstrip() for title, own, other in rows)
+
+
+def _rows(
+    titles: Mapping[str, str], model: Mapping[str, float], baseline: Mapping[str, float]
+) -> list[tuple[str, str, str]]:
+    def cell(name: str, value: float) -> str:
+        return "-" if math.isnan(value) else f"{value * (1 if name == 'smin' else 100):.2f}"
+
+    return [(title, cell(n, model[n]), cell(n, baseline[n])) for n, title in titles.items()]
+
+
+def _nested(metrics: Mapping[str, float]) -> dict[str, Any]:
+    from hexlearn.training.evaluation import by_namespace
+
+    plain = {name: value for name, value in metrics.items() if "/" not in name}
+    return {**plain, "namespaces": by_namespace(metrics)}
+
+
+def _compare(model: "Model", path: str, progress: Progress) -> Result:
+    from hexlearn.building import build_hex
+    from hexlearn.training.true_hierarchy import correlate
+
+    hierarchy = build_hex(path, exclusions="none", progress=progress)
+    with progress.task("Comparing label distances"):
+        try:
+            found = correlate(model, hierarchy)
+        except HexlearnError as error:
+            raise file_error(path, str(error)) from None
+    figures = (
+        "not defined, since all pairs are equally far apart"
+        if math.isnan(found.spearman)
+        else f"{found.spearman:.3f}, and {found.shuffled:z.3f} with the labels shuffled"
+    )
+    data = {
+        "spearman": found.spearman,
+        "spearman_shuffled": found.shuffled,
+        "spearman_labels": found.labels,
+    }
+    text = f"Spearman correlation with {path}, over {found.labels:,} labels:\n  {figures}"
+    return Result(text, data, (*hierarchy.notes, *found.notes))

@@ -1,25 +1,34 @@
 """``hexlearn predict``."""
 
+import shlex
+
 import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import device_option, model_option, raw_option
+from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
 
 @click.command(short_help="Predict consistent labels for instances, or place new terms.")
 @click.argument("source", metavar="INPUT")
 @model_option
-@click.option("-o", "--output", metavar="FILE", help="[default: predictions.tsv or .npz]")
 @click.option(
-    "--format", "format_", type=click.Choice(["tsv", "npz"]), help="[default: as -o ends, or tsv]"
+    "-o", "--output", metavar="FILE", help="The file to write. [default: predictions.tsv or .npz]"
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["tsv", "npz", "cafa"]),
+    help="A table of the best labels, arrays of all scores, or a CAFA submission. "
+    "[default: as -o ends, or tsv]",
 )
 @click.option(
     "--top-k",
     type=click.IntRange(1),
     metavar="K",
-    help="Labels listed for each row. [default: 100]",
+    help="Labels listed for each row. [default: 100; for cafa, 1500]",
 )
 @click.option("--min-score", type=click.FloatRange(0, 1), help="List no label below this score.")
 @raw_option
@@ -36,43 +45,59 @@ def predict(
     device: str,
     progress: Progress,
 ) -> Result:
-    """Score every label for each row of INPUT, which needs no labels.
+    """Score every label for each row, text or sequence of INPUT, which needs no labels.
 
     For a model of an ontology's text, INPUT lists new terms in the columns name and, if you have
     them, id, definition and synonyms. The first line for each is its best parent.
 
     \b
     Examples:
-        hexlearn predict test.arff --top-k 20
-        hexlearn predict test.arff -o scores.npz
+        hexlearn predict test.csv --top-k 20
+        hexlearn predict test.csv -o scores.npz
+        hexlearn predict proteins.fasta --format cafa -o submission.tsv
     """
-    with progress.task(f"Reading {model_path} and {source}"):
+    with progress.task(f"Reading {model_path}"):
         from hexlearn import predicting
         from hexlearn.outputs import check_writable, choose_output
+        from hexlearn.training.devices import choose_device
         from hexlearn.training.storage import load_model
+        from hexlearn.training.submission import MOST_TERMS
 
-        output, format_ = choose_output(output, format_, "predictions", predicting.ENDINGS)
+        cafa = format_ == "cafa"
+        if cafa and top_k is not None and top_k > MOST_TERMS:
+            raise HexlearnError(f"CAFA allows {MOST_TERMS:,} terms for a target. Lower --top-k.")
+        if min_score != min_score:
+            raise HexlearnError("--min-score must be a number from 0 to 1.")
+        endings = {"cafa" if cafa else "tsv": ".tsv", "npz": ".npz"}
+        output, format_ = choose_output(output, format_, "predictions", endings)
         check_writable(output, inputs=[source])
-        model = load_model(model_path)
-        rows = model.inputs.read(source)
-    notes, blocks = rows.notes, predicting.predict_blocks(model, rows, raw, device)
-    if format_ == "npz":
-        with progress.task("Predicting"):
-            written = predicting.write_arrays(model, rows, blocks, output)
-        if top_k is not None or min_score is not None:
-            message = "An .npz file holds every score: --top-k and --min-score do not cut it."
-            notes += (Note("npz_holds_all", 1, message),)
-    else:
-        top_k, min_score = top_k or predicting.DEFAULT_TOP_K, min_score or 0.0
-        written = predicting.write_table(
-            model, rows, blocks, output, top_k=top_k, min_score=min_score, progress=progress
-        )
-    where = "" if model_path == "model" else f" --model {model_path}"
+        where, model = choose_device(device), load_model(model_path)
+    with progress.task(f"Reading {source}"):
+        rows = model.inputs.read(source, where, progress)
+    most = top_k or (MOST_TERMS if cafa else predicting.DEFAULT_TOP_K)
+    request = predicting.Request(raw, device, most, min_score or 0.0)
+    written = predicting.WRITERS[format_](model, rows, output, request, progress)
+    notes = rows.notes + written.notes
+    if format_ == "npz" and (top_k is not None or min_score is not None):
+        message = "An .npz file holds every score: --top-k and --min-score do not cut it."
+        notes += (Note("npz_holds_all", 1, message),)
+
+    each = (
+        f"targets, with {written.listed / written.rows:,.1f} terms"
+        if cafa
+        else f"rows, with {written.predicted / written.rows:,.1f} predicted labels"
+    )
+    of_model = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
     lines = [
-        f"Wrote {output}: {written.rows:,} rows, with {written.predicted / written.rows:.1f} "
-        "predicted labels each on average.",
+        f"Wrote {output}: {written.rows:,} {each} each on average.",
         *(f"  {placement}" for placement in written.placements),
-        f"Next: hexlearn infer-relations{where}",
+        f"Next: hexlearn infer-relations{of_model}",
     ]
-    data = {"output": output, "rows": written.rows, "predicted": written.predicted}
-    return Result("\n".join(lines), data, notes + written.notes)
+    data = {
+        "output": output,
+        "format": format_,
+        "rows": written.rows,
+        "predicted": written.predicted,
+        "listed": written.listed,
+    }
+    return Result("\n".join(lines), data, notes)

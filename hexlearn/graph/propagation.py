@@ -20,7 +20,7 @@ class Entries(NamedTuple):
 
     rows: NDArray[np.intp]
     labels: NDArray[np.intp]
-    values: NDArray[np.float32]
+    values: NDArray
 
 
 def sparse_sets(sets: NDArray[np.bool_]) -> sparse.csr_array:

@@ -13,7 +13,7 @@ from hexlearn.metrics.arrays import Table, as_scores, as_sets, share
 from hexlearn.metrics.ranking import mean_average_precision
 from hexlearn.metrics.sets import micro_f1
 
-_BLOCK_ENTRIES = 8_000_000
+_BLOCK_ENTRIES = 200_000
 
 
 def hierarchy_violation(scores: Table, graph: HexGraph) -> float:
@@ -23,10 +23,20 @@ def hierarchy_violation(scores: Table, graph: HexGraph) -> float:
     0.5
     """
     matrix = as_scores(scores, (None, len(graph.labels)))
-    children, parents = graph.minimal_implications.pairs.T
-    blocks = np.array_split(matrix, 1 + len(matrix) * len(children) // _BLOCK_ENTRIES)
-    broken = sum(np.count_nonzero(block[:, children] > block[:, parents]) for block in blocks)
-    return share(broken, len(matrix) * max(len(children), 1))
+    edges = max(len(graph.minimal_implications), 1)
+    return share(broken_implications(matrix, graph).sum(), len(matrix) * edges)
+
+
+def broken_implications(scores: NDArray, graph: HexGraph) -> NDArray[np.int64]:
+    """Return for each instance the number of minimal implications whose child scores higher."""
+    children, parents = graph.minimal_implications.pairs.T.astype(np.intp)
+    counts, step = np.zeros(len(scores), np.int64), 1 + _BLOCK_ENTRIES // (1 + len(children))
+    for start in range(0, len(scores), step):
+        block = scores[start : start + step]
+        broken = block.take(children, axis=1) > block.take(parents, axis=1)
+        if broken.any():
+            counts[start : start + step] = np.count_nonzero(broken, axis=1)
+    return counts
 
 
 def exclusion_violation(predicted: Table, graph: HexGraph) -> float:

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from hexlearn.metrics.arrays import Table, as_scores, as_sets, share
 
+_SCORES_PER_CUT = 2
+
 
 def mean_average_precision(truth: Table, scores: Table) -> float:
     """Return mAP: average precision within each instance, over the instances that have a label.
@@ -31,15 +33,66 @@ def micro_average_precision(truth: Table, scores: Table) -> float:
 def average_precisions(truth: NDArray[np.bool_], scores: NDArray) -> NDArray[np.float64]:
     """Return each row's average precision, or NaN for a row with no true label."""
     rows, columns = np.nonzero(truth)
-    values = scores[rows, columns]
-    counts = np.bincount(rows, minlength=len(truth))
+    return ranked_precisions(
+        np.sort(scores, axis=1), np.arange(len(truth)), rows, scores[rows, columns]
+    )
+
+
+def ranked_precisions(
+    ordered: NDArray, line_of: NDArray[np.intp], rows: NDArray, values: NDArray
+) -> NDArray[np.float64]:
+    """As :func:`average_precisions`, from the rows and the scores of the true labels.
+
+    Args:
+        ordered: Lines of scores, each in rising order. Row ``i`` has the line ``line_of[i]``.
+    """
+    counts = np.bincount(rows, minlength=len(line_of))
     starts = np.cumsum(counts) - counts
     true_sorted = values[np.lexsort((values, rows))]
-    width = np.full(len(rows), truth.shape[1])
-    at_least_as_high = _count_from(np.sort(scores, axis=1).ravel(), rows * width, width, values)
+    width = np.full(len(rows), ordered.shape[1])
+    at_least_as_high = _count_from(ordered.ravel(), line_of[rows] * width, width, values)
     true_among_them = _count_from(true_sorted, starts[rows], counts[rows], values)
-    sums = np.bincount(rows, true_among_them / at_least_as_high, minlength=len(truth))
-    return np.divide(sums, counts, out=np.full(len(truth), np.nan), where=counts > 0)
+    sums = np.bincount(rows, true_among_them / at_least_as_high, minlength=len(line_of))
+    return np.divide(sums, counts, out=np.full(len(line_of), np.nan), where=counts > 0)
+
+
+class PooledPrecision:
+    """:func:`micro_average_precision`, exactly, without holding the scores of the false labels.
+
+    Precision matters only at the true labels' scores. Once those are known, it is enough to count
+    the scores that reach each.
+    """
+
+    def __init__(self, true_scores: NDArray) -> None:
+        self._cuts, self._true = np.unique(true_scores, return_counts=True)
+        self._reaching = np.zeros(len(self._cuts), np.int64)
+        self._waiting: list[NDArray] = []
+
+    def add(self, scores: NDArray, times: int = 1) -> None:
+        """Count scores, of true and false labels alike, as occurring so many times each."""
+        if times > 1:
+            self._count(scores.flatten(), times)
+            return
+        self._waiting.append(scores.ravel())
+        # Counting searches for every cut, so it waits until it has more scores than cuts.
+        if sum(map(len, self._waiting)) >= _SCORES_PER_CUT * len(self._cuts):
+            self._count_waiting()
+
+    def result(self) -> float:
+        """Return the average precision of all that was added."""
+        self._count_waiting()
+        hits = np.cumsum(self._true[::-1])[::-1]
+        # A device may round a score differently when it computes it again.
+        return share(self._true @ (hits / np.maximum(self._reaching, hits)), self._true.sum())
+
+    def _count_waiting(self) -> None:
+        if self._waiting:
+            self._count(np.concatenate(self._waiting), 1)
+            self._waiting.clear()
+
+    def _count(self, scores: NDArray, times: int) -> None:
+        scores.sort()
+        self._reaching += times * (len(scores) - np.searchsorted(scores, self._cuts))
 
 
 def _count_from(runs: NDArray, starts: NDArray, lengths: NDArray, values: NDArray) -> NDArray:

@@ -65,14 +65,11 @@ class LabelGeometry:
         """
         directions, offsets = self.directions.cpu().double(), self.offsets.cpu().double()
         first, second = torch.from_numpy(pairs.astype(np.int64)).T
-        between = torch.cat(
-            [
-                halfspaces.angles(directions[some], directions[others])
-                for some, others in zip(
-                    first.split(_BLOCK_ROWS), second.split(_BLOCK_ROWS), strict=True
-                )
-            ]
-        )
+        # Small results kept between large temporaries would fragment the heap.
+        between = directions.new_empty(len(pairs))
+        for start in range(0, len(pairs), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            between[block] = halfspaces.angles(directions[first[block]], directions[second[block]])
         inside = halfspaces.inside_margins(between, offsets[first], offsets[second])
         apart = halfspaces.disjoint_margins(between, offsets[first], offsets[second])
         return inside.numpy(), apart.numpy()

@@ -58,8 +58,13 @@ class Consistency:
 
     def choose(self, scores: NDArray[np.float32], threshold: float | NDArray) -> NDArray[np.bool_]:
         """Return the predicted sets of consistent scores, as :meth:`complete` makes them."""
-        reached = sparse_sets(scores >= threshold)
-        return self.complete(reached, lambda labels: scores[:, labels]).toarray()
+        return self.choose_sparse(scores, threshold).toarray()
+
+    def choose_sparse(
+        self, scores: NDArray[np.float32], threshold: float | NDArray
+    ) -> sparse.csr_array:
+        """As :meth:`choose`, as a sparse matrix."""
+        return self.complete(sparse_sets(scores >= threshold), lambda labels: scores[:, labels])
 
     def complete(
         self, reached: sparse.csr_array, scores_of: Callable[[NDArray], NDArray]

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hexlearn.graph.edges import lookup
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.propagation import Entries, sparse_sets
+from hexlearn.graph.propagation import Entries
 
 _SCORE_BITS = 30  # the bits of a float32 from 0 to 1 sort as it does, and fit in these
 
@@ -29,6 +29,20 @@ class TieOrder:
         return cls(labels, np.argsort(labels))
 
 
+def best_entries(entries: Entries, top_k: int, ties: TieOrder) -> Entries:
+    """Return each row's ``top_k`` best float32 scores, row after row and by falling score."""
+    rank_bits, top = len(ties.ranks).bit_length(), 2**_SCORE_BITS - 1
+    # One sort of packed integers is many times quicker than a sort by three keys.
+    keys = entries.rows.astype(np.int64) << _SCORE_BITS | top - entries.values.view(np.int32)
+    keys = np.sort(keys << rank_bits | ties.ranks[entries.labels])
+    rows = keys >> (_SCORE_BITS + rank_bits)
+    counts = np.bincount(rows)
+    listed = np.arange(len(rows)) < np.repeat(np.cumsum(counts) - counts + top_k, counts)
+    keys = keys[listed]
+    scores = (top - (keys >> rank_bits & top)).astype(np.int32).view(np.float32)
+    return Entries(rows[listed], ties.labels[keys & (2**rank_bits - 1)], scores)
+
+
 @dataclass(frozen=True)
 class Listing:
     """Some labels of a block of rows: row after row, and within one by falling score.
@@ -39,28 +53,12 @@ class Listing:
 
     rows: NDArray[np.intp]
     labels: NDArray[np.intp]
-    scores: NDArray[np.float32]
+    scores: NDArray[np.floating]
     chosen: sparse.csr_array
 
     @classmethod
-    def of_entries(
-        cls, entries: Entries, chosen: sparse.csr_array, top_k: int, ties: TieOrder
-    ) -> Self:
-        """List each row's ``top_k`` best entries."""
-        rank_bits, top = len(ties.ranks).bit_length(), 2**_SCORE_BITS - 1
-        # One sort of packed integers is many times quicker than a sort by three keys.
-        keys = entries.rows.astype(np.int64) << _SCORE_BITS | top - entries.values.view(np.int32)
-        keys = np.sort(keys << rank_bits | ties.ranks[entries.labels])
-        rows = keys >> (_SCORE_BITS + rank_bits)
-        counts = np.bincount(rows)
-        listed = np.arange(len(rows)) < np.repeat(np.cumsum(counts) - counts + top_k, counts)
-        keys = keys[listed]
-        scores = (top - (keys >> rank_bits & top)).astype(np.int32).view(np.float32)
-        return cls(rows[listed], ties.labels[keys & (2**rank_bits - 1)], scores, chosen)
-
-    @classmethod
     def of_scores(
-        cls, scores: NDArray[np.float32], chosen: NDArray[np.bool_], top_k: int, ties: TieOrder
+        cls, scores: NDArray[np.float32], chosen: sparse.csr_array, top_k: int, ties: TieOrder
     ) -> Self:
         """List each row's ``top_k`` best labels from all its scores."""
         top_k = min(top_k, scores.shape[1])
@@ -72,7 +70,7 @@ class Listing:
         )
         rows, labels = np.divmod(np.flatnonzero(reaching), scores.shape[1])
         entries = Entries(rows, labels, scores[rows, labels].astype(np.float32, copy=False))
-        return cls.of_entries(entries, sparse_sets(chosen), top_k, ties)
+        return cls(*best_entries(entries, top_k, ties), chosen)
 
     def only(self, wanted: NDArray[np.bool_]) -> Self:
         """Return some of the entries."""

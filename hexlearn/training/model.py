@@ -13,6 +13,7 @@ from torch import Tensor
 from hexlearn.data.instances import Matrix
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.propagation import sparse_sets
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.training.consistency import Consistency
 from hexlearn.training.constraints import Constraints
@@ -25,10 +26,11 @@ from hexlearn.training.shortlist import BLOCK_ROWS, Shortlister
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
-_BLOCK_SCORES = 8_000_000
+_BLOCK_SCORES = 4_000_000
 
 Scores = NDArray[np.float32]
 Sets = NDArray[np.bool_]
+SparseBlocks = Iterator[tuple[Scores, sparse.csr_array]]
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class Model:
 
         ``raw`` gives the geometry's own scores, which carry no guarantee.
         """
+        return ((scores, chosen.toarray()) for scores, chosen in self.score_blocks(matrix, raw))
+
+    def score_blocks(self, matrix: Matrix, raw: bool = False) -> SparseBlocks:
+        """As :meth:`predict_blocks`, with sparse sets."""
         for points in self._points(matrix):
             yield from self._blocks_at(points, raw)
 
@@ -149,14 +155,14 @@ class Model:
             start += points.shape[1]
             yield points
 
-    def _blocks_at(self, points: Tensor, raw: bool) -> Iterator[tuple[Scores, Sets]]:
+    def _blocks_at(self, points: Tensor, raw: bool) -> SparseBlocks:
         for some in points.split(max(1, _BLOCK_SCORES // len(self.graph.labels)), dim=1):
             if raw:
                 scores = self.network.scores_at(some)
-                yield scores, scores >= self.threshold
+                yield scores, sparse_sets(scores >= self.threshold)
             else:
                 scores = self.consistency.scores(self._scored_network.scores_at(some))
-                yield scores, self.consistency.choose(scores, self.threshold)
+                yield scores, self.consistency.choose_sparse(scores, self.threshold)
 
     def _shortlister(self, top_k: int, ties: TieOrder) -> Shortlister | None:
         geometry, consistency = self._scored_network.geometry, self.consistency

@@ -21,7 +21,7 @@ from hexlearn.geometry import halfspaces
 from hexlearn.graph.propagation import Entries
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.training.consistency import Consistency
-from hexlearn.training.listing import Listing, TieOrder
+from hexlearn.training.listing import Listing, TieOrder, best_entries
 
 BLOCK_ROWS = 512
 _TILE_LABELS = 1_024
@@ -83,7 +83,9 @@ class Shortlister:
             sparse.csr_array((on[on], (rows[on], labels[on])), shape),
             lambda some: sparse.csr_array((scores, (rows, labels)), shape)[:, some].toarray(),
         )
-        return Listing.of_entries(Entries(rows, labels, scores), chosen, self._top_k, self._ties)
+        return Listing(
+            *best_entries(Entries(rows, labels, scores), self._top_k, self._ties), chosen
+        )
 
     def _tiles(self, points: Tensor) -> Iterator[NDArray[np.float32]]:
         """Yield [labels, rows] products. Each tile overwrites the one before."""
