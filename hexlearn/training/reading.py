@@ -14,10 +14,13 @@ from scipy import sparse
 from torch import nn
 
 from hexlearn.data.bags import Bag, WeightedBag
+from hexlearn.data.scaling import Scaler
 from hexlearn.data.texts import TextKind
 from hexlearn.data.views import Matrix
 from hexlearn.progress import Progress
 from hexlearn.training.architecture import build_encoder
+from hexlearn.training.embedding import embed
+from hexlearn.training.pretrained_files import PREFIX, PretrainedFiles
 from hexlearn.training.settings import Settings
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note, tally
@@ -57,10 +60,6 @@ class Reading(Protocol):
 class Reader(Protocol):
     """From texts to rows that :meth:`fitted` can learn from."""
 
-    @property
-    def width(self) -> int:
-        """The number of columns of a row."""
-
     def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
         """Return a row for each text."""
 
@@ -73,10 +72,6 @@ class BagReader:
     """Counts n-grams or k-mers."""
 
     bag: Bag
-
-    @property
-    def width(self) -> int:
-        return len(self.bag.parts)
 
     def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
         with progress.task(f"Counting {self.bag.kind}"):
@@ -115,7 +110,58 @@ class BagReading:
         return cls(WeightedBag.restore(document, arrays))
 
 
-READINGS: Mapping[str, type[Reading]] = {BagReading.kind: BagReading}
+@dataclass(frozen=True)
+class PretrainedReader:
+    """Embeds with a frozen encoder."""
+
+    files: PretrainedFiles
+    sequences: bool
+
+    def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
+        vectors, unread, notes = embed(self.files, texts, self.sequences, device, progress)
+        return vectors, notes + _unread(texts, unread)
+
+    def fitted(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Reading:
+        return PretrainedReading(self, Scaler.fit(matrix, matrix.shape[1], settings.scaling))
+
+
+@dataclass(frozen=True)
+class PretrainedReading:
+    """Scales the embeddings as any numeric columns are."""
+
+    kind: ClassVar[str] = "pretrained"
+    reader: PretrainedReader
+    scaler: Scaler
+
+    @property
+    def width(self) -> int:
+        return len(self.scaler.knots)
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        return self.scaler.transform(matrix)
+
+    def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
+        vectors, notes = self.reader.encode(texts, device, progress)
+        return self.transform(vectors), notes
+
+    def encoder(self, width: int, settings: Settings) -> nn.Module:
+        return build_encoder(width, settings)
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        document, arrays = self.reader.files.state()
+        arrays |= {"knots": self.scaler.knots, "values": self.scaler.values}
+        return document | {"sequences": self.reader.sequences}, arrays
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        reader = PretrainedReader(PretrainedFiles.restore(document, arrays), document["sequences"])
+        return cls(reader, Scaler(arrays["knots"], arrays["values"], keeps_zeros=False))
+
+
+READINGS: Mapping[str, type[Reading]] = {
+    BagReading.kind: BagReading,
+    PretrainedReading.kind: PretrainedReading,
+}
 
 
 def default_encoder(kind: TextKind) -> str:
@@ -134,6 +180,8 @@ def choose_reader(
             f"The encoder '{name}' reads {'text' if name == 'ngrams' else 'sequences'}, and the "
             f"data hold {kind}. Leave --encoder out, or choose {default}, textcnn or hf:NAME."
         )
+    if name.startswith(PREFIX):
+        return PretrainedReader(PretrainedFiles.find(name, progress), kind != "text"), []
     with progress.task(f"Finding {default}"):
         return BagReader(Bag.fit(texts, default)), []
 
