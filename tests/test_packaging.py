@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,10 @@ import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
+
+import pytest
+
+from hexlearn_ontologies.errors import missing_extra
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = [ROOT / "hexlearn", ROOT / "cli/hexlearn_cli", ROOT / "ontologies/hexlearn_ontologies"]
@@ -52,6 +57,13 @@ def test_whatever_the_packages_import_is_a_declared_requirement():
     extras = [lines for name, lines in PROJECT["optional-dependencies"].items() if name != "dev"]
     lines = [line for lines in (PROJECT["dependencies"], *extras) for line in lines]
     assert used <= {_normal(re.match(r"[\w.-]+", line)[0]) for line in lines}
+
+
+@pytest.mark.parametrize("extra", sorted(set(PROJECT["optional-dependencies"]) - {"dev"}))
+def test_a_missing_extra_gives_a_command_that_works_in_any_folder(extra):
+    words = shlex.split(str(missing_extra(extra, "This")).partition("Install it with: ")[2])
+    assert words[:4] == [sys.executable, "-m", "pip", "install"]
+    assert sorted(words[4:]) == sorted(PROJECT["optional-dependencies"][extra])
 
 
 def _normal(name):

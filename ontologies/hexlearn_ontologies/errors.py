@@ -1,5 +1,7 @@
 """The one error that stands for a user's mistake."""
 
+import shlex
+import sys
 from os import PathLike
 
 MEND_OR_FETCH = "Mend it, or fetch the file again if it was cut short."
@@ -17,8 +19,19 @@ def file_error(path: str | PathLike[str], cause: str, line: int | None = None) -
 
 
 def missing_extra(extra: str, purpose: str) -> HexlearnError:
-    """Return an error that gives the command which installs an optional part."""
+    """Return an error that gives the command which installs an optional part.
+
+    It names the extra's own requirements, and so works in any folder, wherever hexlearn came from.
+    """
+    from importlib import metadata
+
+    try:
+        lines = [line.partition(";") for line in metadata.requires("hexlearn") or ()]
+    except metadata.PackageNotFoundError:  # run from a checkout that was never installed
+        lines = []
+    wanted = [name.strip() for name, _, marker in lines if f'"{extra}"' in marker]
+    words = " ".join(f'"{name}"' for name in wanted or [f".[{extra}]"])
     return HexlearnError(
         f"{purpose} needs the '{extra}' extra. "
-        f'In your hexlearn checkout, run: pip install ".[{extra}]"'
+        f"Install it with: {shlex.quote(sys.executable)} -m pip install {words}"
     )

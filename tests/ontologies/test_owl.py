@@ -192,7 +192,7 @@ def test_owl_xml_with_entities_and_relative_ids(build):
 
 def test_the_missing_extra_is_named(build, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyhornedowl", None)
-    with pytest.raises(HexlearnError, match=r"functional syntax.*pip install .*\[owl\]"):
+    with pytest.raises(HexlearnError, match=r"functional syntax.*'owl' extra.*pip install"):
         build("Ontology(\n)\n")
 
 
