@@ -58,6 +58,7 @@ def build_hex(
         evidence: The annotations that count: ``experimental``, ``all``, or evidence codes.
         min_support: The instances that a mined edge needs; by default 5.
         min_confidence: The least P(parent | child) of a mined implication; by default 1.
+        progress: For the command line's own use.
 
     >>> import networkx
     >>> build_hex(networkx.DiGraph([("cat", "pet"), ("dog", "pet")])).exclusions

@@ -8,6 +8,7 @@ import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
+from hexlearn_cli.options import evidence_option
 
 
 @click.command("build-hex", short_help="Build a HEX graph from ontologies or labelled data.")
@@ -49,13 +50,7 @@ from hexlearn_cli.console import Result, reporting
     metavar="FILE",
     help="A separate file of labels, such as a GAF: with --data, or alone.",
 )
-@click.option(
-    "--evidence",
-    default="experimental",
-    show_default=True,
-    metavar="CODES",
-    help="The annotations to use: experimental, all, or codes such as IDA,IMP.",
-)
+@evidence_option
 @click.option(
     "--min-support",
     type=int,

@@ -7,6 +7,7 @@ import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
+from hexlearn_cli.options import evidence_option
 
 
 @click.command(short_help="Show what labelled data match in the graph, and what they contradict.")
@@ -22,13 +23,7 @@ from hexlearn_cli.console import Result, reporting
 @click.option(
     "--labels", metavar="FILE", help="Labels by id: GAF, GPAD or a table. Or a Mulan XML file."
 )
-@click.option(
-    "--evidence",
-    default="experimental",
-    show_default=True,
-    metavar="experimental|all|CODES",
-    help="The annotations that count. Join codes by commas: IDA,IMP.",
-)
+@evidence_option
 @click.option("-o", "--output", metavar="FILE", help="Write the closed labels as id, label rows.")
 @reporting
 def check(

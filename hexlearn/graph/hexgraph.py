@@ -32,6 +32,10 @@ class HexGraph:
     :attr:`exclusions` are the minimal view of them. Make one with :func:`hexlearn.build_hex`,
     :meth:`from_edges` or :meth:`load`.
 
+    Attributes:
+        terms: Each label's ``id``, ``name``, ``definition``, ``synonyms`` and ``namespace``.
+        notes: What was dropped, merged or assumed in building it.
+
     >>> graph = HexGraph.from_edges(
     ...     [("dog", "mammal"), ("mammal", "animal"), ("dog", "animal"), ("bird", "animal")],
     ...     exclusions=[("bird", "mammal"), ("bird", "dog")],

@@ -104,7 +104,7 @@ def test_a_frames_columns_go_by_name_and_may_be_categories_or_missing():
     np.testing.assert_array_equal(model.predict(shuffled), binarize(kinds, THINGS))
     with pytest.warns(UserWarning, match="sound = moo"):
         model.predict(pandas.DataFrame({"sound": ["moo"], "legs": [4]}))
-    with pytest.raises(HexlearnError, match="Missing 1 column.*legs"):
+    with pytest.raises(HexlearnError, match=r"Missing 1 column.*legs"):
         model.predict(frame[["sound"]])
 
 

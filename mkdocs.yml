@@ -1,0 +1,41 @@
+site_name: hexlearn
+site_description: Multi-label learning under implications and exclusions, in hyperbolic space
+site_dir: build/site
+use_directory_urls: false
+strict: true
+exclude_docs: "*.py"
+
+theme:
+  name: readthedocs
+  highlightjs: false # it would load from the network
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Start: index.md
+  - Guides:
+      - Predict labels: guide-predicting.md
+      - Curate an ontology: guide-curating.md
+      - From Python: python.md
+  - Topics:
+      - HEX graphs: graphs.md
+      - Instances and labels: data.md
+      - Encoders: encoders.md
+      - Training: training.md
+      - Predicting and evaluating: predicting.md
+      - Long and large runs: scale.md
+      - Missing relations: curation.md
+      - The report: report.md
+  - Reference:
+      - Commands: commands.md
+      - Python API: api.md
+      - File formats: formats.md
+  - Background:
+      - Method: method.md
+      - HiddeN: hidden.md
+      - Benchmarks: benchmarks.md
+      - Architecture: architecture.md
