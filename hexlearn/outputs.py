@@ -1,10 +1,12 @@
 """Write results all at once or not at all, so that a failure leaves earlier output whole."""
 
+import errno
+import glob
 import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -43,16 +45,36 @@ def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrP
         raise file_error(path, f"cannot write in {home}. Choose another place with -o.")
 
 
+def beside(path: StrPath, ending: str) -> Path:
+    """Return the name of a file that goes with an output, such as ``model.checkpoint``."""
+    target = Path(path).resolve() if Path(path).name == ".." else Path(path)
+    return target.with_name(f"{target.name}.{ending}")
+
+
 @contextmanager
 def atomic_file(path: StrPath) -> Iterator[Path]:
     """Yield a temporary path, which replaces ``path`` if the block ends without an error."""
     if _is_stream(Path(path)):
         yield Path(path)
         return
-    with _draft(path, folder=False) as (draft, target):
-        yield draft
-        _flush(draft)
-        draft.replace(target)
+    check_writable(path)
+    target = Path(path).resolve()
+    draft = _hidden(target, f"{uuid.uuid4().hex[:8]}.partial")
+    with _explained(path):
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            _flush(draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: StrPath) -> None:
+    """Delete what killed writers of a file left. Nothing may be writing it now."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.????????.partial"):
+        draft.unlink()
 
 
 @contextmanager
@@ -68,42 +90,82 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
 
     Files in the old folder that the new one does not hold are the user's own, and move over.
     """
-    with _draft(path, folder=True) as (draft, target):
-        draft.mkdir()
-        yield draft
-        for file in draft.iterdir():
-            _flush(file)
-        if not target.exists():
-            draft.rename(target)
-            return
-        old = target.rename(draft.with_suffix(".old"))
+    target = Path(path).resolve()
+    draft, old = _hidden(target, "partial"), _hidden(target, "old")
+    with locked(path), _explained(path):
         try:
+            draft.mkdir()
+            yield draft
+            for file in draft.iterdir():
+                _flush(file)
+            if target.exists():
+                target.rename(old)
             draft.rename(target)
-        except BaseException:
-            old.rename(target)
-            raise
-        for entry in old.iterdir():
-            if not (target / entry.name).exists():
-                entry.rename(target / entry.name)
-        shutil.rmtree(old)
+        finally:
+            _settle(target)
+
+
+def current_folder(path: StrPath) -> Path:
+    """Return where to read a folder, which is elsewhere between the two renames that replace it."""
+    old = _hidden(Path(path).resolve(), "old")
+    return old if not Path(path).exists() and old.is_dir() else Path(path)
 
 
 @contextmanager
-def _draft(path: StrPath, *, folder: bool) -> Iterator[tuple[Path, Path]]:
-    check_writable(path, folder=folder)
+def locked(path: StrPath) -> Iterator[None]:
+    """Keep other writers from a folder, and tidy what a killed one left. Blocks may be nested.
+
+    The system holds the lock, so it ends with the process however that ends.
+    """
+    from filelock import FileLock, Timeout
+
+    check_writable(path, folder=True)
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
+    lock = FileLock(_hidden(target, "lock"), timeout=0, is_singleton=True)
+    with _explained(path):
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield draft, target
-    except OSError as error:
-        cause = error.strerror or str(error)
-        raise file_error(path, f"could not be written ({cause}). It is as it was.") from None
+        try:
+            lock.acquire()
+        except Timeout:
+            cause = "another run is writing here. Wait for it to end, or name another with -o."
+            raise file_error(path, cause) from None
+    try:
+        with _explained(path):
+            _settle(target)
+        yield
     finally:
-        if folder:
-            shutil.rmtree(draft, ignore_errors=True)
-        else:
-            draft.unlink(missing_ok=True)
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # Windows keeps an open file
+                Path(lock.lock_file).unlink()
+        lock.release()
+
+
+def _settle(target: Path) -> None:
+    """Complete the replacement of a folder, or undo it, wherever it stopped."""
+    old = _hidden(target, "old")
+    if old.exists() and not target.exists():
+        old.rename(target)
+    elif old.exists():
+        for entry in list(old.iterdir()):
+            if not os.path.lexists(target / entry.name):
+                entry.rename(target / entry.name)
+        shutil.rmtree(old)
+    shutil.rmtree(_hidden(target, "partial"), ignore_errors=True)
+
+
+def _hidden(target: Path, ending: str) -> Path:
+    return target.parent / f".{target.name}.{ending}"
+
+
+@contextmanager
+def _explained(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        way_out = " Free some space, or choose another disk with -o." if full else ""
+        cause = f"could not be written ({error.strerror or error}). It is as it was.{way_out}"
+        raise file_error(path, cause) from None
 
 
 def _is_stream(path: Path) -> bool:

@@ -10,6 +10,7 @@ from scipy import sparse
 from hexlearn import HexGraph
 from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.training.problem import Problem
+from hexlearn_ontologies.records import Term
 
 CPU = torch.device("cpu")
 SMALL = {
@@ -30,6 +31,12 @@ def tree(width=3):
     families = [list(groups), *groups.values()]
     exclusions = [pair for family in families for pair in itertools.combinations(family, 2)]
     return HexGraph.from_edges(implications, exclusions)
+
+
+def named_tree():
+    graph = tree()
+    terms = [Term(label, " ".join(label)) for label in graph.labels]
+    return graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
 
 
 def instances(features, targets):

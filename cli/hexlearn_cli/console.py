@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import signal
 import sys
 import threading
 import time
@@ -114,14 +115,21 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
     def run(as_json: bool, quiet: bool, **options: Any) -> None:
         progress = SILENT if quiet else _Bars() if sys.stderr.isatty() else _Lines()
         try:
-            result = command(progress=progress, **options)
+            with _sigterm_as_interrupt():
+                result = command(progress=progress, **options)
+        except KeyboardInterrupt as error:
+            click.echo(_with_notes("Stopped.", error), err=True)
+            number = signal.SIGTERM if isinstance(error, _Terminated) else signal.SIGINT
+            raise click.exceptions.Exit(128 + number) from None
         except HexlearnError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(_with_notes(str(error), error)) from None
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}.") from None
-        except MemoryError:
-            raise click.ClickException("The machine ran out of memory.") from None
+        except MemoryError as error:
+            raise click.ClickException(
+                _with_notes("The machine ran out of memory.", error)
+            ) from None
         notes = list(result.notes)
         for note in notes:
             progress.say(str(note))
@@ -137,6 +145,31 @@ def invoke(command: click.Command, arguments: list[str], progress: Progress) -> 
     with command.make_context(command.name, arguments) as context:
         options = {k: v for k, v in context.params.items() if k not in ("as_json", "quiet")}
         return inspect.unwrap(command.callback)(progress=progress, **options)
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, which a cluster sends before it kills a job."""
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    """Unwind on SIGTERM as on Ctrl-C, so that drafts and locks are removed."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _with_notes(message: str, error: BaseException) -> str:
+    return " ".join([message, *getattr(error, "__notes__", ())])
 
 
 def _without_nan(value: Any) -> Any:

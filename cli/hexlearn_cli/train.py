@@ -1,5 +1,6 @@
 """``hexlearn train``."""
 
+import shlex
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -18,23 +19,34 @@ if TYPE_CHECKING:
 @click.option(
     "-o", "--output", default="model", show_default=True, metavar="DIR", help="The model."
 )
+@click.option(
+    "--resume", is_flag=True, help="Go on from the checkpoint of a stopped run, if there is one."
+)
 @reporting
-def train(output: str, progress: Progress, **options: Any) -> Result:
+def train(output: str, resume: bool, progress: Progress, **options: Any) -> Result:
     """Train a model on labelled instances or, with no --data, on the ontology's own text.
+
+    An earlier model stays usable until the new one is complete. Meanwhile the run saves a
+    checkpoint beside it, so that a stopped run can go on.
 
     \b
     Examples:
         hexlearn train --data train.arff --valid valid.arff --refit
         hexlearn train --sample-ratio 0.3
+        hexlearn train --data train_embeds.npy --labels terms.tsv --resume
+        torchrun --nproc-per-node 2 -m hexlearn_cli train --data train.arff
     """
     with progress.task("Loading torch"):
-        from hexlearn.training import from_files, storage
+        from hexlearn.training import running
+        from hexlearn.training.team import ShownElsewhereError
 
     sources, chosen = read_training_options(options)
-    storage.check_destination(output)
-    model = from_files.train(sources, chosen, options["device"], progress)
-    with progress.task(f"Writing {output}"):
-        storage.save_model(model, output)
+    try:
+        model = running.train(sources, chosen, output, options["device"], resume, progress)
+    except ShownElsewhereError:
+        raise click.exceptions.Exit(1) from None
+    if model is None:
+        raise click.exceptions.Exit(0)
     return summarise(model, output)
 
 
@@ -51,7 +63,7 @@ def summarise(model: "Model", output: str) -> Result:
     }
     nested, apart = model.count_holding(kept)
     labels = len(model.graph.labels)
-    where = "" if output == "model" else f" --model {output}"
+    where = "" if output == "model" else f" --model {shlex.quote(output)}"
     if model.targets is None:
         rows, trained, metric = labels, labels, "MRR"
         lines = [f"Wrote {output}: learned from the text of {labels:,} terms."]
@@ -62,7 +74,7 @@ def summarise(model: "Model", output: str) -> Result:
             f"Wrote {output}: learned from {rows:,} rows, "
             f"which carry {trained:,} of {labels:,} labels."
         ]
-        following = f"hexlearn evaluate FILE{where}, or predict, or infer-relations"
+        following = f"hexlearn evaluate FILE{where}, with labelled rows that it has not seen"
     if model.validation is not None:
         lines.append(f"Validation {metric}: {100 * model.validation:.1f}%.")
     for kind, holding in (("implications", nested), ("exclusions", apart)):

@@ -37,6 +37,20 @@ def has_room(device: torch.device, size: int) -> bool:
     return True
 
 
+@contextmanager
+def memory_explained() -> Iterator[None]:
+    """Turn torch's failures to allocate, which are plain runtime errors, into a user's error."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not any(sign in str(error) for sign in ("out of memory", "DefaultCPUAllocator")):
+            raise
+        raise HexlearnError(
+            "The device ran out of memory. Set a smaller batch_size, hidden_width or dim in a "
+            "--config file, or choose another with --device."
+        ) from None
+
+
 def send(tensor: Tensor, device: torch.device) -> Tensor:
     """Return a tensor on a device. From pinned memory, CUDA copies it while the host goes on."""
     if device.type == "cuda" and tensor.device == CPU:

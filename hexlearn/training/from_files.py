@@ -1,8 +1,8 @@
-"""Training as the command line asks for it: from paths."""
+"""Read what a run learns from, given its paths."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -11,11 +11,7 @@ from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
-from hexlearn.training import from_instances, from_ontology
-from hexlearn.training.devices import choose_device
-from hexlearn.training.model import Model
 from hexlearn.training.problem import Problem
-from hexlearn.training.settings import check_values
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
 
@@ -39,27 +35,24 @@ class Sources:
         return {"mine_exclusions": True} if self.graph is None else {}
 
 
-def train(
-    sources: Sources, chosen: Mapping[str, Any], device: str = "auto", progress: Progress = SILENT
-) -> Model:
-    """Train on the instances, or on the ontology's text if there are none."""
-    check_values(chosen)
-    chosen, where = {**sources.defaults(), **chosen}, choose_device(device)
-    if sources.data:
-        problem = read_problem(sources, chosen, where, progress)
-        return from_instances.fit(problem, chosen, where, progress)
-    if sources.graph is None or sources.valid is not None or sources.labels is not None:
-        option = "--no-hex" if sources.graph is None else "--valid" if sources.valid else "--labels"
-        raise HexlearnError(f"{option} needs instances to train on. Give them with --data FILE.")
-    with progress.task(f"Reading {sources.graph}"):
-        graph = HexGraph.load(sources.graph)
-    return from_ontology.fit(graph, chosen, where, progress)
+class Material(NamedTuple):
+    """A graph with, unless its own text is all there is to learn from, labelled rows."""
+
+    graph: HexGraph
+    data: LabelledInstances | None = None
+    valid: LabelledInstances | None = None
 
 
-def read_problem(
-    sources: Sources, chosen: Mapping[str, Any], device: torch.device, progress: Progress = SILENT
-) -> Problem:
-    """Read the graph and the rows, and say what matched."""
+def read(sources: Sources, progress: Progress = SILENT) -> Material:
+    """Read the graph and the rows."""
+    if not sources.data:
+        if sources.graph is None or sources.valid is not None or sources.labels is not None:
+            given = (
+                "--no-hex" if sources.graph is None else "--valid" if sources.valid else "--labels"
+            )
+            raise HexlearnError(f"{given} needs instances to train on. Give them with --data FILE.")
+        with progress.task(f"Reading {sources.graph}"):
+            return Material(HexGraph.load(sources.graph))
     options: dict[str, Any] = {"labels": sources.labels, "evidence": sources.evidence}
     with progress.task("Reading the graph and the data"):
         if sources.graph is None:
@@ -68,12 +61,10 @@ def read_problem(
         else:
             graph = HexGraph.load(sources.graph)
         data = load_labelled(sources.data, graph, **options)
-        valid = None
-        if sources.valid is not None:
-            valid = load_labelled(
-                [sources.valid], graph, like=Columns.fit(data.features), **options
-            )
-    return pose(graph, data, valid, chosen, device, progress)
+        if sources.valid is None:
+            return Material(graph, data)
+        like = Columns.fit(data.features)
+        return Material(graph, data, load_labelled([sources.valid], graph, like=like, **options))
 
 
 def pose(

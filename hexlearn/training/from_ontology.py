@@ -16,10 +16,11 @@ from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training import presets
 from hexlearn.training.constraints import plan_for_ontology
-from hexlearn.training.devices import seeded
+from hexlearn.training.devices import CPU, seeded
 from hexlearn.training.hiding import Hidden, hide_in_turns
 from hexlearn.training.inputs import TermInputs
-from hexlearn.training.loop import Epoch, Stopping, run_epochs
+from hexlearn.training.journal import Journal
+from hexlearn.training.loop import DivergenceError, Epoch, Job, Outcome, Stopping, run_epochs
 from hexlearn.training.model import Model, Probe
 from hexlearn.training.ontology_learner import OntologyLearner
 from hexlearn.training.validation import DEFAULT_THRESHOLD
@@ -32,7 +33,11 @@ _BLOCK_EDGES = 256
 
 
 def fit(
-    graph: HexGraph, chosen: Mapping[str, Any], device: torch.device, progress: Progress = SILENT
+    graph: HexGraph,
+    chosen: Mapping[str, Any],
+    device: torch.device,
+    progress: Progress = SILENT,
+    journal: Journal | None = None,
 ) -> Model:
     """Train a model on the graph's own text. ``chosen`` holds the settings that the user gave."""
     _require_text(graph)
@@ -42,7 +47,7 @@ def fit(
         inputs = TermInputs.fit(graph.terms, settings)
         text = inputs.vectors(graph.terms, device, progress)
         matrix = text.joined()
-    kept, cpu = constraints.kept, torch.device("cpu")
+    kept, job = constraints.kept, Job(journal or Journal(), device=device)
     # Withheld edges calibrate infer-relations. If there are none, the hidden ones must do so.
     calibrates = settings.sample_ratio == 1
     turns = hide_in_turns(kept, kept, settings.seed, _MOST_PROBES if calibrates else 1)
@@ -51,7 +56,37 @@ def fit(
     turns = [turn for turn in turns if len(turn)] or [Hidden(as_pairs([]), as_pairs([]))]
 
     history: list[Epoch] = []
-    probes = []
+    probes: list[Probe] = []
+    outcome: Outcome | None = None
+
+    def model(network: Network, validation: float | None) -> Model:
+        return Model(
+            settings=settings,
+            graph=graph,
+            constraints=constraints,
+            inputs=inputs,
+            points=_term_points(network, matrix),
+            network=network.to(CPU),
+            threshold=DEFAULT_THRESHOLD,
+            targets=None,
+            observed=None,
+            probes=tuple(probes),
+            history=tuple(history),
+            validation=validation,
+            notes=constraints.notes,
+        )
+
+    def run(learner: OntologyLearner, stage: str, epochs: int, rule: Stopping | None) -> Outcome:
+        try:
+            result = run_epochs(learner, stage, epochs, progress, rule, job)
+        except DivergenceError as error:
+            history.extend(error.outcome.history if error.outcome and not outcome else ())
+            if good := outcome or error.outcome:
+                error.model = model(good.network, good.best.validation)
+            raise
+        history.extend(result.history)
+        return result
+
     with seeded(settings.seed):
         for number, hidden in enumerate(turns, 1):
             stopping = _stopping_edges(hidden) if calibrates else hidden.implications
@@ -59,15 +94,13 @@ def fit(
                 learner = OntologyLearner(text, constraints.without(hidden), settings, device)
             stage = "Training" + (f" {number} of {len(turns)}" if len(turns) > 1 else "")
             rule = Stopping(_mean_reciprocal_rank(stopping, matrix, kept), settings.patience)
-            outcome = run_epochs(
-                learner, stage, settings.epochs, progress, rule if len(stopping) else None
-            )
-            history += outcome.history
+            outcome = run(learner, stage, settings.epochs, rule if len(stopping) else None)
             # Edges that chose the epoch would flatter the measured recovery.
             unused = Hidden(hidden.implications[len(stopping) :], hidden.exclusions)
             if len(unused):
-                geometry = outcome.network.to(cpu).geometry
+                geometry = outcome.network.to(CPU).geometry
                 probes.append(Probe(unused, geometry, _term_points(outcome.network, matrix)))
+        assert outcome is not None
         validation = outcome.best.validation
         if len(hidden):
             epochs = max(1, round(_FINISH_SHARE * outcome.best.epoch))
@@ -75,23 +108,8 @@ def fit(
                 epochs = outcome.best.epoch
                 learner = OntologyLearner(text, constraints, settings, device)
             learner.follow(constraints)
-            outcome = run_epochs(learner, "Finishing with every kept edge", epochs, progress)
-            history += outcome.history
-    return Model(
-        settings=settings,
-        graph=graph,
-        constraints=constraints,
-        inputs=inputs,
-        points=_term_points(outcome.network, matrix),
-        network=outcome.network.to(cpu),
-        threshold=DEFAULT_THRESHOLD,
-        targets=None,
-        observed=None,
-        probes=tuple(probes),
-        history=tuple(history),
-        validation=validation,
-        notes=constraints.notes,
-    )
+            outcome = run(learner, "Finishing with every kept edge", epochs, None)
+    return model(outcome.network, validation)
 
 
 def _require_text(graph: HexGraph) -> None:

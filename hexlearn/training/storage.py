@@ -18,7 +18,7 @@ from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.storage import check_version, pack_edges, unpack_edges
 from hexlearn.nn.network import LabelGeometry, Network
-from hexlearn.outputs import atomic_folder, check_writable
+from hexlearn.outputs import atomic_folder, beside, check_writable, current_folder
 from hexlearn.training.constraints import Constraints
 from hexlearn.training.devices import seeded
 from hexlearn.training.hiding import Hidden
@@ -26,13 +26,21 @@ from hexlearn.training.inputs import KINDS, Arrays
 from hexlearn.training.loop import Epoch
 from hexlearn.training.model import Model, Probe
 from hexlearn.training.settings import Settings
-from hexlearn_ontologies.errors import file_error
+from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note
 
 FORMAT = "hexlearn-model"
 VERSION = 1
 _MANIFEST = "model.json"
+_SIGNS_OF_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    FileNotFoundError,
+)
 _RETRAIN = "Restore it from a copy, or run hexlearn train again."
 
 
@@ -41,7 +49,7 @@ def check_destination(path: StrPath) -> None:
     check_writable(path, folder=True)
     folder = Path(path)
     # Told by two files, not by the manifest, so that a damaged model can be replaced.
-    ours = all((folder / name).exists() for name in ("constraints.json", "inputs.json"))
+    ours = _has_model_files(folder)
     manifest = folder / _MANIFEST
     ours = ours or (manifest.is_file() and FORMAT.encode() in manifest.read_bytes()[:100])
     if folder.exists() and any(folder.iterdir()) and not ours:
@@ -98,24 +106,42 @@ def load_model(path: StrPath) -> Model:
     """Read a model onto the CPU, after checking that every file of it is whole."""
     manifest = _read_manifest(path)
     try:
+        return _load(path, manifest)
+    except HexlearnError:
+        # A run may have replaced the folder while it was being read.
+        if (newer := _read_manifest(path)) == manifest:
+            raise
+    return _load(path, newer)
+
+
+def _load(path: StrPath, manifest: Mapping[str, Any]) -> Model:
+    folder = current_folder(path)
+    try:
         for name, digest in manifest["sha256"].items():
-            file = Path(path, name)
+            file = folder / name
             if not file.is_file() or _digest(file) != digest:
                 raise ValueError(
                     f"{name} is {'changed or cut short' if file.exists() else 'missing'}"
                 )
-        return _assemble(Path(path), manifest)
-    except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
-        cause = str(error).splitlines()[0]
+        return _assemble(folder, manifest)
+    except _SIGNS_OF_DAMAGE as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        cause = cause.partition("\n")[0]
         raise file_error(path, f"the model is damaged ({cause}). {_RETRAIN}") from None
 
 
 def _read_manifest(path: StrPath) -> dict[str, Any]:
-    if not Path(path, _MANIFEST).is_file():
-        cause = "this is not a model folder" if Path(path).exists() else "there is no model here"
+    folder = current_folder(path)
+    if not (folder / _MANIFEST).is_file():
+        if folder.is_dir() and _has_model_files(folder):
+            raise file_error(path, f"the model is damaged ({_MANIFEST} is missing). {_RETRAIN}")
+        if not folder.exists() and beside(path, "checkpoint").exists():
+            cause = "its training has not ended. Wait for it, or run it again with --resume."
+            raise file_error(path, cause)
+        cause = "this is not a model folder" if folder.exists() else "there is no model here"
         raise file_error(path, f"{cause}. Run hexlearn train first, or name one with --model.")
     try:
-        manifest = json.loads(Path(path, _MANIFEST).read_bytes())
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
     except ValueError:
         raise file_error(
             path, f"the model is damaged ({_MANIFEST} is not JSON). {_RETRAIN}"
@@ -124,6 +150,10 @@ def _read_manifest(path: StrPath) -> dict[str, Any]:
         raise file_error(path, "this is not a hexlearn model. Make one with hexlearn train.")
     check_version(path, manifest.get("version"), VERSION)
     return manifest
+
+
+def _has_model_files(folder: Path) -> bool:
+    return all((folder / name).exists() for name in ("constraints.json", "inputs.json"))
 
 
 def _assemble(folder: Path, manifest: Mapping[str, Any]) -> Model:
@@ -214,7 +244,8 @@ def _geometry_arrays(prefix: str, geometry: LabelGeometry) -> dict[str, np.ndarr
 
 def _geometry(arrays: Arrays, settings: Settings) -> LabelGeometry:
     directions, offsets = (torch.from_numpy(arrays[name]) for name in ("directions", "offsets"))
-    return LabelGeometry(directions, offsets, arrays["temperature"].item(), settings.score)
+    temperature = arrays["temperature"].item()
+    return LabelGeometry(directions, offsets, temperature, settings.score, settings.label_metric)
 
 
 def _under(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:

@@ -16,8 +16,8 @@ T = TypeVar("T")
 _LOST = ("by peer", "Broken pipe", "Timed out", "Connection closed", "Read error")
 
 
-class ReportedByLeaderError(HexlearnError):
-    """An error that the leader meets too, and shows."""
+class ShownElsewhereError(HexlearnError):
+    """An error that the first process on this machine meets too, and shows."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,13 @@ class Team:
         return f"cuda:{self.local_rank}" if count or name == "cuda" else "cpu"
 
     @contextmanager
-    def connected(self, cuda: bool) -> Iterator[None]:
+    def connected(self, device: torch.device) -> Iterator[None]:
         """Join the others for the length of the block."""
         if self.size == 1:
             yield
             return
+        if cuda := device.type == "cuda":
+            torch.cuda.set_device(device)
         distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo")
         try:
             yield
@@ -78,8 +80,6 @@ class Team:
                 f"Process {self.rank} lost contact with another, whose log says why. "
                 "Run the same command with --resume to go on."
             ) from None
-        else:
-            distributed.barrier()
         finally:
             # After an error, NCCL's orderly end would wait for processes that are gone.
             if not cuda:
@@ -91,16 +91,25 @@ class Team:
         """Do some work in every process. If any meets a user's error, all stop with it."""
         if self.size == 1:
             return work()
-        message = None
+        own = None
         try:
             result = work()
         except HexlearnError as error:
-            message = str(error) if self.leads else f"In process {self.rank}: {error}"
+            own = error
         messages: list[Any] = [None] * self.size
-        distributed.all_gather_object(messages, message)
-        if first := next(filter(None, messages), None):
-            raise (HexlearnError if self.leads else ReportedByLeaderError)(first)
+        distributed.all_gather_object(messages, own and str(own))
+        for rank, message in enumerate(messages):
+            if message and self.local_rank > 0:
+                raise ShownElsewhereError(message)
+            if message and rank == self.rank and own:
+                raise own
+            if message:
+                raise HexlearnError(f"In process {rank}: {message}")
         return result
+
+    def led(self, work: Callable[[], T]) -> T | None:
+        """As :meth:`together`, but only the leader does the work."""
+        return self.together(lambda: work() if self.leads else None)
 
     def agree(self, value: T) -> T:
         """Return the leader's value, so that rounding cannot send the processes different ways."""

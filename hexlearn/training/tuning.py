@@ -6,7 +6,7 @@ from typing import Any
 
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training.devices import choose_device
-from hexlearn.training.from_files import Sources, read_problem
+from hexlearn.training.from_files import Sources, pose, read
 from hexlearn.training.from_instances import select, select_among_defaults
 from hexlearn.training.loop import DivergenceError, Job
 from hexlearn.training.settings import check_values
@@ -42,7 +42,9 @@ def tune(
     if not sources.data:
         raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
     where, seed = choose_device(device), chosen.get("seed", 0)
-    problem = read_problem(sources, chosen, where, progress)
+    graph, data, valid = read(sources, progress)
+    assert data is not None
+    problem = pose(graph, data, valid, chosen, where, progress)
     if problem.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
     job = Job(device=where)

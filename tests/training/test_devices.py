@@ -9,16 +9,9 @@ from hexlearn.training.devices import choose_device
 from hexlearn.training.ontology_learner import OntologyLearner
 from hexlearn.training.problem import Prepared
 from hexlearn.training.storage import load_model, save_model
-from hexlearn_ontologies.records import Term
-from synthetic import SMALL, problem, tree
+from synthetic import SMALL, named_tree, problem
 
 META = torch.device("meta")
-
-
-def named_tree():
-    graph = tree()
-    terms = [Term(label, " ".join(label)) for label in graph.labels]
-    return graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import pytest
 from scipy import sparse
 from torch.testing import assert_close
 
-from hexlearn.training import from_instances
+from hexlearn.training import from_instances, from_ontology
 from hexlearn.training.journal import Journal
 from hexlearn.training.problem import Problem
-from synthetic import CPU, SMALL, clusters, instances, problem, tree
+from synthetic import CPU, SMALL, clusters, instances, named_tree, problem, tree
 
 
 class Eager(Journal):
@@ -60,4 +60,15 @@ def test_training_on_instances(task, chosen, last_stage):
     task, chosen = task(), SMALL | {"epochs": 3} | chosen
     check_every_checkpoint(
         lambda journal: from_instances.fit(task, chosen, CPU, journal=journal), last_stage
+    )
+
+
+@pytest.mark.parametrize("chosen", [{}, {"refit": True, "start": "random"}])
+def test_training_on_an_ontologys_text(chosen):
+    graph = named_tree()
+    terms = [term._replace(name=f"kind {term.name}") for term in graph.terms]
+    graph = graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
+    chosen = {"dim": 4, "epochs": 2, "batch_size": 8, "start_steps": 1} | chosen
+    check_every_checkpoint(
+        lambda journal: from_ontology.fit(graph, chosen, CPU, journal=journal), "Finishing"
     )
