@@ -17,7 +17,7 @@ from hexlearn import metrics, predicting
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.estimator.cells import column_names
-from hexlearn.estimator.features import input_names, read_new_terms, read_table
+from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import warn_of_losses
 from hexlearn.estimator.targets import Labels, binarize, check_graph, read_labels
 from hexlearn.graph.edges import Edges
@@ -68,7 +68,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         settings_: The value that training used for every setting.
         notes_: What was matched, dropped or assumed. Lost data also raises a warning.
         n_features_in_: The number of columns of `X`.
-        feature_names_in_: Their names, if it had any.
+        feature_names_in_: Their names, unless `X` was a matrix of numbers.
 
     >>> graph = HexGraph.from_edges([("cat", "pet"), ("dog", "pet")], [("cat", "dog")])
     >>> weights, animals = [[3.0], [4.0], [20.0], [30.0]] * 10, [["cat"]] * 2 + [["dog"]] * 2
@@ -131,7 +131,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         data = replace(data, notes=(*notes, *data.notes))
         if X_val is not None:
             like = Columns.fit(data.features)
-            rows, _ = read_table(X_val, like, column_names(X) or input_names(like))
+            rows, _ = read_table(X_val, like, column_names(X) or input_order(like))
             valid = _joined(rows, read_labels(y_val, graph), graph)
         problem = pose(graph, data, valid, chosen, device, self._progress())
         model = from_instances.fit(problem, chosen, device, self._progress())
@@ -254,7 +254,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         for name in ("n_features_in_", "feature_names_in_"):
             vars(self).pop(name, None)
         if not isinstance(model.inputs, TermInputs):
-            names = names or input_names(model.inputs.columns)
+            self._order = names or input_order(model.inputs.columns)
+            names = self._order or input_names(model.inputs.columns)
             self.n_features_in_ = len(names) if names else model.inputs.columns.numeric_count
             if names:
                 self.feature_names_in_ = np.array(names, object)
@@ -265,8 +266,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(model.inputs, TermInputs):
             rows = model.inputs.rows(read_new_terms(table), device, self._progress())
         else:
-            names = list(getattr(self, "feature_names_in_", ()))
-            features, notes = read_table(table, model.inputs.columns, names)
+            features, notes = read_table(table, model.inputs.columns, self._order)
             ids = [*map(str, range(len(features)))]
             rows = Rows(ids, *model.inputs.encode(features, device, self._progress()))
         blocks = predicting.predict_blocks(model, rows, device=str(self.device))

@@ -13,6 +13,7 @@ from hexlearn.data.features import columns_like, read_features
 from hexlearn.data.instances import Features
 from hexlearn.data.new_terms import terms_from_records
 from hexlearn.data.sheets import Sheet
+from hexlearn.data.spelling import listing
 from hexlearn.estimator.cells import as_column, column_names, is_frame, plain
 from hexlearn_ontologies.delimited import name_key
 from hexlearn_ontologies.errors import HexlearnError
@@ -48,7 +49,7 @@ def read_table(
         columns = [as_column(names[0] if names else "text", list(cells), "text")]
     else:
         _check_width(cells.shape[1], like, names)
-        given = names or [f"x{place}" for place in range(cells.shape[1])]
+        given = names or _numbered(cells.shape[1])
         columns = [as_column(name, list(part)) for name, part in zip(given, cells.T, strict=True)]
     if not len(table):
         raise HexlearnError("X has no rows. Give at least one.")
@@ -86,6 +87,19 @@ def input_names(columns: Columns) -> list[str] | None:
     return [*columns.numeric_names, *columns.categories, *columns.texts]
 
 
+def input_order(columns: Columns) -> list[str] | None:
+    """As :func:`input_names`, in the order of training. A model keeps that only within a kind."""
+    names = input_names(columns) or []
+    if set(names) == set(numbered := _numbered(len(names))):
+        return numbered or None
+    kinds = (columns.numeric_names, columns.categories, columns.texts)
+    return names if sum(map(bool, kinds)) == 1 else None
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"x{place}" for place in range(count)]
+
+
 def _series(frame: Any) -> list[Any]:
     return [frame[name] for name in frame.columns]
 
@@ -119,6 +133,8 @@ def _numbers(table: Any) -> Any:
 def _check_width(width: int, like: Columns | None, names: Sequence[str] | None) -> None:
     if like is None:
         return
+    if not names and (wanted := input_names(like)):
+        raise HexlearnError(f"Give X as a DataFrame with the columns {listing(wanted)}.")
     expected = len(names) if names else like.numeric_count
     if width != expected:
         raise HexlearnError(

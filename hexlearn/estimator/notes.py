@@ -9,9 +9,12 @@ _LOSSES = frozenset(
     {
         "ambiguous_labels",
         "contradicted_declared_exclusions",
+        "empty_texts",
         "infinite_values",
         "no_label_left",
         "obsolete_labels",
+        "sequence_marks",
+        "texts_cut",
         "unknown_labels",
         "unknown_words",
         "unlabelled",

@@ -108,6 +108,19 @@ def test_a_frames_columns_go_by_name_and_may_be_categories_or_missing():
         model.predict(frame[["sound"]])
 
 
+def test_unnamed_columns_of_several_kinds_never_change_places(tmp_path):
+    kinds = [*WORDS] * 20
+    table = [[f"kind-{kind}", row % 7] for row, kind in enumerate(kinds)]
+    classifier(THINGS).fit(table, kinds, X_val=table, y_val=kinds).save(tmp_path / "unnamed")
+    assert HexClassifier.load(tmp_path / "unnamed").score(table, kinds) == 1
+
+    named = classifier(THINGS).fit(pandas.DataFrame(table, columns=["kind", "age"]), kinds)
+    assert named.score(table, kinds) == 1
+    named.save(tmp_path / "named")
+    with pytest.raises(HexlearnError, match=r"DataFrame with the columns.*age"):
+        HexClassifier.load(tmp_path / "named").predict(table)
+
+
 @pytest.mark.parametrize(
     "form", [list, np.array, pandas.Series, lambda cells: pandas.DataFrame({"story": cells})]
 )
