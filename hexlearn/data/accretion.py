@@ -6,7 +6,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.matching import LabelMatcher
+from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.files import StrPath, read_lines
@@ -25,7 +25,7 @@ def read_accretion(path: StrPath, graph: HexGraph) -> tuple[NDArray[np.float64],
             continue
         entry, first, may_be_header = _parse(line), may_be_header, False
         if entry is None:
-            if first:
+            if first and not ONTOLOGY_ID.search(line):
                 continue
             raise file_error(path, f"cannot read '{line.strip()[:60]}'. {_LAYOUT}", number)
         term, value = entry

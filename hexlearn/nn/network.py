@@ -41,13 +41,15 @@ def signed_scores(score: str, points: Tensor, directions: Tensor, offsets: Tenso
 class LabelGeometry:
     """Directions [labels, dim], offsets [labels], and how they turn a point into a logit.
 
-    The directions have unit length, except where ``score`` is ``dot``: those are free vectors.
+    The directions have unit length, except where ``score`` is ``dot``: those are free vectors,
+    and ``metric`` says in which space their distances were trained.
     """
 
     directions: Tensor
     offsets: Tensor
     temperature: float
     score: str
+    metric: str = "hyperbolic"
 
     def logits(self, points: Tensor) -> Tensor:
         """Return [..., labels] logits for hyperboloid points [..., dim + 1]."""
