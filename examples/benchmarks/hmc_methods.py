@@ -18,9 +18,10 @@ from hexlearn.training.architecture import build_perceptron
 from hexlearn.training.batches import Batches
 from hexlearn.training.evaluation import measure
 from hexlearn.training.from_instances import fit
+from hexlearn.training.judge import Judge
 from hexlearn.training.loop import Stopping, run_epochs
 from hexlearn.training.optimiser import Optimiser
-from hexlearn.training.problem import Judge, Prepared, Problem
+from hexlearn.training.problem import Prepared, Problem
 
 CPU = torch.device("cpu")
 

@@ -1,19 +1,23 @@
-"""Texts and sequences as bags of their parts, weighted by how much each tells of the labels."""
+"""Texts as bags of their parts, weighted by how much each tells of the labels."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from hexlearn.data.bags_parts import PARTS
 from hexlearn.data.ngrams import unit_rows
 
+# Scripts that are written without spaces are read one character at a time.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[^\W{_UNSPACED}]+(?:'\w+)?|\S")
+_PREFIX_LENGTHS = (4, 6)
 _MIN_TEXTS = 2
 _FEWEST_PARTS, _MOST_PARTS, _PARTS_PER_ROW = 3_000, 20_000, 2
 _BLOCK_PARTS = 20_000
@@ -21,24 +25,34 @@ _BLOCK_PARTS = 20_000
 _ROW_LENGTH = 3.0
 
 
+def text_parts(text: str) -> list[str]:
+    """Return words, marks, pairs of them, and the starts of long words, which serve as stems.
+
+    >>> text_parts("Don't worry!")
+    ["don't", 'worry', '!', "don't worry", 'worry !', "don'-", 'worr-']
+    """
+    tokens = _TOKEN.findall(text.lower().replace("\u2019", "'"))
+    starts = [f"{word[:n]}-" for n in _PREFIX_LENGTHS for word in tokens if len(word) > n]
+    return [*tokens, *map(" ".join, pairwise(tokens)), *starts]
+
+
 @dataclass(frozen=True)
 class Bag:
-    """The parts that are counted. ``kind`` is ``ngrams`` or ``kmers``."""
+    """The parts that are counted."""
 
-    kind: str
     parts: tuple[str, ...]
 
     @classmethod
-    def fit(cls, texts: Sequence[str], kind: str) -> Self:
+    def fit(cls, texts: Sequence[str]) -> Self:
         """Keep the parts that two texts share, or all of them if there are none such."""
-        counts = Counter(part for text in texts for part in set(PARTS[kind](text)))
+        counts = Counter(part for text in texts for part in set(text_parts(text)))
         shared = [part for part, texts_with in counts.items() if texts_with >= _MIN_TEXTS]
-        return cls(kind, tuple(sorted(shared or counts)))
+        return cls(tuple(sorted(shared or counts)))
 
     def encode(self, texts: Sequence[str]) -> sparse.csr_array:
         """Return [texts, parts]: one more than the logarithm of each count."""
-        index, split = self._index, PARTS[self.kind]
-        rows = [np.fromiter(filter(None, map(index.get, split(text))), np.int32) for text in texts]
+        find = self._index.get
+        rows = [np.fromiter(filter(None, map(find, text_parts(text))), np.int32) for text in texts]
         columns = np.concatenate([np.empty(0, np.int32), *rows]) - 1
         entries = np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, rows)])
         matrix = sparse.csr_array(entries, (len(texts), len(self.parts)))
@@ -55,7 +69,7 @@ class Bag:
         kept = np.sort(np.argsort(-evidence, kind="stable")[:most])
         rarity = 1 + np.log((1 + rows) / (1 + texts_with[kept]))
         weights = rarity * (1 + evidence[kept]) ** 0.75
-        bag = Bag(self.kind, tuple(self.parts[place] for place in kept))
+        bag = Bag(tuple(self.parts[place] for place in kept))
         return WeightedBag(bag, weights.astype(np.float32), kept)
 
     @cached_property
@@ -92,17 +106,17 @@ class WeightedBag:
 
     def unread(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """Return which texts have no part that is known."""
-        known, split = self.bag._index.keys(), PARTS[self.bag.kind]
-        return np.array([known.isdisjoint(split(text)) for text in texts], bool)
+        known = set(self.bag.parts)
+        return np.array([known.isdisjoint(text_parts(text)) for text in texts], bool)
 
     def state(self) -> tuple[dict[str, Any], Mapping[str, NDArray]]:
         """Return what to store, as JSON and as arrays."""
-        return {"kind": self.bag.kind, "parts": self.bag.parts}, {"weights": self.weights}
+        return {"parts": self.bag.parts}, {"weights": self.weights}
 
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
         """Undo :meth:`state`."""
-        return cls(Bag(document["kind"], tuple(document["parts"])), arrays["weights"])
+        return cls(Bag(tuple(document["parts"])), arrays["weights"])
 
     def _weigh(self, matrix: sparse.csr_array) -> sparse.csr_array:
         entries = matrix.data * self.weights[matrix.indices], matrix.indices, matrix.indptr

@@ -31,7 +31,9 @@ class Relatives:
     profiles: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, alphabet: Alphabet, sequences: Sequence[Residues], targets: sparse.csr_array) -> Self:
+    def fit(
+        cls, alphabet: Alphabet, sequences: Sequence[Residues], targets: sparse.csr_array
+    ) -> Self:
         """Summarise the closed labels of the training sequences."""
         from sklearn.utils.extmath import randomized_svd  # scikit-learn takes a second to import
 

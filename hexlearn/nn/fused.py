@@ -10,6 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from hexlearn.nn.losses import RowWeights
+
 # Scores in a block. On the CPU a small block stays in the cache; a GPU wants few, large kernels.
 _MOST_UNSPLIT, _CPU_BLOCK, _GPU_BLOCK = 2**22, 2**18, 2**25
 
@@ -47,7 +49,7 @@ class FusedCrossEntropy:
         offsets: Tensor,
         temperature: Tensor,
         targets: Tensor,
-        weights: Tensor,
+        weights: RowWeights,
         direction_gradients: Tensor,
     ) -> Gradients:
         """Return the small gradients, and write that of ``directions`` in ``direction_gradients``.
@@ -55,12 +57,11 @@ class FusedCrossEntropy:
         Args:
             points: [members, batch, dim + 1], on the hyperboloid.
             targets: [batch, labels].
-            weights: [batch, 1].
         """
         by_points, by_offsets, by_temperature = torch.zeros_like(points), [], 0 * temperature
         for block in label_blocks(points, len(offsets)):
             given = (points, directions[block], offsets[block], temperature, targets[:, block])
-            part = self._of_block(*given, weights, direction_gradients[block])
+            part = self._of_block(*given, weights.of(block), direction_gradients[block])
             by_points += part.points
             by_offsets.append(part.offsets)
             by_temperature += part.temperature
@@ -85,7 +86,6 @@ class FusedCrossEntropy:
         work = self._space[: 4 * members * batch * labels].view(4, members * batch, labels)
         products, distances, roots, errors = work
         space, time = points.flatten(0, 1).split([directions.shape[1], 1], dim=1)
-        weights = weights.repeat(members, 1)
 
         lengths = torch.linalg.vector_norm(directions, dim=1)
         cosh, sinh = offsets.cosh(), offsets.sinh()
@@ -95,8 +95,7 @@ class FusedCrossEntropy:
         torch.addcmul(errors.new_ones(()), errors, errors, out=roots).sqrt_()
         torch.abs(errors, out=distances).add_(roots).log_().copysign_(errors)
         torch.mul(distances, temperature, out=errors).sigmoid_()
-        errors.view(members, batch, labels).sub_(targets)
-        errors.mul_(weights)
+        errors.view(members, batch, labels).sub_(targets).mul_(weights)
         by_temperature = errors.flatten() @ distances.flatten()
 
         # From here ``errors`` is the gradient of the sinh of the distance, over the temperature.

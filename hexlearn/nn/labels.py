@@ -40,6 +40,17 @@ class Anchors(nn.Module):
         return anchors, offsets_of(anchors)
 
 
-def offsets_from_frequencies(counts: Tensor, rows: int, temperature: float) -> Tensor:
+class Vectors(nn.Module):
+    """HiddeN's form: a free vector for each label, and no offset."""
+
+    def __init__(self, vectors: Tensor) -> None:
+        super().__init__()
+        self.vectors = nn.Parameter(vectors.detach().clone())
+
+    def forward(self, labels: Tensor) -> tuple[Tensor, Tensor]:
+        return self.vectors.index_select(0, labels), self.vectors.new_zeros(len(labels))
+
+
+def offsets_from_frequencies(counts: Tensor, rows: int | Tensor, temperature: float) -> Tensor:
     """Return the offsets at which the origin gets each label's frequency as its score."""
     return -torch.logit((counts + 0.1) / (rows + 0.2)) / temperature

@@ -1,5 +1,7 @@
 """The membership, insideness and disjointness terms."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -8,10 +10,27 @@ from hexlearn.geometry import balls, halfspaces
 _MAX_COSINE = 1 - 1e-6
 
 
+class RowWeights(NamedTuple):
+    """The weight of each row, [batch, 1], or of each row in each namespace.
+
+    Attributes:
+        namespaces: Each label's column of ``values``, if there are several.
+    """
+
+    values: Tensor
+    namespaces: Tensor | None = None
+
+    def of(self, labels: slice) -> Tensor:
+        """Return weights that broadcast to [batch, those labels]."""
+        if self.namespaces is None:
+            return self.values
+        return self.values.index_select(1, self.namespaces[labels])
+
+
 def membership_loss(logits: Tensor, targets: Tensor, weights: Tensor, objective: str) -> Tensor:
     """Return the sum over [..., batch, labels] of cross-entropy, or of equations 5 and 6.
 
-    ``weights`` is [batch, 1].
+    ``weights`` is [batch, 1] or [batch, labels].
     """
     shortfall = (1 - 2 * targets) * logits
     penalty = torch.relu if objective == "hinge" else torch.nn.functional.softplus

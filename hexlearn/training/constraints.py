@@ -13,6 +13,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.mining import mine_exclusions
 from hexlearn.training.hiding import Hidden
 from hexlearn.training.settings import Settings
+from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
 ENFORCE_BELOW_CHANCE = 0.001
@@ -75,6 +76,7 @@ def plan_for_instances(
     graph = graph.with_edges(exclusions=exclusions[witnesses == 0])
     kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
     targets = truth if settings.closure == "full" else kept.close(most_specific(graph, truth))
+    targets, support = _supported(targets, settings.min_support)
 
     mined = as_pairs([])
     if settings.mine_implications:
@@ -88,7 +90,8 @@ def plan_for_instances(
         known = groups.get("cooccurrence", as_pairs([]))
         groups["cooccurrence"] = np.concatenate([known, _general_exclusions(targets, kept, mined)])
         kept = kept.with_edges(exclusions=Edges.of(groups, symmetric=True))
-    return Constraints(kept, withheld, mined, _enforced(graph, kept, targets), notes), targets
+    enforced = _enforced(graph, kept, targets)
+    return Constraints(kept, withheld, mined, enforced, (*notes, *support)), targets
 
 
 def most_specific(graph: HexGraph, closed: sparse.csr_array) -> sparse.csr_array:
@@ -108,6 +111,28 @@ def unbroken_implications(targets: sparse.csr_array, kept: HexGraph, min_support
     pairs = pairs[rank[pairs[:, 0]] < rank[pairs[:, 1]]]
     closure = adjacency(pairs, size) + sparse.eye_array(size, dtype=bool, format="csr")
     return Edges.of({"mined": pairs[essential_implications(pairs, closure)]}).pairs
+
+
+def _supported(targets: sparse.csr_array, least: int) -> tuple[sparse.csr_array, tuple[Note, ...]]:
+    """Drop the labels with too few rows. Rows stay closed: no parent is rarer than its child."""
+    counts = cooccurrence.label_counts(targets)
+    if not counts.max() >= least:
+        raise HexlearnError(
+            f"No label has min_support = {least:,} training rows; the commonest has "
+            f"{counts.max():,}. Set a lower min_support in a --config file."
+        )
+    unseen, rare = int((counts == 0).sum()), int(((counts > 0) & (counts < least)).sum())
+    if not unseen + rare:
+        return targets, ()
+    reasons = [f"{unseen:,} have no training row"] * bool(unseen)
+    reasons += [f"{rare:,} have fewer than {least} (min_support)"] * bool(rare)
+    message = (
+        f"Trained {len(counts) - unseen - rare:,} of {len(counts):,} labels. "
+        f"The rest score 0: {' and '.join(reasons)}."
+    )
+    supported = sparse.csr_array(targets.multiply(counts >= least)) if rare else targets
+    supported.eliminate_zeros()
+    return supported, (Note("unsupported_labels", unseen + rare, message),)
 
 
 def _general_exclusions(targets: sparse.csr_array, kept: HexGraph, mined: Pairs) -> Pairs:

@@ -5,24 +5,30 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training import presets
 from hexlearn.training.constraints import Constraints
 from hexlearn.training.devices import CPU, larger_batch, seeded
+from hexlearn.training.evaluation import measure_model
 from hexlearn.training.hiding import Hidden, hide_in_turns
+from hexlearn.training.inputs import TermInputs
 from hexlearn.training.journal import Journal
+from hexlearn.training.judge import Judge
 from hexlearn.training.loop import DivergenceError, Job, Learner, Outcome, Stopping, run_epochs
 from hexlearn.training.model import Model, Probe
-from hexlearn.training.problem import Judge, Prepared, Problem
+from hexlearn.training.problem import Part, Prepared, Problem
 from hexlearn.training.settings import Settings
 from hexlearn.training.team import ALONE, Team
-from hexlearn.training.validation import DEFAULT_THRESHOLD
+from hexlearn.training.validation import DEFAULT_THRESHOLD, counted_labels
 
 _FINISH_SHARE = 0.1
 _STEPS_PER_VALIDATION = 36
+_MOST_MEASURED_SCORES = 50_000_000
 _MAP_PER_SHORTFALL, _TOLERANCE, _PAIRS_CHECKED = 0.03, 0.05, 1_000
 
 
@@ -32,7 +38,7 @@ class Selection:
 
     prepared: Prepared
     outcome: Outcome
-    threshold: float
+    threshold: float | NDArray[np.float32]
     hidden: Hidden | None
     gain: float | None = None
 
@@ -87,7 +93,7 @@ def select_among_defaults(
     candidates = presets.for_instances(chosen, shape)[: 1 if problem.valid is None else None]
     selections = []
     for settings in candidates:
-        stage = f"Training, {settings.scaling} scaling"
+        stage = f"Training, {settings.scaling} scaling" if len(candidates) > 1 else "Training"
         selections.append(select(problem, settings, job, progress, stage))
         yield selections[-1]
     best = _best(selections)
@@ -116,7 +122,24 @@ def fit(
             error.model = _model(problem, selections)
         raise
     with progress.task("Placing the labels among their rows"):
-        return _model(problem, selections, last)
+        model = _model(problem, selections, last)
+    if problem.valid is None or not team.leads:
+        return model
+    with progress.task("Measuring on the validation rows"):
+        # A refitted model has learned those rows. The one before it has not.
+        judged = _model(problem, selections) if model.settings.refit else model
+        return replace(model, metrics=_measure(judged.on(device), problem.valid))
+
+
+def _measure(model: Model, valid: Part) -> dict[str, dict[str, float]]:
+    assert not isinstance(model.inputs, TermInputs)
+    rows = valid.annotated.shape[0]
+    step = 1 + rows * len(model.graph.labels) // _MOST_MEASURED_SCORES
+    valid = valid.take(np.arange(0, rows, step))
+    if not (valid.annotated @ counted_labels(model.graph)).any():
+        return {}
+    measured = measure_model(model, model.inputs.transform(valid.matrix), valid.annotated)
+    return {"model": measured.model, "baseline": measured.baseline}
 
 
 def _best(selections: Sequence[Selection]) -> Selection:

@@ -12,24 +12,26 @@ from scipy import sparse
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from hexlearn.data.instances import Matrix
+from hexlearn.data.views import Matrix
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.encoders import Perceptron
 from hexlearn.nn.fused import FusedCrossEntropy, label_blocks
-from hexlearn.nn.labels import MAX_OFFSET, Anchors, HalfSpaces, offsets_from_frequencies
+from hexlearn.nn.labels import MAX_OFFSET, Anchors, HalfSpaces, Vectors, offsets_from_frequencies
 from hexlearn.nn.layers import share_of
-from hexlearn.nn.losses import membership_loss
+from hexlearn.nn.losses import RowWeights, membership_loss
 from hexlearn.nn.network import LabelGeometry, Network, as_tensor, signed_scores
 from hexlearn.training.architecture import build_encoder
 from hexlearn.training.batches import Batches
 from hexlearn.training.constraint_loss import ConstraintLoss
 from hexlearn.training.constraints import Constraints
+from hexlearn.training.cooccurrence_loss import CooccurrenceLoss
+from hexlearn.training.label_start import first_vectors, mean_instances
 from hexlearn.training.optimiser import Optimiser
 from hexlearn.training.settings import Settings
 from hexlearn.training.team import ALONE, Team
+from hexlearn.training.unknown import Unknown
 
-_SHRINKAGE_ROWS = 10
 _IDENTITY_SHARE, _LEAN = 0.4, 0.17
 _LOSS_ROWS = 128
 
@@ -42,9 +44,10 @@ class InstanceLearner:
     Args:
         start: A network to go on from. Without one, ``settings.start`` makes the first labels.
         encoder: Makes the untrained encoder, where the settings alone do not describe it.
+        unknown: The namespaces that each row speaks of. It has no loss in the others.
     """
 
-    UNSAVED = ("settings", "batches", "_table_gradient", "_team", "_parallel")
+    UNSAVED = ("settings", "batches", "_table_gradient", "_team", "_parallel", "_namespaces")
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class InstanceLearner:
         device: torch.device,
         start: Network | None = None,
         encoder: Callable[[], nn.Module] | None = None,
+        unknown: Unknown | None = None,
     ) -> None:
         self.settings, self._team = settings, ALONE
         self._parallel: nn.Module | None = None
@@ -65,9 +69,20 @@ class InstanceLearner:
         order = np.argsort(~scored, kind="stable")
         self._scored, targets = int(scored.sum()), targets[:, order]
         self._places = torch.from_numpy(np.argsort(order)).to(device)
-        self.batches = Batches(inputs, targets[:, : self._scored], device)
-        self._constraints = ConstraintLoss(constraints, settings, device)
-        self._constraints.relabel(self._places)
+        given, self._namespaces = targets[:, : self._scored], None
+        self._constraints: ConstraintLoss | CooccurrenceLoss
+        if settings.score == "dot":
+            self._constraints = CooccurrenceLoss(given, settings, device)
+        else:
+            self._constraints = ConstraintLoss(constraints, settings, device)
+            self._constraints.relabel(self._places)
+        if unknown is not None:
+            # What a row speaks of travels with its targets, as their last columns.
+            given = sparse.hstack([given, sparse.csr_array(unknown.known)], format="csr")
+            self._namespaces = torch.from_numpy(unknown.namespace_of[order[: self._scored]]).to(
+                device
+            )
+        self.batches = Batches(inputs, given, device)
 
         temperature = settings.temperature if start is None else start.geometry.temperature
         self._log_temperature = nn.Parameter(
@@ -83,8 +98,15 @@ class InstanceLearner:
             for module in self._encoder.modules():
                 if isinstance(module, Perceptron):
                     module.mixed_precision = settings.mixed_precision
-            first = self._first_labels(inputs, targets, device)
-        self._use((Anchors if settings.labels == "anchors" else HalfSpaces)(*first).to(device))
+            rows = targets.shape[0] if unknown is None else unknown.rows_per_label()[order]
+            first = self._first_labels(inputs, targets, torch.tensor(rows, device=device))
+        if settings.score == "dot":
+            # HiddeN's documents are plain vectors, and some of its variants hold the labels still.
+            for name, weight in self._encoder.named_parameters():
+                weight.requires_grad_(weight.requires_grad and not name.endswith("shift"))
+            self._use(Vectors(first[0]).requires_grad_(settings.labels == "vectors").to(device))
+        else:
+            self._use((Anchors if settings.labels == "anchors" else HalfSpaces)(*first).to(device))
         if (settings.labels, settings.objective) == ("halfspaces", "cross-entropy"):
             self._table_gradient = torch.zeros_like(first[0])
 
@@ -128,7 +150,9 @@ class InstanceLearner:
             labels = directions[0][block], offsets[0][block]
             logits = signed_scores(self.settings.score, points, *labels)
             logits = logits * self._log_temperature.exp()
-            return membership_loss(logits, targets[:, block], weights, self.settings.objective)
+            return membership_loss(
+                logits, targets[:, block], weights.of(block), self.settings.objective
+            )
 
         first, *rest = label_blocks(points, self._scored)
         loss = membership(first)
@@ -172,18 +196,21 @@ class InstanceLearner:
             directions, offsets = self._labels(self._places)
             temperature = self._log_temperature.exp().item()
             encoder = copy.deepcopy(self._encoder).eval()
-        geometry = LabelGeometry(unit(directions), offsets, temperature, self.settings.score)
-        return Network(encoder, geometry)
+        score, metric = self.settings.score, self.settings.label_metric
+        directions = directions if score == "dot" else unit(directions)
+        return Network(encoder, LabelGeometry(directions, offsets, temperature, score, metric))
 
-    def _share(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _share(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, RowWeights]:
         """Return the points, the targets and the weights of this process's rows of a batch."""
         rows, encoder = self._team.share(len(targets)), self._parallel or self._encoder
         with share_of(inputs.coalesce() if inputs.is_sparse else inputs, rows) as share:
             points = encoder(share)
+        targets, known = targets[:, : self._scored], targets[:, self._scored :]
         # mAP counts every row alike, but a row with many labels has more terms in the loss.
         weights = targets.sum(1, keepdim=True).clamp_min(1) ** -self.settings.row_balance
         weights = weights / (weights.sum() * (len(points) / self._team.size))
-        return points, targets[rows], weights[rows]
+        weights = weights if self._namespaces is None else weights * known
+        return points, targets[rows], RowWeights(weights[rows], self._namespaces)
 
     def _use(self, labels: nn.Module) -> None:
         self._labels = labels
@@ -191,11 +218,16 @@ class InstanceLearner:
         self._optimiser = Optimiser(self._encoder, others, self.settings)
 
     def _first_labels(
-        self, inputs: Matrix, targets: sparse.csr_array, device: torch.device
+        self, inputs: Matrix, targets: sparse.csr_array, rows: Tensor
     ) -> tuple[Tensor, Tensor]:
-        settings, counts = self.settings, torch.from_numpy(label_counts(targets)).to(device)
+        settings, device = self.settings, rows.device
+        counts = torch.from_numpy(label_counts(targets)).to(device)
+        if isinstance(self._constraints, CooccurrenceLoss):
+            return Vectors(first_vectors(len(counts), self._constraints, settings, device))(
+                torch.arange(len(counts), device=device)
+            )
         directions = unit(torch.randn(len(counts), settings.dim, device=device))
-        offsets = offsets_from_frequencies(counts, targets.shape[0], settings.temperature)
+        offsets = offsets_from_frequencies(counts, rows, settings.temperature)
         if settings.labels == "anchors":
             offsets = torch.ones_like(offsets)
         if settings.start == "random":
@@ -203,7 +235,7 @@ class InstanceLearner:
 
         from hexlearn.nn.gnn import GraphEmbedder  # PyG takes seconds to import
 
-        profiles = as_tensor(_mean_instances(inputs, targets, settings.dim), device)
+        profiles = as_tensor(mean_instances(inputs, targets, settings.dim), device)
         features = profiles + _IDENTITY_SHARE * directions
         edges = self._constraints.implications, self._constraints.exclusions
         self._use(GraphEmbedder(features, offsets, *edges, _LEAN).to(device))
@@ -218,13 +250,3 @@ class InstanceLearner:
     def _endless_batches(self) -> Iterator[tuple[Tensor, Tensor]]:
         while True:
             yield from self.batches.shuffled(self.settings.batch_size)
-
-
-def _mean_instances(inputs: Matrix, targets: sparse.csr_array, dim: int) -> np.ndarray:
-    """Return each label's mean instance in ``dim`` random directions, shrunk where rows are few."""
-    projected = inputs @ torch.randn(inputs.shape[1], dim).numpy()
-    projected -= projected.mean(axis=0)
-    counts = label_counts(targets)
-    means = (targets.T.astype(np.float32) @ projected) / (counts + _SHRINKAGE_ROWS)[:, None]
-    typical = np.linalg.norm(means[counts > 0], axis=1).mean()
-    return means / max(typical, 1e-6)

@@ -33,6 +33,36 @@ _PAPER_PRESETS = {
     "hmi-hlr": _HLR,
     "hlr": _HLR | {"use_implications": False, "use_exclusions": False},
 }
+_HIDDEN = {
+    "labels": "vectors",
+    "score": "dot",
+    "start": "random",
+    "temperature": 8.0,
+    "members": 1,
+    "mine_implications": False,
+    "constraint_weight": 0.0,
+    "row_balance": 0.0,
+}
+_HIDDEN_PRESETS = {
+    "hidden": _HIDDEN,
+    "hidden-cascaded": _HIDDEN | {"labels": "cascaded"},
+    "hidden-flat": _HIDDEN | {"labels": "identity", "cooccurrence_weight": 0.0},
+    "hidden-euclidean": _HIDDEN | {"label_metric": "euclidean"},
+}
+# A hidden layer over thousands of sparse columns only finds more ways to memorise the rows.
+_NGRAMS = {"hidden_layers": 0, "input_dropout": 0.4, "temperature": 8.0, "row_balance": 0.0}
+_TEXTCNN = {
+    "start": "random",
+    "hidden_width": 300,
+    "dropout": 0.5,
+    "input_dropout": 0.1,
+    "weight_decay": 0.1,
+    "temperature": 8.0,
+    "learning_rate": 0.002,
+    "row_balance": 0.0,
+}
+_OF_SEQUENCES = {"min_support": 3}
+_OF_TEXT = {"thresholds": "by-frequency"}
 # Features that all but decide the labels want less noise, and sharper scores.
 _CLEAR = {
     "input_noise": 0.4,
@@ -65,6 +95,7 @@ class Shape:
         single_path: Whether nearly every row follows from its rarest label, as one path does.
         flags: Whether most columns take only two values.
         amounts: Whether most columns are never negative, such as counts and intensities.
+        holds: ``text``, ``feature columns``, or a kind of ``sequences``.
     """
 
     rows: int
@@ -73,6 +104,7 @@ class Shape:
     flags: bool
     amounts: bool
     encoder: str = "mlp"
+    holds: str = "feature columns"
 
 
 def for_instances(chosen: Mapping[str, Any], shape: Shape) -> list[Settings]:
@@ -81,10 +113,10 @@ def for_instances(chosen: Mapping[str, Any], shape: Shape) -> list[Settings]:
     if chosen.get("preset") in _PAPER_PRESETS:
         return [Settings(**{**_PAPER_PRESETS[chosen["preset"]], **chosen})]
     scalings = ["quantile"] + ["log"] * (
-        shape.amounts and not shape.flags and not shape.single_path
+        shape.amounts and not shape.flags and not shape.single_path and shape.encoder == "mlp"
     )
-    defaults = _defaults(shape, clear=shape.single_path)
-    return list(dict.fromkeys(Settings(**{**defaults, "scaling": s, **chosen}) for s in scalings))
+    found = (_settings(shape, shape.single_path, {"scaling": s, **chosen}) for s in scalings)
+    return list(dict.fromkeys(found))
 
 
 def second_opinion(
@@ -96,8 +128,7 @@ def second_opinion(
     """
     if tried.preset in _PAPER_PRESETS:
         return tried
-    defaults = _defaults(shape, clear=gain >= _CLEAR_FROM_GAIN)
-    return Settings(**{**defaults, "scaling": tried.scaling, **chosen})
+    return _settings(shape, gain >= _CLEAR_FROM_GAIN, {"scaling": tried.scaling, **chosen})
 
 
 def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
@@ -116,10 +147,31 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
     return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **chosen})
 
 
+def _settings(shape: Shape, clear: bool, chosen: Mapping[str, Any]) -> Settings:
+    own = {"ngrams": _NGRAMS, "textcnn": _TEXTCNN}.get(shape.encoder)
+    defaults = _defaults(shape, clear) if own is None else _pace(shape.rows) | own
+    defaults |= (
+        _OF_SEQUENCES
+        if shape.holds.endswith("sequences")
+        else _OF_TEXT
+        if shape.holds == "text"
+        else {}
+    )
+    if chosen.get("preset") in _HIDDEN_PRESETS:
+        defaults |= _HIDDEN_PRESETS[chosen["preset"]]
+        chosen = {**chosen, "mine_exclusions": False}  # vectors have no balls to keep apart
+    return Settings(**{**defaults, "encoder": shape.encoder, **chosen})
+
+
+def _pace(rows: int) -> dict[str, Any]:
+    """Return the batch size and the patience for an encoder with a vector for each word."""
+    batch_size = min(max(rows // 12, 32), 512)
+    return {"batch_size": batch_size, "patience": max(2, 100 // -(-rows // batch_size))}
+
+
 def _defaults(shape: Shape, clear: bool) -> dict[str, Any]:
     batch_size = min(max(shape.rows // (12 if clear else 6), 32), 256)
     defaults: dict[str, Any] = {
-        "encoder": shape.encoder,
         "batch_size": batch_size,
         "patience": max(12, 100 // -(-shape.rows // batch_size)),
         "hidden_width": 512 if shape.rows > _MANY_ROWS else 256,

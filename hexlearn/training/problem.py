@@ -1,4 +1,4 @@
-"""Training and validation rows: encoded, split, scaled, and judged."""
+"""Training and validation rows: encoded, split and scaled."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,18 +16,18 @@ from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.metrics import mean_average_precision
 from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training import presets
-from hexlearn.training.consistency import Consistency
-from hexlearn.training.constraints import Constraints, most_specific, plan_for_instances
+from hexlearn.training.constraints import Constraints, plan_for_instances
 from hexlearn.training.devices import CPU
 from hexlearn.training.encoding import Encoding
 from hexlearn.training.inputs import InstanceInputs
 from hexlearn.training.instance_learner import InstanceLearner
+from hexlearn.training.label_start import flat_dimension
 from hexlearn.training.settings import Settings
-from hexlearn.training.validation import best_threshold, counted_labels
+from hexlearn.training.unknown import Unknown, known_namespaces
+from hexlearn.training.validation import counted_labels
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
@@ -35,7 +35,6 @@ VALIDATION_SHARE = 0.15
 _MIN_ROWS_TO_SPLIT = 20
 _SHAPE_ROWS = 2_000
 _SINGLE_PATH_SHARE = 0.9
-_MAX_VALIDATION_SCORES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -125,7 +124,8 @@ class Problem:
         )
         rows, columns = self.train.matrix.shape
         sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
-        shape = partial(presets.Shape, rows, columns, single_path, encoder=self.encoding.name)
+        kind = {"encoder": self.encoding.name, "holds": self.columns.holds}
+        shape = partial(presets.Shape, rows, columns, single_path, **kind)
         if not isinstance(sample, np.ndarray):
             return shape(flags=True, amounts=False)
         low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
@@ -142,6 +142,7 @@ class Prepared:
     matrix: Matrix
     targets: sparse.csr_array
     constraints: Constraints
+    unknown: Unknown | None
 
     @classmethod
     def of(cls, problem: Problem, part: Part, settings: Settings) -> Self:
@@ -149,13 +150,17 @@ class Prepared:
         constraints, targets = plan_for_instances(
             problem.graph, part.annotated, settings, problem.given
         )
+        if settings.labels == "identity":
+            settings = replace(settings, dim=flat_dimension(targets))
         inputs = problem.encoding.fitted(part.matrix, targets, settings)
-        return cls(settings, inputs, inputs.transform(part.matrix), targets, constraints)
+        unknown = known_namespaces(problem.graph, part.annotated)
+        return cls(settings, inputs, inputs.transform(part.matrix), targets, constraints, unknown)
 
     def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
         """Return a model to train on these rows."""
         given = (self.matrix, self.targets, self.constraints, self.settings)
-        return InstanceLearner(*given, device, start, partial(self.inputs.encoder, self.settings))
+        encoder = partial(self.inputs.encoder, self.settings)
+        return InstanceLearner(*given, device, start, encoder, self.unknown)
 
     def label_points(self, network: Network) -> Tensor:
         """Return the mean point of each label's rows; the origin for a label with none."""
@@ -164,41 +169,6 @@ class Prepared:
         means = (self.targets.T.astype(np.float32) @ points) / np.maximum(counts, 1)[:, None]
         means[counts == 0, -1] = 1
         return torch.from_numpy(means.astype(np.float32))
-
-
-class Judge:
-    """Scores a network on the validation rows, after the consistency pass."""
-
-    def __init__(self, problem: Problem, prepared: Prepared) -> None:
-        assert problem.valid is not None
-        graph, counts = problem.graph, label_counts(prepared.targets)
-        self._counted = np.flatnonzero(counted_labels(graph))
-        rows = np.flatnonzero(np.diff(problem.valid.annotated[:, self._counted].indptr))
-        valid = problem.valid.take(rows[:: 1 + len(rows) * len(counts) // _MAX_VALIDATION_SCORES])
-        truth = graph.close(valid.annotated)
-        if prepared.settings.closure == "sampled":
-            truth = prepared.constraints.kept.close(most_specific(graph, truth))
-        self._matrix = prepared.inputs.transform(valid.matrix)
-        self.truth = truth[:, self._counted].toarray()
-        self._consistency = Consistency(prepared.constraints, counts)
-        self._frequencies = np.broadcast_to(counts[self._counted], self.truth.shape)
-
-    def gain(self, score: float) -> float:
-        """Return the share of the way from the mAP of label frequencies to 1 that a score goes."""
-        baseline = mean_average_precision(self.truth, self._frequencies)
-        return (score - baseline) / max(1 - baseline, 1e-9)
-
-    def score(self, network: Network) -> float:
-        """Return the mAP."""
-        scores = self._scores(network)
-        return mean_average_precision(self.truth, np.nan_to_num(scores, copy=False))
-
-    def threshold(self, network: Network) -> float:
-        """Return the threshold with the best micro F1."""
-        return best_threshold(self.truth, self._scores(network))
-
-    def _scores(self, network: Network) -> np.ndarray:
-        return self._consistency.scores(network.scores(self._matrix)).take(self._counted, axis=1)
 
 
 def _single_path(targets: sparse.csr_array) -> bool:

@@ -15,20 +15,20 @@ from torch import nn
 
 from hexlearn.data.bags import Bag, WeightedBag
 from hexlearn.data.scaling import Scaler
-from hexlearn.data.texts import TextKind
+from hexlearn.data.texts import TextKind, unread_notes
 from hexlearn.data.views import Matrix
 from hexlearn.progress import Progress
 from hexlearn.training.architecture import build_encoder
 from hexlearn.training.embedding import embed
+from hexlearn.training.kmer_reading import KmerReader, KmerReading
 from hexlearn.training.pretrained_files import PREFIX, PretrainedFiles
+from hexlearn.training.reading_tokens import TokenReader
 from hexlearn.training.settings import Settings
 from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note, tally
+from hexlearn_ontologies.records import Note
 
 Arrays = Mapping[str, NDArray]
 Encoded = tuple[Matrix, list[Note]]
-
-_EXAMPLE_LENGTH = 40
 
 
 class Reading(Protocol):
@@ -69,14 +69,14 @@ class Reader(Protocol):
 
 @dataclass(frozen=True)
 class BagReader:
-    """Counts n-grams or k-mers."""
+    """Counts n-grams."""
 
     bag: Bag
 
     def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
-        with progress.task(f"Counting {self.bag.kind}"):
+        with progress.task("Counting n-grams"):
             matrix = self.bag.encode(texts)
-        return matrix, _unread(texts, matrix.count_nonzero(axis=1) == 0)
+        return matrix, unread_notes(texts, matrix.count_nonzero(axis=1) == 0)
 
     def fitted(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Reading:
         return BagReading(self.bag.weighted(matrix, targets))
@@ -84,7 +84,7 @@ class BagReader:
 
 @dataclass(frozen=True)
 class BagReading:
-    """Weighs the n-grams or k-mers that told of the labels."""
+    """Weighs the n-grams that told of the labels."""
 
     kind: ClassVar[str] = "bag"
     bag: WeightedBag
@@ -97,7 +97,7 @@ class BagReading:
         return self.bag.transform(matrix)
 
     def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
-        return self.bag.encode(texts), _unread(texts, self.bag.unread(texts))
+        return self.bag.encode(texts), unread_notes(texts, self.bag.unread(texts))
 
     def encoder(self, width: int, settings: Settings) -> nn.Module:
         return build_encoder(width, settings)
@@ -119,7 +119,7 @@ class PretrainedReader:
 
     def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
         vectors, unread, notes = embed(self.files, texts, self.sequences, device, progress)
-        return vectors, notes + _unread(texts, unread)
+        return vectors, notes + unread_notes(texts, unread)
 
     def fitted(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Reading:
         return PretrainedReading(self, Scaler.fit(matrix, matrix.shape[1], settings.scaling))
@@ -160,6 +160,8 @@ class PretrainedReading:
 
 READINGS: Mapping[str, type[Reading]] = {
     BagReading.kind: BagReading,
+    KmerReading.kind: KmerReading,
+    TokenReader.kind: TokenReader,
     PretrainedReading.kind: PretrainedReading,
 }
 
@@ -182,13 +184,10 @@ def choose_reader(
         )
     if name.startswith(PREFIX):
         return PretrainedReader(PretrainedFiles.find(name, progress), kind != "text"), []
-    with progress.task(f"Finding {default}"):
-        return BagReader(Bag.fit(texts, default)), []
-
-
-def _unread(texts: Sequence[str], unread: NDArray) -> list[Note]:
-    """Empty texts have a note of their own."""
-    pairs = zip(texts, unread, strict=True)
-    blank = [" ".join(text.split())[:_EXAMPLE_LENGTH] for text, lost in pairs if lost]
-    message = "{} row(s) have no word or k-mer that the model knows, so they tell it nothing."
-    return tally("unknown_words", message, [*filter(None, blank)])
+    if name == "textcnn":
+        with progress.task("Finding the vocabulary"):
+            return TokenReader.fit(texts, kind != "text", chosen.get("glove", ""))
+    if default == "kmers":
+        return KmerReader(), []
+    with progress.task("Finding n-grams"):
+        return BagReader(Bag.fit(texts)), []

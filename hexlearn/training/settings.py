@@ -11,6 +11,13 @@ from typing import Any
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath, open_text
 
+PRESETS = (
+    "default",
+    *("hmi", "hmi-hlr", "hlr"),
+    *("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean"),
+)
+_VECTORS = ("vectors", "cascaded", "identity")
+
 
 def _number(default: float, low: float, high: float = math.inf) -> Any:
     return field(default=default, metadata={"range": (low, high)})
@@ -24,12 +31,13 @@ def _choice(*choices: str) -> Any:
 class Settings:
     """The settings of one run. ``docs/training.md`` says what each does."""
 
-    preset: str = _choice("default", "hmi", "hmi-hlr", "hlr")
+    preset: str = _choice(*PRESETS)
     seed: int = _number(0, 0, 2**32 - 1)
     refit: bool = False
 
     sample_ratio: float = _number(1.0, 0, 1)
     closure: str = _choice("full", "sampled")
+    min_support: int = _number(1, 1)
     use_implications: bool = True
     use_exclusions: bool = True
     mine_implications: bool = True
@@ -39,6 +47,7 @@ class Settings:
     mined_share: float = _number(0.03, 0, 1)
     constraint_margin: float = _number(0.01, 0, 1)
     constraint_batch: int = _number(256, 1)
+    cooccurrence_weight: float = _number(0.1, 0)
 
     encoder: str = _choice("mlp", "mobius", "ngrams", "kmers", "textcnn", "hf:NAME")
     glove: str = ""
@@ -52,10 +61,11 @@ class Settings:
     input_noise: float = _number(0.65, 0)
 
     dim: int = _number(128, 2, 8192)
-    labels: str = _choice("halfspaces", "anchors")
+    labels: str = _choice("halfspaces", "anchors", *_VECTORS)
+    label_metric: str = _choice("hyperbolic", "euclidean")
     start: str = _choice("gnn", "random")
     start_steps: int = _number(10, 1)
-    score: str = _choice("distance", "ball")
+    score: str = _choice("distance", "ball", "dot")
     temperature: float = _number(4.0, 0.01, 1000)
 
     objective: str = _choice("cross-entropy", "hinge")
@@ -67,6 +77,7 @@ class Settings:
     weight_decay: float = _number(0.5, 0, 100)
     averaging: float = _number(0.985, 0, 0.99999)
     mixed_precision: bool = False
+    thresholds: str = _choice("shared", "by-frequency")
 
     def __post_init__(self) -> None:
         check_values({entry.name: getattr(self, entry.name) for entry in fields(self)})
@@ -74,6 +85,15 @@ class Settings:
             raise HexlearnError(
                 'score = "ball" needs labels = "anchors": a half-space that covers the origin '
                 "is the outside of its ball. Set both, or use --preset hmi."
+            )
+        if (self.score == "dot") != (self.labels in _VECTORS):
+            raise HexlearnError(
+                f'score = "dot" goes with labels = one of {", ".join(_VECTORS)}, and they with it. '
+                "Set both, or use --preset hidden."
+            )
+        if self.label_metric == "euclidean" and self.score != "dot":
+            raise HexlearnError(
+                'label_metric = "euclidean" needs vectors. Use --preset hidden-euclidean.'
             )
 
 
@@ -100,7 +120,9 @@ def check_values(values: Mapping[str, Any]) -> None:
         else:
             valid, wanted = isinstance(value, bool), "true or false"
         if not valid:
-            raise HexlearnError(f"The setting '{name}' must be {wanted}, not {value!r}.")
+            close = difflib.get_close_matches(str(value), rules.get("choices", ()), 1)
+            hint = f" Did you mean '{close[0]}'?" if close else ""
+            raise HexlearnError(f"The setting '{name}' must be {wanted}, not {value!r}.{hint}")
 
 
 def read_config(path: StrPath) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hexlearn.nn.encoders import MobiusEncoder, Noise, Perceptron
 from hexlearn.nn.fused import FusedCrossEntropy
 from hexlearn.nn.gnn import GraphEmbedder
 from hexlearn.nn.layers import dropout
+from hexlearn.nn.losses import RowWeights
 from hexlearn.nn.network import as_tensor, signed_scores
 from hexlearn.nn.text import RowTable
 
@@ -35,7 +36,7 @@ def test_the_fused_gradients_are_autograds(seed):
     )
     assert_close(losses.membership_loss(logits, targets, weights, "cross-entropy"), loss)
     by_directions = torch.empty_like(given[1])
-    fused = FusedCrossEntropy()(*given, targets, weights, by_directions)
+    fused = FusedCrossEntropy()(*given, targets, RowWeights(weights), by_directions)
     ours = (fused.points, by_directions, fused.offsets, fused.temperature)
     assert_close(ours, torch.autograd.grad(loss, given))
 
