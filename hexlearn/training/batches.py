@@ -9,7 +9,8 @@ from scipy import sparse
 from torch import Tensor
 
 from hexlearn.data.views import Matrix, blocks
-from hexlearn.training.devices import CPU, has_room, send
+from hexlearn.nn.transfer import send
+from hexlearn.training.devices import CPU, has_room
 
 _Reader = Callable[[NDArray, Tensor], Tensor]
 """Returns some rows on the device, given their numbers both on the host and there."""

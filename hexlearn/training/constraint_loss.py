@@ -21,11 +21,20 @@ class ConstraintLoss:
 
     The last few constraints cost the most accuracy: they are the ones that the features cannot
     tell apart. So the weight of each kind eases off while ``constraint_target`` of it holds.
+
+    Args:
+        draw_on: Where the pairs are kept and drawn, if not on ``device``.
     """
 
     UNSAVED = ("_groups", "_means")
 
-    def __init__(self, constraints: Constraints, settings: Settings, device: torch.device) -> None:
+    def __init__(
+        self,
+        constraints: Constraints,
+        settings: Settings,
+        device: torch.device,
+        draw_on: torch.device | None = None,
+    ) -> None:
         kept = constraints.kept
         groups = (
             kept.asserted_implications.pairs,
@@ -34,7 +43,7 @@ class ConstraintLoss:
         )
         used = (settings.use_implications, settings.use_implications, settings.use_exclusions)
         self._groups = [
-            torch.tensor(pairs if use else pairs[:0], dtype=torch.int64, device=device)
+            torch.tensor(pairs if use else pairs[:0], dtype=torch.int64, device=draw_on or device)
             for pairs, use in zip(groups, used, strict=True)
         ]
         totals = np.array([len(pairs) for pairs in self._groups])

@@ -51,13 +51,6 @@ def memory_explained() -> Iterator[None]:
         ) from None
 
 
-def send(tensor: Tensor, device: torch.device) -> Tensor:
-    """Return a tensor on a device. From pinned memory, CUDA copies it while the host goes on."""
-    if device.type == "cuda" and tensor.device == CPU:
-        return tensor.pin_memory().to(device, non_blocking=True)
-    return tensor.to(device)
-
-
 def larger_batch(device: torch.device, rows: int) -> int | None:
     """Return a batch size that keeps a GPU busy, if the rows still make many steps of an epoch."""
     sizes = () if device == CPU else _GPU_BATCH_SIZES

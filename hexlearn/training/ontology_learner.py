@@ -18,9 +18,10 @@ from hexlearn.graph.edges import adjacency
 from hexlearn.nn.labels import MAX_OFFSET
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.nn.text import NgramEncoder, RowTable, bag_sums
+from hexlearn.nn.transfer import send
 from hexlearn.training.constraint_loss import ConstraintLoss
 from hexlearn.training.constraints import Constraints
-from hexlearn.training.devices import send
+from hexlearn.training.devices import CPU
 from hexlearn.training.optimiser import Optimiser
 from hexlearn.training.settings import Settings
 
@@ -33,7 +34,7 @@ _BOUNDARY_WEIGHT = 0.2
 _HIDE_TEXT = 0.2  # a new term may come without synonyms or a definition
 _MASKED = -1e4
 
-Embed = Callable[[Tensor], tuple[Tensor, Tensor]]
+Embed = Callable[[NDArray], tuple[Tensor, Tensor]]
 
 
 class OntologyLearner:
@@ -69,7 +70,8 @@ class OntologyLearner:
     def follow(self, constraints: Constraints) -> None:
         """Train under these constraints from now on."""
         kept, size = constraints.kept, len(constraints.kept.labels)
-        self._constraints = ConstraintLoss(constraints, self.settings, self._device)
+        # The host gathers each label's n-grams, and must not have to ask the device which labels.
+        self._constraints = ConstraintLoss(constraints, self.settings, self._device, draw_on=CPU)
         self._ancestors = kept.ancestors
         self._parents = adjacency(kept.asserted_implications.pairs, size)
         # The chance that a label is among a step's candidates. Dividing by it turns the sum over
@@ -99,26 +101,27 @@ class OntologyLearner:
         geometry = LabelGeometry(unit(directions), offsets, temperature, "distance")
         return Network(copy.deepcopy(self._encoder).eval(), geometry)
 
-    def _labels(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        rows = labels.cpu().numpy()
+    def _labels(self, rows: NDArray) -> tuple[Tensor, Tensor]:
         directions = self._ngrams.sums(self._label_text[rows]) + self._own.sums(
             self._identity[rows]
         )
-        return directions, self._offsets.index_select(0, labels).clamp(-MAX_OFFSET, MAX_OFFSET)
+        return directions, self._offsets.index_select(0, self._tensor(rows)).clamp(
+            -MAX_OFFSET, MAX_OFFSET
+        )
 
     def _start_from_graph(self) -> None:
         """Train the GNN with the encoder, then keep what it adds to each label's text."""
         from hexlearn.nn.gnn import GraphEmbedder  # PyG takes seconds to import
 
         names = bag_sums(self._label_text, self._ngrams.table)
-        edges = self._constraints.implications, self._constraints.exclusions
+        pairs = self._constraints.implications, self._constraints.exclusions
+        edges = pairs[0].to(self._device), pairs[1].to(self._device)
         embedder = GraphEmbedder(names + self._own.table, self._offsets.detach(), *edges, _LEAN)
         slow = replace(self.settings, learning_rate=_GNN_RATE * self.settings.learning_rate)
         optimiser = Optimiser(self._encoder, embedder.to(self._device).parameters(), slow)
         for _ in range(self.settings.start_steps):
-            self._backward(
-                self._random.permutation(len(names))[: self.settings.batch_size], embedder
-            )
+            terms = self._random.permutation(len(names))[: self.settings.batch_size]
+            self._backward(terms, lambda labels: embedder(self._tensor(labels)))
             self._ngrams.step()
             optimiser.step()
         self._log_temperature.grad = None
@@ -139,14 +142,15 @@ class OntologyLearner:
         column[candidates] = np.arange(len(candidates))
 
         drawn = self._constraints.draw()
-        embedded = embed(torch.cat([tensor(candidates), drawn]))
+        embedded = embed(np.concatenate([candidates, drawn.numpy()]))
         directions, offsets = (part.split([len(candidates), len(drawn)]) for part in embedded)
         distances = signed_distances(self._points(terms), directions[0], offsets[0])
         logits = distances * self._log_temperature.exp()
 
         bias = (-self._log_chances[tensor(candidates)]).repeat(len(terms), 1)
         known = column[ancestors.indices]
-        bias[tensor(np.repeat(rows, depths)[known >= 0]), tensor(known[known >= 0])] = _MASKED
+        places = (np.repeat(rows, depths) * len(candidates) + known)[known >= 0]
+        bias.view(-1).index_fill_(0, tensor(places), _MASKED)
         rivals = torch.logsumexp(logits + bias, dim=1)
 
         higher = np.flatnonzero(one_ancestor != terms)

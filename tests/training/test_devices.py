@@ -1,17 +1,90 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
+from torch.utils._python_dispatch import TorchDispatchMode
 
+from hexlearn import HexlearnError
 from hexlearn.data.ngrams import Vocabulary
+from hexlearn.data.views import RowView
 from hexlearn.training import from_instances, from_ontology, presets
+from hexlearn.training.batches import Batches
 from hexlearn.training.constraints import plan_for_ontology
-from hexlearn.training.devices import choose_device
+from hexlearn.training.devices import choose_device, larger_batch
+from hexlearn.training.journal import Journal
 from hexlearn.training.ontology_learner import OntologyLearner
 from hexlearn.training.problem import Prepared
 from hexlearn.training.storage import load_model, save_model
-from synthetic import SMALL, named_tree, problem
+from hexlearn.training.team import Team
+from synthetic import CPU, SMALL, named_tree, problem
 
-META = torch.device("meta")
+META, GPU = torch.device("meta"), choose_device("auto")
+needs_gpu = pytest.mark.skipif(GPU == CPU, reason="there is no GPU")
+
+
+class Operations(TorchDispatchMode):
+    """Records the name and the result of every tensor operation."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        result = operation(*arguments, **options or {})
+        self.seen.append((operation.overloadpacket.__name__, result))
+        return result
+
+
+def learner_on(device, **chosen):
+    task = problem()
+    settings = presets.for_instances(SMALL | chosen, task.shape({}))[0]
+    return Prepared.of(task, task.train, settings).learner(device)
+
+
+def test_auto_prefers_cuda_then_mps_and_a_missing_device_is_refused(monkeypatch):
+    for gpus, mps, expected in ((2, True, "cuda:0"), (0, True, "mps"), (0, False, "cpu")):
+        monkeypatch.setattr(torch.cuda, "device_count", lambda gpus=gpus: gpus)
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda mps=mps: mps)
+        assert choose_device("auto") == torch.device(expected)
+    with pytest.raises(HexlearnError, match=r"no device 'cuda'.*auto, cpu"):
+        choose_device("cuda")
+
+
+def test_each_process_of_a_machine_takes_its_own_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert Team(rank=3, size=4, local_rank=1).device_name("auto") == "cuda:1"
+    with pytest.raises(HexlearnError, match="--nproc-per-node 2"):
+        Team(2, 4, 2).device_name("cuda")
+    with pytest.raises(HexlearnError, match="cannot share"):
+        Team(1, 2, 1).device_name("cuda:0")
+
+
+def test_a_gpu_gets_larger_batches_if_there_are_rows_enough():
+    sizes = [larger_batch(torch.device("cuda"), rows) for rows in (5_000, 60_000, 140_000)]
+    assert (sizes, larger_batch(CPU, 140_000)) == ([None, 512, 1_024], None)
+
+
+def test_rows_that_fit_are_read_once_and_the_others_a_batch_at_a_time(monkeypatch):
+    read = []
+    rows = RowView((50, 3), lambda some: read.extend(some) or np.zeros((len(some), 3)))
+    for fits, passes in ((True, 1), (False, 2)):
+        monkeypatch.setattr("hexlearn.training.batches.has_room", lambda *_, fits=fits: fits)
+        batches = Batches(rows, sparse.eye_array(50, format="csr"), META)
+        devices = {part.device for _ in "12" for batch in batches.shuffled(8) for part in batch}
+        assert (devices, len(read)) == ({META}, 50 * passes)
+        read.clear()
+
+
+def test_mixed_precision_reaches_the_encoders_layers_and_never_the_geometry():
+    learner = learner_on(CPU, mixed_precision=True, start="random")
+    with Operations() as operations:
+        learner.step(*next(learner.batches.shuffled(8)))
+    halved = {name for name, x in operations.seen if getattr(x, "dtype", None) == torch.bfloat16}
+    whole = {name for name, _ in operations.seen} - halved
+    assert "baddbmm" in halved and {"mm", "cosh", "sinh", "acos", "sqrt_"} <= whole
+    assert {weight.dtype for weight in learner.parameters()} == {torch.float32}
 
 
 @pytest.fixture
@@ -24,33 +97,60 @@ def meta_adam(monkeypatch):
 
 
 @pytest.mark.usefixtures("meta_adam")
-@pytest.mark.parametrize("chosen", [{}, {"objective": "hinge"}])
+@pytest.mark.parametrize(
+    "chosen",
+    [{}, {"objective": "hinge", "members": 2, "constraint_batch": 4}, {"labels": "anchors"}],
+)
 def test_a_step_stays_on_its_device_and_never_waits_for_it(chosen):
-    task = problem()
-    settings = presets.for_instances(SMALL | chosen, task.shape({}))[0]
-    learner = Prepared.of(task, task.train, settings).learner(META)
+    learner = learner_on(META, **chosen)
     learner.step(*next(learner.batches.shuffled(8)))
     assert {weight.device for weight in learner.parameters()} == {META}
 
 
 @pytest.mark.usefixtures("meta_adam")
 def test_learning_from_text_stays_on_its_device(monkeypatch):
-    monkeypatch.setattr(torch.Tensor, "item", lambda tensor: 1.0)
-    monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: torch.zeros_like(tensor, device="cpu"))
-    graph, settings = named_tree(), presets.for_ontology({"dim": 4}, 13)
+    waits = []
+    monkeypatch.setattr(torch.Tensor, "item", lambda x: waits.append(x.device) or 1.0)
+    graph, settings = named_tree(), presets.for_ontology({"dim": 4, "batch_size": 4}, 13)
     text = Vocabulary.fit(graph.terms).vectors(graph.terms)
     learner = OntologyLearner(text, plan_for_ontology(graph, settings), settings, META)
     learner.run_epoch()
+    assert waits.count(META) == 1, "only the epoch's loss is read"
     assert learner.snapshot().geometry.directions.device == META
 
 
-@pytest.mark.skipif(choose_device("auto").type == "cpu", reason="there is no GPU")
+@pytest.mark.skipif(GPU.type != "cuda", reason="there is no CUDA GPU")
+def test_cuda_sees_no_wait_in_an_epochs_steps():
+    learner = learner_on(GPU)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        for batch in learner.batches.shuffled(32):
+            learner.step(*batch)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert all(weight.isfinite().all() for weight in learner.parameters())
+
+
+@needs_gpu
+@pytest.mark.parametrize("mixed_precision", [False, True])
+def test_a_gpu_learns_clusters_and_resumes(monkeypatch, mixed_precision):
+    monkeypatch.setattr(Journal, "is_due", lambda _: True)
+    chosen = SMALL | {"epochs": 40, "learning_rate": 0.02, "mixed_precision": mixed_precision}
+    states = []
+    journal = Journal(lambda state: states.append(copy.deepcopy(state)))
+    unbroken = from_instances.fit(problem(), chosen, GPU, journal=journal)
+    resumed = from_instances.fit(problem(), chosen, GPU, journal=Journal(saved=states[4]))
+    assert min(unbroken.validation, resumed.validation) > 0.88
+    assert resumed.history[:5] == unbroken.history[:5]
+
+
+@needs_gpu
 def test_models_trained_on_a_gpu_predict_the_same_on_the_cpu(tmp_path):
-    device, task, graph = choose_device("auto"), problem(), named_tree()
+    device, task, graph = GPU, problem(), named_tree()
     instances, text = from_instances.fit(task, SMALL, device), from_ontology.fit(graph, {}, device)
     for model, matrix in (
         (instances, instances.inputs.scaler.transform(task.valid.matrix)),
-        (text, text.inputs.vocabulary.vectors(graph.terms).joined()),
+        (text, text.inputs.vectors(graph.terms).joined()),
     ):
         save_model(model, tmp_path / "model")
         on_cpu = load_model(tmp_path / "model").network.scores(matrix)

@@ -1,0 +1,77 @@
+"""Cutting a step into blocks of labels, or among processes, changes nothing but rounding."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from torch.testing import assert_close
+
+from hexlearn.data.views import RowView
+from hexlearn.nn import fused
+from hexlearn.training import presets
+from hexlearn.training.batches import Batches
+from hexlearn.training.devices import seeded
+from hexlearn.training.problem import Prepared
+from hexlearn.training.team import ALONE, Team
+from synthetic import CPU, SMALL, problem
+
+MODELS = [
+    {"members": 2, "constraint_batch": 4},
+    {"objective": "hinge", "skip": True},
+    {"preset": "hmi"},
+]
+
+
+class Unconnected(Team):
+    """One of several processes, whose gradients the test averages."""
+
+    def parallel(self, module):
+        return module
+
+
+def gradients(chosen, team=ALONE, rows=16, layout=np.asarray):
+    task = problem(rows=60)
+    settings = presets.for_instances(SMALL | {"start": "random"} | chosen, task.shape({}))[0]
+    prepared = Prepared.of(task, task.train, settings)
+    with seeded(0):
+        learner = replace(prepared, matrix=layout(prepared.matrix)).learner(CPU).share_with(team)
+        learner.backward(*next(learner.batches.shuffled(rows)))
+    return [weight.grad for weight in learner.parameters()]
+
+
+@pytest.mark.parametrize("chosen", MODELS)
+def test_blocks_of_labels_give_the_gradient_of_the_whole(chosen, monkeypatch):
+    whole = gradients(chosen)
+    monkeypatch.setattr(fused, "_MOST_UNSPLIT", 0)
+    monkeypatch.setattr(fused, "_CPU_BLOCK", 64)
+    assert len(fused.label_blocks(torch.empty(1, 13, 9), 13)) > 2
+    assert_close(gradients(chosen), whole, atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("chosen", MODELS)
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("rows", [16, 2])
+def test_the_mean_gradient_of_three_processes_is_that_of_one(chosen, layout, rows):
+    shares = [gradients(chosen, Unconnected(rank, 3), rows, layout) for rank in range(3)]
+    mean = [sum(parts) / 3 for parts in zip(*shares, strict=True)]
+    assert_close(mean, gradients(chosen, ALONE, rows, layout), atol=1e-5, rtol=1e-4)
+
+
+@settings(max_examples=20)
+@given(
+    st.integers(1, 30),
+    st.integers(1, 9),
+    st.sampled_from([np.asarray, sparse.csr_array, RowView.of]),
+)
+def test_batches_hold_every_row_once_beside_its_labels(rows, size, layout):
+    random = np.random.default_rng(rows)
+    inputs = np.float32(random.random((rows, 4)) * (random.random((rows, 4)) < 0.5))
+    inputs[:, 0], targets = np.arange(rows), random.random((rows, 5)) < 0.2
+    batches = list(Batches(layout(inputs), sparse.csr_array(targets), CPU).shuffled(size))
+    found = np.vstack([np.hstack([x.to_dense().numpy(), y.numpy()]) for x, y in batches])
+    np.testing.assert_array_equal(found[found[:, 0].argsort()], np.hstack([inputs, targets]))
+    assert max(len(y) for _, y in batches) <= size
