@@ -6,14 +6,16 @@ import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
 from hexlearn_ontologies import limits
 from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.files import StrPath, inner_line_breaks
 
 SPACES = " "
 COMMENT_MARKS = ("#", "!", "```")
+_LINES_TO_JUDGE = 10
 
 
 class Row(NamedTuple):
@@ -29,9 +31,14 @@ def split_rows(
     """Yield the rows of numbered lines. A quoted cell may span lines. ``width`` is 0 if unknown."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     source, waiting = iter(lines), deque[tuple[int, str]]()
+    inner_breaks = cache(partial(inner_line_breaks, path))
 
     def next_line() -> tuple[int, str] | None:
         return waiting.popleft() if waiting else next(source, None)
+
+    def is_stray(number: int, text: str, taken: list[tuple[int, str]]) -> bool:
+        later = [line for _, line in taken]
+        return separator == "\t" and _are_rows(text, later, width) and number not in inner_breaks()
 
     for number, text in iter(next_line, None):
         cells = _split(text, separator)
@@ -41,9 +48,10 @@ def split_rows(
                 taken.append(more)
                 size += len(more[1]) + 1
                 quotes += more[1].count('"')
-                if separator == "\t" and _both_whole(text, more[1], width):
+                # Without this, every stray quote could cost a pass over the rest of the file.
+                if len(taken) == _LINES_TO_JUDGE and is_stray(number, text, taken):
                     break
-            else:
+            if not is_stray(number, text, taken):
                 cells = _split("\n".join([text, *(line for _, line in taken)]), separator)
             if cells is None and separator != "\t":
                 cause = 'a quote is not closed. Close it, and write a quote inside a cell as "".'
@@ -62,10 +70,15 @@ def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip(" \0\ufeff\u200b")
 
 
-def _both_whole(first: str, second: str, width: int) -> bool:
-    """Return whether two lines of a tab-separated table are each a row of their own."""
-    tabs = first.count("\t")
-    return second.count("\t") == tabs > 0 and width in (0, tabs + 1)
+def _are_rows(first: str, later: list[str], width: int) -> bool:
+    """Return whether the lines between two quotes look like rows, and not like one long cell.
+
+    A line that starts with a tab is indented text, unless the first one has no first cell either.
+    """
+    tabs, filled = first.count("\t"), [line for line in later if line.strip()]
+    plain = [line for line in filled if first.startswith("\t") or not line.startswith("\t")]
+    whole = sum(line.count("\t") == tabs for line in plain)
+    return tabs > 0 and width in (0, tabs + 1) and 2 * whole > len(filled)
 
 
 def _split(text: str, separator: str) -> list[str] | None:

@@ -87,6 +87,20 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
             yield number, text
 
 
+def inner_line_breaks(path: StrPath) -> frozenset[int]:
+    """Return the lines that end in a bare LF, if the file's first and last line end in CR LF.
+
+    Spreadsheets and Python's csv module end a row with both, and a line within a cell with one.
+    """
+    with open_text(path) as stream:
+        cast(io.TextIOWrapper, stream).reconfigure(newline="")
+        lines = iter(lambda: stream.readline(limits.MAX_LINE_CHARACTERS + 2), "")
+        bare = [line.endswith("\n") and not line.endswith("\r\n") for line in lines]
+    if not bare or bare[0] or bare[-1]:
+        return frozenset()
+    return frozenset(number for number, is_bare in enumerate(bare, 1) if is_bare)
+
+
 def is_gzipped(path: StrPath) -> bool:
     """Return whether the file starts as gzip data does, whatever its name."""
     with Path(path).open("rb") as raw:

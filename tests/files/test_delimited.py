@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hexlearn_ontologies.delimited import read_table
@@ -57,6 +57,12 @@ def test_stray_quotes_between_tabs_swallow_no_rows(table):
     assert [row.cells for row in rows] == [["a", '"open'], ["b", "c"], ["d", '5"']]
 
 
+@pytest.mark.parametrize("cell", ["one\n\tindented", "one\ntwo\nwith\ta tab"])
+def test_a_quoted_cell_between_tabs_may_hold_tabs_and_lines(table, cell):
+    rows = table(f'child\tparent\na\t"{cell}"\nb\tc\n').rows()
+    assert [row.cells for row in rows] == [["a", cell], ["b", "c"]]
+
+
 def test_row_names_as_r_writes_them(table):
     read = table('"child" "parent"\n"1" "a" "b"\n"2" "c" "d"\n'.replace(" ", "\t"))
     assert read.header == ("", "child", "parent")
@@ -84,6 +90,9 @@ def test_a_repeated_column_is_not_guessed(table):
 CELLS = st.text(alphabet='ab1 ,;|"\n\té', max_size=6).map(lambda text: f"x{text}x")
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@example([("xx", "x\n\tx")], "\t")
+@example([("xx", "x\nx\tx"), ("xx", "x\nx\tx\nx\tx")], "\t")
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separator):
     path = tmp_path_factory.getbasetemp() / "written.csv"
