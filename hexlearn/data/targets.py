@@ -1,5 +1,7 @@
 """Turn label names into a matrix over a graph's labels, and count all that is lost on the way."""
 
+import difflib
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,14 +11,15 @@ import numpy as np
 from scipy import sparse
 
 from hexlearn.data.annotations import Entry
-from hexlearn.data.matching import LabelMatcher, Way
-from hexlearn.data.spelling import listing
+from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher, Way
+from hexlearn.data.spelling import fold, listing
 from hexlearn.graph.validation import describe
 from hexlearn_ontologies.records import Note, tally
 
 _SMALL_SHARE = 0.1
 _FEW_NAMES = 10
 _FEW_INSTANCES = 100
+_LEAST_LIKENESS, _MOST_SLIPS, _LONGEST_NAME = 0.8, 3, 80
 
 _WAYS: dict[Way, tuple[str, str]] = {
     "spelling": ("respelled_labels", "Matched {} annotation(s) under another spelling of the id."),
@@ -106,11 +109,12 @@ def match_entries(entries: Sequence[Entry], matcher: LabelMatcher) -> Matched:
         len(labelled) - len(lost), len(labelled)
     ):
         unknown = [name for name, _ in names.most_common() if name not in known]
+        hint = next(filter(None, (_suggestion(name, matcher) for name in unknown[:3])), "")
         refusal = (
             f"almost nothing matches the graph: {matched:,} of {len(names):,} label names, on "
             f"{len(labelled) - len(lost):,} of {len(labelled):,} labelled instances. The data has "
-            f"{listing(unknown, 3)}; the graph has {listing(graph.labels, 3)}. Build the graph "
-            "from the ontology that these labels come from, with: hexlearn build-hex"
+            f"{listing(unknown, 3)}{hint}; the graph has {listing(graph.labels, 3)}. Build the "
+            "graph from the ontology that these labels come from, with: hexlearn build-hex"
         )
     return Matched(rows, targets, negatives > conflicts, conflicts, notes, refusal)
 
@@ -148,9 +152,25 @@ def _name_notes(names: Counter[str], matcher: LabelMatcher) -> list[Note]:
     notes = []
     for way, group in groups.items():
         code, message = _WAYS[way]
-        examples = tuple(name[:80] for name, _ in group.most_common(3))
+        examples = tuple(
+            name[:80] + (_suggestion(name, matcher) if way == "unknown" else "")
+            for name, _ in group.most_common(3)
+        )
         notes.append(Note(code, group.total(), message.format(f"{group.total():,}"), examples))
     return [note for note in notes if note.count]
+
+
+def _suggestion(name: str, matcher: LabelMatcher) -> str:
+    """Name the label that a typing slip stood for. An id with other digits is just another id."""
+    key = fold(name)
+    if ONTOLOGY_ID.fullmatch(name) or len(key) > _LONGEST_NAME:
+        return ""
+    texts = (text for term in matcher.graph.terms for text in (term.id, term.name))
+    spellings = {fold(text): text for text in texts if abs(len(text) - len(key)) <= _MOST_SLIPS}
+    close = difflib.get_close_matches(key, spellings, 1, _LEAST_LIKENESS)
+    if not close or re.sub(r"\d", "", close[0]) == re.sub(r"\d", "", key):
+        return ""
+    return f" (did you mean {spellings[close[0]]}?)"
 
 
 def _matrix(rows: Iterable[Iterable[str]], known: dict[str, int], width: int) -> sparse.csr_array:

@@ -12,7 +12,7 @@ from hexlearn.data.numbers import is_number
 from hexlearn.data.spelling import MISSING, is_prose, listing
 from hexlearn_ontologies.delimited import name_key
 from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
+from hexlearn_ontologies.records import Note, tally
 
 TextKind = Literal["text", "protein sequences", "nucleotide sequences"]
 
@@ -20,6 +20,7 @@ _SAMPLE_ROWS = 500
 _NEARLY_ALL = 0.9
 _LONGER_THAN_WORDS, _SHORTEST_PEPTIDE = 30, 7
 _LETTERS_TO_JUDGE = 30
+_EXAMPLE_LENGTH = 40
 _RUN = re.compile(r"[A-Za-z*.-]+")
 # Some protein models want a space between residues, and GenBank prints blocks of ten.
 _SPACED = re.compile(r"(?:[A-Z*] +){4,}[A-Z*]|(?:[A-Za-z*-]{10,}\s+){2,}[A-Za-z*-]+")
@@ -109,6 +110,14 @@ def text_notes(texts: Mapping[str, NDArray], kind: TextKind) -> list[Note]:
         examples = tuple(f"{mark!r} ({count:,})" for mark, count in marks.most_common(3))
         notes.append(Note("sequence_marks", marks.total(), message, examples))
     return notes
+
+
+def unread_notes(texts: Sequence[str], unread: NDArray) -> list[Note]:
+    """Count the ``unread`` texts, but for the empty ones: those have a note of their own."""
+    pairs = zip(texts, unread, strict=True)
+    starts = [" ".join(text.split())[:_EXAMPLE_LENGTH] for text, lost in pairs if lost]
+    message = "{} row(s) have no word or k-mer that the model knows, so they tell it nothing."
+    return tally("unknown_words", message, [*filter(None, starts)])
 
 
 def _kind(name: str, cells: NDArray) -> TextKind:

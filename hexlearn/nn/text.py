@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from hexlearn.geometry.points import lift, translate
 from hexlearn.nn.poincare import geoopt, unit_ball
+from hexlearn.nn.transfer import send
 
 
 class NgramEncoder(nn.Module):
@@ -57,7 +58,7 @@ class RowTable:
                 (bags.data, columns, bags.indptr), (bags.shape[0], len(used))
             )
             gradients = bag_sums(compact.T.tocsr(), result.grad)
-            rows = torch.from_numpy(used).to(self.table.device, torch.int64)
+            rows = send(torch.from_numpy(used).long(), self.table.device)
             self._squares[rows] += torch.linalg.vector_norm(gradients, dim=1).square()
             gradients *= (self._squares[rows] + 1e-10).rsqrt().unsqueeze(1)
             self.table.index_add_(0, rows, gradients, alpha=-self._rate)
@@ -67,10 +68,10 @@ class RowTable:
 def bag_sums(bags: sparse.csr_array, table: Tensor) -> Tensor:
     """Return ``bags @ table`` on the table's device."""
     columns, starts = (
-        torch.from_numpy(part.astype(np.int64)).to(table.device)
+        send(torch.from_numpy(part.astype(np.int64)), table.device)
         for part in (bags.indices, bags.indptr[:-1])
     )
-    weights = torch.from_numpy(bags.data).to(table)
+    weights = send(torch.from_numpy(bags.data).to(table.dtype), table.device)
     return nn.functional.embedding_bag(
         columns, table, starts, mode="sum", per_sample_weights=weights
     )

@@ -20,6 +20,8 @@ from hexlearn.nn.text import NgramEncoder
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training.architecture import build_encoder
 from hexlearn.training.devices import CPU
+from hexlearn.training.embedding_terms import TermEmbedder
+from hexlearn.training.pretrained_files import PREFIX
 from hexlearn.training.reading import READINGS, Arrays, Reader, Reading
 from hexlearn.training.settings import Settings
 from hexlearn_ontologies.files import StrPath
@@ -167,26 +169,37 @@ class TextInputs:
 
 @dataclass(frozen=True)
 class TermInputs:
-    """Names, synonyms and definitions, as a bag of n-grams."""
+    """Names, synonyms and definitions, as a bag of n-grams and perhaps a pretrained embedding."""
 
     kind: ClassVar[str] = "terms"
     vocabulary: Vocabulary
+    embedder: TermEmbedder | None = None
 
     @classmethod
-    def fit(cls, terms: Sequence[Term], settings: Settings) -> Self:
+    def fit(
+        cls,
+        terms: Sequence[Term],
+        settings: Settings,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+    ) -> Self:
         """Choose how to read an ontology's text."""
-        return cls(Vocabulary.fit(terms))
+        if not settings.encoder.startswith(PREFIX):
+            return cls(Vocabulary.fit(terms))
+        embedder = TermEmbedder.fit(terms, settings.encoder, device, progress)
+        return cls(Vocabulary.fit(terms), embedder)
 
     def vectors(
         self, terms: Sequence[Term], device: torch.device = CPU, progress: Progress = SILENT
     ) -> TermVectors:
         """Return the vectors of terms, known or new."""
-        return self.vocabulary.vectors(terms)
+        bags = self.vocabulary.vectors(terms)
+        return self.embedder.extend(bags, terms, device, progress) if self.embedder else bags
 
     @property
     def width(self) -> int:
         """The number of inputs of the encoder."""
-        return len(self.vocabulary.ngrams)
+        return len(self.vocabulary.ngrams) + (self.embedder.width if self.embedder else 0)
 
     def encoder(self, settings: Settings) -> nn.Module:
         """Return an untrained encoder for these inputs."""
@@ -210,12 +223,16 @@ class TermInputs:
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """Return what to store, as JSON and as arrays."""
-        return {"ngrams": self.vocabulary.ngrams}, {"weights": self.vocabulary.weights}
+        document, arrays = self.embedder.state() if self.embedder else (None, {})
+        arrays |= {"weights": self.vocabulary.weights}
+        return {"ngrams": self.vocabulary.ngrams, "pretrained": document}, arrays
 
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
         """Undo :meth:`state`."""
-        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"]))
+        pretrained = document.get("pretrained")
+        embedder = TermEmbedder.restore(pretrained, arrays) if pretrained else None
+        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"]), embedder)
 
 
 InstanceInputs = TableInputs | TextInputs

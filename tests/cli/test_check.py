@@ -60,7 +60,7 @@ def test_labels_of_sequences_are_checked(hexlearn, cases, go):
     Path("p.fasta").write_text(">sp|P2|X_TOY a protein\nMKV\n")
     result = hexlearn("check", "--data", "p.fasta", "--labels", cases / "not_qualifier.gaf")
     assert "Found 1 of 1 instances" in result.stdout
-    assert "not supported as features" in result.stdout
+    assert "protein sequences from 'sequence'" in result.stdout
 
 
 def test_a_mismatch_is_reported_and_overwrites_nothing(hexlearn, go):

@@ -184,7 +184,7 @@ def test_hdf5_faults(tmp_path):
 
 def test_a_missing_library_names_its_extra(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(HexlearnError, match=r"\[parquet\]"):
+    with pytest.raises(HexlearnError, match="'parquet' extra"):
         read_instances(write("t.parquet", "PAR1\x15"))
 
 
@@ -201,7 +201,7 @@ def test_a_missing_library_names_its_extra(write, monkeypatch):
         (MULAN + "{1 1,2", "line 8: .*cut short"),
         (MULAN[:-6], "no @data"),
         ("@relation r\n@attribute c hierarchical a,a/b\n@data\na/c\n", "line 4: the label 'a/c'"),
-        (">P1\nMKV\n", "not supported as features"),
+        (">P1\nMK=V\n", "line 2: '=' cannot be part of a sequence"),
         ("[Term]\nid: A:1\n", "looks like an OBO ontology.*build-hex"),
         ("<html><body>Not found</body></html>", "looks like a web page"),
     ],

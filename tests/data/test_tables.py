@@ -90,8 +90,8 @@ def test_other_columns_settle_a_doubtful_comma(write, other, value):
         ("id,x,labels\n", "no rows"),
         ("0.5,1.5,dog\n0.25,2.5,cat\n", "no header"),
         ("id,x,labels\na,1,tree\nb,2,bush\n", "almost nothing matches .*'tree'.*'animal'"),
-        ("text,labels\nwoof,dog\nmiaow,cat\n", "'text' .* not supported as features"),
-        ("x,note,labels\n1,it barks a lot,dog\n2,it sleeps all day,cat\n", "'note' .* free text"),
+        ("id,x,labels\na,1,mamal\n", r"'mamal' \(did you mean mammal\?\)"),
+        ("text,seq,labels\nwoof,MKV,dog\n", "'text' holds text and 'seq' holds protein"),
     ],
 )
 def test_ambiguous_or_bad_tables_name_the_cause(write, zoo, text, message):
