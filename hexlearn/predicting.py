@@ -136,7 +136,7 @@ def write_submission(
             start, predicted = block.stop, predicted + int(np.count_nonzero(chosen))
     names = [*rows.ids, *(labels[place] for place in np.flatnonzero(used))]
     spaced = [name for name in names if len(name.split()) != 1]
-    absent = [rows.ids[row] for row in np.flatnonzero(lines == 0)]
+    absent = [rows.ids[row] for row in np.flatnonzero(lines == 0).tolist()]
     notes = (
         *tally("targets_not_listed", "{} target(s) have no score high enough to list.", absent),
         *tally("ids_with_spaces", "{} id(s) hold a space, where CAFA's tools split lines.", spaced),

@@ -93,7 +93,7 @@ def tally_metrics(
     rows, graph = len(truth.pattern_of), truth.graph
     labelled = np.count_nonzero(np.diff(truth.counted.indptr))
     # A row that is unknown in every namespace is neither right nor wrong.
-    judged = np.count_nonzero(truth.patterns.any(axis=1)[truth.pattern_of])
+    judged = np.count_nonzero(truth.patterns.sum(axis=1)[truth.pattern_of])
     sizes = label_counts(truth.counted) + sets.predicted
     return {
         "map": share(rankings.precision, labelled),
@@ -181,7 +181,7 @@ class _Sets:
         self.predicted += label_counts(predicted)
         self.closed_hits += true.multiply(closed).nnz
         self.closed_predicted += closed.nnz
-        self.inexact += np.count_nonzero(np.diff((true != predicted).indptr))
+        self.inexact += int(np.count_nonzero(np.diff((true != predicted).indptr)))
         # Of a million exclusions, few join two labels that the block predicts at all.
         pairs, present = graph.minimal_exclusions.pairs, label_counts(chosen) > 0
         pairs = pairs[present[pairs[:, 0]]]

@@ -94,7 +94,7 @@ def test_a_cut_submission_keeps_every_ancestor(run):
 
 
 def test_ids_reach_the_table_as_they_are(run):
-    ids = ["100%s", 'say "a"', "tab\there"]
+    ids = ["100%s", 'say "a"', "caf\u00e9, 1"]
     text = "".join(json.dumps({"id": id_, "sequence": "MKVLLAGH"}) + "\n" for id_ in ids)
     Path("odd.jsonl").write_text(text)
     run("predict", "odd.jsonl", "--top-k", 1)
