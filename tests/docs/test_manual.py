@@ -26,7 +26,9 @@ WITH_CODE = [
 
 # These need a download, a GPU, several processes or a term of a real ontology: they are only
 # parsed. The demo has tests of its own, and its files are among the stand-ins.
-ONLY_PARSED = re.compile(r"hf:|--device cuda|torchrun|--root|--glove|^hexlearn demo")
+ONLY_PARSED = re.compile(
+    r"hf:|--device cuda|torchrun|--root (?!.*instrument)|--glove|^hexlearn demo"
+)
 QUICKLY = {"train": "--epochs 2 --dim 8", "tune": "--epochs 1 --dim 8 --trials 2"}
 ENDINGS = {"owl": "obo", "arff": "csv", "gpad": "gaf"}
 
@@ -77,7 +79,8 @@ def run(hexlearn, line, name, *words):
         train_for(hexlearn, given["model_path"], paths)
     for path in paths:
         supply(hexlearn, Path(path))
-    hexlearn(name, *words, *QUICKLY.get(name, "").split())
+    summary = hexlearn(name, *words, *QUICKLY.get(name, "").split()).stdout
+    assert given["as_json"] or re.search(r"\nNext: .*hexlearn .*\n$", summary), line
 
 
 def train_for(hexlearn, model, paths):
