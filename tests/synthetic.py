@@ -1,6 +1,7 @@
 """Small generated problems for the tests of training and of relations."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -60,6 +61,25 @@ def clusters(graph, rows=180, seed=0):
 def problem(graph=None, **options):
     graph = graph or tree()
     return Problem.of(graph, clusters(graph, **options), None, {})
+
+
+def namespaced_problem():
+    """Each group is a namespace, so every row leaves two of them unknown."""
+    graph = tree()
+    terms = [Term(label, namespace=label[:2] * (label != "top")) for label in graph.labels]
+    edges = graph.asserted_implications, graph.asserted_exclusions
+    return problem(graph.validated(terms, *edges), rows=60)
+
+
+def text_problem(encoder):
+    """Each row is a sentence of its leaf's name among filler."""
+    graph = tree()
+    data = clusters(graph, rows=60)
+    texts = [
+        f"this one is a {graph.labels[leaf]} " + "indeed " * leaf for leaf in data.targets.indices
+    ]
+    features = Features(np.zeros((60, 0)), texts={"text": np.array(texts, object)})
+    return Problem.of(graph, replace(data, features=features), None, {"encoder": encoder})
 
 
 @st.composite

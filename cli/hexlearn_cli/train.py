@@ -61,7 +61,8 @@ def summarise(model: "Model", output: str) -> Result:
             ("exclusions", graph.asserted_exclusions),
         )
     }
-    nested, apart = model.count_holding(kept)
+    # HiddeN's labels are vectors, not balls.
+    nested, apart = (None, None) if model.settings.score == "dot" else model.count_holding(kept)
     labels = len(model.graph.labels)
     where = "" if output == "model" else f" --model {shlex.quote(output)}"
     if model.targets is None:
@@ -69,27 +70,25 @@ def summarise(model: "Model", output: str) -> Result:
         lines = [f"Wrote {output}: learned from the text of {labels:,} terms."]
         following = f"hexlearn infer-relations{where}"
     else:
-        rows, trained, metric = model.targets.shape[0], len(set(model.targets.indices)), "mAP"
-        lines = [
-            f"Wrote {output}: learned from {rows:,} rows, "
-            f"which carry {trained:,} of {labels:,} labels."
-        ]
+        rows, trained, metric = model.targets.shape[0], len(model.consistency.scored), "mAP"
+        lines = [f"Wrote {output}: learned {trained:,} of {labels:,} labels from {rows:,} rows."]
         following = f"hexlearn evaluate FILE{where}, with labelled rows that it has not seen"
-    if model.validation is not None:
-        lines.append(f"Validation {metric}: {100 * model.validation:.1f}%.")
+    if model.metrics:
+        own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
+        lines.append(f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies.")
+    elif model.validation is not None:
+        lines.append(f"Validation {metric}: {model.validation:.1%}.")
     for kind, holding in (("implications", nested), ("exclusions", apart)):
         share, rest = counts[f"kept_{kind}"], counts[f"withheld_{kind}"]
-        lines.append(
-            f"{kind.title()}: {share:,} kept, {rest:,} withheld; "
-            f"{holding:,} of the kept hold in the balls."
-        )
+        in_balls = f"; {holding:,} of the kept hold in the balls" if holding is not None else ""
+        lines.append(f"{kind.title()}: {share:,} kept, {rest:,} withheld{in_balls}.")
     if model.targets is None:
         lines.append("Text is fitted to rank parents, so few balls nest. Predictions obey all.")
     else:
         lines.append(
             f"Predictions obey the kept implications, "
             f"{len(constraints.mined):,} found in the rows, "
-            f"and {len(constraints.enforced):,} exclusions."
+            f"and {len(constraints.enforced):,} exclusion(s)."
         )
     data = {
         "output": output,

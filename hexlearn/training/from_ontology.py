@@ -44,7 +44,7 @@ def fit(
     settings = presets.for_ontology(chosen, len(graph.labels))
     with progress.task("Reading names, synonyms and definitions"):
         constraints = plan_for_ontology(graph, settings)
-        inputs = TermInputs.fit(graph.terms, settings)
+        inputs = TermInputs.fit(graph.terms, settings, device, progress)
         text = inputs.vectors(graph.terms, device, progress)
         matrix = text.joined()
     kept, job = constraints.kept, Job(journal or Journal(), device=device)

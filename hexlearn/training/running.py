@@ -75,6 +75,8 @@ class _Run:
 
     def fit(self, sources: Sources, checkpoints: Checkpoints, resume: bool) -> Model:
         task, journal = self._prepare(sources, checkpoints, resume)
+        processes = f", in {self.team.size} processes" * (self.team.size > 1)
+        self.progress.say(f"Training on {self.device}{processes}.")
         given = (self.chosen, self.device, self.progress, journal)
         try:
             if isinstance(task, HexGraph):

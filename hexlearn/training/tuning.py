@@ -55,20 +55,26 @@ def tune(
         "learning_rate": Range(1e-4, 1e-2, log=True),
         "input_dropout": Range(0.0, 0.6),
         "weight_decay": Range(0.0, 3.0),
-        "dim": Choice((32, 64, 128, 256)),
-        "scaling": Choice(("quantile", "log", "standard")),
     }
-    if base.encoder == "mlp":
+    pretrained = base.encoder.startswith("hf:")
+    if base.labels != "identity":
+        space["dim"] = Choice((32, 64, 128, 256))
+    if problem.columns.numeric_count or pretrained:
+        space["scaling"] = Choice(("quantile", "log", "standard"))
+    if base.encoder == "mlp" or pretrained:
         space |= {
             "input_noise": Range(0.0, 1.0),
             "dropout": Range(0.0, 0.7),
             "skip": Choice((False, True)),
             "hidden_layers": Choice((1, 2, 3)),
             "hidden_width": Choice((128, 256, 512, 1024)),
-            "temperature": Range(2.0, 12.0, log=True),
         }
+    if base.encoder != "mobius":
+        space["temperature"] = Range(2.0, 12.0, log=True)
     if base.labels == "anchors":
         space["constraint_weight"] = Range(1e-5, 1e-2, log=True)
+    if base.labels == "vectors":
+        space["cooccurrence_weight"] = Range(1e-2, 1.0, log=True)
     space = {name: values for name, values in space.items() if name not in chosen}
 
     verbosity = optuna.logging.get_verbosity()

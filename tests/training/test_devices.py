@@ -18,7 +18,7 @@ from hexlearn.training.ontology_learner import OntologyLearner
 from hexlearn.training.problem import Prepared
 from hexlearn.training.storage import load_model, save_model
 from hexlearn.training.team import Team
-from synthetic import CPU, SMALL, named_tree, problem
+from synthetic import CPU, SMALL, named_tree, namespaced_problem, problem, text_problem
 
 META, GPU = torch.device("meta"), choose_device("auto")
 needs_gpu = pytest.mark.skipif(GPU == CPU, reason="there is no GPU")
@@ -38,7 +38,7 @@ class Operations(TorchDispatchMode):
 
 
 def learner_on(device, **chosen):
-    task = problem()
+    task = text_problem(chosen["encoder"]) if "encoder" in chosen else namespaced_problem()
     settings = presets.for_instances(SMALL | chosen, task.shape({}))[0]
     return Prepared.of(task, task.train, settings).learner(device)
 
@@ -99,7 +99,13 @@ def meta_adam(monkeypatch):
 @pytest.mark.usefixtures("meta_adam")
 @pytest.mark.parametrize(
     "chosen",
-    [{}, {"objective": "hinge", "members": 2, "constraint_batch": 4}, {"labels": "anchors"}],
+    [
+        {},
+        {"objective": "hinge", "members": 2, "constraint_batch": 4},
+        {"labels": "anchors"},
+        {"preset": "hidden"},
+        {"encoder": "textcnn"},
+    ],
 )
 def test_a_step_stays_on_its_device_and_never_waits_for_it(chosen):
     learner = learner_on(META, **chosen)

@@ -17,12 +17,13 @@ from hexlearn.training.batches import Batches
 from hexlearn.training.devices import seeded
 from hexlearn.training.problem import Prepared
 from hexlearn.training.team import ALONE, Team
-from synthetic import CPU, SMALL, problem
+from synthetic import CPU, SMALL, namespaced_problem, text_problem
 
 MODELS = [
     {"members": 2, "constraint_batch": 4},
     {"objective": "hinge", "skip": True},
     {"preset": "hmi"},
+    {"preset": "hidden"},
 ]
 
 
@@ -33,8 +34,8 @@ class Unconnected(Team):
         return module
 
 
-def gradients(chosen, team=ALONE, rows=16, layout=np.asarray):
-    task = problem(rows=60)
+def gradients(chosen, team=ALONE, rows=16, layout=lambda matrix: matrix, task=None):
+    task = task or namespaced_problem()
     settings = presets.for_instances(SMALL | {"start": "random"} | chosen, task.shape({}))[0]
     prepared = Prepared.of(task, task.train, settings)
     with seeded(0):
@@ -59,6 +60,14 @@ def test_the_mean_gradient_of_three_processes_is_that_of_one(chosen, layout, row
     shares = [gradients(chosen, Unconnected(rank, 3), rows, layout) for rank in range(3)]
     mean = [sum(parts) / 3 for parts in zip(*shares, strict=True)]
     assert_close(mean, gradients(chosen, ALONE, rows, layout), atol=1e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("encoder", ["ngrams", "textcnn"])
+def test_processes_share_batches_of_text_too(encoder):
+    task = text_problem(encoder)
+    shares = [gradients({}, Unconnected(rank, 2), task=task) for rank in range(2)]
+    mean = [sum(parts) / 2 for parts in zip(*shares, strict=True)]
+    assert_close(mean, gradients({}, task=task), atol=1e-5, rtol=1e-4)
 
 
 @settings(max_examples=20)

@@ -9,7 +9,17 @@ from torch.testing import assert_close
 from hexlearn.training import from_instances, from_ontology
 from hexlearn.training.journal import Journal
 from hexlearn.training.problem import Problem
-from synthetic import CPU, SMALL, clusters, instances, named_tree, problem, tree
+from synthetic import (
+    CPU,
+    SMALL,
+    clusters,
+    instances,
+    named_tree,
+    namespaced_problem,
+    problem,
+    text_problem,
+    tree,
+)
 
 
 class Eager(Journal):
@@ -54,6 +64,8 @@ def sparse_problem():
         (lambda: problem(rows=60), {"constraint_batch": 4}, "Finishing"),
         (sparse_problem, {"refit": True, "start": "random"}, "Refitting"),
         (lambda: problem(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
+        (namespaced_problem, {"preset": "hidden", "sample_ratio": 0.5}, "Training"),
+        (lambda: text_problem("textcnn"), {"epochs": 2, "refit": True}, "Refitting"),
     ],
 )
 def test_training_on_instances(task, chosen, last_stage):
