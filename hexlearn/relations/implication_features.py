@@ -117,11 +117,11 @@ def _structure(view: View, pairs: Pairs) -> Columns:
 def _text(view: View, pairs: Pairs) -> Columns:
     text, back = view.wording, pairs[:, ::-1]
     source, target = pairs.T
-    names, definitions, listed = text.names, text.definition_texts, pairs.tolist()
+    names, definitions = np.array(text.names, object), np.array(text.definition_texts, object)
     shared = sparse_dots(text.name_words, text.name_words, pairs)
     similarity = sparse_dots(text.name_vectors, text.name_vectors, pairs)
     weights = text.name_vectors.power(2)
-    mention = np.array([definitions[a].find(names[b]) for a, b in listed], np.float32)
+    mention = np.fromiter(map(str.find, definitions[source], names[target]), np.float32)
     in_definition = sparse_dots(weights, text.definition_words, back)
     family = sparse_dots(weights, row_means(view.children) @ text.name_words, pairs)
     return {
@@ -142,7 +142,7 @@ def _text(view: View, pairs: Pairs) -> Columns:
         "name in target's children": family,
         "family behind best": _behind_best(view, pairs, family),
         "definition opens with target": np.where(mention < 0, 0, 10 / (10 + np.abs(mention))),
-        "name ends with target": np.array([names[a].endswith(names[b]) for a, b in listed], bool),
+        "name ends with target": np.fromiter(map(str.endswith, names[source], names[target]), bool),
         "same first word": text.first_words[source] == text.first_words[target],
         "same last word": text.last_words[source] == text.last_words[target],
     }

@@ -1,4 +1,8 @@
-"""Arithmetic on lists of label pairs, in blocks, so that nothing is labels by labels."""
+"""Arithmetic on lists of label pairs, in blocks, so that nothing is labels by labels.
+
+Each loop writes into an array made beforehand. A small result kept between two large temporaries
+stops the allocator from using their space again, which cost gigabytes on the Gene Ontology.
+"""
 
 from collections.abc import Iterator
 
@@ -13,7 +17,7 @@ from hexlearn.graph.edges import Pairs, as_pairs, lookup, pair_keys, pairs_from_
 
 Values = NDArray[np.floating]
 
-_BLOCK_PAIRS = 4_096
+_BLOCK_PAIRS = 1_024
 _BLOCK_ENTRIES = 4_000_000
 _GROUP = 32
 
@@ -31,9 +35,14 @@ def among(pairs: Pairs, others: Pairs) -> NDArray[np.bool_]:
 
 def dense_dots(left: Tensor, right: Tensor, pairs: Pairs) -> Values:
     """Return ``left[i] · right[j]`` for each pair."""
+    dots = left.new_empty(len(pairs))
+    first, second = left.new_empty(2, min(len(pairs), _BLOCK_PAIRS), left.shape[1])
     blocks = torch.from_numpy(pairs.astype(np.int64)).split(_BLOCK_PAIRS)
-    dots = [(left.index_select(0, b[:, 0]) * right.index_select(0, b[:, 1])).sum(1) for b in blocks]
-    return torch.cat(dots).numpy()
+    for block, result in zip(blocks, dots.split(_BLOCK_PAIRS), strict=True):
+        products = torch.index_select(left, 0, block[:, 0], out=first[: len(block)])
+        products *= torch.index_select(right, 0, block[:, 1], out=second[: len(block)])
+        torch.sum(products, 1, out=result)
+    return dots.numpy()
 
 
 def sparse_dots(left: sparse.csr_array, right: sparse.csr_array, pairs: Pairs) -> Values:
@@ -63,9 +72,12 @@ def best_partners(left: Tensor, right: Tensor, barred: sparse.csr_array, count: 
     """
     size = len(right)
     padded = torch.cat([right, right.new_zeros(-size % _GROUP, right.shape[1])]).T.contiguous()
-    step, found = max(1, _BLOCK_ENTRIES // size), [as_pairs([])]
+    step = max(1, _BLOCK_ENTRIES // size)
+    table = left.new_empty(min(step, len(left)), padded.shape[1])
+    found, filled = np.empty((len(left) * min(count, size), 2), np.int32), 0
     for start in range(0, len(left), step):
-        scores = left[start : start + step] @ padded
+        block = left[start : start + step]
+        scores = torch.mm(block, padded, out=table[: len(block)])
         scores[:, size:] = -torch.inf
         scores.numpy()[barred[start : start + step].nonzero()] = -np.inf
         # The best scores lie in the groups with the best maxima, and a maximum is cheap.
@@ -75,8 +87,10 @@ def best_partners(left: Tensor, right: Tensor, barred: sparse.csr_array, count: 
         columns = (chosen.unsqueeze(1) + width * torch.arange(_GROUP).unsqueeze(1)).flatten(1)
         values, places = scores.gather(1, columns).topk(min(count, columns.shape[1]), sorted=False)
         rows, slots = values.isfinite().nonzero().T
-        found.append(as_pairs(torch.stack([rows + start, columns[rows, places[rows, slots]]], 1)))
-    return np.concatenate(found)
+        best = torch.stack([rows + start, columns[rows, places[rows, slots]]], 1)
+        found[filled : filled + len(best)] = best.numpy()
+        filled += len(best)
+    return found[:filled]
 
 
 def ranks_within(groups: NDArray, scores: NDArray) -> NDArray[np.int64]:

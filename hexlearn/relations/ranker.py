@@ -1,7 +1,6 @@
 """Turn columns of evidence into the chance that a pair is a missing edge."""
 
 import warnings
-from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +17,11 @@ _LEVELS = 96
 _HOPELESS_LOGIT = -10.0  # below this the trees would change nothing that anyone reads
 
 
-def as_matrix(columns: Mapping[str, NDArray]) -> NDArray[np.float32]:
-    """Return the columns side by side, in their order."""
+def as_matrix(columns: dict[str, NDArray]) -> NDArray[np.float32]:
+    """Move the columns into one matrix, in their order, so that they are never held twice."""
     matrix = np.empty((len(next(iter(columns.values()))), len(columns)), np.float32, order="F")
-    for place, values in enumerate(columns.values()):
-        matrix[:, place] = values
+    for place, name in enumerate(list(columns)):
+        matrix[:, place] = columns.pop(name)
     return matrix
 
 
