@@ -1,5 +1,6 @@
 """``hexlearn infer-relations``."""
 
+import shlex
 from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -12,25 +13,21 @@ from hexlearn_cli.options import model_option
 from hexlearn_ontologies.errors import HexlearnError
 
 if TYPE_CHECKING:
-    from hexlearn.relations.calibration import Report
     from hexlearn.relations.evidence import Suggestion
     from hexlearn.relations.inference import Inference
-    from hexlearn.relations.withheld import Withheld
 
 _ROWS_SHOWN = 3
-_CLOSURES = {
-    "full": "Closure full: the rows' labels follow the hidden edges, and so give them away.",
-    "sampled": "Closure sampled: the rows' labels do not follow the hidden edges.",
-}
 
 
 @click.command(short_help="List the implications and exclusions that the graph lacks.")
 @model_option
 @click.option(
-    "-o", "--output", metavar="FILE", help="[default: relations.tsv, or as --format ends]"
+    "-o", "--output", metavar="FILE", help="The list. [default: relations.tsv, or as --format ends]"
 )
 @click.option(
-    "--kind", type=click.Choice(["implication", "exclusion", "both"]), help="[default: both]"
+    "--kind",
+    type=click.Choice(["implication", "exclusion", "both"]),
+    help="The relations to look for. [default: both]",
 )
 @click.option(
     "--top", type=click.IntRange(1), metavar="N", help="Rows in the list. [default: 1000]"
@@ -51,7 +48,7 @@ _CLOSURES = {
     "--format",
     "format_",
     type=click.Choice(["tsv", "robot", "kgcl", "obo", "ttl"]),
-    help="[default: as -o ends, or tsv]",
+    help="A sheet to review, or a file that ontology tools apply. [default: as -o ends, or tsv]",
 )
 @reporting
 def infer_relations(
@@ -109,7 +106,7 @@ def infer_relations(
     with progress.task(f"Writing {output}"):
         written, left_out = exports.write_relations(found.rows, output, format_)
 
-    where = "" if model_path == "model" else f" --model {model_path}"
+    where = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
     counts = Counter(row.kind for row in found.rows)
     what = "accepted" if accept else "suspect" if "suspect" in options else "suggested"
     lines = [
@@ -125,10 +122,12 @@ def infer_relations(
         lines.append("Here confidence only orders the edges by doubt. Most of them will be right.")
         lines.append("Next: check these edges in the source, then run hexlearn build-hex again")
     elif format_ == "tsv" and not accept:
-        lines.append(
+        sheet_path = shlex.quote(output)
+        lines += [
+            f"To review it in a browser: hexlearn report{where} --sheet {sheet_path}",
             "Next: fill in the decision column, then "
-            f"hexlearn infer-relations{where} --accept {output} --format robot"
-        )
+            f"hexlearn infer-relations{where} --accept {sheet_path} --format robot",
+        ]
     else:
         lines.append("Next: merge it into the ontology, then run hexlearn build-hex again")
     data = {
@@ -145,22 +144,18 @@ def infer_relations(
 
 def describe(found: "Inference") -> list[str]:
     """Return the best rows of each kind, and how far the ranking can be trusted."""
+    from hexlearn.relations import summary
+
     lines = []
     for kind in ("implication", "exclusion"):
         best = (row for row in found.rows if row.kind == kind)
         lines += [f"  {spell(row)}" for _, row in zip(range(_ROWS_SHOWN), best, strict=False)]
-    if found.withheld:
-        lines += ["", *_withheld(found.withheld)]
+    paragraphs = [summary.recovered(found.withheld)] if found.withheld else []
     for kind, report in found.reports.items():
-        lines += ["", *_recovery(kind, report)]
-    measured = any(report.ranking for report in found.reports.values())
-    if measured:
-        lines += [
-            "",
-            "This measures edges hidden on purpose. Precision on truly new ones is lower.",
-        ]
-    if found.closure and (measured or found.withheld):
-        lines.append(_CLOSURES[found.closure])
+        table = _tabulate(f"On {report.hidden:,} hidden {kind}s", summary.recovery_table(report))
+        paragraphs.append(table + summary.fallback(kind, report))
+    for paragraph in filter(None, [*paragraphs, summary.caveats(found)]):
+        lines += ["", *paragraph]
     return lines
 
 
@@ -171,38 +166,11 @@ def spell(row: "Suggestion") -> str:
     return f"{row.confidence:.2f}  {source}  {relation}  {target}"
 
 
-def _withheld(counts: "Withheld") -> list[str]:
-    return [
-        f"Of {counts.implications:,} withheld implications, the geometry alone recovered "
-        f"{counts.shortlisted:,} among a term's ten best parents, "
-        f"and {counts.nested:,} as nested balls.",
-        f"Of {counts.exclusions:,} withheld exclusions, it recovered {counts.apart:,} "
-        "as balls that lie apart.",
+def _tabulate(title: str, table: dict[str, dict[str, float]]) -> list[str]:
+    if not table:
+        return []
+    lines = [f"{title:<32}" + "".join(f"{heading:>9}" for heading in next(iter(table.values())))]
+    return lines + [
+        f"  {name:<30}" + "".join(f"{figure:>9.2f}" for figure in row.values())
+        for name, row in table.items()
     ]
-
-
-def _recovery(kind: str, report: "Report") -> list[str]:
-    lines = []
-    if report.ranking and report.geometry and report.baseline:
-        title = f"On {report.hidden:,} hidden {kind}s"
-        lines.append(
-            f"{title:<34}{'MRR':>6}{'Hits@1':>8}{'Hits@10':>9}{f'P@{report.ranking.k}':>7}{'AP':>6}"
-        )
-        table = {
-            "this ranking": report.ranking,
-            "geometry": report.geometry,
-            report.baseline_name: report.baseline,
-        }
-        lines += [
-            f"  {name:<32}{row.mrr:>6.2f}{row.hits_at_1:>8.2f}{row.hits_at_10:>9.2f}"
-            f"{row.precision_at_k:>7.2f}{row.average_precision:>6.2f}"
-            for name, row in table.items()
-        ]
-    if report.method == "uncalibrated":
-        lines.append(
-            f"Too little to calibrate {kind}s on ({report.hidden:,} hidden): "
-            "the geometry ranks them, and their confidence, at most 0.5, is only an order."
-        )
-    elif report.method == "geometry":
-        lines.append(f"Reranking did not beat the geometry, so the geometry ranks the {kind}s.")
-    return lines

@@ -19,11 +19,10 @@ _MOST_RIVALS = 200_000
 def implication_candidates(view: View, count: int = PER_TERM) -> Pairs:
     """Return about ``count`` possible parents for each label."""
     related = view.facts.ancestors + view.descendants
-    lists = [best_partners(view.points, view.planes, related, count)]
+    lists = [best_partners(view.points, view.planes, related, count)] if view.has_balls else []
     if view.targets is not None:
         # Instances lie deepest in the commonest labels. A rare parent shows in its direction.
-        directions = view.geometry.directions
-        lists.append(best_partners(directions, directions, related, count // 2))
+        lists.append(best_partners(*view.nearness, related, count // 2 if lists else count))
         together = confident_pairs(view.targets, 1, _MIN_SHARE_OF_ROWS)
         together = together[~view.facts.implies(together)]
         _, parents, both = view.row_counts(together)
@@ -38,13 +37,13 @@ def implication_candidates(view: View, count: int = PER_TERM) -> Pairs:
 
 def exclusion_candidates(view: View, count: int = PER_TERM) -> Pairs:
     """Return pairs that are close enough to be confused, yet share no descendant and no row."""
-    facts, directions = view.facts, view.geometry.directions
+    facts = view.facts
     implications = facts.minimal_implications.pairs
     siblings, _ = sibling_pairs(implications, [term.namespace for term in facts.terms])
     related = facts.ancestors + view.descendants
     lists = [
         siblings,
-        best_partners(directions, directions, related, count // _SHARE_OF_NEIGHBOURS),
+        best_partners(*view.nearness, related, count // _SHARE_OF_NEIGHBOURS),
     ]
     if (np.diff(view.partners.indptr).astype(np.int64) ** 2).sum() <= _MOST_RIVALS:
         lists.append(as_pairs(np.transpose((view.partners @ view.partners).nonzero())))

@@ -20,6 +20,7 @@ class Suggestion(NamedTuple):
     Attributes:
         relation: ``is_a``, ``part_of``, ``disjoint_from``, or "" for a pattern in the data.
         margin: The degrees by which the balls are nested, or apart; negative if they fall short.
+            None if the labels are points.
         supporting: Training rows that agree, or None if there are no rows.
         pattern: An existing edge between names that differ in the same way.
     """
@@ -51,11 +52,12 @@ def explain(
     """Return a row for each pair. ``existing`` pairs are edges of the graph, put in doubt."""
     terms, implies = view.facts.terms, kind == "implication"
     _, inside, apart = view.margins(pairs)
-    margins = np.degrees(inside if implies else apart)
+    blank = np.full(len(pairs), None)
+    margins = np.degrees(inside if implies else apart) if view.has_balls else blank
     depths = special.expit(view.logits(pairs))
     counts, examples = _patterns(view, implies, pairs, existing)
     siblings = sparse_dots(view.parents, view.parents, pairs) > 0
-    agree = disagree = np.full(len(pairs), None)
+    agree = disagree = blank
     relations = np.full(len(pairs), "")
     if view.targets is not None:
         first, second, both = view.row_counts(pairs)
@@ -79,7 +81,7 @@ def explain(
         if yes != 0 or no != 0:
             own = "text" if yes is None else "typical row"
             reasons.append(f"the source's {own} scores {depth:.2f} for the target")
-        if margin >= 0:
+        if margin is not None and margin >= 0:
             reasons.append(
                 "its ball lies inside the target's" if implies else "their balls lie apart"
             )

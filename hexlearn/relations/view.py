@@ -13,6 +13,7 @@ from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Pairs, adjacency
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.nn.distances import label_distances, label_points
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations.pairwise import Values, dense_dots
 from hexlearn.relations.wording import Wording
@@ -67,6 +68,19 @@ class View:
         """A number for each label's namespace."""
         return np.unique([term.namespace for term in self.facts.terms], return_inverse=True)[1]
 
+    @property
+    def has_balls(self) -> bool:
+        """Whether a label is a region. HiddeN's labels are points."""
+        return self.geometry.score != "dot"
+
+    @cached_property
+    def nearness(self) -> tuple[Tensor, Tensor]:
+        """Two tables whose product grows as labels draw near: in direction, or as points."""
+        if self.has_balls:
+            return self.geometry.directions, self.geometry.directions
+        points = label_points(self.geometry).float()
+        return torch.cat([points[:, :-1], -points[:, -1:]], 1), points
+
     @cached_property
     def planes(self) -> Tensor:
         """The labels' normals: a product with a point orders the labels by that point's depth."""
@@ -74,11 +88,23 @@ class View:
 
     def logits(self, pairs: Pairs) -> Values:
         """Return how surely the first label's own instances fall within the second label."""
-        return np.arcsinh(dense_dots(self.points, self.planes, pairs)) * self.geometry.temperature
+        geometry = self.geometry
+        if self.has_balls:
+            return np.arcsinh(dense_dots(self.points, self.planes, pairs)) * geometry.temperature
+        dots = dense_dots(self.points[:, :-1], geometry.directions, pairs)
+        return (dots - geometry.offsets.numpy()[pairs[:, 1]]) * geometry.temperature
 
     def margins(self, pairs: Pairs) -> tuple[Values, Values, Values]:
-        """Return the angle between each pair, and by how much it is nested, and apart."""
+        """Return the angle between each pair, and by how much it is nested, and apart.
+
+        For points it is their distance, and two detours, negated: that through the second on the
+        first's way to the origin, and that through the origin on the way between them.
+        """
         directions, offsets = self.geometry.directions, self.geometry.offsets
+        if not self.has_balls:
+            distances = label_distances(self.geometry, pairs)
+            near, far = label_points(self.geometry)[:, -1].acosh().numpy()[pairs.T[::-1]]
+            return distances, far - near - distances, distances - near - far
         between = torch.from_numpy(dense_dots(directions, directions, pairs)).clamp(-1, 1).acos()
         first, second = offsets[torch.from_numpy(pairs.astype(np.int64)).T]
         inside = halfspaces.inside_margins(between, first, second)

@@ -17,17 +17,17 @@ class Withheld:
     """Counts of withheld constraints.
 
     Attributes:
-        nested: Implications whose balls lie one inside the other.
+        nested: Implications whose balls lie one inside the other. None if labels are points.
         shortlisted: Implications whose parent is among the geometry's first ten for the child,
             other true ancestors aside.
         apart: Exclusions whose balls do not meet.
     """
 
     implications: int
-    nested: int
+    nested: int | None
     shortlisted: int
     exclusions: int
-    apart: int
+    apart: int | None
 
 
 def count_recovered(model: Model, view: View) -> Withheld | None:
@@ -36,12 +36,12 @@ def count_recovered(model: Model, view: View) -> Withheld | None:
     edges, exclusions = graph.asserted_implications.pairs, len(graph.asserted_exclusions)
     if not len(edges) and not exclusions:
         return None
-    nested, apart = model.count_holding(graph)
+    nested, apart = model.count_holding(graph) if view.has_balls else (None, None)
     known = view.facts.ancestors
     left, right = view.points, view.planes
     if model.targets is not None:
         # Instances lie deepest in the commonest labels, so a parent is sought by its direction.
-        left = right = view.geometry.directions
+        left, right = view.nearness
         known = known + view.descendants
     wrong = best_partners(left, right, known, SHORTLIST)
     score = partial(dense_dots, left, right)

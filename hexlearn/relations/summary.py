@@ -1,0 +1,67 @@
+"""How far a list can be trusted, in the words that the terminal and the report share."""
+
+from hexlearn.relations.calibration import Report
+from hexlearn.relations.inference import Inference
+from hexlearn.relations.withheld import Withheld
+
+_CLOSURES = {
+    "full": "Closure full: the rows' labels follow the hidden edges, and so give them away.",
+    "sampled": "Closure sampled: the rows' labels do not follow the hidden edges.",
+}
+
+
+def recovery_table(report: Report) -> dict[str, dict[str, float]]:
+    """Return the figures by method and by heading, or nothing if too few edges were hidden."""
+    methods = {
+        "this ranking": report.ranking,
+        "geometry": report.geometry,
+        report.baseline_name: report.baseline,
+    }
+    return {
+        name: {
+            "MRR": row.mrr,
+            "Hits@1": row.hits_at_1,
+            "Hits@10": row.hits_at_10,
+            f"P@{row.k}": row.precision_at_k,
+            "AP": row.average_precision,
+        }
+        for name, row in methods.items()
+        if row
+    }
+
+
+def fallback(kind: str, report: Report) -> list[str]:
+    """Say why the geometry alone ranks this kind, if it does."""
+    if report.method == "uncalibrated":
+        return [
+            f"Too little to calibrate {kind}s on ({report.hidden:,} hidden): "
+            "the geometry ranks them, and their confidence, at most 0.5, is only an order."
+        ]
+    if report.method == "geometry":
+        return [f"Reranking did not beat the geometry, so the geometry ranks the {kind}s."]
+    return []
+
+
+def recovered(counts: Withheld) -> list[str]:
+    """Say how many withheld constraints the geometry found by itself."""
+    shortlisted = (
+        f"Of {counts.implications:,} withheld implications, the geometry alone recovered "
+        f"{counts.shortlisted:,} among a term's ten best parents"
+    )
+    if counts.nested is None:
+        return [f"{shortlisted}."]
+    return [
+        f"{shortlisted}, and {counts.nested:,} as nested balls.",
+        f"Of {counts.exclusions:,} withheld exclusions, it recovered {counts.apart:,} "
+        "as balls that lie apart.",
+    ]
+
+
+def caveats(found: Inference) -> list[str]:
+    """Say what flatters the measured figures."""
+    lines = []
+    if any(report.ranking for report in found.reports.values()):
+        lines.append("This measures edges hidden on purpose. Precision on truly new ones is lower.")
+    if found.closure and (lines or found.withheld):
+        lines.append(_CLOSURES[found.closure])
+    return lines

@@ -1,0 +1,37 @@
+"""Relations from models whose labels are points, as HiddeN's are."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from hexlearn.geometry.points import lift
+from hexlearn.graph.edges import as_pairs
+from hexlearn.nn.distances import label_distances
+from hexlearn.nn.network import LabelGeometry
+from hexlearn.relations.kinds import KINDS
+from hexlearn.relations.pairwise import best_partners
+from hexlearn.relations.ranker import as_matrix
+from hexlearn.relations.view import View
+from hexlearn.relations.wording import Wording
+from synthetic import graphs
+
+
+@given(graphs(), st.integers(0, 10_000))
+def test_points_are_scored_as_the_model_does_and_sought_by_distance(graph, seed):
+    torch.manual_seed(seed)
+    size = len(graph.labels)
+    geometry = LabelGeometry(torch.randn(size, 3), torch.randn(size), 2.0, "dot")
+    targets = graph.close(sparse.csr_array(torch.rand(9, size).numpy() < 0.2))
+    view = View(graph, geometry, lift(torch.randn(size, 3)), Wording(graph.terms, False), targets)
+    pairs = as_pairs(np.argwhere(np.ones((size, size))))
+    expected = geometry.logits(view.points).numpy().ravel()
+    assert view.logits(pairs) == pytest.approx(expected, abs=1e-4)
+
+    distances = label_distances(geometry, pairs).reshape(size, size) + np.diag([np.inf] * size)
+    nearest = best_partners(*view.nearness, sparse.eye_array(size, format="csr"), 1)
+    assert distances[tuple(nearest.T)] == pytest.approx(distances.min(axis=1), abs=1e-3)
+    for kind in KINDS.values():
+        assert np.isfinite(as_matrix(kind.features(view, kind.candidates(view, 30)))).all()
