@@ -14,6 +14,7 @@ from hexlearn_cli.console import Result, invoke, reporting
 from hexlearn_cli.evaluate import evaluate
 from hexlearn_cli.infer_relations import infer_relations
 from hexlearn_cli.predict import predict
+from hexlearn_cli.report import report
 from hexlearn_cli.train import train
 from hexlearn_ontologies.errors import file_error
 
@@ -23,6 +24,7 @@ _STEPS = (
     (evaluate, "test.csv"),
     (predict, "test.csv"),
     (infer_relations, "--top 20"),
+    (report, "--test test.csv --sheet relations.tsv"),
     (train, "-o text-model"),
     (infer_relations, "--model text-model --top 20 -o text-relations.tsv"),
 )
@@ -68,7 +70,7 @@ def demo(output: str, progress: Progress) -> Result:
             f"  {row['relation']:<56}{row['instances'] or '-':>15}{row['text'] or '-':>11}"
             for row in found
         ),
-        f"Next: open {folder / 'relations.tsv'}, or run hexlearn build-hex on your own ontology",
+        f"Next: open {folder / 'report.html'}, or run hexlearn build-hex on your own ontology",
     ]
     return Result("\n".join(lines), {"output": output, "map": scores["map"], "left_out": found})
 

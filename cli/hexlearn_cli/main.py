@@ -14,6 +14,7 @@ _COMMANDS = (
     "evaluate",
     "predict",
     "infer-relations",
+    "report",
     "export",
     "tune",
     "demo",

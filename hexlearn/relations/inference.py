@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hexlearn.graph.edges import Mask, Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations.calibration import Report, calibrate, trials_of
+from hexlearn.relations.calibration import Calibration, Report, Trial, calibrate, trials_of
 from hexlearn.relations.candidates import PER_TERM
 from hexlearn.relations.evidence import Suggestion, explain
 from hexlearn.relations.kinds import KINDS
@@ -88,9 +88,7 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
     else:
         trials = trials_of(model, view)
         for name in kinds:
-            with progress.task(f"Calibrating {name}s on hidden edges"):
-                hedges = name == "implication" and not request.per_term
-                calibration = calibrate(KINDS[name], trials, view, _HEDGE * hedges)
+            calibration = _calibrate(name, trials, view, not request.per_term, progress)
             with progress.task(f"Ranking {name}s"):
                 pairs = KINDS[name].candidates(view, max(PER_TERM, request.per_term or 0))
                 scored[name] = pairs, calibration.confidences(view, pairs)
@@ -119,6 +117,22 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
     if request.suspect:
         rows = _with_origins(view.facts, rows if request.per_term else rows[: request.top])
     return Inference(rows, reports, withheld, notes, model.closure)
+
+
+def measure_recovery(model: Model, progress: Progress = SILENT) -> Inference:
+    """Return the figures that the default list comes with, without making that list."""
+    with progress.task("Reading the labels' text"):
+        view = view_of(model)
+    trials = trials_of(model, view)
+    reports = {name: _calibrate(name, trials, view, True, progress).report for name in KINDS}
+    return Inference([], reports, count_recovered(model, view), closure=model.closure)
+
+
+def _calibrate(
+    name: str, trials: Sequence[Trial], view: View, one_list: bool, progress: Progress
+) -> Calibration:
+    with progress.task(f"Calibrating {name}s on hidden edges"):
+        return calibrate(KINDS[name], trials, view, _HEDGE * (one_list and name == "implication"))
 
 
 def _branch(graph: HexGraph, root: str | None) -> Mask:

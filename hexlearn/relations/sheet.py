@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import TextIO
 
 from hexlearn.graph.hexgraph import HexGraph
@@ -39,29 +40,33 @@ def write_sheet(rows: Iterable[Suggestion], stream: TextIO) -> None:
     """Write rows as tab-separated text."""
     table = csv.writer(stream, delimiter="\t", lineterminator="\n")
     table.writerow(Suggestion._fields)
-    table.writerows(
-        (
-            row.kind,
-            _id_cell(row.source),
-            spreadsheet_text(row.source_name),
-            _id_cell(row.target),
-            spreadsheet_text(row.target_name),
-            f"{row.confidence:.5g}",
-            row.relation,
-            "yes" if row.calibrated else "no",
-            "" if row.margin is None else f"{row.margin:.1f}",
-            row.supporting,
-            row.contradicting,
-            spreadsheet_text(row.pattern),
-            spreadsheet_text(row.evidence),
-            row.decision,
-        )
-        for row in rows
+    table.writerows(map(cells_of, rows))
+
+
+def cells_of(row: Suggestion) -> tuple[str, ...]:
+    """Return a row as the sheet spells it: no cell is one that a spreadsheet would run."""
+    return (
+        row.kind,
+        _id_cell(row.source),
+        spreadsheet_text(row.source_name),
+        _id_cell(row.target),
+        spreadsheet_text(row.target_name),
+        f"{row.confidence:.5g}",
+        spreadsheet_text(row.relation),
+        "yes" if row.calibrated else "no",
+        "" if row.margin is None else f"{row.margin:.1f}",
+        "" if row.supporting is None else str(row.supporting),
+        "" if row.contradicting is None else str(row.contradicting),
+        spreadsheet_text(row.pattern),
+        spreadsheet_text(row.evidence),
+        row.decision,
     )
 
 
-def read_sheet(path: StrPath, graph: HexGraph, decision: str) -> tuple[list[Reviewed], list[Note]]:
-    """Return the rows with this decision, however a spreadsheet saved them."""
+def read_sheet(
+    path: StrPath, graph: HexGraph, decision: str | None = None
+) -> tuple[list[Reviewed], list[Note]]:
+    """Return the rows with this decision, or all rows, however a spreadsheet saved them."""
     advice = "Give the table that infer-relations wrote, with its decision column filled in."
     if (kind := sniff(path)) is not Kind.TABLE:
         raise wrong_kind(path, kind, advice)
@@ -69,25 +74,27 @@ def read_sheet(path: StrPath, graph: HexGraph, decision: str) -> tuple[list[Revi
     places = {name: table.find(name) for name in Suggestion._fields}
     if missing := [name for name in _REQUIRED if places[name] is None]:
         raise file_error(path, f"no column is headed {missing[0]}. {advice}", table.header_line)
-    records = [
-        (line, {name: "" if at is None else cells[at] for name, at in places.items()})
-        for line, cells in table.rows()
-    ]
-    finder = LabelFinder(graph, (values[end] for _, values in records for end in _ENDS))
+    records = list(table.rows())
+    ids = [at for name, at in places.items() if name in _ENDS and at is not None]
+    finder = LabelFinder(graph, (cells[at] for _, cells in records for at in ids))
+    find = cache(finder.find)
     found, unknown = [], []
-    for line, values in records:
+    for line, cells in records:
+        values = {name: "" if at is None else cells[at] for name, at in places.items()}
         try:
-            if _decision(values["decision"]) == decision:
-                ends = [
-                    graph.terms[finder.find(values[end], values[f"{end}_name"])] for end in _ENDS
-                ]
-                found.append(Reviewed(line, _row(ends[0], ends[1], values, decision)))
+            if decision in (_decision(values["decision"]), None):
+                source, target = (graph.terms[find(values[e], values[f"{e}_name"])] for e in _ENDS)
+                found.append(Reviewed(line, _row(source, target, values, decision == "accept")))
         except HexlearnError as error:
-            if decision == "accept" or not isinstance(error, UnknownLabelError):
+            if decision != "reject" or not isinstance(error, UnknownLabelError):
                 raise file_error(path, str(error), line) from None
             unknown.append(f"{path}, line {line}")  # the ontology has moved on
     message = "Ignored {} rejected row(s) that name a label which is not in the graph."
-    return found, [*table.notes, *tally("unknown_rejected", message, unknown)]
+    notes = [*table.notes, *tally("unknown_rejected", message, unknown)]
+    if decision is None:
+        own = [name for at, name in enumerate(table.header) if name and at not in places.values()]
+        notes += tally("own_columns", f"Left out {{}} column(s) that you added to {path}.", own)
+    return found, notes
 
 
 def read_accepted(path: StrPath, facts: HexGraph) -> tuple[list[Suggestion], list[Note]]:
@@ -127,13 +134,14 @@ def _decision(text: str) -> str:
     return _DECISIONS[text.casefold()]
 
 
-def _row(source: Term, target: Term, values: dict[str, str], decision: str) -> Suggestion:
+def _row(source: Term, target: Term, values: dict[str, str], as_axiom: bool) -> Suggestion:
     kind = values["kind"].casefold()
     if kind not in _RELATIONS:
         raise HexlearnError(f"the kind is '{values['kind']}'. Write implication or exclusion.")
-    # By accepting a pattern in the data, the curator makes it an axiom.
-    relation = relation_name(values["relation"].casefold()) or _RELATIONS[kind][0]
-    if decision == "accept" and relation not in _RELATIONS[kind]:
+    relation = relation_name(values["relation"].casefold())
+    if as_axiom and not relation:  # by accepting a pattern in the data, the curator makes it one
+        relation = _RELATIONS[kind][0]
+    if as_axiom and relation not in _RELATIONS[kind]:
         choices = " or ".join(_RELATIONS[kind])
         raise HexlearnError(f"an {kind} cannot be '{values['relation']}'. Write {choices}.")
     confidence, margin, agree, disagree = (
@@ -153,7 +161,7 @@ def _row(source: Term, target: Term, values: dict[str, str], decision: str) -> S
         None if disagree is None else int(disagree),
         values["pattern"].removeprefix("'"),
         values["evidence"],
-        decision,
+        _decision(values["decision"]),
     )
 
 

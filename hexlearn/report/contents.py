@@ -1,0 +1,111 @@
+"""Measure and draw all that a report says of a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from hexlearn.graph.edges import as_pairs
+from hexlearn.progress import SILENT, Progress
+from hexlearn.relations import inference
+from hexlearn.relations.inference import Inference
+from hexlearn.relations.kinds import KINDS
+from hexlearn.relations.sheet import read_sheet
+from hexlearn.relations.view import facts_of
+from hexlearn.report.curves import draw_curves
+from hexlearn.report.disk import draw_disk
+from hexlearn.report.figures import Image
+from hexlearn.report.picture import Picture, picture_of
+from hexlearn.report.satisfaction import Satisfaction, count_satisfied
+from hexlearn.training.evaluation import evaluate
+from hexlearn.training.model import Model
+from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn_ontologies.files import StrPath
+from hexlearn_ontologies.records import Note, tally
+
+MOST_ROWS = 50_000
+"""The page holds every row that it lets a curator download."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to show beside the model itself.
+
+    Attributes:
+        test: Labelled rows to measure, with their ``labels`` and ``evidence`` as for ``evaluate``.
+        sheet: A list from ``infer-relations`` to show, in place of a new one of ``top`` rows.
+        root: The branch to draw, and to find a new list in.
+    """
+
+    test: StrPath | None = None
+    labels: StrPath | None = None
+    evidence: str = "experimental"
+    sheet: StrPath | None = None
+    top: int = inference.DEFAULT_TOP
+    root: str | None = None
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A report, before it is laid out.
+
+    Attributes:
+        metrics: For ``validation`` and ``test`` rows, those of the ``model`` and the ``baseline``.
+        figures: The ``disk`` and the ``curves``.
+        suggestions: None if none were asked for.
+    """
+
+    model: Model
+    request: Request
+    metrics: Mapping[str, Mapping[str, Mapping[str, float]]]
+    satisfaction: list[Satisfaction]
+    picture: Picture
+    figures: Mapping[str, Image]
+    suggestions: Inference | None
+    notes: tuple[Note, ...]
+
+
+def gather(model: Model, request: Request, progress: Progress = SILENT) -> Contents:
+    """Return the contents. What can fail on the user's input comes before what is slow."""
+    if request.top > MOST_ROWS:
+        raise HexlearnError(f"A page holds at most {MOST_ROWS:,} suggestions. Lower --top.")
+    listed = None if request.sheet is None else _read(model, request.sheet)
+    with progress.task("Drawing"):
+        picture = picture_of(model, request.root)
+        score = "MRR" if model.targets is None else "mAP"
+        figures = {"disk": draw_disk(picture), "curves": draw_curves(model.history, score)}
+    metrics = {"validation": model.metrics} if model.metrics else {}
+    notes: tuple[Note, ...] = ()
+    if request.test is not None:
+        test = evaluate(
+            model, request.test, labels=request.labels, evidence=request.evidence, progress=progress
+        )
+        metrics["test"], notes = {"model": test.model, "baseline": test.baseline}, test.notes
+    with progress.task("Checking the constraints"):
+        satisfaction = count_satisfied(model)
+
+    found = None
+    if listed is not None:
+        measured = inference.measure_recovery(model, progress)
+        found = replace(measured, rows=listed.rows, notes=listed.notes)
+    elif request.top:
+        wanted = inference.Request(top=request.top, root=request.root)
+        found = inference.infer_relations(model, wanted, progress)
+    notes += found.notes if found else ()
+    return Contents(model, request, metrics, satisfaction, picture, figures, found, notes)
+
+
+def _read(model: Model, path: StrPath) -> Inference:
+    entries, notes = read_sheet(path, model.graph)
+    if len(entries) > MOST_ROWS:
+        raise file_error(
+            path,
+            f"it has {len(entries):,} rows, and a page holds at most {MOST_ROWS:,}. "
+            "List fewer, with infer-relations --top or --root.",
+        )
+    facts, known = facts_of(model.graph), []
+    for name, kind in KINDS.items():
+        some = [entry for entry in entries if entry.row.kind == name]
+        pairs = as_pairs([(facts.index[e.row.source], facts.index[e.row.target]) for e in some])
+        known += [e.line for e, held in zip(some, kind.entailed(facts, pairs), strict=True) if held]
+    message = "{} row(s) of the sheet are not missing: the graph holds them already."
+    notes += tally("known_rows", message, [f"line {line}" for line in sorted(known)])
+    return Inference([entry.row for entry in entries], notes=tuple(notes))

@@ -1,0 +1,122 @@
+"""Draw labels in the Poincaré disk."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Polygon
+from numpy.typing import NDArray
+
+from hexlearn.report.figures import COLOURS, MUTED, Image, styled
+from hexlearn.report.names import name_of, printable, write_names
+from hexlearn.report.picture import NAMED, Balls, Picture
+
+_INCHES_PER_RADIUS, _REACH = 2.55, 1.25
+_STEPS = 65
+_NEARLY_ALL = np.radians(172)
+_MARK_RADIUS, _CLEARANCE = 0.8, 0.07
+
+
+def draw_disk(picture: Picture) -> Image:
+    """Return the picture, with its labels' names and a title that says whether it is exact."""
+    with styled():
+        return Image.of(disk_figure(picture))
+
+
+def disk_figure(picture: Picture) -> Figure:
+    """Return the figure. Its parts for the label at place 3 have ids such as ``ball-3``."""
+    figure = Figure(figsize=(2 * _REACH * _INCHES_PER_RADIUS,) * 2)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-_REACH, _REACH), ylim=(-_REACH, _REACH))
+    axes.set_axis_off()
+    axes.add_patch(Circle((0, 0), 1, fill=False, color=MUTED, lw=1.2, zorder=3))
+    colours, shapes = _colours(picture), picture.shapes
+    names = [name_of(term) for term in picture.terms[:NAMED]]
+    if isinstance(shapes, Balls):
+        marks = _draw_balls(axes, shapes, colours)
+        names = [
+            f"{name} (nearly the whole disk)" if span > _NEARLY_ALL else name
+            for name, span in zip(names, shapes.spans, strict=False)
+        ]
+    else:
+        marks = shapes
+        for child, parent in picture.edges:
+            line = _as_columns(_segment(marks[child], marks[parent])).T
+            axes.plot(*line, color=colours[child], lw=1.8, alpha=0.55, gid=f"edge-{child}-{parent}")
+    for place, mark in enumerate(marks):
+        size = 5 if isinstance(shapes, Balls) else 8
+        look = {"color": colours[place], "ms": size, "mew": 0, "zorder": 4}
+        axes.plot(mark.real, mark.imag, "o", gid=f"mark-{place}", **look)
+    write_names(axes, names, marks[:NAMED], colours)
+    top = max(1.1, *(text.get_position()[1] + 0.05 for text in axes.texts))
+    title = "\n".join(textwrap.wrap(printable(picture.title), 80, max_lines=2, placeholder="…"))
+    axes.text(0, top + 0.08, title, ha="center", va="bottom", color=MUTED, size=11)
+    return figure
+
+
+def outline(centre: float, span: float) -> NDArray[np.complex128]:
+    """Return a half-space's outline: its boundary, then the part of the rim that it covers.
+
+    The boundary is a diameter, moved by a Möbius map. Unlike a circle's centre and radius, that
+    has no pole where the offset is zero, and no other case where it is negative.
+    """
+    nearest, diameter = np.tan(np.pi / 4 - span / 2), 1j * np.linspace(-1, 1, _STEPS)
+    boundary = (diameter + nearest) / (1 + nearest * diameter)
+    rim = np.exp(1j * np.linspace(span, -span, 2 + int(span * _STEPS)))
+    return np.exp(1j * centre) * np.concatenate([boundary, rim])
+
+
+def _draw_balls(axes: Axes, balls: Balls, colours: list[str]) -> NDArray[np.complex128]:
+    """Draw the largest first, and return a point on each named one's boundary."""
+    outlines = [outline(*arc) for arc in zip(balls.centres, balls.spans, strict=True)]
+    # Where many overlap, their tints must not add up to a blot.
+    turns = np.linspace(0, 2 * np.pi, 360)[:, None]
+    layers = (np.cos(turns - balls.centres) > np.cos(balls.spans)).sum(axis=1).max()
+    for place in np.argsort(-balls.spans, kind="stable"):
+        points, colour = outlines[place], colours[place]
+        edge = _as_columns(points[:_STEPS]).T
+        region = Polygon(_as_columns(points), fc=colour, alpha=min(0.13, 0.6 / max(layers, 1)))
+        region.set_gid(f"ball-{place}")
+        axes.add_patch(region)
+        if place < NAMED:  # a band along the inner side tells a ball from its outside
+            (band,) = axes.plot(*edge, color=colour, lw=9, alpha=0.2, gid=f"band-{place}")
+            band.set_clip_path(region)
+        look = {"lw": 1.4 if place < NAMED else 0.6, "ls": "--" if balls.leaking[place] else "-"}
+        axes.plot(*edge, color=colour, solid_capstyle="butt", gid=f"edge-{place}", **look)
+    return _marks(np.array([points[:_STEPS] for points in outlines[:NAMED]]))
+
+
+def _marks(boundaries: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    """Choose points that are clear of the other boundaries, and near the rim, where names go."""
+    marks = np.empty(len(boundaries), complex)
+    for place, own in enumerate(boundaries):
+        others = np.delete(boundaries, place, axis=0).ravel()
+        clearance = np.abs(own[:, None] - others).min(axis=1, initial=_CLEARANCE)
+        marks[place] = own[np.argmax(clearance - 0.1 * np.abs(np.abs(own) - _MARK_RADIUS))]
+    return marks
+
+
+def _segment(start: complex, end: complex) -> NDArray[np.complex128]:
+    """Return the geodesic between two points."""
+    straight = np.linspace(0, 1, _STEPS) * (end - start) / (1 - start.conjugate() * end)
+    return (straight + start) / (1 + start.conjugate() * straight)
+
+
+def _colours(picture: Picture) -> list[str]:
+    """Give each family under the first fork one colour or, if there are enough, each label."""
+    if len(picture.terms) <= len(COLOURS):
+        return list(COLOURS[: len(picture.terms)])
+    size, parents = len(picture.terms), dict(sorted(picture.edges.tolist(), reverse=True))
+    trunk: list[int] = []
+    while len(heads := [n for n in range(size) if parents.get(n) == (trunk or [None])[-1]]) == 1:
+        trunk += heads
+    colours = dict.fromkeys(trunk, MUTED)
+    colours |= {head: COLOURS[number % len(COLOURS)] for number, head in enumerate(heads)}
+    for place in range(size):
+        if place not in colours:  # a label comes after the parent that brought it in
+            colours[place] = colours[parents[place]]
+    return [colours[place] for place in range(size)]
+
+
+def _as_columns(points: NDArray) -> NDArray[np.float64]:
+    return np.column_stack([points.real, points.imag])

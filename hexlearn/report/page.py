@@ -1,0 +1,141 @@
+"""Lay a report out as one HTML file that needs nothing else.
+
+Names come from other people's files. The template escapes them, the script sets them as text, and
+the page's content security policy lets no other script run and nothing be fetched.
+"""
+
+import base64
+import hashlib
+import json
+import math
+import re
+import shlex
+from dataclasses import asdict
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from hexlearn.outputs import atomic_file, atomic_text
+from hexlearn.relations import summary
+from hexlearn.relations.evidence import Suggestion
+from hexlearn.relations.sheet import cells_of
+from hexlearn.report import figures
+from hexlearn.report.contents import Contents
+from hexlearn.report.names import name_of
+from hexlearn.report.picture import NAMED, Balls
+from hexlearn.training.evaluation import NAMESPACE_TITLES, TITLES, by_namespace
+from hexlearn_ontologies.files import StrPath
+
+_THEME = {
+    figures.INK: "var(--ink)",
+    figures.MUTED: "var(--muted)",
+    figures.GRID: "var(--line)",
+    figures.PAPER: "none",
+}
+_LABEL_PART = re.compile(r"(ball|band|edge|mark|line|name)-(\d+)(-\d+)?")
+_XLINK = "{http://www.w3.org/1999/xlink}href"
+
+
+def write_page(contents: Contents, name: str, path: StrPath) -> None:
+    """Write the page. ``name`` is the model's folder, as the page's commands should spell it."""
+    page = _render(contents, name)
+    with atomic_text(path) as stream:
+        stream.write(page)
+
+
+def figure_paths(folder: StrPath) -> list[Path]:
+    """Return the files that :func:`write_figures` writes."""
+    return [Path(folder, f"{n}.{ending}") for n in ("disk", "curves") for ending in ("png", "svg")]
+
+
+def write_figures(contents: Contents, folder: StrPath) -> None:
+    """Write the disk and the curves, each as PNG and as SVG."""
+    for path in figure_paths(folder):
+        with atomic_file(path) as draft:
+            draft.write_bytes(getattr(contents.figures[path.stem], path.suffix[1:]))
+
+
+def _render(contents: Contents, name: str) -> str:
+    assets = resources.files("hexlearn.report") / "assets"
+    template, style, *scripts = (
+        (assets / file).read_text(encoding="utf-8")
+        for file in ("page.html", "page.css", "disk.js", "review.js")
+    )
+    script = "\n".join(scripts)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "count": "{:,}".format,
+        "percent": lambda share: f"{100 * share:.1f}",
+        "base64": _base64,
+        "inline": _inline,
+        "name": name_of,
+        "quoted": shlex.quote,
+        "file": lambda path: Path(path).name,
+    }
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    picture, found = contents.picture, contents.suggestions
+    return environment.from_string(template).render(
+        **vars(contents),
+        name=name,
+        version=metadata.version("hexlearn"),
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+        metric_rows=_metric_rows(contents),
+        balls=picture.shapes if isinstance(picture.shapes, Balls) else None,
+        named=NAMED,
+        settings=asdict(contents.model.settings),
+        summary=summary,
+        sheet=_sheet(found.rows) if found and found.rows else None,
+    )
+
+
+def _metric_rows(contents: Contents) -> list[tuple[str, bool, list[tuple[float, float] | None]]]:
+    """Return each title, whether it is a share, and both figures on each set of rows."""
+    parts = contents.metrics.values()
+    titles = TITLES | {
+        f"{namespace}/{key}": f"{namespace}: {title}"
+        for part in parts
+        for namespace in by_namespace(part["model"])
+        for key, title in NAMESPACE_TITLES.items()
+    }
+    rows = []
+    for key, title in titles.items():
+        pairs = [(p["model"].get(key, math.nan), p["baseline"].get(key, math.nan)) for p in parts]
+        cells = [pair if math.isfinite(sum(pair)) else None for pair in pairs]
+        if any(cells):
+            rows.append((title, not key.endswith("/smin"), cells))
+    return rows
+
+
+def _sheet(rows: list[Suggestion]) -> dict[str, Any]:
+    """The key tells this list from others, so that a browser keeps their decisions apart."""
+    cells = [cells_of(row) for row in rows]
+    key = hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+    return {"key": key, "header": Suggestion._fields, "rows": cells}
+
+
+def _inline(svg: bytes, description: str) -> Markup:
+    """Return a figure as part of the page: in its colours, and with each label's parts marked."""
+    root = ElementTree.fromstring(svg)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        if _XLINK in element.attrib:
+            element.set("href", element.attrib.pop(_XLINK))
+        if look := element.get("style"):
+            element.set("style", re.sub("#[0-9a-f]{6}", lambda m: _THEME.get(m[0], m[0]), look))
+        # Groups are numbered anew in each figure, and a page may hold an id only once.
+        if element.tag == "g" and (part := _LABEL_PART.fullmatch(element.attrib.pop("id", ""))):
+            element.attrib |= {"class": part[1], "data-label": part[2]}
+    root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": description}
+    return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()

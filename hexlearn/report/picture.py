@@ -1,0 +1,155 @@
+"""What the disk shows: which labels, where, and how far that can be believed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexlearn.geometry.halfspaces import cap_angles
+from hexlearn.geometry.points import to_poincare
+from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.nn.distances import label_points
+from hexlearn.report.bearings import bearings
+from hexlearn.report.branch import choose_labels
+from hexlearn.report.layout import Relations, arrange
+from hexlearn.report.names import name_of
+from hexlearn.training.model import Model
+from hexlearn_ontologies.records import Term
+
+NAMED = 24
+_MOST_EXACT, _MOST_PROJECTED = 300, 16
+_PER_ANCESTOR = 0.42
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The constraints of one kind between the labels shown.
+
+    Attributes:
+        holding: Those that hold in the model.
+        seen: Those that hold in the model and in the picture.
+        feigned: Those that hold in the picture only.
+    """
+
+    stated: int
+    holding: int
+    seen: int
+    feigned: int
+
+
+@dataclass(frozen=True)
+class Balls:
+    """Each label covers the rim for ``spans`` radians to either side of its centre.
+
+    Attributes:
+        leaking: Whether a label's ball sticks out of a parent's, in the model.
+    """
+
+    centres: NDArray
+    spans: NDArray
+    leaking: NDArray[np.bool_]
+    implications: Tally
+    exclusions: Tally
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Some labels, the most important first, as balls or as complex points of the unit disk.
+
+    Attributes:
+        edges: The implications, between places in ``terms``.
+        root: The top of the branch, or None for the whole graph.
+        branch_size: The labels in that branch, shown or not.
+    """
+
+    terms: tuple[Term, ...]
+    edges: Pairs
+    shapes: Balls | NDArray[np.complex128]
+    dim: int
+    root: Term | None
+    branch_size: int
+
+    @property
+    def exact(self) -> bool:
+        """Whether the disk is the model's own space."""
+        return self.dim == 2
+
+    @property
+    def title(self) -> str:
+        """Whether this is a projection, and of what."""
+        count = f"{len(self.terms):,}"
+        count += f" of {self.branch_size:,}" if len(self.terms) < self.branch_size else ""
+        how = "Exact picture" if self.exact else f"Projection from {self.dim:,} dimensions"
+        return f"{how}: {count} label(s)" + (f" under {name_of(self.root)}" if self.root else "")
+
+
+def picture_of(model: Model, root: str | None = None) -> Picture:
+    """Place the labels of ``root``'s branch, or of the largest one."""
+    graph, geometry = model.graph, model.network.geometry
+    if not len(graph.asserted_implications):
+        graph = graph.with_edges(Edges.of({"cooccurrence": model.constraints.mined}))
+    dim = geometry.directions.shape[1]
+    # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.
+    as_points = geometry.score == "dot" or (model.targets is None and dim > 2)
+    room = _MOST_EXACT if dim == 2 else NAMED if as_points else _MOST_PROJECTED
+    chosen, top, branch_size = choose_labels(graph, model.targets, root, room)
+    labels = np.array(chosen)
+    implied = _among(graph.minimal_implications.pairs, labels, len(graph.labels))
+    above = graph.ancestors[labels][:, labels].toarray()
+    return Picture(
+        tuple(graph.terms[label] for label in chosen),
+        as_pairs(np.argwhere(implied)),
+        _points(model, labels, above) if as_points else _balls(model, labels, implied, above),
+        dim,
+        None if top is None else graph.terms[top],
+        branch_size,
+    )
+
+
+def _among(pairs: Pairs, labels: NDArray, size: int) -> NDArray[np.bool_]:
+    return adjacency(pairs, size)[labels][:, labels].toarray()
+
+
+def _balls(model: Model, labels: NDArray, implied: NDArray, above: NDArray) -> Balls:
+    geometry, constraints, count = model.network.geometry, model.constraints, len(labels)
+    pairs = np.stack(np.meshgrid(labels, labels, indexing="ij"), axis=-1).reshape(-1, 2)
+    others = ~np.eye(count, dtype=bool)
+    true = Relations(*((m >= 0).reshape(count, count) & others for m in geometry.margins(pairs)))
+    exclusions = [g.asserted_exclusions.pairs for g in (constraints.kept, constraints.withheld)]
+    excluded = _among(np.concatenate(exclusions), labels, len(model.graph.labels))
+    stated = Relations(implied, excluded | excluded.T)
+
+    if geometry.directions.shape[1] == 2:
+        across, up = geometry.directions[labels].double().numpy().T
+        centres = np.arctan2(up, across)
+        spans = cap_angles(geometry.offsets[labels].double()).numpy()
+    else:
+        entailed = Relations(above & others, above @ stated.apart @ above.T)
+        centres, spans = arrange(true, stated, entailed)
+    drawn = Relations.of_arcs(centres, spans)
+    return Balls(
+        centres,
+        spans,
+        (implied & ~true.inside).any(axis=1),
+        _tally(implied, true.inside, drawn.inside),
+        _tally(np.triu(stated.apart), true.apart, drawn.apart),
+    )
+
+
+def _tally(stated: NDArray, true: NDArray, drawn: NDArray) -> Tally:
+    cases = (stated, stated & true, stated & true & drawn, stated & ~true & drawn)
+    return Tally(*(int(each.sum()) for each in cases))
+
+
+def _points(model: Model, labels: NDArray, above: NDArray[np.bool_]) -> NDArray[np.complex128]:
+    """A point keeps its distance from the origin. A ball, which has none, takes its depth."""
+    geometry = model.network.geometry
+    if geometry.score == "dot":
+        points = to_poincare(label_points(geometry)[labels]).numpy()
+        if points.shape[1] == 2:
+            return points @ np.array([1, 1j])
+        radii = np.linalg.norm(points, axis=1)
+    else:
+        depths = above.sum(axis=1) - 1 + (not above.all(axis=0).any())
+        radii = np.tanh(_PER_ANCESTOR * depths + 1e-6)  # a root too keeps a bearing, for its name
+    return radii * np.exp(1j * bearings(geometry.directions[labels].double().numpy()))

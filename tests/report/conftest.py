@@ -1,0 +1,47 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from hexlearn import HexGraph
+from hexlearn.graph.edges import Edges
+from hexlearn.training import from_instances
+from hexlearn.training.problem import Problem
+from hexlearn.training.storage import save_model
+from hexlearn_ontologies.records import Term
+from synthetic import CPU, SMALL, clusters, tree
+
+AWKWARD_NAMES = {
+    "top": "</script><script>document.title = 'ran'</script>",
+    "g0": "<img src=x onerror=\"document.title = 'ran'\">",
+    "g1": '=SUM(A1) & "quoted" {{ 7 * 7 }}',
+    **dict.fromkeys(("g2", "g3", "g4"), "$x_1^{$ #1c2330 \x01細胞 <!--"),
+}
+
+
+@pytest.fixture(scope="session")
+def model():
+    """A model of 31 labels with assumed exclusions, some of whose names look like code."""
+    plain = tree(5)
+    terms = [Term(id_, AWKWARD_NAMES.get(id_, f"kind {id_[1:]}")) for id_ in plain.labels]
+    kept = plain.asserted_implications.pairs
+    kept = kept[~((kept[:, 0] == plain.index["g00"]) | (kept[:, 0] == plain.index["g11"]))]
+    assumed = Edges.of({"sibling": plain.asserted_exclusions.pairs}, symmetric=True)
+    graph = HexGraph.validated(terms, Edges.of({"is_a": kept}), assumed)
+    data = clusters(plain, rows=600)
+    data = replace(data, targets=plain.close(data.targets))
+    return from_instances.fit(Problem.of(graph, data, None, {}), {**SMALL, "epochs": 8}, CPU)
+
+
+@pytest.fixture(scope="session")
+def saved(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report") / "model"
+    save_model(model, folder)
+    return folder
+
+
+@pytest.fixture
+def run(saved, hexlearn, tmp_path):
+    """The ``hexlearn`` fixture, beside the model."""
+    shutil.copytree(saved, tmp_path / "model")
+    return hexlearn

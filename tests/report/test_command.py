@@ -1,0 +1,128 @@
+"""``hexlearn report``, read without a browser."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from hexlearn import HexGraph
+from hexlearn.report import contents, page
+from hexlearn.training import from_ontology
+from hexlearn.training.storage import load_model, save_model
+from synthetic import CPU
+
+
+def words(path="report.html"):
+    """The page's text, less its markup and its scripts."""
+    html = Path(path).read_text().partition("<body>")[2].partition("<script")[0]
+    return " ".join(re.sub("<[^>]*>", " ", html).split())
+
+
+def test_the_page_repeats_what_the_other_commands_measure(hexlearn, example):
+    hexlearn("build-hex", example / "instruments.obo")
+    options = ("--data", example / "train.csv", "--epochs", 3, "--dim", 8, "--sample-ratio", 0.5)
+    trained = json.loads(hexlearn("train", *options, "--json").stdout)
+    tested = json.loads(hexlearn("evaluate", example / "test.csv", "--json").stdout)
+    inferred = json.loads(hexlearn("infer-relations", "--json").stdout)
+    result = hexlearn("report", "--test", example / "test.csv", "--figures", "out")
+    assert result.stdout.splitlines()[-1].startswith("Next: ")
+
+    text, validation = words(), load_model("model").metrics
+    figures = (validation["model"], validation["baseline"], tested, tested["baseline"])
+    assert " mAP " + " ".join(f"{100 * each['map']:.1f}" for each in figures) in text
+    assert f"training {trained['kept_implications']} {trained['holding_implications']} " in text
+    assert f"training {trained['kept_exclusions']} {trained['holding_exclusions']} " in text
+    assert f"this ranking {inferred['recovery']['implication']['ranking']['mrr']:.2f}" in text
+    assert f"Suggestions ({inferred['rows']})" in text
+    assert "This is a projection" in text
+    assert str(example) not in text.partition("Notes")[0]
+    for name in ("disk", "curves"):
+        assert Path(f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert ElementTree.parse(f"out/{name}.svg").getroot().tag.endswith("svg")
+    assert "Projection from 8 dimensions" in Path("out/disk.svg").read_text()
+
+
+def test_a_model_of_text_is_measured_by_hidden_edges(hexlearn, example):
+    hexlearn("build-hex", example / "instruments.obo")
+    hexlearn("train", "--dim", 16, "--epochs", 2)
+    hexlearn("report", "--root", "String Instrument")
+    assert re.search(r"name similarity \(baseline\) 0\.\d\d", words())
+    assert "under string instrument" in words()
+    assert "trumpet" not in words()
+    assert "no instances" in hexlearn("report", "--test", example / "test.csv", fails=True).stderr
+
+
+@pytest.mark.parametrize("dim", [2, 4])
+def test_labels_with_no_edge_between_them_still_get_a_page(hexlearn, dim):
+    graph = HexGraph.from_edges([], [], ["apple", "pear"])
+    save_model(from_ontology.fit(graph, {"dim": dim, "epochs": 1}, CPU), "model")
+    hexlearn("report")
+    assert "This model has no constraints" in words()
+
+
+def test_a_model_of_points_is_drawn_as_points(model, tmp_path):
+    geometry = replace(model.network.geometry, score="dot")
+    model = replace(model, network=replace(model.network, geometry=geometry), probes=())
+    page.write_page(contents.gather(model, contents.Request()), "model", tmp_path / "report.html")
+    text = words(tmp_path / "report.html")
+    assert "Each label is a point" in text
+    assert "Hold in the balls" not in text
+
+
+def test_the_same_model_gives_the_same_page(run):
+    run("report", "--top", 5)
+    run("report", "--top", 5, "-o", "again.html")
+    assert Path("report.html").read_bytes() == Path("again.html").read_bytes()
+
+
+def test_what_a_sheet_loses_or_repeats_is_counted(run):
+    Path("mine.csv").write_text("kind,source,target,decision,why\nimplication,g22,top,,sure\n")
+    notes = json.loads(run("report", "--sheet", "mine.csv", "--json").stdout)["notes"]
+    examples = {note["code"]: note["examples"] for note in notes}
+    assert (examples["own_columns"], examples["known_rows"]) == (["why"], ["line 2"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--model nowhere", "there is no model here"),
+        ("--root g222", "Did you mean g22"),
+        ("--sheet other.tsv", "line 2: 'violin' is not the id of a label"),
+        ("--sheet other.tsv --top 5", "Give one"),
+        ("--top 50001", "at most 50,000"),
+        ("--labels other.tsv", "with --test"),
+        ("--test missing.csv", "missing.csv"),
+        ("--figures other.tsv", "cannot write"),
+        ("-o other.tsv", "end its name in .html"),
+    ],
+)
+def test_a_mistake_leaves_the_earlier_page(run, options, message):
+    Path("report.html").write_text("earlier")
+    Path("other.tsv").write_text("kind\tsource\ttarget\tdecision\nimplication\tviolin\ttop\t\n")
+    assert message in run("report", *options.split(), fails=True).stderr
+    assert Path("report.html").read_text() == "earlier"
+
+
+def test_figure_1_holds_every_constraint(hexlearn, monkeypatch, capsys):
+    def in_this_process(command, cwd, check):  # a new process would import torch again
+        with chdir(cwd):
+            hexlearn(*command[3:])
+
+    monkeypatch.setattr(subprocess, "run", in_this_process)
+    monkeypatch.setattr(sys, "argv", ["figure1.py"])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "figure1.py"), run_name="__main__")
+    scores = dict(re.findall(r"(\w+) +(\d\.\d\d)", capsys.readouterr().out))
+    likely = {label for label, score in scores.items() if float(score) > 0.5}
+    assert likely == {"person", "parent", "female", "mother"}
+    text = words("figure1/report.html")
+    assert "The picture is exact" in text
+    assert "Of 8 implication(s) between these labels, 8 hold" in text
+    assert "Of 4 exclusion(s) between these labels, 4 hold" in text
+    assert Path("figure1/disk.png").stat().st_size
