@@ -15,8 +15,6 @@ from hexlearn.training.embedding import embed
 from hexlearn.training.pretrained_files import PretrainedFiles
 from hexlearn_ontologies.records import Term
 
-_WEIGHT = 1.0
-
 
 @dataclass(frozen=True)
 class TermEmbedder:
@@ -57,7 +55,7 @@ class TermEmbedder:
         parts = (unit_rows(sparse.csr_array(part)) for part in np.split(vectors, len(bags)))
         return TermVectors(
             *(
-                unit_rows(sparse.hstack([bag, _WEIGHT * part], format="csr"))
+                unit_rows(sparse.hstack([bag, part], format="csr"))
                 for bag, part in zip(bags, parts, strict=True)
             )
         )

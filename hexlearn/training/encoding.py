@@ -64,7 +64,8 @@ class Encoding:
         if self.reader is None:
             return table, notes
         read, more = self.reader.encode(self.columns.documents(features), device, progress)
-        return stack_columns([read, table]), (*notes, *more)
+        dense = table.toarray() if isinstance(table, sparse.csr_array) else table
+        return stack_columns([read, dense]), (*notes, *more)
 
     def fitted(
         self, matrix: Matrix, targets: sparse.csr_array, settings: Settings

@@ -125,6 +125,8 @@ def _text_kind(text: str) -> Kind:
     if not lines:
         return Kind.TABLE
     first = lines[0].strip()
+    if first.startswith(";") and re.match(r"(?:;.*\n)+>[^>]", "\n".join(lines)):
+        return Kind.FASTA
     for pattern, kind in _FIRST_LINES:
         if re.match(pattern, first):
             return kind
