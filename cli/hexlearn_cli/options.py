@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -37,6 +38,17 @@ device_option = click.option(
     help="auto, cpu, cuda, cuda:N or mps.",
 )
 
+# The library's own list takes a moment to import, and --help must be instant. A test compares them.
+_PRESETS = (
+    *("default", "hmi", "hmi-hlr", "hlr"),
+    *("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean"),
+)
+
+
+def _one_of(names: tuple[str, ...]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda context, option, typed: [name for name in names if name.startswith(typed)]
+
+
 _TRAINING = (
     click.option(
         "--hex", "graph", default="hex.json", show_default=True, metavar="FILE", help="The graph."
@@ -62,18 +74,36 @@ _TRAINING = (
         type=click.Choice(["full", "sampled"]),
         help="Close labels under the whole graph, or the kept edges only. [default: full]",
     ),
-    click.option("--preset", metavar="NAME", help="default, or the paper's hmi, hmi-hlr or hlr."),
+    click.option(
+        "--preset",
+        metavar="NAME",
+        shell_complete=_one_of(_PRESETS),
+        help=f"A paper's model: {', '.join(_PRESETS[1:])}. [default: default]",
+    ),
     click.option("--config", metavar="FILE.toml", help="More settings. Options override them."),
     click.option(
         "--encoder",
         metavar="NAME",
+        shell_complete=_one_of(("mlp", "mobius", "ngrams", "kmers", "textcnn", "hf:")),
         help="For columns: mlp, mobius. For text: ngrams, textcnn, hf:NAME. "
         "For sequences: kmers, hf:NAME. [default: the first]",
     ),
     click.option("--glove", metavar="FILE", help="Word vectors for textcnn to start from."),
-    click.option("--dim", type=click.IntRange(2), metavar="N", help="Dimensions of the space."),
-    click.option("--epochs", type=click.IntRange(1), metavar="N", help="The most epochs to run."),
-    click.option("--seed", type=click.IntRange(0), metavar="N", help="[default: 0]"),
+    click.option(
+        "--dim", type=click.IntRange(2), metavar="N", help="Dimensions of the space. [default: 128]"
+    ),
+    click.option(
+        "--epochs",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The most epochs to run. Validation may stop sooner.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Fixes the split, the sample and the training. [default: 0]",
+    ),
     device_option,
 )
 _SETTINGS = (
@@ -106,9 +136,10 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str,
     )
     if options["no_hex"] and named_graph:
         raise HexlearnError("--hex and --no-hex contradict each other. Give one of them.")
-    graph = None if options["no_hex"] else options["graph"]
-    sources = Sources(graph, *(options[name] for name in ("data", "valid", "labels", "evidence")))
     chosen = read_config(options["config"]) if options["config"] else {}
-    return sources, chosen | {
-        name: options[name] for name in _SETTINGS if options[name] is not None
-    }
+    chosen |= {name: options[name] for name in _SETTINGS if options[name] is not None}
+    # HiddeN is for labels with no known hierarchy, so it does not ask for one.
+    optional = chosen.get("preset", "").startswith("hidden") and options["data"] and not named_graph
+    absent = options["no_hex"] or (optional and not Path(options["graph"]).exists())
+    files = (options[name] for name in ("data", "valid", "labels", "evidence"))
+    return Sources(None if absent else options["graph"], *files), chosen

@@ -15,16 +15,19 @@ _NEGATIVES, _MOST_PARTNERS, _BLOCK_LABELS = 10, 256, 1_024
 class CooccurrenceLoss:
     """``-log softmax(-d)`` of a label's partner, among sampled labels that it meets less often.
 
+    A pair is drawn as often as it occurs: taken alike, chance meetings would outnumber the rest.
     A step calls :meth:`draw`, embeds those labels along with its own, then calls :meth:`of`.
     """
 
-    UNSAVED = ("_keys", "_counts", "_candidates")
+    UNSAVED = ("_keys", "_counts", "_totals", "_candidates")
 
     def __init__(self, targets: sparse.csr_array, settings: Settings, device: torch.device) -> None:
         self._labels, self._metric = targets.shape[1], settings.label_metric
-        self._keys, self._counts = (
-            torch.from_numpy(each).to(device) for each in _meetings(targets)
+        keys, counts = _meetings(targets)
+        self._keys, self._counts, self._totals = (
+            torch.from_numpy(each).to(device) for each in (keys, counts, counts.cumsum())
         )
+        self._meetings = int(counts.sum())
         self._drawn = settings.constraint_batch if len(self._keys) else 0
         # The authors weigh this mean against a mean over labels. The other term here is a sum.
         self._weight = settings.cooccurrence_weight * self._labels
@@ -35,7 +38,8 @@ class CooccurrenceLoss:
         keys, counts, size = self._keys, self._counts, self._labels
         if not self._drawn:
             return keys
-        chosen = torch.randint(len(keys), (self._drawn, 1), device=keys.device)
+        meetings = torch.randint(self._meetings, (self._drawn, 1), device=keys.device)
+        chosen = torch.searchsorted(self._totals, meetings, right=True)
         label, partner = keys[chosen] // size, keys[chosen] % size
         others = torch.randint(size, (self._drawn, _NEGATIVES), device=keys.device)
         found = torch.searchsorted(keys, label * size + others).clamp_max(len(keys) - 1)

@@ -13,7 +13,8 @@ from hexlearn.training.settings import Settings
 from hexlearn_ontologies.errors import HexlearnError
 
 _SHRINKAGE_ROWS = 10
-_CASCADE_STEPS, _CASCADE_RATE = 600, 0.01
+# A small data set ends in a few hundred steps, too few for the second term to shape random vectors.
+_STEPS_ALONE, _RATE_ALONE = {"vectors": 100, "cascaded": 300}, 0.01
 _MOST_FLAT_LABELS = 8_192
 
 
@@ -42,14 +43,13 @@ def flat_dimension(targets: sparse.csr_array) -> int:
 def first_vectors(
     labels: int, loss: CooccurrenceLoss, settings: Settings, device: torch.device
 ) -> Tensor:
-    """Return the identity, random vectors, or vectors that are fitted to ``loss`` alone."""
+    """Return the identity, or vectors that are fitted to ``loss`` alone."""
     if settings.labels == "identity":
         return torch.eye(labels, settings.dim, device=device)
     vectors = Vectors(torch.randn(labels, settings.dim, device=device) * 0.1 * settings.dim**-0.5)
-    if settings.labels == "cascaded":
-        optimiser = torch.optim.Adam(vectors.parameters(), _CASCADE_RATE)
-        for _ in range(_CASCADE_STEPS):
-            optimiser.zero_grad()
-            loss.of(*vectors(loss.draw())).backward()
-            optimiser.step()
+    optimiser = torch.optim.Adam(vectors.parameters(), _RATE_ALONE)
+    for _ in range(_STEPS_ALONE[settings.labels] if settings.cooccurrence_weight else 0):
+        optimiser.zero_grad()
+        loss.of(*vectors(loss.draw())).backward()
+        optimiser.step()
     return vectors.vectors.detach()
