@@ -227,7 +227,8 @@ class InstanceLearner:
                 torch.arange(len(counts), device=device)
             )
         directions = unit(torch.randn(len(counts), settings.dim, device=device))
-        offsets = offsets_from_frequencies(counts, rows, settings.temperature)
+        # A root is also counted in rows that say nothing else of its namespace.
+        offsets = offsets_from_frequencies(counts.minimum(rows), rows, settings.temperature)
         if settings.labels == "anchors":
             offsets = torch.ones_like(offsets)
         if settings.start == "random":
