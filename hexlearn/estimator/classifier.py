@@ -1,13 +1,12 @@
 """``HexClassifier``: training, prediction and inference of relations behind scikit-learn's API."""
 
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
@@ -15,14 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from hexlearn import metrics, predicting
 from hexlearn.data.columns import Columns
-from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
-from hexlearn.estimator.notes import warn_of_losses
-from hexlearn.estimator.targets import Labels, binarize, check_graph, read_labels
+from hexlearn.estimator.notes import Verbose, warn_of_losses
+from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.progress import SILENT, Advance, Progress
+from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.evidence import Suggestion
 from hexlearn.training import from_instances, from_ontology, storage
@@ -104,6 +102,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    @torch.enable_grad()  # a script that makes embeddings has often turned gradients off
     def fit(self, X: Any = None, y: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Train on labelled rows or, with no `X` and no `y`, on the graph's own text.
 
@@ -127,12 +126,12 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         if graph is None:
             graph, chosen = labels.as_graph(), Sources(graph=None).defaults() | chosen
             notes += [_SINGLE] * labels.single + [_NUMBERED] * labels.numbered
-        data, valid = _joined(features, labels, graph), None
+        data, valid = label_rows(features, labels, graph), None
         data = replace(data, notes=(*notes, *data.notes))
         if X_val is not None:
             like = Columns.fit(data.features)
             rows, _ = read_table(X_val, like, column_names(X) or input_order(like))
-            valid = _joined(rows, read_labels(y_val, graph), graph)
+            valid = label_rows(rows, read_labels(y_val, graph), graph)
         problem = pose(graph, data, valid, chosen, device, self._progress())
         model = from_instances.fit(problem, chosen, device, self._progress())
         self._adopt(model, column_names(X), labels.dtype)
@@ -168,7 +167,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             return float(super().score(X, y))
         graph = self._model.graph  # a mined edge must not add to the truth
         scores, truth, counted = self.predict_proba(X), binarize(y, graph), counted_labels(graph)
-        _check_lengths(len(scores), len(truth))
+        check_lengths(len(scores), len(truth))
         return metrics.mean_average_precision(truth[:, counted], scores[:, counted])
 
     def infer_relations(
@@ -239,7 +238,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         return chosen
 
     def _progress(self) -> Progress:
-        return _Verbose() if self.verbose else SILENT
+        return Verbose() if self.verbose else SILENT
 
     def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
         self._model, self._dtype = model, dtype
@@ -252,7 +251,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         numbered = _NUMBERED in model.notes
         self.classes_ = np.array([*map(int, labels)]) if numbered else np.array(labels, object)
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not isinstance(model.inputs, TermInputs):
             self._order = names or input_order(model.inputs.columns)
             names = self._order or input_names(model.inputs.columns)
@@ -262,7 +261,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
 
     def _predict(self, table: Any) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:
         check_is_fitted(self)
-        model, device, notes = self._model, choose_device(str(self.device)), []
+        model, device, notes = self._model, choose_device(str(self.device)), list[Note]()
         if isinstance(model.inputs, TermInputs):
             rows = model.inputs.rows(read_new_terms(table), device, self._progress())
         else:
@@ -277,18 +276,6 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         return scores, chosen, [*notes, *rows.notes]
 
 
-class _Verbose(Progress):
-    """A line on standard error for each stage, and for each epoch."""
-
-    def say(self, message: str) -> None:
-        sys.stderr.write(f"{message}\n")
-
-    @contextmanager
-    def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
-        self.say(f"{description} ...")
-        yield lambda done, status: self.say(f"  {status}") if status else None
-
-
 def _graph(model: Model) -> HexGraph:
     graph, found = model.graph, model.constraints
     if len(graph.asserted_implications) or len(graph.asserted_exclusions):
@@ -297,19 +284,3 @@ def _graph(model: Model) -> HexGraph:
         Edges.of({"cooccurrence": found.mined}),
         Edges.of({"cooccurrence": found.enforced}, symmetric=True),
     )
-
-
-def _joined(features: Features, labels: Labels, graph: HexGraph) -> LabelledInstances:
-    _check_lengths(len(features), len(labels.rows))
-    matched = labels.match(graph)
-    if len(matched.rows) < len(features):
-        features = features.take(np.array(matched.rows))
-    ids = tuple(map(str, matched.rows))
-    return LabelledInstances(
-        ids, features, matched.targets, matched.negatives, tuple(matched.notes)
-    )
-
-
-def _check_lengths(rows: int, labelled: int) -> None:
-    if rows != labelled:
-        raise HexlearnError(f"X has {rows:,} row(s) and y has {labelled:,}. Give as many of each.")

@@ -1,8 +1,11 @@
-"""Turn the notes that stand for lost data into Python warnings."""
+"""What the estimator tells its caller: warnings about lost data, and progress if asked."""
 
+import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+from hexlearn.progress import Advance, Progress
 from hexlearn_ontologies.records import Note
 
 _LOSSES = frozenset(
@@ -29,3 +32,15 @@ def warn_of_losses(notes: Iterable[Note]) -> None:
     for note in notes:
         if note.code.removeprefix("validation_") in _LOSSES:
             warnings.warn(str(note), stacklevel=3)
+
+
+class Verbose(Progress):
+    """A line on standard error for each stage, and for each epoch."""
+
+    def say(self, message: str) -> None:
+        sys.stderr.write(f"{message}\n")
+
+    @contextmanager
+    def task(self, description: str, total: int | None = None) -> Iterator[Advance]:
+        self.say(f"{description} ...")
+        yield lambda done, status: self.say(f"  {status}") if status else None

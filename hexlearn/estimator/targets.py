@@ -13,6 +13,7 @@ from scipy import sparse
 
 from hexlearn.data import headers
 from hexlearn.data.annotations import Entry
+from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.data.label_cells import read_label_column
 from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.sheets import Sheet, fixed_column
@@ -86,6 +87,24 @@ def binarize(y: Any, graph: HexGraph) -> NDArray[np.bool_]:
             for note in matched.notes
         )
     return matrix
+
+
+def label_rows(features: Features, labels: Labels, graph: HexGraph) -> LabelledInstances:
+    """Join the rows to their labels, leaving out those that the command line would."""
+    check_lengths(len(features), len(labels.rows))
+    matched = labels.match(graph)
+    if len(matched.rows) < len(features):
+        features = features.take(np.array(matched.rows))
+    ids = tuple(map(str, matched.rows))
+    return LabelledInstances(
+        ids, features, matched.targets, matched.negatives, tuple(matched.notes)
+    )
+
+
+def check_lengths(rows: int, labelled: int) -> None:
+    """Refuse an ``X`` and a ``y`` of different lengths."""
+    if rows != labelled:
+        raise HexlearnError(f"X has {rows:,} row(s) and y has {labelled:,}. Give as many of each.")
 
 
 def check_graph(graph: object) -> HexGraph:

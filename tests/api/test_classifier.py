@@ -5,6 +5,7 @@ import joblib
 import numpy as np
 import pandas
 import pytest
+import torch
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -79,6 +80,18 @@ def test_every_form_of_labels_gives_the_same_model(fitted, labels):
 )
 def test_every_form_of_dense_features_gives_the_same_scores(fitted, form):
     np.testing.assert_array_equal(fitted.predict_proba(form(X)), fitted.predict_proba(X))
+
+
+def test_a_rows_scores_do_not_depend_on_the_other_rows(fitted):
+    scores = fitted.predict_proba(X)
+    for some in ([7], np.random.default_rng(0).permutation(len(X))):
+        np.testing.assert_allclose(fitted.predict_proba(X[some]), scores[some], atol=1e-5)
+
+
+def test_tensors_train_the_same_model_even_where_gradients_are_off(fitted):
+    with torch.no_grad():
+        model = classifier().fit(torch.tensor(X), torch.tensor(INDICATORS))
+    np.testing.assert_array_equal(model.predict_proba(X), fitted.predict_proba(X))
 
 
 def test_sparse_features_are_learned_and_left_as_they_were():

@@ -6,9 +6,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from hexlearn import HexClassifier
 
 QUICK = {"hidden_width": 32, "members": 1, "start": "random", "learning_rate": 0.02}
+MAY_FAIL = dict.fromkeys(
+    ("check_methods_sample_order_invariance", "check_methods_subset_invariance"),
+    "float32 rounds a row by its place in a block; test_classifier.py allows for that",
+)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks([HexClassifier(dim=4, epochs=6, settings=QUICK, random_state=0)])
+@parametrize_with_checks(
+    [HexClassifier(dim=4, epochs=6, settings=QUICK, random_state=0)],
+    expected_failed_checks=lambda _: MAY_FAIL,
+)
 def test_scikit_learn_accepts_the_estimator(estimator, check):
     check(estimator)
