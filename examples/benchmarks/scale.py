@@ -75,8 +75,6 @@ def one_size(data, rows, labels, device):
     timings, figures = json.loads(cost.output), json.loads(test.output)
     return timings | {
         "rows": rows,
-        "terms": len(graph.labels),
-        "labels": int((counts > 0).sum()),
         "labels_per_row": counts.sum() / rows,
         "epoch": [statistics.median(times) for times in zip(*timings["epochs"], strict=True)],
         "command": [cost.wall_seconds, cost.cpu_seconds],
@@ -101,14 +99,15 @@ def main():
         return
     results, found = Results(options.results), {}
     print(
-        "| Rows | Labels in use | Epoch s (CPU s) | Epochs run | Command s (CPU s) | Peak MB "
-        "| Validation mAP | Test mAP | Frequencies |\n" + "|---" * 9 + "|"
+        "| Rows | Labels trained | Epoch s (CPU s) | Epochs run | Command s (CPU s) | Peak MB "
+        "| Validation mAP after two | Test mAP | Frequencies, on test |\n" + "|---" * 9 + "|"
     )
     for name in options.sizes:
         task = f"scale-{options.device}-{name}".replace(" ", "-").replace(":", "")
         row = found[name] = results.get(task, one_size, options.data, *SIZES[name], options.device)
         print(
-            "| {rows:,} | {labels:,} of {terms:,} | {epoch[0]:.1f} ({epoch[1]:.1f}) "
+            "| {rows:,} | {summary[trained_labels]:,} of {summary[labels]:,} "
+            "| {epoch[0]:.1f} ({epoch[1]:.1f}) "
             "| {summary[epochs]} | {command[0]:.0f} ({command[1]:.0f}) | {megabytes:,.0f} "
             "| {summary[validation_map]:.1%} | {test_map[0]:.1%} | {test_map[1]:.1%} |".format(
                 **row

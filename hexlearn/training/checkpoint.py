@@ -2,12 +2,11 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from hexlearn.graph.storage import check_version
@@ -17,21 +16,23 @@ from hexlearn_ontologies.errors import HexlearnError, file_error
 
 FORMAT = "hexlearn-checkpoint"
 VERSION = 1
+_TYPES = {
+    torch.float64: "F64",
+    torch.float32: "F32",
+    torch.int64: "I64",
+    torch.int32: "I32",
+    torch.uint8: "U8",
+    torch.bool: "BOOL",
+}
 
 
 def write_checkpoint(path: Path, state: State) -> None:
     """Replace the checkpoint, all at once."""
-    tensors, seen = {}, set()
-    for key, value in state.items():
-        if isinstance(value, Tensor):
-            memory = value.untyped_storage().data_ptr()
-            # safetensors refuses tensors that overlap.
-            tensors[key] = value.clone() if memory in seen else value
-            seen.add(memory)
+    tensors = {key: value for key, value in state.items() if isinstance(value, Tensor)}
     values = json.dumps({key: value for key, value in state.items() if key not in tensors})
     header = {"format": FORMAT, "version": str(VERSION), "values": values}
-    with atomic_file(path) as draft:
-        draft.write_bytes(save(tensors, header | {"crc32": _checksum(tensors, values)}))
+    with atomic_file(path) as draft, draft.open("wb") as stream:
+        stream.writelines(_safetensors(tensors, header | {"crc32": _checksum(tensors, values)}))
 
 
 def read_checkpoint(path: Path) -> State:
@@ -56,10 +57,34 @@ def damaged(path: Path, cause: str) -> HexlearnError:
     return file_error(path, f"the checkpoint is damaged ({cause}). Delete it to start again.")
 
 
+def _safetensors(
+    tensors: Mapping[str, Tensor], metadata: Mapping[str, str]
+) -> Iterator[bytes | memoryview]:
+    """Yield the file in pieces, with no copy.
+
+    The library's ``save`` holds two more copies of the state, and its ``save_file`` has a
+    temporary file of its own, which a kill would leave behind.
+    """
+    widest_first = sorted(tensors, key=lambda key: -tensors[key].itemsize)  # so all are aligned
+    index: dict[str, object] = {"__metadata__": metadata}
+    end = 0
+    for key in widest_first:
+        tensor = tensors[key]
+        span = [end, end := end + tensor.nbytes]
+        index[key] = {"dtype": _TYPES[tensor.dtype], "shape": tensor.shape, "data_offsets": span}
+    header = json.dumps(index).encode()
+    header += b" " * (-len(header) % 8)
+    yield len(header).to_bytes(8, "little") + header
+    yield from (_bytes(tensors[key]) for key in widest_first)
+
+
+def _bytes(tensor: Tensor) -> bytes | memoryview:
+    return tensor.flatten().view(torch.uint8).numpy().data if tensor.numel() else b""
+
+
 def _checksum(tensors: Mapping[str, Tensor], values: str) -> str:
     total = zlib.crc32(values.encode())
     for key, tensor in sorted(tensors.items()):
         total = zlib.crc32(f"{key}{tensor.dtype}{tuple(tensor.shape)}".encode(), total)
-        if tensor.numel():
-            total = zlib.crc32(tensor.flatten().view(torch.uint8).numpy().data, total)
+        total = zlib.crc32(_bytes(tensor), total)
     return f"{total:08x}"

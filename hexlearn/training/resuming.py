@@ -130,7 +130,7 @@ def _pieces(value: Any) -> Iterator[bytes]:
         yield from _pieces([value.shape, value.indptr, value.indices, value.data])
     elif isinstance(value, np.ndarray | RowView):
         yield repr(value.shape).encode()
-        for block in blocks(value) if len(value.shape) == 2 else [value]:
+        for block in blocks(value) if len(value.shape) == 2 else [value[:]]:
             yield repr(block.tolist()).encode() if block.dtype.hasobject else block.tobytes()
     elif is_dataclass(value):
         # Notes name files, and change nothing that is learned.

@@ -52,7 +52,8 @@ def train(
         {**sources.defaults(), **chosen}, output, where, team, progress if team.leads else SILENT
     )
     with team.connected(where), ExitStack() as stack:
-        team.led(lambda: (check_destination(output), stack.enter_context(locked(output))))
+        team.led(lambda: check_destination(output))
+        team.led(lambda: stack.enter_context(locked(output)))
         checkpoints = Checkpoints(output)
         try:
             with memory_explained():

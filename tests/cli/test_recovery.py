@@ -151,15 +151,14 @@ def test_a_checkpoint_that_is_damaged_or_newer_is_refused(hexlearn, stop):
 def test_a_full_disk_keeps_the_model_and_the_last_checkpoint(hexlearn, stop, monkeypatch, file):
     hexlearn(*TRAIN, "--epochs", 1)
     stop()
-    earlier, write_bytes = contents("model"), Path.write_bytes
+    earlier = contents("model")
 
-    def full(path, data):
-        write_bytes(path, data[: len(data) // 2] if file in path.name else data)
+    def full(path):
         if file in path.name:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", full)
+        patch.setattr("hexlearn.outputs._flush", full)
         message = hexlearn(*TRAIN, "--resume", fails=True).stderr
     assert "Free some space" in message and "Add --resume" in message
     assert (contents("model"), made()) == (earlier, {"model", "model.checkpoint"})

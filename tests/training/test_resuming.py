@@ -3,10 +3,12 @@
 import copy
 
 import pytest
+import torch
 from scipy import sparse
 from torch.testing import assert_close
 
 from hexlearn.training import from_instances, from_ontology
+from hexlearn.training.checkpoint import read_checkpoint, write_checkpoint
 from hexlearn.training.journal import Journal
 from hexlearn.training.problem import Problem
 from synthetic import (
@@ -50,6 +52,17 @@ def check_every_checkpoint(fit, stages):
         assert_close(outcome(model), outcome(unbroken), atol=0, rtol=0)
         assert model.history == unbroken.history
         assert len(resumed.states) == len(unbroken.history) - done
+
+
+def test_a_checkpoint_file_gives_back_tensors_of_any_kind(tmp_path):
+    table = torch.arange(6).view(2, 3)
+    kinds = (torch.uint8, torch.float64, torch.bool, torch.int32, torch.float32)
+    state = {str(kind): table[0].to(kind) for kind in kinds}
+    state |= {"table": table, "same": table, "empty": table[:0], "one": table[0, 1], "n": [2**70]}
+    write_checkpoint(tmp_path / "file", state)
+    found = read_checkpoint(tmp_path / "file")
+    assert found.pop("n") == state.pop("n")
+    assert_close(found, state, atol=0, rtol=0)
 
 
 def sparse_problem():
