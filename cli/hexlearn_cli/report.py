@@ -66,7 +66,7 @@ def report(
         from hexlearn.training.storage import load_model
 
         images = page.figure_paths(figures) if figures else []
-        for path in (output, *images):
+        for path in (output, *map(str, images)):
             check_writable(path)
         model = load_model(model_path)
     gathered = contents.gather(model, contents.Request(**options), progress)

@@ -13,7 +13,7 @@ from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Pairs, adjacency
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.nn.distances import label_distances, label_points
+from hexlearn.nn.distances import label_distances, label_points, vector_distances
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations.pairwise import Values, dense_dots
 from hexlearn.relations.wording import Wording
@@ -78,6 +78,12 @@ class View:
         """Two tables whose product grows as labels draw near: in direction, or as points."""
         if self.has_balls:
             return self.geometry.directions, self.geometry.directions
+        if self.geometry.metric == "euclidean":
+            vectors = self.geometry.directions
+            halves = vectors.square().sum(1, keepdim=True) / 2
+            return torch.cat([vectors, torch.ones_like(halves)], 1), torch.cat(
+                [vectors, -halves], 1
+            )
         points = label_points(self.geometry).float()
         return torch.cat([points[:, :-1], -points[:, -1:]], 1), points
 
@@ -103,7 +109,8 @@ class View:
         directions, offsets = self.geometry.directions, self.geometry.offsets
         if not self.has_balls:
             distances = label_distances(self.geometry, pairs)
-            near, far = label_points(self.geometry)[:, -1].acosh().numpy()[pairs.T[::-1]]
+            radii = vector_distances(directions, torch.zeros_like(directions), self.geometry.metric)
+            far, near = radii.numpy()[pairs.T]
             return distances, far - near - distances, distances - near - far
         between = torch.from_numpy(dense_dots(directions, directions, pairs)).clamp(-1, 1).acos()
         first, second = offsets[torch.from_numpy(pairs.astype(np.int64)).T]

@@ -6,7 +6,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 
-def bearings(directions: NDArray) -> NDArray[np.float64]:
+def bearings(directions: NDArray) -> NDArray[np.floating]:
     """Return an angle for each direction. Neighbours are as alike as their clusters allow.
 
     The principal plane would not do: it shows two or three families, and piles up the rest.

@@ -1,6 +1,7 @@
 """Draw labels in the Poincaré disk."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -45,7 +46,7 @@ def disk_figure(picture: Picture) -> Figure:
             axes.plot(*line, color=colours[child], lw=1.8, alpha=0.55, gid=f"edge-{child}-{parent}")
     for place, mark in enumerate(marks):
         size = 5 if isinstance(shapes, Balls) else 8
-        look = {"color": colours[place], "ms": size, "mew": 0, "zorder": 4}
+        look: dict[str, Any] = {"color": colours[place], "ms": size, "mew": 0, "zorder": 4}
         axes.plot(mark.real, mark.imag, "o", gid=f"mark-{place}", **look)
     write_names(axes, names, marks[:NAMED], colours)
     top = max(1.1, *(text.get_position()[1] + 0.05 for text in axes.texts))
@@ -81,7 +82,10 @@ def _draw_balls(axes: Axes, balls: Balls, colours: list[str]) -> NDArray[np.comp
         if place < NAMED:  # a band along the inner side tells a ball from its outside
             (band,) = axes.plot(*edge, color=colour, lw=9, alpha=0.2, gid=f"band-{place}")
             band.set_clip_path(region)
-        look = {"lw": 1.4 if place < NAMED else 0.6, "ls": "--" if balls.leaking[place] else "-"}
+        look: dict[str, Any] = {
+            "lw": 1.4 if place < NAMED else 0.6,
+            "ls": "--" if balls.leaking[place] else "-",
+        }
         axes.plot(*edge, color=colour, solid_capstyle="butt", gid=f"edge-{place}", **look)
     return _marks(np.array([points[:_STEPS] for points in outlines[:NAMED]]))
 
@@ -107,10 +111,10 @@ def _colours(picture: Picture) -> list[str]:
     if len(picture.terms) <= len(COLOURS):
         return list(COLOURS[: len(picture.terms)])
     size, parents = len(picture.terms), dict(sorted(picture.edges.tolist(), reverse=True))
-    trunk: list[int] = []
-    while len(heads := [n for n in range(size) if parents.get(n) == (trunk or [None])[-1]]) == 1:
-        trunk += heads
-    colours = dict.fromkeys(trunk, MUTED)
+    colours, heads = {}, [place for place in range(size) if place not in parents]
+    while len(heads) == 1:
+        colours[heads[0]] = MUTED
+        heads = sorted(child for child, parent in parents.items() if parent == heads[0])
     colours |= {head: COLOURS[number % len(COLOURS)] for number, head in enumerate(heads)}
     for place in range(size):
         if place not in colours:  # a label comes after the parent that brought it in

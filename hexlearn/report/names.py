@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,13 +39,19 @@ def write_names(axes: Axes, names: Sequence[str], marks: NDArray, colours: Seque
         column = np.flatnonzero((elbows.real >= 0) == (side > 0))
         column = column[np.argsort(elbows.imag[column], kind="stable")]
         levels = _spread(elbows.imag[column] * _RING / _ELBOW, heights[column])
-        for place, level in zip(column, levels, strict=True):
+        for place, level in zip(column.tolist(), levels, strict=True):
             # The nearest corner of the text stays outside the ring, and clear of its own line.
             nearest = max(abs(level) - heights[place] / 2, 0)
             across = np.sqrt(max(_RING**2 - nearest**2, 0))
             across = side * max(across, abs(elbows[place].real) + 0.08)
             path = np.array([marks[place], elbows[place], across + 1j * level])
-            look = {"color": colours[place], "marker": "o", "markevery": [2], "ms": 4.5, "mew": 0}
+            look: dict[str, Any] = {
+                "color": colours[place],
+                "marker": "o",
+                "markevery": [2],
+                "ms": 4.5,
+                "mew": 0,
+            }
             axes.plot(path.real, path.imag, lw=0.6, clip_on=False, gid=f"line-{place}", **look)
             axes.text(
                 across + side * 0.03,

@@ -13,6 +13,7 @@ from hexlearn.report.bearings import bearings
 from hexlearn.report.branch import choose_labels
 from hexlearn.report.layout import Relations, arrange
 from hexlearn.report.names import name_of
+from hexlearn.training.constraints import MIN_MINED_SUPPORT, unbroken_implications
 from hexlearn.training.model import Model
 from hexlearn_ontologies.records import Term
 
@@ -58,6 +59,7 @@ class Picture:
 
     Attributes:
         edges: The implications, between places in ``terms``.
+        exact: Whether the disk is the model's own space.
         root: The top of the branch, or None for the whole graph.
         branch_size: The labels in that branch, shown or not.
     """
@@ -66,13 +68,9 @@ class Picture:
     edges: Pairs
     shapes: Balls | NDArray[np.complex128]
     dim: int
+    exact: bool
     root: Term | None
     branch_size: int
-
-    @property
-    def exact(self) -> bool:
-        """Whether the disk is the model's own space."""
-        return self.dim == 2
 
     @property
     def title(self) -> str:
@@ -86,8 +84,9 @@ class Picture:
 def picture_of(model: Model, root: str | None = None) -> Picture:
     """Place the labels of ``root``'s branch, or of the largest one."""
     graph, geometry = model.graph, model.network.geometry
-    if not len(graph.asserted_implications):
-        graph = graph.with_edges(Edges.of({"cooccurrence": model.constraints.mined}))
+    if model.targets is not None and not len(graph.asserted_implications):
+        found = unbroken_implications(model.targets, graph, MIN_MINED_SUPPORT)
+        graph = graph.with_edges(Edges.of({"cooccurrence": found}))
     dim = geometry.directions.shape[1]
     # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.
     as_points = geometry.score == "dot" or (model.targets is None and dim > 2)
@@ -101,6 +100,7 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
         as_pairs(np.argwhere(implied)),
         _points(model, labels, above) if as_points else _balls(model, labels, implied, above),
         dim,
+        dim == 2 and geometry.metric != "euclidean",
         None if top is None else graph.terms[top],
         branch_size,
     )

@@ -19,11 +19,11 @@ from hexlearn.relations.wording import Wording
 from synthetic import graphs
 
 
-@given(graphs(), st.integers(0, 10_000))
-def test_points_are_scored_as_the_model_does_and_sought_by_distance(graph, seed):
+@given(graphs(), st.integers(0, 10_000), st.sampled_from(["hyperbolic", "euclidean"]))
+def test_points_are_scored_as_the_model_does_and_sought_by_distance(graph, seed, metric):
     torch.manual_seed(seed)
     size = len(graph.labels)
-    geometry = LabelGeometry(torch.randn(size, 3), torch.randn(size), 2.0, "dot")
+    geometry = LabelGeometry(torch.randn(size, 3), torch.randn(size), 2.0, "dot", metric)
     targets = graph.close(sparse.csr_array(torch.rand(9, size).numpy() < 0.2))
     view = View(graph, geometry, lift(torch.randn(size, 3)), Wording(graph.terms, False), targets)
     pairs = as_pairs(np.argwhere(np.ones((size, size))))

@@ -6,14 +6,12 @@ import runpy
 import subprocess
 import sys
 from contextlib import chdir
-from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from hexlearn import HexGraph
-from hexlearn.report import contents, page
 from hexlearn.training import from_ontology
 from hexlearn.training.storage import load_model, save_model
 from synthetic import CPU
@@ -67,13 +65,18 @@ def test_labels_with_no_edge_between_them_still_get_a_page(hexlearn, dim):
     assert "This model has no constraints" in words()
 
 
-def test_a_model_of_points_is_drawn_as_points(model, tmp_path):
-    geometry = replace(model.network.geometry, score="dot")
-    model = replace(model, network=replace(model.network, geometry=geometry), probes=())
-    page.write_page(contents.gather(model, contents.Request()), "model", tmp_path / "report.html")
-    text = words(tmp_path / "report.html")
-    assert "Each label is a point" in text
-    assert "Hold in the balls" not in text
+@pytest.mark.parametrize("preset", ["default", "hidden"])
+def test_with_no_hierarchy_the_rows_give_one(hexlearn, example, preset):
+    options = ("--no-hex", "--preset", preset, "--epochs", 2, "--dim", 8)
+    hexlearn("train", "--data", example / "train.csv", *options)
+    hexlearn("report")
+    sheet = json.loads(re.search('id="sheet">(.*?)</script>', Path("report.html").read_text())[1])
+    rows = [dict(zip(sheet["header"], cells, strict=True)) for cells in sheet["rows"]]
+    rows = [row for row in rows if row["kind"] == "implication"][:20]
+    assert [row["contradicting"] for row in rows] == ["0"] * 20
+    assert all(bool(row["margin"]) == (preset == "default") for row in rows)
+    assert ("Each label is a point" in words()) == (preset == "hidden")
+    assert ("Hold in the balls" in words()) == (preset == "default")
 
 
 def test_the_same_model_gives_the_same_page(run):
