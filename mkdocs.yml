@@ -9,6 +9,8 @@ theme:
   name: readthedocs
   highlightjs: false # it would load from the network
 
+extra_css: [tables.css]
+
 validation:
   omitted_files: warn
   absolute_links: warn

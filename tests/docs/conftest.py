@@ -35,12 +35,14 @@ def stand_ins(example, tmp_path_factory):
         "hierarchy.tsv": ["child\tparent"]
         + [f"{names[child]}\t{names[parent]}" for child, parent in graph.implications],
         "new-terms.tsv": ["name\tdefinition", "baritone guitar\tA guitar with a long neck."],
+        "terms.tsv": ["EntryID\tterm"],
         "yeast.gaf": ["!gaf-version: 2.2"],
     }
     for part, count in ROWS.items():
         for number, row in enumerate(generator.choices(labels, k=count)):
             id_, noise = f"{part}{number}", "".join(generator.choices(AMINO_ACIDS, k=30))
             files.setdefault(f"{part}.fasta", []).append(f">{id_}\nM{motifs[row[0]]}{noise}")
+            files["terms.tsv"].append(f"{id_}\t{row[0]}")
             files["yeast.gaf"].append(
                 f"DB\t{id_}\t{id_}\tenables\t{row[0]}\tREF:1\tIDA\t\tF\t\t\tprotein\ttaxon:1"
                 "\t20200101\tDB\t\t"

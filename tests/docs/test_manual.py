@@ -58,7 +58,7 @@ def test_the_commands_and_the_code_of_a_page_run_in_order(page, hexlearn, user_f
     for language, block in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8")):
         if language == "python" and not ONLY_PARSED.search(block):
             exec(compile(block, page.name, "exec"), names)
-        elif language in ("", "sh"):
+        elif language in ("", "sh", "bash"):
             for line in block.replace("\\\n", " ").splitlines():
                 if found := re.match(r"(?:torchrun .*?)?hexlearn(?:_cli)? (\w.*)", line):
                     run(hexlearn, line, *shlex.split(found[1], comments=True))
@@ -104,5 +104,5 @@ def supply(hexlearn, path):
         path.write_text(f"{header}\n{first}accept\n{second}reject\n", "utf-8")
     else:
         fitting = sorted(Path().glob(f"*.{ENDINGS.get(ending, ending)}"))
-        assert fitting, f"conftest.py has no stand-in for {path}"
+        assert fitting and ending != "tsv", f"conftest.py has no stand-in for {path}"
         shutil.copy(max(fitting, key=lambda file: (file.stem in stem, file.stem == "train")), path)
