@@ -26,7 +26,8 @@ def read(path):
 model = HexClassifier(random_state=0).fit(*read(arguments.train))
 texts, labels = read(arguments.test)
 print(f"mAP {model.score(texts, labels):.3f}")
-print(f"{texts[0][:70]!r}: {', '.join(model.classes_[model.predict(texts[:1])[0]])}")
+for text, chosen in zip(texts[:3], model.predict(texts[:3]), strict=True):
+    print(f"{text[:60]!r}: {', '.join(model.classes_[chosen]) or 'no label'}")
 
 print(f"Mined {model.graph_}")
 for row in model.infer_relations(top=20, kind="implication"):
