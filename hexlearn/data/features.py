@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hexlearn.data.columns import Columns, missing_columns
 from hexlearn.data.instances import Features, Matrix
@@ -18,6 +19,8 @@ from hexlearn.data.views import RowView, stack_columns, take_columns, viewed_if_
 from hexlearn_ontologies.errors import HexlearnError, file_error
 
 _MOST_CODES = 30
+
+_Block: TypeAlias = NDArray | sparse.csr_array
 
 
 def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
@@ -54,7 +57,7 @@ def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None)
             f"{sheet.path}: it has ids or labels, but no features. Give a file of features with "
             "--data, and this one with --labels."
         )
-    blocks: dict[Column, Matrix | None] = {}
+    blocks: dict[Column, _Block | None] = {}
     typed: dict[Column, Numbers] = {}
     categorical, texts = {}, {}
     for column in columns:
@@ -186,7 +189,7 @@ def _settle_marks(sheet: Sheet, typed: dict[Column, Numbers]) -> None:
 
 
 def _assemble(
-    sheet: Sheet, blocks: dict[Column, Matrix | None], has_others: bool
+    sheet: Sheet, blocks: dict[Column, _Block | None], has_others: bool
 ) -> tuple[Matrix, tuple[str, ...] | None]:
     """Put the numeric columns side by side. None stands for a column of ``sheet.block``."""
     places = [column.place for column, values in blocks.items() if values is None]

@@ -35,6 +35,8 @@ def holds_text(name: str, cells: Sequence[str], alone: bool) -> bool:
     """
     given = [cell for cell in cells if cell.lower() not in MISSING]
     sample, key = _spread(given), name_key(name)
+    if not sample:
+        return alone and key in headers.TEXT_NAMES
     if 2 * sum(map(is_number, sample)) >= len(sample):
         return False
     if key in headers.TEXT_NAMES:

@@ -91,4 +91,4 @@ def read_word_vectors(path: StrPath, words: Sequence[str]) -> Mapping[str, NDArr
 
 
 def _split(text: str, sequence: bool) -> Sequence[str]:
-    return text if sequence else _WORD.findall(text.lower())
+    return text if sequence else _WORD.findall(text.lower().replace("\u2019", "'"))

@@ -160,7 +160,7 @@ def _load(folder: Path, name: str) -> tuple[Any, Any]:
         import transformers
     except ImportError:
         raise missing_extra("hf", f"The encoder {name}") from None
-    safely = {"local_files_only": True, "trust_remote_code": False}
+    safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         with _hushed(transformers.logging), torch.random.fork_rng(devices=[]):
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)

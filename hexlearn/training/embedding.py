@@ -50,7 +50,7 @@ def _batches(
             encoder = FrozenEncoder(folder, files.name, sequences, device)
             tokens = encoder.tokenise(texts)
         # Counted in tokens, since the long texts go first and would make the rest look far off.
-        what = f"Embedding {len(texts):,} {'sequences' if sequences else 'texts'}"
+        what = f"Embedding {len(texts):,} {'sequence' if sequences else 'text'}(s)"
         with progress.task(what, sum(len(each) + 1 for each in tokens)) as advance:
             for batch in encoder.batches(tokens):
                 some = [tokens[place] for place in batch]

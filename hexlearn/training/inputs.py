@@ -216,7 +216,7 @@ class TermInputs:
     ) -> Rows:
         """Return new terms as the encoder reads them."""
         matrix = self.vectors(terms, device, progress).joined()
-        blank = [terms[row].id for row in np.flatnonzero(np.diff(matrix.indptr) == 0)]
+        blank = [term.id for term, n in zip(terms, np.diff(matrix.indptr), strict=True) if not n]
         message = "{} term(s) share no word with the ontology and are guesses."
         notes = tally("unknown_words", message, blank)
         return Rows([term.id for term in terms], matrix, (*notes,), terms)

@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import re
 import tempfile
+import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -119,7 +120,9 @@ def _download(name: str, commit: str | None, offline: bool = False) -> Path:
         )
     except Exception as error:
         # The Hub's client raises errors of its own, of its HTTP library and of the system.
-        detail = str(error).strip().partition("\n")[0][:120] or type(error).__name__
+        detail = (
+            textwrap.shorten(str(error).strip().partition("\n")[0], 160) or type(error).__name__
+        )
         raise HexlearnError(
             f"Could not fetch {name} from the Hugging Face Hub ({detail}). Check the name and the "
             "connection, and log in if the model is gated. With no network, train with hf:FOLDER."

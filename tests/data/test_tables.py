@@ -87,6 +87,7 @@ def test_other_columns_settle_a_doubtful_comma(write, other, value):
         ("x,hunter,prey\n1,dog,cat\n2,dog,cat\n", "any of the columns 'hunter', 'prey'"),
         ("id,x\na,1\n", "none of its columns .* holds labels"),
         ("id,labels\na,dog\n", "no features"),
+        ("id,text,labels\na,,dog\n", "Every cell of 'text' is empty"),
         ("id,x,labels\n", "no rows"),
         ("0.5,1.5,dog\n0.25,2.5,cat\n", "no header"),
         ("id,x,labels\na,1,tree\nb,2,bush\n", "almost nothing matches .*'tree'.*'animal'"),
