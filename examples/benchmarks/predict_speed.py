@@ -16,11 +16,11 @@ from generated import write_proteins
 from harness import Results, run
 from hexlearn import build_hex, predicting
 from hexlearn.nn.layers import Linear
-from hexlearn.training.inputs import Rows
 from hexlearn.training.storage import load_model
 
 FEATURES, LABELS, TOP_K = 1_024, 30_000, 100
-TRAINING_ROWS, ROWS, BLOCK_ROWS, ROUNDS = 60_000, 8_192, 512, 5
+TRAINING_ROWS, ROWS, ROUNDS = 60_000, 8_192, 5
+BLOCK_ROWS, TILE_LABELS = 512, 1_024
 
 
 def prepare(data, folder):
@@ -37,16 +37,17 @@ def bare_products(model, count):
     """Return a function that does the encoder's and the labels' products, into ready arrays."""
     layers = [module for module in model.network.encoder.modules() if isinstance(module, Linear)]
     shapes = [weight.shape for layer in layers for weight in layer.weight]
-    shapes.append((model.settings.dim + 1, len(model.consistency.scored)))
-    products = [
-        (torch.randn(BLOCK_ROWS, i), torch.randn(i, o), torch.zeros(BLOCK_ROWS, o))
-        for i, o in shapes
-    ]
+    # The labels go in tiles whose results stay in the cache, which is the quickest way.
+    tiles = torch.arange(len(model.consistency.scored)).split(TILE_LABELS)
+    shapes += [(model.settings.dim + 1, len(tile)) for tile in tiles]
+    inputs = {i: torch.randn(BLOCK_ROWS, i) for i, _ in shapes}
+    outputs = {o: torch.zeros(BLOCK_ROWS, o) for _, o in shapes}
+    products = [(inputs[i], torch.randn(i, o), outputs[o]) for i, o in shapes]
 
     def multiply():
         for _ in range(count // BLOCK_ROWS):
-            for inputs, weight, out in products:
-                torch.mm(inputs, weight, out=out)
+            for given, weight, out in products:
+                torch.mm(given, weight, out=out)
 
     return multiply
 
@@ -60,17 +61,16 @@ def check(model, matrix):
 
 def time_prediction(folder):
     model = load_model(folder / "model")
-    read = model.inputs.read(folder / "test_embeds.npy")
-    rows = Rows(read.ids, read.matrix[:])
-    check(model, rows.matrix[:BLOCK_ROWS])
+    source = folder / "test_embeds.npy"
+    matrix = model.inputs.read(source).matrix[:]
+    check(model, matrix[:BLOCK_ROWS])
     request = predicting.Request(device="cpu", top_k=TOP_K)
     jobs = {
         "Bare matrix products": bare_products(model, ROWS),
-        "Consistent top 100": lambda: sum(1 for _ in model.best_labels(rows.matrix, TOP_K)),
-        "The same, written as TSV": lambda: predicting.write_table(
-            model, rows, folder / "predictions.tsv", request
+        "Consistent top 100": lambda: sum(1 for _ in model.best_labels(matrix, TOP_K)),
+        "The same, from the .npy file to a TSV": lambda: predicting.write_table(
+            model, model.inputs.read(source), folder / "predictions.tsv", request
         ),
-        "Every consistent score": lambda: sum(1 for _ in model.score_blocks(rows.matrix)),
     }
     times = {name: [] for name in jobs}
     for _ in range(ROUNDS):  # in turns, so that a busy moment slows all alike
