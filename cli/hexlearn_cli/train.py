@@ -72,7 +72,7 @@ def summarise(model: "Model", output: str) -> Result:
     else:
         rows, trained, metric = model.targets.shape[0], len(model.consistency.scored), "mAP"
         lines = [f"Wrote {output}: learned {trained:,} of {labels:,} labels from {rows:,} rows."]
-        following = f"hexlearn evaluate FILE{where}, with labelled rows that it has not seen"
+        following = f"hexlearn evaluate FILE{where}"
     if model.metrics:
         own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
         lines.append(f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies.")

@@ -1,12 +1,16 @@
 """``hexlearn tune``."""
 
-from typing import Any
+import shlex
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import read_training_options, training_options
+
+if TYPE_CHECKING:
+    from hexlearn.training.from_files import Sources
 
 
 @click.command(short_help="Search for the best settings on the validation rows.")
@@ -43,7 +47,7 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
     return Result(
         f"Wrote {output}: validation mAP {100 * tuned.score:.1f}%, against "
         f"{100 * tuned.default_score:.1f}% with the defaults. The best of many trials flatters "
-        f"itself a little.\nNext: hexlearn train --config {output}, with the same data",
+        f"itself a little.\nNext: {_train_command(sources, output)}",
         {
             "output": output,
             "settings": tuned.settings,
@@ -51,3 +55,17 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
             "default_validation_map": tuned.default_score,
         },
     )
+
+
+def _train_command(sources: "Sources", config: str) -> str:
+    """Return the command that trains on the same files."""
+    words = ["hexlearn", "train", "--config", config, *["--no-hex"] * (sources.graph is None)]
+    for option, value in (
+        ("--hex", sources.graph != "hex.json" and sources.graph),
+        *(("--data", path) for path in sources.data),
+        ("--valid", sources.valid),
+        ("--labels", sources.labels),
+        ("--evidence", sources.evidence != "experimental" and sources.evidence),
+    ):
+        words += [option, str(value)] if value else []
+    return shlex.join(words)
