@@ -20,7 +20,7 @@ from hexlearn.training.model import Model, Scores, Sets
 from hexlearn.training.submission import Submission
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
+from hexlearn_ontologies.records import Note, Term, tally
 
 DEFAULT_TOP_K = 100
 _PLACEMENTS_SHOWN = 10
@@ -85,7 +85,7 @@ def write_table(
 ) -> Written:
     """Write each row's best labels, by falling score."""
     terms, start, predicted, listed, shown = model.graph.terms, 0, 0, 0, 0
-    cells = np.array([f"{_cell(t.id)}\t{_cell(spreadsheet_text(t.name))}" for t in terms], object)
+    cells, spelled = np.empty(len(terms), object), np.zeros(len(terms), bool)
     placements: list[str] = []
     with atomic_text(path) as stream, progress.task("Predicting", len(rows.ids)) as advance:
         stream.write("id\tlabel\tname\tscore\tpredicted\n")
@@ -98,7 +98,8 @@ def write_table(
                     for id_, first in zip(ids[:_PLACEMENTS_SHOWN], firsts, strict=False)
                 ][: _PLACEMENTS_SHOWN - len(placements)]
             listing = best.only(best.scores >= request.min_score)
-            flags = listing.predicted()
+            flags, new = listing.predicted(), np.unique(listing.labels[~spelled[listing.labels]])
+            cells[new], spelled[new] = [_label_cells(terms[label]) for label in new.tolist()], True
             columns = cells[listing.labels], listing.scores, flags
             stream.writelines(_lines(ids, listing.rows, "\t%s\t%.6g\t%d\n", columns))
             start, predicted = start + len(ids), predicted + best.chosen.nnz
@@ -176,6 +177,10 @@ def _lines(
     for id_, (start, stop) in zip(ids, pairwise(bounds), strict=True):
         line = _cell(id_).replace("%", "%%") + layout
         yield line * (stop - start) % tuple(table[start:stop].ravel().tolist())
+
+
+def _label_cells(term: Term) -> str:
+    return f"{_cell(term.id)}\t{_cell(spreadsheet_text(term.name))}"
 
 
 def _cell(text: str) -> str:

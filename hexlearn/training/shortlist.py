@@ -97,6 +97,8 @@ class Shortlister:
     def _reaching(self, first: NDArray, tiles: Iterator[NDArray], floors: NDArray) -> Entries:
         """Return the products that reach their row's floor, or that their label needs."""
         places, values, tile = [], [], first
+        # With one threshold for all labels, this leaves a single comparison for each product.
+        floors = np.minimum(floors, self._needed.max())
         for start in self._starts:
             tile = next(tiles) if start else first
             reaching, needed = tile >= floors, self._needed[start : start + len(tile)]
