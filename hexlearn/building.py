@@ -17,7 +17,7 @@ from hexlearn.progress import SILENT, Progress
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.reading import read_object, read_ontology
-from hexlearn_ontologies.records import Ontology, is_named
+from hexlearn_ontologies.records import Ontology, Term, is_named, tally
 from hexlearn_ontologies.sniff import Kind, sniff
 
 _EXCLUSIONS = ("declared", "siblings", "cooccurrence", "none")
@@ -36,6 +36,7 @@ def build_hex(
     data: StrPath | Sequence[StrPath] | None = None,
     labels: StrPath | None = None,
     evidence: str = "experimental",
+    add_labels: bool = False,
     min_support: int | None = None,
     min_confidence: float | None = None,
     progress: Progress = SILENT,
@@ -56,6 +57,7 @@ def build_hex(
         data: Labelled data, to mine exclusions from. Those that it contradicts are dropped.
         labels: A separate file of labels or annotations, with ``data`` or alone.
         evidence: The annotations that count: ``experimental``, ``all``, or evidence codes.
+        add_labels: Add the data's labels that the sources lack, with no parent.
         min_support: The instances that a mined edge needs; by default 5.
         min_confidence: The least P(parent | child) of a mined implication; by default 1.
         progress: For the command line's own use.
@@ -78,8 +80,12 @@ def build_hex(
     min_support, min_confidence = min_support or MIN_SUPPORT, min_confidence or MIN_CONFIDENCE
     if from_cooccurrence and (relations or namespace):
         raise HexlearnError("A mined graph has no --relations and no --namespace. Leave them out.")
+    if add_labels and not has_data:
+        raise HexlearnError("--add-labels needs labelled data. Add --data FILE.")
 
     ontologies = _spelled_alike([_read(one, exclusions is None, progress) for one in sources])
+    if add_labels and ontologies:
+        ontologies[-1] = _with_labels_of(data_files, labels, evidence, ontologies)
     if from_cooccurrence:
         with progress.task("Mining the labels"):
             from hexlearn.data.full_label_sets import read_full_label_sets
@@ -159,6 +165,23 @@ def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
         if sniff(source) is Kind.HEX_JSON:
             return _read(HexGraph.load(source), keep_assumed, progress)
         return read_ontology(source)
+
+
+def _with_labels_of(
+    data: Sequence[StrPath], labels: StrPath | None, evidence: str, sources: list[Ontology]
+) -> Ontology:
+    """Return the last source, with a term for each label of the data that no source knows."""
+    from hexlearn.data.loading import read_label_sets
+    from hexlearn.data.matching import LabelMatcher
+    from hexlearn.data.spelling import fold
+
+    matcher = LabelMatcher(assemble(sources))
+    rows = read_label_sets(data, labels=labels, evidence=evidence).labels
+    names = sorted({name for row in rows for name in row}, reverse=True)
+    new = sorted({fold(n): n for n in names if matcher.match(n).way == "unknown"}.values())
+    notes = tally("added_labels", "Added {} label(s) of the data that the sources lack.", new)
+    last = sources[-1]
+    return replace(last, terms=[*last.terms, *map(Term, new)], notes=[*last.notes, *notes])
 
 
 def _spelled_alike(sources: list[Ontology]) -> list[Ontology]:

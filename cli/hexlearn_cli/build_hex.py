@@ -51,6 +51,7 @@ from hexlearn_cli.options import evidence_option
     help="A separate file of labels, such as a GAF: with --data, or alone.",
 )
 @evidence_option
+@click.option("--add-labels", is_flag=True, help="Add the data's labels that the sources lack.")
 @click.option(
     "--min-support",
     type=int,

@@ -1,7 +1,9 @@
 """What the benchmarks share: the cost of a child process, and results kept for a resumed run."""
 
 import json
+import math
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -51,3 +53,18 @@ class Results:
             with atomic_text(path) as stream:
                 json.dump(result, stream, indent=1)
         return json.loads(path.read_text(encoding="utf-8"))
+
+
+def spread(values, scale, digits):
+    """Return the mean and, of several values, their standard deviation; nothing for none."""
+    values = [scale * value for value in values if not math.isnan(value)]
+    if len(values) < 2:
+        return "".join(f"{value:.{digits}f}" for value in values)
+    return f"{statistics.mean(values):.{digits}f} ± {statistics.stdev(values):.{digits}f}"
+
+
+def print_table(header, rows):
+    """Print a Markdown table whose first column holds names."""
+    print(f"\n| {' | '.join(header)} |\n|---|{'---:|' * (len(header) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)

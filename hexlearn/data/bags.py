@@ -19,7 +19,8 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[^\W{_UNSPACED}]+(?:'\w+)?|\S")
 _PREFIX_LENGTHS = (4, 6)
 _MIN_TEXTS = 2
-_FEWEST_PARTS, _MOST_PARTS, _PARTS_PER_ROW = 3_000, 20_000, 2
+# Between these, a part is kept for each training row.
+_FEWEST_PARTS, _MOST_PARTS = 1_500, 20_000
 _BLOCK_PARTS = 20_000
 # Unit rows of thousands of columns would leave a freshly made layer all but silent.
 _ROW_LENGTH = 3.0
@@ -65,7 +66,7 @@ class Bag:
         rows = matrix.shape[0]
         texts_with = np.bincount(matrix.indices, minlength=len(self.parts))
         evidence = _evidence(matrix, targets)
-        most = min(max(_FEWEST_PARTS, _PARTS_PER_ROW * rows), _MOST_PARTS)
+        most = min(max(_FEWEST_PARTS, rows), _MOST_PARTS)
         kept = np.sort(np.argsort(-evidence, kind="stable")[:most])
         rarity = 1 + np.log((1 + rows) / (1 + texts_with[kept]))
         weights = rarity * (1 + evidence[kept]) ** 0.75

@@ -156,6 +156,8 @@ def _name_notes(names: Counter[str], matcher: LabelMatcher) -> list[Note]:
             name[:80] + (_suggestion(name, matcher) if way == "unknown" else "")
             for name, _ in group.most_common(3)
         )
+        if way == "unknown" and not any(map(ONTOLOGY_ID.fullmatch, group)):
+            message += " To keep them, give build-hex this data and --add-labels."
         notes.append(Note(code, group.total(), message.format(f"{group.total():,}"), examples))
     return [note for note in notes if note.count]
 

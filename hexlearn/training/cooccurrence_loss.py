@@ -10,12 +10,14 @@ from hexlearn.nn.distances import vector_distances
 from hexlearn.training.settings import Settings
 
 _NEGATIVES, _MOST_PARTNERS, _BLOCK_LABELS = 10, 256, 1_024
+_TICKETS = 10_000
 
 
 class CooccurrenceLoss:
     """``-log softmax(-d)`` of a label's partner, among sampled labels that it meets less often.
 
-    A pair is drawn as often as it occurs: taken alike, chance meetings would outnumber the rest.
+    Every label is drawn alike, and its partner by the square of their count. If all pairs were
+    drawn alike, chance meetings would outnumber those that the hierarchy causes.
     A step calls :meth:`draw`, embeds those labels along with its own, then calls :meth:`of`.
     """
 
@@ -24,10 +26,12 @@ class CooccurrenceLoss:
     def __init__(self, targets: sparse.csr_array, settings: Settings, device: torch.device) -> None:
         self._labels, self._metric = targets.shape[1], settings.label_metric
         keys, counts = _meetings(targets)
+        owners, squares = keys // self._labels, counts.astype(np.float64) ** 2
+        tickets = np.ceil(_TICKETS * squares / np.bincount(owners, squares)[owners]).astype(int)
         self._keys, self._counts, self._totals = (
-            torch.from_numpy(each).to(device) for each in (keys, counts, counts.cumsum())
+            torch.from_numpy(each).to(device) for each in (keys, counts, tickets.cumsum())
         )
-        self._meetings = int(counts.sum())
+        self._tickets = int(tickets.sum())
         self._drawn = settings.constraint_batch if len(self._keys) else 0
         # The authors weigh this mean against a mean over labels. The other term here is a sum.
         self._weight = settings.cooccurrence_weight * self._labels
@@ -38,8 +42,8 @@ class CooccurrenceLoss:
         keys, counts, size = self._keys, self._counts, self._labels
         if not self._drawn:
             return keys
-        meetings = torch.randint(self._meetings, (self._drawn, 1), device=keys.device)
-        chosen = torch.searchsorted(self._totals, meetings, right=True)
+        tickets = torch.randint(self._tickets, (self._drawn, 1), device=keys.device)
+        chosen = torch.searchsorted(self._totals, tickets, right=True)
         label, partner = keys[chosen] // size, keys[chosen] % size
         others = torch.randint(size, (self._drawn, _NEGATIVES), device=keys.device)
         found = torch.searchsorted(keys, label * size + others).clamp_max(len(keys) - 1)

@@ -1,0 +1,120 @@
+"""Classify two sets of texts, with and without their hierarchy. Resumable.
+
+    python examples/benchmarks/text.py DATA [--sets NAME ...] [--methods NAME ...] [--results DIR]
+
+Models train on the training rows. Validation rows stop them and set their thresholds.
+"""
+
+import argparse
+import functools
+import gzip
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from harness import Results, print_table, spread
+from hexlearn import build_hex, metrics
+from hexlearn.data.loading import load_labelled
+from hexlearn.training.devices import CPU
+from hexlearn.training.evaluation import evaluate
+from hexlearn.training.from_files import Sources, pose, read
+from hexlearn.training.from_instances import fit
+from hexlearn.training.true_hierarchy import correlate
+
+SETS = ("hallmarks", "goemotions")
+NO_HEX = Sources(graph=None).defaults()
+# Each method's settings, and whether it is given the true hierarchy.
+SEEDED = {
+    "default": ({}, True),
+    "no-hex": (NO_HEX, False),
+    **{
+        preset: ({"preset": preset}, False)
+        for preset in ("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean")
+    },
+}
+SLOW = {
+    "textcnn": ({"encoder": "textcnn"}, True),
+    "hidden-textcnn": ({"preset": "hidden", "encoder": "textcnn"}, False),
+    "minilm": ({"encoder": "hf:sentence-transformers/all-MiniLM-L6-v2"}, True),
+}
+
+
+@functools.lru_cache(1)
+def problem(folder, encoder, with_hierarchy):
+    train, valid = folder / "train.jsonl.gz", folder / "valid.jsonl.gz"
+    if with_hierarchy:
+        graph = build_hex(folder / "hierarchy.tsv", data=train, add_labels=True)
+        rows = [load_labelled([path], graph) for path in (train, valid)]
+    else:
+        graph, *rows = read(Sources(None, [train], valid))
+    return pose(graph, *rows, {"encoder": encoder} if encoder else {}, CPU)
+
+
+def hexlearn(folder, method, seed):
+    chosen, with_hierarchy = (SEEDED | SLOW)[method]
+    posed, start = problem(folder, chosen.get("encoder"), with_hierarchy), time.process_time()
+    model = fit(posed, chosen | {"seed": seed}, CPU)
+    result = {"cpu_seconds": time.process_time() - start}
+    result |= evaluate(model, folder / "test.jsonl.gz", device="cpu").model
+    if not with_hierarchy:
+        found = correlate(model, build_hex(folder / "hierarchy.tsv"))
+        result |= {"spearman": found.spearman, "shuffled": found.shuffled}
+    return result
+
+
+def logistic_regression(folder, method, seed):
+    """TF-IDF of words and word pairs, with balanced classes."""
+    parts = []
+    for name in ("train", "test"):
+        with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as stream:
+            rows = list(map(json.loads, stream))
+        parts += [[row["text"] for row in rows], [row["labels"] for row in rows]]
+    words = TfidfVectorizer(sublinear_tf=True, min_df=2, ngram_range=(1, 2))
+    labels, start = MultiLabelBinarizer(), time.process_time()
+    model = OneVsRestClassifier(LogisticRegression(class_weight="balanced", solver="liblinear"))
+    model.fit(words.fit_transform(parts[0]), labels.fit_transform(parts[1]))
+    truth, predicted = labels.transform(parts[3]), model.predict(words.transform(parts[2]))
+    return {
+        "micro_f1": metrics.micro_f1(truth, predicted),
+        "macro_f1": metrics.macro_f1(truth, predicted),
+        "cpu_seconds": time.process_time() - start,
+    }
+
+
+def main():
+    methods = ["logistic-regression", *SEEDED, *SLOW]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="*", default=SETS, choices=SETS)
+    parser.add_argument("--methods", nargs="*", default=methods, choices=methods)
+    parser.add_argument("--results", type=Path, default=Path("benchmark-results"))
+    options = parser.parse_args()
+    results = Results(options.results / "text")
+    for name in options.sets:
+        folder, table = options.data / "text" / name, []
+        for method in options.methods:
+            task = logistic_regression if method == "logistic-regression" else hexlearn
+            runs = [
+                results.get(f"{name}.{method}.{seed}", task, folder, method, seed)
+                for seed in range(3 if method in SEEDED else 1)
+            ]
+            values = {key: [run.get(key, np.nan) for run in runs] for key in runs[0]}
+            table.append(
+                [
+                    method,
+                    *(spread(values[key], 100, 1) for key in ("micro_f1", "macro_f1")),
+                    *(spread(values.get(key, []), 1, 2) for key in ("spearman", "shuffled")),
+                    f"{np.mean(values['cpu_seconds']):.0f}",
+                ]
+            )
+        print_table([name, "Micro F1", "Macro F1", "Spearman", "Shuffled", "CPU s"], table)
+
+
+if __name__ == "__main__":
+    main()
