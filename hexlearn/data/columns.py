@@ -181,8 +181,8 @@ class Columns:
             int(document["numeric_count"]),
             None if names is None else tuple(names),
             {name: tuple(values) for name, values in document["categories"]},
-            tuple(document.get("texts", ())),
-            document.get("text_kind", "text"),
+            tuple(document["texts"]),
+            document["text_kind"],
         )
 
 

@@ -103,9 +103,11 @@ def match_entries(entries: Sequence[Entry], matcher: LabelMatcher) -> Matched:
         ),
     ]
     refusal = None
+    # A few words may match by chance. An ontology's ids do not: the graph is a small branch.
+    few = 1 if any(map(ONTOLOGY_ID.fullmatch, known)) else _FEW_NAMES
     if not names:
         refusal = no_labels(entries)
-    elif almost_nothing(matched, len(names), _FEW_NAMES) or almost_nothing(
+    elif almost_nothing(matched, len(names), few) or almost_nothing(
         len(labelled) - len(lost), len(labelled)
     ):
         unknown = [name for name, _ in names.most_common() if name not in known]

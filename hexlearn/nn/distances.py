@@ -29,11 +29,13 @@ def vector_distances(first: Tensor, second: Tensor, metric: str) -> Tensor:
 def label_points(geometry: LabelGeometry) -> Tensor:
     """Return a float64 hyperboloid point [labels, dim + 1] for each label.
 
-    A half-space is taken at its boundary's nearest point to the origin, the HMI paper's ``c``.
-    A free vector is lifted.
+    A half-space is taken at its nearest point to the origin: the HMI paper's ``c``, or the origin
+    itself for a label so common that it covers it. A free vector is lifted.
     """
     directions, offsets = geometry.directions.cpu().double(), geometry.offsets.cpu().double()
-    return lift(directions if geometry.score == "dot" else directions * offsets.sinh()[:, None])
+    if geometry.score == "dot":
+        return lift(directions)
+    return lift(directions * offsets.clamp_min(0).sinh()[:, None])
 
 
 def label_distances(geometry: LabelGeometry, pairs: NDArray) -> NDArray[np.float64]:

@@ -89,7 +89,7 @@ def unpack(folder: Path, manifest: Mapping[str, Any]) -> Model:
         inputs=inputs,
         network=Network(encoder, _geometry(_within("labels", weights), settings)),
         threshold=weights["thresholds"] if shared is None else float(shared),
-        metrics=_each_figure(manifest.get("metrics", {}), lambda x: math.nan if x is None else x),
+        metrics=_each_figure(manifest["metrics"], lambda x: math.nan if x is None else x),
         targets=_label_sets(_within("targets", evidence), graph),
         observed=_label_sets(_within("observed", evidence), graph),
         points=torch.from_numpy(evidence["points"]),

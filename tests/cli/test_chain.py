@@ -212,7 +212,7 @@ def test_a_full_disk_leaves_the_earlier_model_whole(trained, monkeypatch):
     assert snapshot() == before
 
 
-@pytest.mark.parametrize("kind", ["instances", "text"])
+@pytest.mark.parametrize("kind", ["columns", "terms", "ngrams", "textcnn", "kmers", "hidden"])
 def test_models_of_format_version_1_still_open(hexlearn, kind):
     folder = STORED / "version-1" / kind
     hexlearn("predict", folder / "input.tsv", "--model", folder / "model")
