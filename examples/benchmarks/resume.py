@@ -21,7 +21,7 @@ from hexlearn.training.storage import load_model
 JOBS = {
     "instances": ("hmc/derisi_FUN/train.arff.gz", "--data {source} --epochs 30"),
     "refit": ("mulan/medical-train.arff", "--data {source} --epochs 30 --refit"),
-    "ontology": ("ontologies/pato-simple.obo.gz", "--epochs 3"),
+    "ontology": ("ontologies/pato-simple.obo.gz", "--epochs 10"),
 }
 SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
 
@@ -35,12 +35,12 @@ def digest(model):
 def train(folder, options, kill=None):
     """Run train, or signal it after some seconds. Return its status, its seconds and its log.
 
-    The clock starts once torch is loaded: a kill before that would test nothing.
+    The clock starts with the first epoch: a kill before that would have nothing to resume.
     """
     command = [*HEXLEARN, "train", "--device", "cpu", *options]
     streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=folder, preexec_fn=heed_interrupts, **streams) as child:
-        next(line for line in child.stderr if not line.startswith("Loading torch"))
+        next(line for line in child.stderr if re.fullmatch(r"Training.* \.\.\.\n", line))
         start = time.perf_counter()
         if kill:
             time.sleep(kill[0])
