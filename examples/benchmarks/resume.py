@@ -5,6 +5,7 @@ python examples/benchmarks/resume.py DATA --results DIR
 
 import argparse
 import hashlib
+import itertools
 import random
 import re
 import shutil
@@ -23,6 +24,7 @@ JOBS = {
     "refit": ("mulan/medical-train.arff", "--data {source} --epochs 30 --refit"),
     "ontology": ("ontologies/pato-simple.obo.gz", "--epochs 10"),
 }
+FIRST_EPOCH = re.compile(r"Training.* \.\.\.")
 SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
 
 
@@ -40,12 +42,12 @@ def train(folder, options, kill=None):
     command = [*HEXLEARN, "train", "--device", "cpu", *options]
     streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=folder, preexec_fn=heed_interrupts, **streams) as child:
-        next(line for line in child.stderr if re.fullmatch(r"Training.* \.\.\.\n", line))
+        log = "".join(itertools.takewhile(lambda line: not FIRST_EPOCH.match(line), child.stderr))
         start = time.perf_counter()
         if kill:
             time.sleep(kill[0])
             child.send_signal(kill[1])
-        log = child.stderr.read()
+        log += child.stderr.read()
     return child.returncode, time.perf_counter() - start, log
 
 
