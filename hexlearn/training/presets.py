@@ -61,15 +61,11 @@ _TEXTCNN = {
     "learning_rate": 0.002,
     "row_balance": 0.0,
 }
-_OF_SEQUENCES = {"min_support": 3}
-# A text on several topics lies between their balls. Nested ones are too narrow to reach it, and
-# cost about 3 points of F1, so the loss only leans on them. The final pass gives the guarantee.
-_OF_TEXT = {
-    "thresholds": "by-frequency",
-    "constraint_weight": 0.004,
-    "constraint_target": 1.0,
-    "mined_share": 1.0,
-}
+# A text on several topics, or a protein with several functions, lies between their balls. Nested
+# ones are too narrow to reach it, so the loss only leans on them. The final pass is the guarantee.
+_LIGHT = {"constraint_weight": 0.004, "constraint_target": 1.0}
+_OF_SEQUENCES = _LIGHT | {"min_support": 3, "skip": True}
+_OF_TEXT = _LIGHT | {"thresholds": "by-frequency", "mined_share": 1.0}
 # Features that all but decide the labels want less noise, and sharper scores.
 _CLEAR = {
     "input_noise": 0.4,
