@@ -9,16 +9,16 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from hexlearn.constraints.consistency import Consistency
+from hexlearn.constraints.planning import Constraints, plan_for_instances, plan_for_ontology
 from hexlearn.geometry.halfspaces import signed_distances, unit
 from hexlearn.geometry.points import lift
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import as_pairs, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.labels import MAX_OFFSET, HalfSpaces, offsets_from_frequencies
-from hexlearn.training.consistency import Consistency
-from hexlearn.training.constraint_loss import ConstraintLoss
-from hexlearn.training.constraints import Constraints, plan_for_instances, plan_for_ontology
-from hexlearn.training.settings import Settings
+from hexlearn.settings import Settings
+from hexlearn.training.learners.constraint_loss import ConstraintLoss
 from hexlearn_ontologies.errors import HexlearnError
 
 # Far from the origin, distance grows with the logarithm of the features and scores lose contrast.

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.graph.validation import describe
+from hexlearn.inputs.kinds import Rows
+from hexlearn.model.listing import Listing, TieOrder
+from hexlearn.model.submission import Submission
+from hexlearn.model.trained import Model, Scores, Sets
+from hexlearn.nn.devices import choose_device
 from hexlearn.outputs import atomic_file, atomic_text, spreadsheet_text
 from hexlearn.progress import SILENT, Advance, Progress
-from hexlearn.training.devices import choose_device
-from hexlearn.training.inputs import Rows
-from hexlearn.training.listing import Listing, TieOrder
-from hexlearn.training.model import Model, Scores, Sets
-from hexlearn.training.submission import Submission
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, Term, tally

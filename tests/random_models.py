@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from hexlearn.constraints.planning import plan_for_instances
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
+from hexlearn.model.trained import Model
 from hexlearn.nn.network import LabelGeometry, Network
-from hexlearn.training.constraints import plan_for_instances
-from hexlearn.training.model import Model
-from hexlearn.training.settings import Settings
+from hexlearn.settings import Settings
 
 DIM = 4
 

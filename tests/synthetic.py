@@ -10,7 +10,7 @@ from scipy import sparse
 
 from hexlearn import HexGraph
 from hexlearn.data.instances import Features, LabelledInstances
-from hexlearn.training.problem import Problem
+from hexlearn.training.stages.problem import Problem
 from hexlearn_ontologies.records import Term
 
 CPU = torch.device("cpu")

@@ -19,8 +19,8 @@ from hexlearn_cli.options import (
 from hexlearn_ontologies.errors import HexlearnError, file_error
 
 if TYPE_CHECKING:
-    from hexlearn.training.evaluation import Evaluation
-    from hexlearn.training.model import Model
+    from hexlearn.evaluation.measuring import Evaluation
+    from hexlearn.model.trained import Model
 
 
 @click.command(short_help="Measure a model on labelled data, beside a baseline.")
@@ -57,12 +57,13 @@ def evaluate(
     if data is None and (hierarchy is None or options["labels"] or options["ia"]):
         raise click.UsageError("Missing argument 'DATA'. Only --hierarchy works without it.")
     with progress.task(f"Reading {model_path}"):
-        from hexlearn.training import evaluation, storage
+        from hexlearn.evaluation import measuring
+        from hexlearn.model import storage
 
         model = storage.load_model(model_path)
     parts = [_compare(model, hierarchy, progress)] if hierarchy is not None else []
     if data is not None:
-        measured = evaluation.evaluate(model, data, progress=progress, **options)
+        measured = measuring.evaluate(model, data, progress=progress, **options)
         figures = _nested(measured.model) | {"rows": measured.rows, "raw": options["raw"]}
         figures["baseline"] = _nested(measured.baseline)
         parts.insert(0, Result(_tabulate(measured), figures, measured.notes))
@@ -77,7 +78,7 @@ def evaluate(
 
 def _tabulate(measured: "Evaluation") -> str:
     """Return the metrics as a table, in percent, with a part for each namespace."""
-    from hexlearn.training.evaluation import NAMESPACE_TITLES, TITLES, by_namespace
+    from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
 
     rows = [(f"{measured.rows:,} rows, in %", "Model", "Label frequencies")]
     rows += _rows(TITLES, measured.model, measured.baseline)
@@ -99,7 +100,7 @@ def _rows(
 
 
 def _nested(metrics: Mapping[str, float]) -> dict[str, Any]:
-    from hexlearn.training.evaluation import by_namespace
+    from hexlearn.evaluation.measuring import by_namespace
 
     plain = {name: value for name, value in metrics.items() if "/" not in name}
     return {**plain, "namespaces": by_namespace(metrics)}
@@ -107,7 +108,7 @@ def _nested(metrics: Mapping[str, float]) -> dict[str, Any]:
 
 def _compare(model: "Model", path: str, progress: Progress) -> Result:
     from hexlearn.building import build_hex
-    from hexlearn.training.true_hierarchy import correlate
+    from hexlearn.evaluation.true_hierarchy import correlate
 
     hierarchy = build_hex(path, exclusions="none", progress=progress)
     with progress.task("Comparing label distances"):

@@ -77,9 +77,9 @@ def infer_relations(
             f"--accept exports every accepted row and ranks nothing. Leave out --{option}."
         )
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.model.storage import load_model
         from hexlearn.outputs import check_writable, choose_output
         from hexlearn.relations import earlier, exports, inference, sheet, view
-        from hexlearn.training.storage import load_model
 
         output, format_ = choose_output(output, format_, "relations", exports.ENDINGS)
         if format_ != "tsv" and ("suspect" in options or "per_term" in options):

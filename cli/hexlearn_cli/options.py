@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from hexlearn_ontologies.errors import HexlearnError
 
 if TYPE_CHECKING:
-    from hexlearn.training.from_files import Sources
+    from hexlearn.training.runs.from_files import Sources
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -128,8 +128,8 @@ def training_options(command: Command) -> Command:
 
 def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str, Any]]:
     """Return the files to learn from, and the settings that the user chose."""
-    from hexlearn.training.from_files import Sources
-    from hexlearn.training.settings import read_config
+    from hexlearn.settings import read_config
+    from hexlearn.training.runs.from_files import Sources
 
     named_graph = (
         click.get_current_context().get_parameter_source("graph") != ParameterSource.DEFAULT

@@ -58,10 +58,10 @@ def predict(
     """
     with progress.task(f"Reading {model_path}"):
         from hexlearn import predicting
+        from hexlearn.model.storage import load_model
+        from hexlearn.model.submission import MOST_TERMS
+        from hexlearn.nn.devices import choose_device
         from hexlearn.outputs import check_writable, choose_output
-        from hexlearn.training.devices import choose_device
-        from hexlearn.training.storage import load_model
-        from hexlearn.training.submission import MOST_TERMS
 
         cafa = format_ == "cafa"
         if cafa and top_k is not None and top_k > MOST_TERMS:

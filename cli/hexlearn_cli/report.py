@@ -61,9 +61,9 @@ def report(
             output, "the report is a web page: end its name in .html. --figures DIR writes images."
         )
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.model.storage import load_model
         from hexlearn.outputs import check_writable
         from hexlearn.report import contents, page
-        from hexlearn.training.storage import load_model
 
         images = page.figure_paths(figures) if figures else []
         for path in (output, *map(str, images)):

@@ -11,7 +11,7 @@ from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import read_training_options, training_options
 
 if TYPE_CHECKING:
-    from hexlearn.training.model import Model
+    from hexlearn.model.trained import Model
 
 
 @click.command(short_help="Learn label balls and an instance encoder under the graph.")
@@ -37,8 +37,8 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
         torchrun --nproc-per-node 2 -m hexlearn_cli train --data train.arff
     """
     with progress.task("Loading torch"):
-        from hexlearn.training import running
-        from hexlearn.training.team import ShownElsewhereError
+        from hexlearn.training.learners.team import ShownElsewhereError
+        from hexlearn.training.runs import running
 
     sources, chosen = read_training_options(options)
     try:

@@ -10,7 +10,7 @@ from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import read_training_options, training_options
 
 if TYPE_CHECKING:
-    from hexlearn.training.from_files import Sources
+    from hexlearn.training.runs.from_files import Sources
 
 
 @click.command(short_help="Search for the best settings on the validation rows.")
@@ -36,8 +36,8 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
     """
     with progress.task("Loading torch"):
         from hexlearn.outputs import atomic_text, check_writable
-        from hexlearn.training import tuning
-        from hexlearn.training.settings import format_config
+        from hexlearn.settings import format_config
+        from hexlearn.training.runs import tuning
 
     sources, chosen = read_training_options(options)
     check_writable(output, inputs=sources.paths())

@@ -15,7 +15,7 @@ from cafaeval.evaluation import cafa_eval
 
 from harness import run
 from hexlearn.metrics import information_accretion
-from hexlearn.training.storage import load_model
+from hexlearn.model.storage import load_model
 
 
 def write_accretion(model_path, path):

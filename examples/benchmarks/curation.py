@@ -20,15 +20,15 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from harness import Results, run
 from hexlearn import HexGraph, build_hex
+from hexlearn.constraints.hiding import Hidden
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
+from hexlearn.model.storage import load_model
 from hexlearn.relations import recovery
 from hexlearn.relations.calibration import calibrate, hide, trials_of
 from hexlearn.relations.kinds import IMPLICATION
 from hexlearn.relations.pairwise import among, distinct
 from hexlearn.relations.view import view_of
-from hexlearn.training.hiding import Hidden
-from hexlearn.training.storage import load_model
 
 IS_A = ("--relations", "is_a")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import Results
 from hexlearn import metrics
-from hexlearn.training.from_instances import fit
+from hexlearn.training.stages.from_instances import fit
 from hmc_methods import CPU, Benchmark
 
 CHANGES = {

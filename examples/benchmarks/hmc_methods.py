@@ -10,18 +10,18 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from hexlearn import build_hex, metrics
 from hexlearn.data.loading import load_labelled
+from hexlearn.evaluation.measuring import measure
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
+from hexlearn.inputs.architecture import build_perceptron
 from hexlearn.nn.losses import membership_loss
 from hexlearn.progress import SILENT
-from hexlearn.training import presets
-from hexlearn.training.architecture import build_perceptron
-from hexlearn.training.batches import Batches
-from hexlearn.training.evaluation import measure
-from hexlearn.training.from_instances import fit
-from hexlearn.training.judge import Judge
-from hexlearn.training.loop import Stopping, run_epochs
-from hexlearn.training.optimiser import Optimiser
-from hexlearn.training.problem import Prepared, Problem
+from hexlearn.training.learners.batches import Batches
+from hexlearn.training.learners.loop import Stopping, run_epochs
+from hexlearn.training.learners.optimiser import Optimiser
+from hexlearn.training.stages import presets
+from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.stages.judge import Judge
+from hexlearn.training.stages.problem import Prepared, Problem
 
 CPU = torch.device("cpu")
 

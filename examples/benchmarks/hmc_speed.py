@@ -12,8 +12,8 @@ import torch
 
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.poincare import geoopt
-from hexlearn.training import presets
-from hexlearn.training.problem import Prepared
+from hexlearn.training.stages import presets
+from hexlearn.training.stages.problem import Prepared
 from hmc_methods import CPU, Benchmark
 
 ROUNDS = 7

@@ -15,8 +15,8 @@ import torch
 from generated import write_proteins
 from harness import Results, run
 from hexlearn import build_hex, predicting
+from hexlearn.model.storage import load_model
 from hexlearn.nn.layers import Linear
-from hexlearn.training.storage import load_model
 
 FEATURES, LABELS, TOP_K = 1_024, 30_000, 100
 TRAINING_ROWS, ROWS, ROUNDS = 60_000, 8_192, 5

@@ -17,14 +17,14 @@ import torch
 
 from harness import Results, print_table, run
 from hexlearn import metrics
+from hexlearn.constraints.consistency import Consistency
 from hexlearn.data.loading import load_labelled
+from hexlearn.evaluation.measuring import by_namespace, measure
 from hexlearn.graph.cooccurrence import label_counts
-from hexlearn.training import storage
-from hexlearn.training.consistency import Consistency
-from hexlearn.training.devices import CPU
-from hexlearn.training.evaluation import by_namespace, measure
-from hexlearn.training.from_files import Sources, pose, read
-from hexlearn.training.problem import Prepared
+from hexlearn.model import storage
+from hexlearn.nn.devices import CPU
+from hexlearn.training.runs.from_files import Sources, pose, read
+from hexlearn.training.stages.problem import Prepared
 
 ENCODERS = {"kmers": "kmers", "esm2": "hf:facebook/esm2_t6_8M_UR50D"}
 PENALTIES = (30.0, 100.0, 300.0, 1_000.0, 3_000.0)

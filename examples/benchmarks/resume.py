@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from harness import HEXLEARN, Results, run
-from hexlearn.training.storage import load_model
+from hexlearn.model.storage import load_model
 
 # Each job is the source of its graph, and the options of train.
 JOBS = {

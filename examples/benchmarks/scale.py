@@ -90,7 +90,7 @@ def main():
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     options = parser.parse_args()
-    from hexlearn.training.devices import choose_device
+    from hexlearn.nn.devices import choose_device
 
     try:
         choose_device(options.device)

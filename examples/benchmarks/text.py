@@ -21,11 +21,11 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from harness import Results, print_table, spread
 from hexlearn import build_hex, metrics
 from hexlearn.data.loading import load_labelled
-from hexlearn.training.devices import CPU
-from hexlearn.training.evaluation import evaluate
-from hexlearn.training.from_files import Sources, pose, read
-from hexlearn.training.from_instances import fit
-from hexlearn.training.true_hierarchy import correlate
+from hexlearn.evaluation.measuring import evaluate
+from hexlearn.evaluation.true_hierarchy import correlate
+from hexlearn.nn.devices import CPU
+from hexlearn.training.runs.from_files import Sources, pose, read
+from hexlearn.training.stages.from_instances import fit
 
 SETS = ("hallmarks", "goemotions")
 NO_HEX = Sources(graph=None).defaults()

@@ -18,18 +18,19 @@ from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import Verbose, warn_of_losses
 from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
+from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.inputs.kinds import Rows, TermInputs
+from hexlearn.model import storage
+from hexlearn.model.trained import Model
+from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.evidence import Suggestion
-from hexlearn.training import from_instances, from_ontology, storage
-from hexlearn.training.devices import choose_device
-from hexlearn.training.from_files import Sources, pose
-from hexlearn.training.inputs import Rows, TermInputs
-from hexlearn.training.model import Model
-from hexlearn.training.settings import check_values
-from hexlearn.training.validation import counted_labels
+from hexlearn.settings import check_values
+from hexlearn.training.runs.from_files import Sources, pose
+from hexlearn.training.stages import from_instances, from_ontology
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note

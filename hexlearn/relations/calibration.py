@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from hexlearn.constraints.hiding import Hidden, hide_in_turns
+from hexlearn.constraints.planning import most_specific
 from hexlearn.graph.edges import Mask, Pairs
+from hexlearn.model.trained import Model
 from hexlearn.relations import recovery
 from hexlearn.relations.candidates import PER_TERM
 from hexlearn.relations.kinds import Kind
@@ -15,9 +18,6 @@ from hexlearn.relations.pairwise import among, ranks_within
 from hexlearn.relations.ranker import Ranker, as_matrix
 from hexlearn.relations.recovery import Outcomes, Recovery
 from hexlearn.relations.view import View
-from hexlearn.training.constraints import most_specific
-from hexlearn.training.hiding import Hidden, hide_in_turns
-from hexlearn.training.model import Model
 
 MIN_HIDDEN = 20
 UNCALIBRATED_CEILING = 0.5

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from hexlearn.data.ngrams import name_of
+from hexlearn.data.vectors.ngrams import name_of
 from hexlearn.graph.edges import Pairs
 from hexlearn.relations.pairwise import sparse_dots
 from hexlearn.relations.relation_type import relation_types

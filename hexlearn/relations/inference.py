@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hexlearn.graph.edges import Mask, Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations.calibration import Calibration, Report, Trial, calibrate, trials_of
 from hexlearn.relations.candidates import PER_TERM
@@ -20,7 +21,6 @@ from hexlearn.relations.safety import Row, reserved, safe_list
 from hexlearn.relations.suspects import doubt_exclusions, doubt_implications
 from hexlearn.relations.view import View, view_of
 from hexlearn.relations.withheld import Withheld, count_recovered
-from hexlearn.training.model import Model
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 

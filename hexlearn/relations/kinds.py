@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from hexlearn.constraints.hiding import Hidden
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.relations import candidates, exclusion_features, implication_features
 from hexlearn.relations.implication_features import Columns
 from hexlearn.relations.pairwise import Values
 from hexlearn.relations.view import View
-from hexlearn.training.hiding import Hidden
 
 
 @dataclass(frozen=True)

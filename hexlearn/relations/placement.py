@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.graph.edges import Edges, Pairs
+from hexlearn.inputs.kinds import Rows
+from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.labels import MAX_OFFSET
 from hexlearn.relations import implication_features
 from hexlearn.relations.calibration import MIN_HIDDEN, trials_of
@@ -17,8 +19,6 @@ from hexlearn.relations.pairwise import among, best_partners, distinct
 from hexlearn.relations.ranker import Ranker, as_matrix
 from hexlearn.relations.view import View, lengths, view_of
 from hexlearn.relations.wording import Wording
-from hexlearn.training.inputs import Rows
-from hexlearn.training.model import Model, Scores, Sets
 
 # Evidence that needs the term's own ball, or that counts the other terms being ranked.
 _UNFIT = ("geometry reversed", "angle", "margin", "open", "reliability", "words on edges")

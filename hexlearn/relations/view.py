@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
+from hexlearn.constraints.hiding import declared_exclusions
 from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Pairs, adjacency
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_distances, label_points, vector_distances
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations.pairwise import Values, dense_dots
 from hexlearn.relations.wording import Wording
-from hexlearn.training.hiding import declared_exclusions
-from hexlearn.training.model import Model
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from hexlearn.model.trained import Model
 from hexlearn.relations.pairwise import best_partners, dense_dots, ranks_within
 from hexlearn.relations.view import View
-from hexlearn.training.model import Model
 
 SHORTLIST = 10
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from hexlearn.data.ngrams import unit_rows, words
+from hexlearn.data.vectors.ngrams import unit_rows, words
 from hexlearn.graph.edges import Pairs
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term

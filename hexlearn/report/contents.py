@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from hexlearn.evaluation.measuring import evaluate
 from hexlearn.graph.edges import as_pairs
+from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.inference import Inference
@@ -15,8 +17,6 @@ from hexlearn.report.disk import draw_disk
 from hexlearn.report.figures import Image
 from hexlearn.report.picture import Picture, picture_of
 from hexlearn.report.satisfaction import Satisfaction, count_satisfied
-from hexlearn.training.evaluation import evaluate
-from hexlearn.training.model import Model
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, tally

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from hexlearn.model.trained import Epoch
 from hexlearn.report.figures import COLOURS, Image, styled
 from hexlearn.report.names import printable
-from hexlearn.training.loop import Epoch
 
 _DOTS_UP_TO = 30
 

@@ -19,6 +19,7 @@ from xml.etree import ElementTree
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
 from hexlearn.outputs import atomic_file, atomic_text
 from hexlearn.relations import summary
 from hexlearn.relations.evidence import Suggestion
@@ -27,7 +28,6 @@ from hexlearn.report import figures
 from hexlearn.report.contents import Contents
 from hexlearn.report.names import name_of
 from hexlearn.report.picture import NAMED, Balls
-from hexlearn.training.evaluation import NAMESPACE_TITLES, TITLES, by_namespace
 from hexlearn_ontologies.files import StrPath
 
 _THEME = {

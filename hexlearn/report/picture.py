@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.constraints.planning import MIN_MINED_SUPPORT, unbroken_implications
 from hexlearn.geometry.halfspaces import cap_angles
 from hexlearn.geometry.points import to_poincare
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
 from hexlearn.report.bearings import bearings
 from hexlearn.report.branch import choose_labels
 from hexlearn.report.layout import Relations, arrange
 from hexlearn.report.names import name_of
-from hexlearn.training.constraints import MIN_MINED_SUPPORT, unbroken_implications
-from hexlearn.training.model import Model
 from hexlearn_ontologies.records import Term
 
 NAMED = 24

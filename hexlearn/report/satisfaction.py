@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hexlearn.training.model import Model
+from hexlearn.model.trained import Model
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""From a graph and data to a saved model, and from the model to consistent predictions."""
+"""From a graph and data to a model. Runs call stages, and stages call learners."""

@@ -11,8 +11,8 @@ from scipy import stats
 import tables
 from cafa_oracle import ROOTS, cafaeval, write_ontology, write_rows
 from hexlearn import HexGraph, build_hex, metrics
+from hexlearn.model.storage import load_model
 from hexlearn.nn.distances import label_distances
-from hexlearn.training.storage import load_model
 from hexlearn_cli.main import main
 
 DATA = ("test.fasta", "--labels", "truth.tsv")

@@ -10,9 +10,9 @@ import rdflib
 
 import tables
 from hexlearn import HexGraph, build_hex
+from hexlearn.model.storage import load_model, save_model
 from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.exports import write_relations
-from hexlearn.training.storage import load_model, save_model
 
 TEXT = ("infer-relations", "--model", "text-model")
 OBO = rdflib.Namespace("http://purl.obolibrary.org/obo/")

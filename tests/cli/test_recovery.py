@@ -18,9 +18,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
-from hexlearn.training.instance_learner import InstanceLearner
-from hexlearn.training.journal import Journal
-from hexlearn.training.storage import load_model
+from hexlearn.model.storage import load_model
+from hexlearn.training.learners.instance_learner import InstanceLearner
+from hexlearn.training.learners.journal import Journal
 
 TRAIN = ("train", "--data", "train.csv", "--config", "small.toml", "--device", "cpu")
 SMALL = 'dim = 8\nhidden_width = 16\nmembers = 1\nepochs = 3\nstart = "random"\nbatch_size = 99\n'
@@ -87,7 +87,8 @@ def test_a_run_survives_sigterm_and_then_kill(hexlearn):
     hexlearn(*TRAIN, "-o", "unbroken")
     # The child saves one epoch and then waits, so that no signal can come too late.
     script = (
-        "import time; from hexlearn.training import journal, resuming; import hexlearn_cli.main\n"
+        "import time; from hexlearn.training.learners import journal\n"
+        "from hexlearn.training.runs import resuming; import hexlearn_cli.main\n"
         "write, journal.Journal.is_due = resuming.write_checkpoint, lambda _: True\n"
         "resuming.write_checkpoint = lambda *a: (write(*a), print(flush=True), time.sleep(300))\n"
         "hexlearn_cli.main.main()"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from hexlearn.data.bags import Bag, WeightedBag, text_parts
+from hexlearn.data.vectors.bags import Bag, WeightedBag, text_parts
 
 TEXTS = st.lists(st.text("ab c!'猫", max_size=12), min_size=1, max_size=8)
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from hexlearn.data.composition import Alphabet
-from hexlearn.data.relatives import Relatives
+from hexlearn.data.vectors.composition import Alphabet
+from hexlearn.data.vectors.relatives import Relatives
 
 
 def residues(text):

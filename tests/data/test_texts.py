@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled, read_instances
-from hexlearn.data.tokens import read_word_vectors
+from hexlearn.data.vectors.tokens import read_word_vectors
 from hexlearn_ontologies.errors import HexlearnError
 
 PROTEIN, OTHER = "MKVLAAGIVWQEDRFPHHSTYLLKMNNEPQRSVWY", "MTEYKLVVVGAGGVGKSALTIQLIQNHFVDEYDP"

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from hexlearn.data import scaling, views
+from hexlearn.data import views
 from hexlearn.data.loading import load_labelled
-from hexlearn.data.scaling import Scaler
+from hexlearn.data.vectors import scaling
+from hexlearn.data.vectors.scaling import Scaler
 from hexlearn.data.views import RowView, stack_columns, stack_rows, take_columns, take_rows
-from hexlearn.training.from_instances import fit
-from hexlearn.training.problem import Prepared, Problem
-from hexlearn.training.settings import Settings
+from hexlearn.settings import Settings
+from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.stages.problem import Prepared, Problem
 from synthetic import CPU, SMALL, clusters, tree
 
 PLACES = st.lists(st.integers(0, 5), min_size=1).map(np.array)

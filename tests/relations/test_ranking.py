@@ -13,6 +13,7 @@ from hexlearn import HexGraph
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
 from hexlearn.graph.edges import Edges, as_pairs
+from hexlearn.inputs.kinds import Rows
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations import calibration, pairwise, recovery
 from hexlearn.relations.inference import Request, infer_relations
@@ -22,9 +23,8 @@ from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.view import View, view_of
 from hexlearn.relations.wording import Wording, edits
-from hexlearn.training import from_instances, from_ontology
-from hexlearn.training.inputs import Rows
-from hexlearn.training.problem import Problem
+from hexlearn.training.stages import from_instances, from_ontology
+from hexlearn.training.stages.problem import Problem
 from hexlearn_ontologies.records import Term
 from synthetic import CPU, SMALL, clusters, graphs, tree
 

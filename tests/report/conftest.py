@@ -5,9 +5,9 @@ import pytest
 
 from hexlearn import HexGraph
 from hexlearn.graph.edges import Edges
-from hexlearn.training import from_instances
-from hexlearn.training.problem import Problem
-from hexlearn.training.storage import save_model
+from hexlearn.model.storage import save_model
+from hexlearn.training.stages import from_instances
+from hexlearn.training.stages.problem import Problem
 from hexlearn_ontologies.records import Term
 from synthetic import CPU, SMALL, clusters, tree
 

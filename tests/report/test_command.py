@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 import pytest
 
 from hexlearn import HexGraph
-from hexlearn.training import from_ontology
-from hexlearn.training.storage import load_model, save_model
+from hexlearn.model.storage import load_model, save_model
+from hexlearn.training.stages import from_ontology
 from synthetic import CPU
 
 

@@ -7,17 +7,17 @@ from scipy import sparse
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from hexlearn import HexlearnError
-from hexlearn.data.ngrams import Vocabulary
+from hexlearn.constraints.planning import plan_for_ontology
+from hexlearn.data.vectors.ngrams import Vocabulary
 from hexlearn.data.views import RowView
-from hexlearn.training import from_instances, from_ontology, presets
-from hexlearn.training.batches import Batches
-from hexlearn.training.constraints import plan_for_ontology
-from hexlearn.training.devices import choose_device, larger_batch
-from hexlearn.training.journal import Journal
-from hexlearn.training.ontology_learner import OntologyLearner
-from hexlearn.training.problem import Prepared
-from hexlearn.training.storage import load_model, save_model
-from hexlearn.training.team import Team
+from hexlearn.model.storage import load_model, save_model
+from hexlearn.nn.devices import choose_device, larger_batch
+from hexlearn.training.learners.batches import Batches
+from hexlearn.training.learners.journal import Journal
+from hexlearn.training.learners.ontology_learner import OntologyLearner
+from hexlearn.training.learners.team import Team
+from hexlearn.training.stages import from_instances, from_ontology, presets
+from hexlearn.training.stages.problem import Prepared
 from synthetic import CPU, SMALL, named_tree, namespaced_problem, problem, text_problem
 
 META, GPU = torch.device("meta"), choose_device("auto")
@@ -70,7 +70,9 @@ def test_rows_that_fit_are_read_once_and_the_others_a_batch_at_a_time(monkeypatc
     read = []
     rows = RowView((50, 3), lambda some: read.extend(some) or np.zeros((len(some), 3)))
     for fits, passes in ((True, 1), (False, 2)):
-        monkeypatch.setattr("hexlearn.training.batches.has_room", lambda *_, fits=fits: fits)
+        monkeypatch.setattr(
+            "hexlearn.training.learners.batches.has_room", lambda *_, fits=fits: fits
+        )
         batches = Batches(rows, sparse.eye_array(50, format="csr"), META)
         devices = {part.device for _ in "12" for batch in batches.shuffled(8) for part in batch}
         assert (devices, len(read)) == ({META}, 50 * passes)

@@ -12,16 +12,17 @@ from sklearn.metrics import f1_score
 from torch.testing import assert_close
 
 from hexlearn import HexGraph, HexlearnError, metrics
-from hexlearn.data.scaling import Scaler
+from hexlearn.data.vectors.scaling import Scaler
+from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges
+from hexlearn.model.storage import load_model, save_model
 from hexlearn.progress import SILENT
-from hexlearn.training import from_instances
-from hexlearn.training.from_instances import fit
-from hexlearn.training.loop import Stopping, run_epochs
-from hexlearn.training.problem import Prepared, Problem
-from hexlearn.training.settings import Settings
-from hexlearn.training.storage import load_model, save_model
-from hexlearn.training.validation import best_threshold, counted_labels
+from hexlearn.settings import Settings
+from hexlearn.training.learners.loop import Stopping, run_epochs
+from hexlearn.training.stages import from_instances
+from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.stages.problem import Prepared, Problem
+from hexlearn.training.stages.thresholds import best_threshold
 from synthetic import CPU, SMALL, clusters, instances, problem, tree
 
 

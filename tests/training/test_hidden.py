@@ -11,13 +11,13 @@ from scipy import sparse
 
 import tables
 from hexlearn import HexGraph
+from hexlearn.evaluation.true_hierarchy import correlate
 from hexlearn.nn.distances import vector_distances
 from hexlearn.nn.poincare import unit_ball
-from hexlearn.training.cooccurrence_loss import CooccurrenceLoss
-from hexlearn.training.from_instances import fit
-from hexlearn.training.problem import Problem
-from hexlearn.training.settings import PRESETS, Settings
-from hexlearn.training.true_hierarchy import correlate
+from hexlearn.settings import PRESETS, Settings
+from hexlearn.training.learners.cooccurrence_loss import CooccurrenceLoss
+from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.stages.problem import Problem
 from hexlearn_cli import options
 from synthetic import CPU, clusters, tree
 from texts import GRAPH, QUICK, write_rows

@@ -9,9 +9,9 @@ from scipy import special
 from sklearn.metrics import f1_score
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.training.from_instances import fit
-from hexlearn.training.problem import Problem
-from hexlearn.training.validation import best_threshold, thresholds_by_frequency
+from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.stages.problem import Problem
+from hexlearn.training.stages.thresholds import best_threshold, thresholds_by_frequency
 from hexlearn_ontologies.records import Term
 from synthetic import CPU, SMALL, instances
 from texts import QUICK, write_rows

@@ -12,11 +12,11 @@ from torch.testing import assert_close
 
 from hexlearn.data.views import RowView
 from hexlearn.nn import fused
-from hexlearn.training import presets
-from hexlearn.training.batches import Batches
-from hexlearn.training.devices import seeded
-from hexlearn.training.problem import Prepared
-from hexlearn.training.team import ALONE, Team
+from hexlearn.nn.devices import seeded
+from hexlearn.training.learners.batches import Batches
+from hexlearn.training.learners.team import ALONE, Team
+from hexlearn.training.stages import presets
+from hexlearn.training.stages.problem import Prepared
 from synthetic import CPU, SMALL, namespaced_problem, text_problem
 
 MODELS = [

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.training.from_instances import fit
-from hexlearn.training.problem import Problem
+from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.stages.problem import Problem
 from synthetic import CPU, graphs, instances
 
 COLUMNS = {

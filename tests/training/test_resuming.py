@@ -7,10 +7,10 @@ import torch
 from scipy import sparse
 from torch.testing import assert_close
 
-from hexlearn.training import from_instances, from_ontology
-from hexlearn.training.checkpoint import read_checkpoint, write_checkpoint
-from hexlearn.training.journal import Journal
-from hexlearn.training.problem import Problem
+from hexlearn.training.learners.journal import Journal
+from hexlearn.training.runs.checkpoint import read_checkpoint, write_checkpoint
+from hexlearn.training.stages import from_instances, from_ontology
+from hexlearn.training.stages.problem import Problem
 from synthetic import (
     CPU,
     SMALL,

@@ -1,0 +1,167 @@
+"""Decide which constraints a run sees: drop what is contradicted, minimise, sample, mine."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from hexlearn.constraints.hiding import Hidden
+from hexlearn.graph import cooccurrence
+from hexlearn.graph.closure import ancestors, essential_implications
+from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.graph.exclusions import count_covering, share_descendant
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.mining import mine_exclusions
+from hexlearn.settings import Settings
+from hexlearn_ontologies.errors import HexlearnError
+from hexlearn_ontologies.records import Note
+
+ENFORCE_BELOW_CHANCE = 0.001
+"""An assumed exclusion is enforced if independent labels would so rarely never meet."""
+
+MIN_MINED_SUPPORT = 5
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """The constraints of a run.
+
+    Attributes:
+        kept: The sampled share of the minimal graph. Only this shapes the model.
+        withheld: The rest, for measuring recovery.
+        mined: Implications that hold in every training row.
+        enforced: The exclusions that no predicted set breaks.
+    """
+
+    kept: HexGraph
+    withheld: HexGraph
+    mined: Pairs
+    enforced: Pairs
+    notes: tuple[Note, ...] = ()
+
+    def without(self, hidden: Hidden) -> "Constraints":
+        """Return these constraints less some kept edges."""
+        return replace(self, kept=hidden.remove_from(self.kept))
+
+
+def plan_for_ontology(graph: HexGraph, settings: Settings) -> Constraints:
+    """Choose constraints when there are no instances, and so nothing to check a belief against."""
+    exclusions = graph.asserted_exclusions
+    trusted = exclusions.having(set(exclusions.names) - {"sibling"})
+    count = int((~trusted).sum())
+    message = f"Left out {count:,} assumed sibling exclusion(s): only instances could check them."
+    graph = graph.with_edges(exclusions=exclusions[trusted])
+    kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
+    notes = (Note("assumed_exclusions", count, message),) if count else ()
+    return Constraints(kept, withheld, as_pairs([]), kept.asserted_exclusions.pairs, notes)
+
+
+def plan_for_instances(
+    graph: HexGraph,
+    annotated: sparse.csr_array,
+    settings: Settings,
+    given: sparse.csr_array | None = None,
+) -> tuple[Constraints, sparse.csr_array]:
+    """Choose constraints that agree with the training rows, and close those rows' labels.
+
+    ``given`` are all the rows that the user gave to train on, if some were set aside.
+    """
+    truth = graph.close(annotated)
+    exclusions = graph.asserted_exclusions
+    witnesses = cooccurrence.pair_counts(
+        truth if given is None else graph.close(given), exclusions.pairs
+    )
+    notes = _contradictions(graph, witnesses)
+    graph = graph.with_edges(exclusions=exclusions[witnesses == 0])
+    kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
+    targets = truth if settings.closure == "full" else kept.close(most_specific(graph, truth))
+    targets, support = _supported(targets, settings.min_support)
+
+    mined = as_pairs([])
+    if settings.mine_implications:
+        # Labels closed under edges that the run cannot see show those edges even in one row.
+        # Otherwise a pattern in so few rows is more often chance.
+        samples = settings.sample_ratio < 1 and len(graph.asserted_implications)
+        closed_beyond_kept = settings.closure == "full" and samples
+        mined = unbroken_implications(targets, kept, 1 if closed_beyond_kept else MIN_MINED_SUPPORT)
+    if settings.mine_exclusions:
+        groups = kept.asserted_exclusions.by_origin()
+        known = groups.get("cooccurrence", as_pairs([]))
+        groups["cooccurrence"] = np.concatenate([known, _general_exclusions(targets, kept, mined)])
+        kept = kept.with_edges(exclusions=Edges.of(groups, symmetric=True))
+    enforced = _enforced(graph, kept, targets)
+    return Constraints(kept, withheld, mined, enforced, (*notes, *support)), targets
+
+
+def most_specific(graph: HexGraph, closed: sparse.csr_array) -> sparse.csr_array:
+    """Drop from each closed row the labels that another of its labels implies."""
+    return closed > closed @ adjacency(graph.minimal_implications.pairs, len(graph.labels))
+
+
+def unbroken_implications(targets: sparse.csr_array, kept: HexGraph, min_support: int) -> Pairs:
+    """Return a minimal, acyclic set of the implications that no row breaks.
+
+    Labels that always come together form a chain, in the direction of the kept edges.
+    """
+    size = len(kept.labels)
+    depth = np.diff(kept.ancestors.indptr)
+    rank = np.argsort(np.lexsort((-depth, cooccurrence.label_counts(targets))))
+    pairs = cooccurrence.confident_pairs(targets, min_support)
+    pairs = pairs[rank[pairs[:, 0]] < rank[pairs[:, 1]]]
+    closure = adjacency(pairs, size) + sparse.eye_array(size, dtype=bool, format="csr")
+    return Edges.of({"mined": pairs[essential_implications(pairs, closure)]}).pairs
+
+
+def _supported(targets: sparse.csr_array, least: int) -> tuple[sparse.csr_array, tuple[Note, ...]]:
+    """Drop the labels with too few rows. Rows stay closed: no parent is rarer than its child."""
+    counts = cooccurrence.label_counts(targets)
+    if not counts.max() >= least:
+        raise HexlearnError(
+            f"No label has min_support = {least:,} training rows; the commonest has "
+            f"{counts.max():,}. Set a lower min_support in a --config file."
+        )
+    unseen, rare = int((counts == 0).sum()), int(((counts > 0) & (counts < least)).sum())
+    if not unseen + rare:
+        return targets, ()
+    reasons = [f"{unseen:,} have no training row"] * bool(unseen)
+    reasons += [f"{rare:,} have fewer than {least} (min_support)"] * bool(rare)
+    message = (
+        f"Trained {len(counts) - unseen - rare:,} of {len(counts):,} labels. "
+        f"The rest score 0: {' and '.join(reasons)}."
+    )
+    supported = sparse.csr_array(targets.multiply(counts >= least)) if rare else targets
+    supported.eliminate_zeros()
+    return supported, (Note("unsupported_labels", unseen + rare, message),)
+
+
+def _general_exclusions(targets: sparse.csr_array, kept: HexGraph, mined: Pairs) -> Pairs:
+    """Return the exclusions that the rows support, less those that follow from others."""
+    pairs, implications = mine_exclusions(targets), kept.asserted_implications.pairs
+    closure = ancestors(np.concatenate([implications, mined]), len(kept.labels))
+    pairs = pairs[~share_descendant(pairs, implications, kept.ancestors)]
+    return pairs[count_covering(pairs, pairs, closure) == 1]
+
+
+def _enforced(graph: HexGraph, kept: HexGraph, targets: sparse.csr_array) -> Pairs:
+    edges = kept.asserted_exclusions
+    first, second = cooccurrence.label_counts(targets)[edges.pairs.T]
+    chance = cooccurrence.chance_of_never_meeting(first, second, targets.shape[0])
+    tested = (chance < ENFORCE_BELOW_CHANCE) | edges.having(["cooccurrence"])
+    # Minimising can hide a declared exclusion behind an assumed one that is not enforced.
+    declared = graph.asserted_exclusions.pairs[graph.asserted_exclusions.declared()]
+    return Edges.of({"a": edges.pairs[tested], "b": declared[kept.excludes(declared)]}).pairs
+
+
+def _contradictions(graph: HexGraph, witnesses: np.ndarray) -> tuple[Note, ...]:
+    edges, notes = graph.asserted_exclusions, []
+    for kind, chosen in (("declared", edges.declared()), ("assumed", ~edges.declared())):
+        broken = np.flatnonzero(chosen & (witnesses > 0))
+        worst = broken[np.argsort(-witnesses[broken], kind="stable")[:_EXAMPLES]]
+        examples = tuple(
+            f"{graph.labels[a]} with {graph.labels[b]} in {count:,} row(s)"
+            for (a, b), count in zip(edges.pairs[worst], witnesses[worst], strict=True)
+        )
+        message = f"Dropped {len(broken):,} {kind} exclusion(s) that training rows contradict."
+        notes.append(Note(f"contradicted_{kind}_exclusions", len(broken), message, examples))
+    return tuple(note for note in notes if note.count)

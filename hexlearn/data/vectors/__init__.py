@@ -1,0 +1,1 @@
+"""Columns, texts and sequences as numbers, with no torch."""

@@ -1,0 +1,1 @@
+"""Measure a trained model, on labelled rows or against a true hierarchy."""

@@ -1,0 +1,124 @@
+"""Find each row's best consistent scores without computing the others.
+
+Capping only lowers a score, and a score rises with one product, that of the point and the label's
+normal. So the search is exact:
+
+1. Some frequent labels, with all their ancestors, are capped in full. The k-th best of them is a
+   floor: no label below it is among the row's k best.
+2. All other products are compared with that floor, a tile at a time while it is in the cache.
+3. Only the few that reach it, or reach a threshold, become scores and are capped.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse, special
+from torch import Tensor
+
+from hexlearn.constraints.consistency import Consistency
+from hexlearn.geometry import halfspaces
+from hexlearn.graph.propagation import Entries
+from hexlearn.model.listing import Listing, TieOrder, best_entries
+from hexlearn.nn.network import LabelGeometry
+
+BLOCK_ROWS = 512
+_TILE_LABELS = 1_024
+_PILOT_LABELS, _PILOT_PER_LISTED = 500, 3
+_SMALLEST_SCORE = 1e-30  # near the end of float32, distinct products share one score
+_SCORE_ROUNDING, _DISTANCE_ROUNDING = 1e-6, 1e-5
+
+
+class Shortlister:
+    """Lists the ``top_k`` labels of one encoder's points, for half-spaces that are capped.
+
+    Args:
+        geometry: Of the labels ``consistency.scored`` alone. They must number ``top_k`` or more.
+        counts: Training rows for each label of the graph.
+    """
+
+    def __init__(
+        self,
+        geometry: LabelGeometry,
+        consistency: Consistency,
+        counts: NDArray,
+        threshold: float | NDArray[np.float32],
+        top_k: int,
+        ties: TieOrder,
+    ) -> None:
+        self._consistency, self._top_k, self._ties = consistency, top_k, ties
+        self._temperature, scored = geometry.temperature, consistency.scored
+        self._propagator = consistency.propagator
+        frequent = np.zeros((1, len(scored)), bool)
+        frequent[0, np.argsort(-counts[scored])[: _PILOT_LABELS + _PILOT_PER_LISTED * top_k]] = True
+        pilot = self._propagator.raise_ancestors(frequent)[0]
+        self._pilot = self._propagator.among(np.flatnonzero(pilot))
+        # From here on the pilot labels come first, as the first tile.
+        self._order = np.argsort(~pilot, kind="stable")
+        self._starts = [0, *range(int(pilot.sum()), len(scored), _TILE_LABELS)]
+        normals = halfspaces.normals(geometry.directions, geometry.offsets)
+        self._normals = normals[torch.from_numpy(self._order)].tensor_split(self._starts[1:])
+
+        self._thresholds = np.broadcast_to(np.float32(threshold), len(counts))
+        # A label's score matters from the lowest threshold among the labels that it caps.
+        needed = -self._propagator.raise_ancestors(-self._thresholds[None, scored])[0]
+        self._needed = self._lowest_products(needed)[self._order]
+
+    def __call__(self, points: Tensor) -> Listing | None:
+        """List a block of [rows, dim + 1] points; or return None where scores vanish."""
+        tiles = self._tiles(points)
+        first = next(tiles)
+        capped = self._pilot.cap_descendants(first.T)
+        floors = self._scores(np.partition(capped, -self._top_k, axis=1)[:, -self._top_k])
+        if not (floors >= _SMALLEST_SCORE).all():
+            return None
+        found = self._reaching(first, tiles, self._lowest_products(floors))
+        rows, labels, scores = self._propagator.cap_entries(
+            found._replace(values=self._scores(found.values))
+        )
+        labels, shape = self._consistency.scored[labels], (len(points), len(self._thresholds))
+        on = scores >= self._thresholds[labels]
+        chosen = self._consistency.complete(
+            sparse.csr_array((on[on], (rows[on], labels[on])), shape),
+            lambda some: sparse.csr_array((scores, (rows, labels)), shape)[:, some].toarray(),
+        )
+        return Listing(
+            *best_entries(Entries(rows, labels, scores), self._top_k, self._ties), chosen
+        )
+
+    def _tiles(self, points: Tensor) -> Iterator[NDArray[np.float32]]:
+        """Yield [labels, rows] products. Each tile overwrites the one before."""
+        space = points.new_empty(max(map(len, self._normals)), len(points))
+        columns = points.T.contiguous()
+        for normals in self._normals:
+            yield torch.mm(normals, columns, out=space[: len(normals)]).cpu().numpy()
+
+    def _reaching(self, first: NDArray, tiles: Iterator[NDArray], floors: NDArray) -> Entries:
+        """Return the products that reach their row's floor, or that their label needs."""
+        places, values, tile = [], [], first
+        # With one threshold for all labels, this leaves a single comparison for each product.
+        floors = np.minimum(floors, self._needed.max())
+        for start in self._starts:
+            tile = next(tiles) if start else first
+            reaching, needed = tile >= floors, self._needed[start : start + len(tile)]
+            low = np.flatnonzero(needed < floors.max())
+            reaching[low] |= tile[low] >= needed[low, None]
+            found = np.flatnonzero(reaching)
+            values.append(tile.ravel()[found])
+            places.append(found + start * len(floors))
+        labels, rows = np.divmod(np.concatenate(places), len(floors))
+        return Entries(rows, self._order[labels], np.concatenate(values))
+
+    def _scores(self, products: NDArray[np.float32]) -> NDArray[np.float32]:
+        distances = halfspaces.asinh(torch.from_numpy(products))
+        return distances.mul_(self._temperature).sigmoid_().numpy()
+
+    def _lowest_products(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Undo :meth:`_scores`, erring low by more than float32 rounds."""
+        lowered = np.clip(scores.astype(np.float64) * (1 - _SCORE_ROUNDING), 0, 1)
+        distances = (
+            special.logit(np.where(scores < _SMALLEST_SCORE, 0, lowered)) / self._temperature
+        )
+        distances = distances * (1 - _DISTANCE_ROUNDING * np.sign(distances)) - _DISTANCE_ROUNDING
+        return torch.from_numpy(distances).sinh().float().numpy()

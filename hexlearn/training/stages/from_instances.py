@@ -1,0 +1,227 @@
+"""The stages of training on instances: select on validation rows, then finish or refit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from hexlearn.constraints.hiding import Hidden, hide_in_turns
+from hexlearn.constraints.planning import Constraints
+from hexlearn.evaluation.measuring import measure_model
+from hexlearn.graph.counted import counted_labels
+from hexlearn.inputs.kinds import TermInputs
+from hexlearn.model.trained import Model, Probe
+from hexlearn.nn.devices import CPU, larger_batch, seeded
+from hexlearn.nn.network import Network
+from hexlearn.progress import SILENT, Progress
+from hexlearn.settings import Settings
+from hexlearn.training.learners.journal import Journal
+from hexlearn.training.learners.loop import (
+    DivergenceError,
+    Job,
+    Learner,
+    Outcome,
+    Stopping,
+    run_epochs,
+)
+from hexlearn.training.learners.team import ALONE, Team
+from hexlearn.training.stages import presets
+from hexlearn.training.stages.judge import Judge
+from hexlearn.training.stages.problem import Part, Prepared, Problem
+from hexlearn.training.stages.thresholds import DEFAULT_THRESHOLD
+
+_FINISH_SHARE = 0.1
+_STEPS_PER_VALIDATION = 36
+_MOST_MEASURED_SCORES = 50_000_000
+_MAP_PER_SHORTFALL, _TOLERANCE, _PAIRS_CHECKED = 0.03, 0.05, 1_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A run that validation stopped, the kept edges that it was not shown, and its gain in mAP."""
+
+    prepared: Prepared
+    outcome: Outcome
+    threshold: float | NDArray[np.float32]
+    hidden: Hidden | None
+    gain: float | None = None
+
+    @property
+    def score(self) -> float:
+        """The validation mAP."""
+        return self.outcome.best.validation or 0.0
+
+
+def select(
+    problem: Problem, settings: Settings, job: Job, progress: Progress, stage: str
+) -> Selection:
+    """Train until the validation rows stop improving."""
+    with progress.task("Scaling the rows and planning the constraints"):
+        prepared = Prepared.of(problem, problem.train, settings)
+        kept = prepared.constraints.kept
+        # With nothing withheld, some edges wait outside this stage, to calibrate infer-relations.
+        turns = hide_in_turns(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
+        shown = prepared.constraints.without(turns[0]) if turns else prepared.constraints
+        judge = None if problem.valid is None else Judge(problem, prepared)
+    period = -(-_STEPS_PER_VALIDATION * settings.batch_size // prepared.targets.shape[0])
+    period = min(period, max(1, settings.patience // 4))
+    unmet = partial(_unmet, shown, settings)
+    stopping = Stopping(judge.score, settings.patience, period, unmet) if judge else None
+
+    def concluded(outcome: Outcome) -> Selection:
+        hidden = turns[0] if turns else None
+        if judge is None:
+            return Selection(prepared, outcome, DEFAULT_THRESHOLD, hidden)
+        gain = judge.gain(outcome.best.validation or 0.0)
+        return Selection(prepared, outcome, judge.threshold(outcome.network), hidden, gain)
+
+    with seeded(settings.seed):
+        learner = _start(replace(prepared, constraints=shown), job, progress)
+        try:
+            return concluded(run_epochs(learner, stage, settings.epochs, progress, stopping, job))
+        except DivergenceError as error:
+            if error.outcome:
+                error.model = _model(problem, [concluded(error.outcome)])
+            raise
+
+
+def select_among_defaults(
+    problem: Problem, chosen: Mapping[str, Any], job: Job, progress: Progress
+) -> Iterator[Selection]:
+    """Run each set of defaults that the data call for."""
+    with progress.task("Choosing the settings"):
+        shape = problem.shape(chosen)
+    batch_size = larger_batch(job.device, shape.rows)
+    if batch_size and chosen.get("preset", "default") == "default":
+        chosen = {"batch_size": batch_size, **chosen}
+    candidates = presets.for_instances(chosen, shape)[: 1 if problem.valid is None else None]
+    selections = []
+    for settings in candidates:
+        stage = f"Training, {settings.scaling} scaling" if len(candidates) > 1 else "Training"
+        selections.append(select(problem, settings, job, progress, stage))
+        yield selections[-1]
+    best = _best(selections)
+    if best.gain is not None:
+        other = presets.second_opinion(chosen, shape, best.prepared.settings, best.gain)
+        if other not in candidates:
+            yield select(problem, other, job, progress, "Training with other noise")
+
+
+def fit(
+    problem: Problem,
+    chosen: Mapping[str, Any],
+    device: torch.device,
+    progress: Progress = SILENT,
+    journal: Journal | None = None,
+    team: Team = ALONE,
+) -> Model:
+    """Train a model. ``chosen`` holds the settings that the user gave."""
+    job, selections = Job(journal or Journal(), team, device), []
+    try:
+        for selection in select_among_defaults(problem, chosen, job, progress):
+            selections.append(selection)
+        last = _last_stage(problem, _best(selections), job, progress)
+    except DivergenceError as error:
+        if selections:
+            error.model = _model(problem, selections)
+        raise
+    with progress.task("Placing the labels among their rows"):
+        model = _model(problem, selections, last)
+    if problem.valid is None or not team.leads:
+        return model
+    with progress.task("Measuring on the validation rows"):
+        # A refitted model has learned those rows. The one before it has not.
+        judged = _model(problem, selections) if model.settings.refit else model
+        return replace(model, metrics=_measure(judged.on(device), problem.valid))
+
+
+def _measure(model: Model, valid: Part) -> dict[str, dict[str, float]]:
+    assert not isinstance(model.inputs, TermInputs)
+    rows = valid.annotated.shape[0]
+    step = 1 + rows * len(model.graph.labels) // _MOST_MEASURED_SCORES
+    valid = valid.take(np.arange(0, rows, step))
+    if not (valid.annotated @ counted_labels(model.graph)).any():
+        return {}
+    measured = measure_model(model, model.inputs.transform(valid.matrix), valid.annotated)
+    return {"model": measured.model, "baseline": measured.baseline}
+
+
+def _best(selections: Sequence[Selection]) -> Selection:
+    return max(selections, key=lambda selection: selection.score)
+
+
+def _start(
+    prepared: Prepared, job: Job, progress: Progress, network: Network | None = None
+) -> Learner:
+    with progress.task("Starting the labels"):
+        return prepared.learner(job.device, network).share_with(job.team)
+
+
+def _last_stage(
+    problem: Problem, best: Selection, job: Job, progress: Progress
+) -> tuple[Prepared, Outcome] | None:
+    """Refit on all rows, or bring back the hidden edges, if either is called for."""
+    prepared, settings, epochs = best.prepared, best.prepared.settings, best.outcome.best.epoch
+    if settings.refit and problem.valid is not None:
+        with progress.task("Scaling the rows and planning the constraints"):
+            prepared = Prepared.of(problem, problem.all_rows(), settings)
+        stage, network = "Refitting on all rows", None
+    elif best.hidden is not None:
+        stage, network = "Finishing with every edge", best.outcome.network
+        epochs = max(1, round(_FINISH_SHARE * epochs))
+    else:
+        return None
+    with seeded(settings.seed):
+        learner = _start(prepared, job, progress, network)
+        return prepared, run_epochs(learner, stage, epochs, progress, None, job)
+
+
+def _model(
+    problem: Problem, selections: Sequence[Selection], last: tuple[Prepared, Outcome] | None = None
+) -> Model:
+    best = _best(selections)
+    prepared, outcome = last or (best.prepared, best.outcome)
+    history = tuple(epoch for selection in selections for epoch in selection.outcome.history)
+    probes: tuple[Probe, ...] = ()
+    if best.hidden is not None:
+        unaware = best.outcome.network
+        points = best.prepared.label_points(unaware)
+        probes = (Probe(best.hidden, unaware.to(CPU).geometry, points),)
+    return Model(
+        settings=prepared.settings,
+        graph=problem.graph,
+        constraints=prepared.constraints,
+        inputs=prepared.inputs,
+        points=prepared.label_points(outcome.network),
+        network=outcome.network.to(CPU),
+        threshold=best.threshold,
+        targets=prepared.targets,
+        observed=problem.graph.close(problem.all_rows().annotated),
+        probes=probes,
+        history=history + (outcome.history if last else ()),
+        validation=best.outcome.best.validation,
+        notes=(*problem.notes, *prepared.constraints.notes),
+    )
+
+
+def _unmet(constraints: Constraints, settings: Settings, network: Network) -> float:
+    """Return the mAP to give up for balls that obey: mAP alone may peak before they do."""
+    if not settings.constraint_weight or settings.constraint_target == 1:
+        return 0.0
+    kinds = (
+        (constraints.kept.asserted_implications.pairs, settings.use_implications),
+        (constraints.kept.asserted_exclusions.pairs, settings.use_exclusions),
+    )
+    shares = [
+        float(
+            (network.geometry.margins(pairs[:: 1 + len(pairs) // _PAIRS_CHECKED])[kind] >= 0).mean()
+        )
+        for kind, (pairs, used) in enumerate(kinds)
+        if used and len(pairs)
+    ]
+    wanted = settings.constraint_target - _TOLERANCE
+    return _MAP_PER_SHORTFALL * sum(max(0.0, wanted - share) for share in shares)
