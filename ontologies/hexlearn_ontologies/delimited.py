@@ -5,12 +5,12 @@ import unicodedata
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hexlearn_ontologies.cells import COMMENT_MARKS, SPACES, Row, split_rows
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath, read_lines
-from hexlearn_ontologies.records import Note
+from hexlearn_ontologies.records import Note, tally
 
 _SEPARATORS = ("\t", ";", ",", "|")
 _ONE_COLUMN = "\x1f"
@@ -26,14 +26,25 @@ class Table:
     Attributes:
         header: The first row below any title. In a table without a header it is a row of data:
             the caller decides, and then asks for ``rows(with_header=True)``.
-        notes: What was skipped above the header.
+        title_notes: What was skipped above the header.
     """
 
     path: StrPath
     separator: str
     header: tuple[str, ...]
     header_line: int
-    notes: tuple[Note, ...] = ()
+    title_notes: tuple[Note, ...] = ()
+    _remarks: dict[int, str] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What was skipped. Ask once the rows have been read."""
+        cases = [f"line {line}, {text[:40]!r}" for line, text in sorted(self._remarks.items())]
+        message = (
+            f"{self.path}: skipped {{}} row(s) as remarks, since their only value is the first "
+            "and starts with # or !. To keep one, fill in another cell, such as an id."
+        )
+        return (*self.title_notes, *tally("remark_rows", message, cases))
 
     def find(self, *names: str) -> int | None:
         """Return the position of the first of ``names`` that heads a column, by `name_key`."""
@@ -58,7 +69,11 @@ class Table:
         first = self.header_line + (not with_header)
         lines = (entry for entry in read_lines(self.path) if entry[0] >= first)
         for line, cells in split_rows(self.path, lines, self.separator, width):
-            if not any(cells) or (width > 1 and _is_remark(cells)):
+            if not any(cells):
+                continue
+            if width > 1 and _is_remark(cells):
+                if cells[0].strip("`"):  # the end of a Markdown block holds nothing
+                    self._remarks[line] = cells[0]
                 continue
             if len(cells) < required or (not ragged and any(cells[width:])):
                 raise self._misfit(line, len(cells))

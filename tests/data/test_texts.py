@@ -181,3 +181,11 @@ def test_word_vectors_prefer_lower_case_and_skip_phrases(write):
 def test_bad_word_vectors_name_the_cause(write, text, message):
     with pytest.raises(HexlearnError, match=message):
         read_word_vectors(write("v.txt", text), ["the"])
+
+
+def test_a_row_that_passes_for_a_remark_is_counted(write, zoo):
+    rows = "text,labels\nwoof woof,dog\n#blessed day,\n#cats purr,cat\n!!! wow\n"
+    data = load_labelled([write("t.csv", rows)], zoo)
+    assert documents(data) == ["woof woof", "#cats purr"]
+    (note,) = (note for note in data.notes if note.code == "remark_rows")
+    assert note.examples == ("line 3, '#blessed day'", "line 5, '!!! wow'")

@@ -33,7 +33,7 @@ def read_delimited(path: StrPath, matcher: LabelMatcher | None) -> Sheet:
     named = [name for name in table.header if name]
     last = max((place for place, name in enumerate(table.header) if name), default=0)
     optional = bool(named) and (table.separator == "\t" or headers.is_label_name(named[-1]))
-    notes = list(table.notes)
+    notes: list[Note] = []
     rows = _without_extras(table, table.rows(required=last + 1 - optional), notes)
     # A column is held as a few long strings: an object for each cell would take ten times more.
     pieces: list[list[str]] = [[] for _ in table.header]
@@ -56,7 +56,7 @@ def read_delimited(path: StrPath, matcher: LabelMatcher | None) -> Sheet:
         if not column.name:
             cause = "a column holds values and has no name. Name it, or remove it."
             raise file_error(path, cause, table.header_line)
-    return Sheet(path, len(lines), columns, lines, notes=notes)
+    return Sheet(path, len(lines), columns, lines, notes=[*table.notes, *notes])
 
 
 def _cells(pieces: list[str]) -> list[str]:
