@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -18,7 +19,7 @@ from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import Verbose, warn_of_losses
 from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
-from hexlearn.graph.counted import counted_labels
+from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.inputs.kinds import Rows, TermInputs
@@ -169,6 +170,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         graph = self._model.graph  # a mined edge must not add to the truth
         scores, truth, counted = self.predict_proba(X), binarize(y, graph), counted_labels(graph)
         check_lengths(len(scores), len(truth))
+        if unknown := known_namespaces(graph, sparse.csr_array(truth)):
+            scores[~unknown.mask()] = -1  # ranked last, a false label changes no precision
         return metrics.mean_average_precision(truth[:, counted], scores[:, counted])
 
     def infer_relations(

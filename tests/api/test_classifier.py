@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from hexlearn import HexClassifier, HexGraph, HexlearnError, binarize, build_hex, metrics
-from synthetic import clusters, tree
+from hexlearn.evaluation.measuring import measure
+from synthetic import clusters, namespaced_problem, tree
 
 GRAPH = tree()
 QUICK = {"hidden_width": 32, "members": 1, "start": "random", "learning_rate": 0.02}
@@ -252,3 +253,11 @@ def test_a_mistake_is_named_and_leaves_no_model(options, features, labels, messa
         model.fit(features, labels)
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+def test_the_score_leaves_out_unknown_namespaces_as_evaluate_does():
+    graph = namespaced_problem().graph
+    clf = classifier(graph, epochs=1).fit(X, Y)
+    expected = measure(graph, INDICATORS, clf.predict_proba(X), clf.predict(X))["map"]
+    assert clf.score(X, Y) == pytest.approx(expected)
+    assert expected > metrics.mean_average_precision(INDICATORS, clf.predict_proba(X))
