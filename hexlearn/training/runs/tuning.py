@@ -99,6 +99,7 @@ def tune(
     finally:
         optuna.logging.set_verbosity(verbosity)
     score, best = max(results, key=lambda result: result[0])
-    # All that train would otherwise choose again, but not how this run was seeded or sampled.
-    values = {name: value for name, value in asdict(best).items() if name not in _OF_THE_RUN}
+    # All that train would otherwise choose again. How to seed and sample is left open if it was.
+    left_open = set(_OF_THE_RUN) - chosen.keys()
+    values = {name: value for name, value in asdict(best).items() if name not in left_open}
     return Tuned(values, score, default_score)
