@@ -25,7 +25,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.inputs.kinds import Rows, TermInputs
 from hexlearn.model import storage
 from hexlearn.model.trained import Model
-from hexlearn.nn.devices import choose_device
+from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.evidence import Suggestion
@@ -105,6 +105,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         self.verbose = verbose
 
     @torch.enable_grad()  # a script that makes embeddings has often turned gradients off
+    @memory_explained()
     def fit(self, X: Any = None, y: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Train on labelled rows or, with no `X` and no `y`, on the graph's own text.
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from hexlearn.nn.devices import choose_device
+from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import check_values
 from hexlearn.training.learners.loop import DivergenceError, Job
@@ -24,6 +24,7 @@ class Tuned:
     default_score: float
 
 
+@memory_explained()
 def tune(
     sources: Sources,
     chosen: Mapping[str, Any],
