@@ -8,7 +8,7 @@ from hexlearn_ontologies.delimited import name_key, read_table
 from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.files import StrPath, read_lines
 from hexlearn_ontologies.reading import read_ontology
-from hexlearn_ontologies.records import Note, Term
+from hexlearn_ontologies.records import Note, Term, tally
 from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
 
 _HEADERS = {
@@ -28,7 +28,9 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
     kind = sniff(path)
     notes: tuple[Note, ...] = ()
     if kind is Kind.OBO:
-        terms = list(read_ontology(path).terms)
+        ontology = read_ontology(path)
+        terms, message = list(ontology.terms), f"{path}: left out {{}} obsolete term(s)."
+        notes = (*tally("obsolete_terms", message, sorted(ontology.obsolete)),)
     elif kind is Kind.TABLE:
         table = read_table(path, [name for names in _HEADERS.values() for name in names])
         places = {field: table.find(*names) for field, names in _HEADERS.items()}

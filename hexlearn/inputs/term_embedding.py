@@ -33,7 +33,7 @@ class TermEmbedder:
     ) -> Self:
         """Fetch the encoder, and embed the names."""
         files = PretrainedFiles.find(encoder, progress)
-        vectors = embed(files, [*map(_name, terms)], False, device, progress)[0]
+        vectors = _embed(files, [*map(_name, terms)], device, progress)
         return cls(files, vectors.mean(axis=0))
 
     @property
@@ -50,7 +50,7 @@ class TermEmbedder:
             *("; ".join(term.synonyms) for term in terms),
             *(term.definition for term in terms),
         ]
-        vectors = embed(self.files, texts, False, device, progress)[0] - self.centre
+        vectors = _embed(self.files, texts, device, progress) - self.centre
         vectors[[not text for text in texts]] = 0
         parts = (unit_rows(sparse.csr_array(part)) for part in np.split(vectors, len(bags)))
         return TermVectors(
@@ -69,6 +69,15 @@ class TermEmbedder:
     def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
         """Undo :meth:`state`."""
         return cls(PretrainedFiles.restore(document, arrays), arrays["centre"])
+
+
+def _embed(
+    files: PretrainedFiles, texts: Sequence[str], device: torch.device, progress: Progress
+) -> NDArray[np.float32]:
+    vectors, _, notes = embed(files, texts, False, device, progress)
+    for note in notes:
+        progress.say(str(note))
+    return vectors
 
 
 def _name(term: Term) -> str:

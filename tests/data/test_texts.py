@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled, read_instances
+from hexlearn.data.new_terms import read_terms
 from hexlearn.data.vectors.tokens import read_word_vectors
 from hexlearn_ontologies.errors import HexlearnError
 
@@ -189,3 +190,9 @@ def test_a_row_that_passes_for_a_remark_is_counted(write, zoo):
     assert documents(data) == ["woof woof", "#cats purr"]
     (note,) = (note for note in data.notes if note.code == "remark_rows")
     assert note.examples == ("line 3, '#blessed day'", "line 5, '!!! wow'")
+
+
+def test_obsolete_stanzas_among_new_terms_are_counted(write):
+    stanzas = "[Term]\nid: X:1\nname: lute\n\n[Term]\nid: X:2\nname: old\nis_obsolete: true\n"
+    terms, notes = read_terms(write("new.obo", stanzas))
+    assert ([term.name for term in terms], counts(notes)) == (["lute"], {"obsolete_terms": 1})

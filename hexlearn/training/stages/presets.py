@@ -139,7 +139,14 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
     check_values(chosen)
     fixed = Settings(encoder="ngrams")
     pretrained = chosen.get("encoder", "").startswith("hf:")
-    for name in ("preset", "labels", "score", "objective", *["encoder"] * (not pretrained)):
+    for name in (
+        "preset",
+        "labels",
+        "score",
+        "objective",
+        "glove",
+        *["encoder"] * (not pretrained),
+    ):
         if chosen.get(name, getattr(fixed, name)) != getattr(fixed, name):
             raise HexlearnError(
                 f"The {name} '{chosen[name]}' needs instances. Give them with --data, or leave it "
