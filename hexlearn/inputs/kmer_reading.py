@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import nn
 
+from hexlearn.data.texts import unread_notes
 from hexlearn.data.vectors.composition import Alphabet, Residues
 from hexlearn.data.vectors.relatives import Relatives
 from hexlearn.data.views import Matrix
 from hexlearn.inputs.architecture import build_encoder
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
-from hexlearn_ontologies.records import Note, tally
+from hexlearn_ontologies.records import Note
 
 _LONGEST = 2**30
 _MAX_DEVIATIONS = 5.0
 # Most sequences have no relative, and training adds noise: the votes of the rest must stand out.
 _VOTE_DEVIATION = 2.0
 _SAMPLE_ROWS = 10_000
-_EXAMPLE_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,7 @@ class KmerReading:
         with progress.task("Counting k-mers and finding relatives"):
             rows = self._rows(_residues(texts), others_only=False)
         known = set(self.relatives.alphabet.letters)
-        strange = [text[:_EXAMPLE_LENGTH] for text in texts if text and known.isdisjoint(text)]
-        message = "{} sequence(s) have no letter that the model knows, so they tell it nothing."
-        return rows, tally("unknown_words", message, strange)
+        return rows, unread_notes(texts, np.array([*map(known.isdisjoint, texts)]))
 
     def encoder(self, width: int, settings: Settings) -> nn.Module:
         return build_encoder(width, settings)

@@ -97,7 +97,8 @@ class BagReading:
         return self.bag.transform(matrix)
 
     def encode(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Encoded:
-        return self.bag.encode(texts), unread_notes(texts, self.bag.unread(texts))
+        matrix = self.bag.encode(texts)
+        return matrix, unread_notes(texts, matrix.count_nonzero(axis=1) == 0)
 
     def encoder(self, width: int, settings: Settings) -> nn.Module:
         return build_encoder(width, settings)

@@ -45,7 +45,7 @@ def test_the_telling_parts_survive_the_cut_and_storage():
     np.testing.assert_allclose(
         restored.encode(texts).toarray(), weighted.transform(counts).toarray()
     )
-    assert restored.unread(["Zebra", "quagga", ""]).tolist() == [False, True, True]
+    assert [restored.encode([text]).nnz > 0 for text in ("Zebra", "quagga", "")] == [1, 0, 0]
 
 
 def test_text_without_spaces_is_read_by_the_character():

@@ -105,11 +105,6 @@ class WeightedBag:
         """Return the rows for texts."""
         return self._weigh(self.bag.encode(texts))
 
-    def unread(self, texts: Sequence[str]) -> NDArray[np.bool_]:
-        """Return which texts have no part that is known."""
-        known = set(self.bag.parts)
-        return np.array([known.isdisjoint(text_parts(text)) for text in texts], bool)
-
     def state(self) -> tuple[dict[str, Any], Mapping[str, NDArray]]:
         """Return what to store, as JSON and as arrays."""
         return {"parts": self.bag.parts}, {"weights": self.weights}

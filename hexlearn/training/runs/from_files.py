@@ -11,7 +11,7 @@ from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
-from hexlearn.training.stages.problem import Problem
+from hexlearn.training.stages.problem import Problem, of_validation
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.files import StrPath
 
@@ -76,10 +76,7 @@ def pose(
     progress: Progress = SILENT,
 ) -> Problem:
     """Encode rows that have been read, and say what matched."""
-    notes = data.notes + tuple(
-        replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
-        for note in (() if valid is None else valid.notes)
-    )
+    notes = data.notes + of_validation(() if valid is None else valid.notes)
     problem = Problem.of(graph, data, valid, chosen, device, progress)
     problem = replace(problem, notes=notes + problem.notes)
     for note in problem.notes:

@@ -1,6 +1,6 @@
 """Training and validation rows: encoded, split and scaled."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -88,7 +88,7 @@ class Problem:
         train, notes = Part(matrix, data.targets), (*encoding.notes, *notes)
         if valid is not None:
             matrix, more = encoding.encode(valid.features, device, progress)
-            notes += tuple(replace(note, message=f"Validation: {note.message}") for note in more)
+            notes += of_validation(more)
             return cls(graph, encoding, train, Part(matrix, valid.targets), notes)
         rows = len(data.ids)
         order = np.random.default_rng([chosen.get("seed", 0), 3]).permutation(rows)
@@ -168,6 +168,14 @@ class Prepared:
         means = (self.targets.T.astype(np.float32) @ points) / np.maximum(counts, 1)[:, None]
         means[counts == 0, -1] = 1
         return torch.from_numpy(means.astype(np.float32))
+
+
+def of_validation(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Mark notes as being about the validation rows."""
+    return tuple(
+        replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
+        for note in notes
+    )
 
 
 def _single_path(targets: sparse.csr_array) -> bool:
