@@ -16,6 +16,10 @@ PRESETS = (
     *("hmi", "hmi-hlr", "hlr"),
     *("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean"),
 )
+ENCODERS = ("mlp", "mobius", "ngrams", "kmers", "textcnn")
+PRETRAINED = "hf:"
+"""Any other encoder is this, then the name of a model."""
+
 _VECTORS = ("vectors", "cascaded", "identity")
 
 
@@ -49,7 +53,7 @@ class Settings:
     constraint_batch: int = _number(256, 1)
     cooccurrence_weight: float = _number(0.1, 0)
 
-    encoder: str = _choice("mlp", "mobius", "ngrams", "kmers", "textcnn", "hf:NAME")
+    encoder: str = _choice(*ENCODERS, "hf:NAME")
     glove: str = ""
     scaling: str = _choice("quantile", "log", "standard")
     members: int = _number(1, 1, 64)
@@ -107,7 +111,7 @@ def check_values(values: Mapping[str, Any]) -> None:
             raise HexlearnError(f"There is no setting '{name}'. {hint}")
         kind, rules = known[name].type, known[name].metadata
         if "choices" in rules:
-            named = isinstance(value, str) and value.startswith("hf:") and value != "hf:"
+            named = isinstance(value, str) and value.startswith(PRETRAINED) and value != PRETRAINED
             valid = ("hf:NAME" if named else value) in rules["choices"]
             wanted = f"one of {', '.join(rules['choices'])}"
         elif kind is str:

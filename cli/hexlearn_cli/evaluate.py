@@ -14,6 +14,7 @@ from hexlearn_cli.options import (
     evidence_option,
     labels_option,
     model_option,
+    model_words,
     raw_option,
 )
 from hexlearn_ontologies.errors import HexlearnError, file_error
@@ -67,10 +68,10 @@ def evaluate(
         figures = _nested(measured.model) | {"rows": measured.rows, "raw": options["raw"]}
         figures["baseline"] = _nested(measured.baseline)
         parts.insert(0, Result(_tabulate(measured), figures, measured.notes))
-    of_model = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
+    where = model_words(model_path)
     following = "report" if data is None else f"predict {shlex.quote(data)}"
     return Result(
-        "\n\n".join(part.text for part in parts) + f"\nNext: hexlearn {following}{of_model}",
+        "\n\n".join(part.text for part in parts) + f"\nNext: hexlearn {following}{where}",
         {name: value for part in parts for name, value in part.data.items()},
         [note for part in parts for note in part.notes],
     )

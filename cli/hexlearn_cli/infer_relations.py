@@ -9,7 +9,7 @@ import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import model_option
+from hexlearn_cli.options import model_option, model_words
 from hexlearn_ontologies.errors import HexlearnError
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def infer_relations(
     with progress.task(f"Writing {output}"):
         written, left_out = exports.write_relations(found.rows, output, format_)
 
-    where = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
+    where = model_words(model_path)
     counts = Counter(row.kind for row in found.rows)
     what = "accepted" if accept else "suspect" if "suspect" in options else "suggested"
     lines = [

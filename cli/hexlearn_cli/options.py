@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from hexlearn.settings import ENCODERS, PRESETS, PRETRAINED, read_config
 from hexlearn_ontologies.errors import HexlearnError
 
 if TYPE_CHECKING:
@@ -38,11 +40,10 @@ device_option = click.option(
     help="auto, cpu, cuda, cuda:N or mps.",
 )
 
-# The library's own list takes a moment to import, and --help must be instant. A test compares them.
-_PRESETS = (
-    *("default", "hmi", "hmi-hlr", "hlr"),
-    *("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean"),
-)
+
+def model_words(path: str) -> str:
+    """Return what a suggested command needs to find this model, after a space."""
+    return "" if path == "model" else f" --model {shlex.quote(path)}"
 
 
 def _one_of(names: tuple[str, ...]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
@@ -77,16 +78,16 @@ _TRAINING = (
     click.option(
         "--preset",
         metavar="NAME",
-        shell_complete=_one_of(_PRESETS),
-        help=f"A paper's model: {', '.join(_PRESETS[1:])}. [default: default]",
+        shell_complete=_one_of(PRESETS),
+        help=f"A paper's model: {', '.join(PRESETS[1:])}. [default: default]",
     ),
     click.option("--config", metavar="FILE.toml", help="More settings. Options override them."),
     click.option(
         "--encoder",
         metavar="NAME",
-        shell_complete=_one_of(("mlp", "mobius", "ngrams", "kmers", "textcnn", "hf:")),
+        shell_complete=_one_of((*ENCODERS, PRETRAINED)),
         help="For columns: mlp, mobius. For text: ngrams, textcnn, hf:NAME. "
-        "For sequences: kmers, hf:NAME. [default: the first]",
+        "For sequences: kmers, textcnn, hf:NAME. [default: the first]",
     ),
     click.option("--glove", metavar="FILE", help="Word vectors for textcnn to start from."),
     click.option(
@@ -128,7 +129,6 @@ def training_options(command: Command) -> Command:
 
 def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str, Any]]:
     """Return the files to learn from, and the settings that the user chose."""
-    from hexlearn.settings import read_config
     from hexlearn.training.runs.from_files import Sources
 
     named_graph = (

@@ -1,12 +1,10 @@
 """``hexlearn predict``."""
 
-import shlex
-
 import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import device_option, model_option, raw_option
+from hexlearn_cli.options import device_option, model_option, model_words, raw_option
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
@@ -87,7 +85,7 @@ def predict(
         if cafa
         else f"rows, with {written.predicted / written.rows:,.1f} predicted labels"
     )
-    of_model = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
+    of_model = model_words(model_path)
     lines = [
         f"Wrote {output}: {written.rows:,} {each} each on average.",
         *(f"  {placement}" for placement in written.placements),

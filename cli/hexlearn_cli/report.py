@@ -1,13 +1,12 @@
 """``hexlearn report``."""
 
-import shlex
 from typing import Any
 
 import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import evidence_option, labels_option, model_option
+from hexlearn_cli.options import evidence_option, labels_option, model_option, model_words
 from hexlearn_ontologies.errors import HexlearnError, file_error
 
 
@@ -76,7 +75,7 @@ def report(
             page.write_figures(gathered, figures)
 
     rows = len(gathered.suggestions.rows) if gathered.suggestions else 0
-    where = "" if model_path == "model" else f" --model {shlex.quote(model_path)}"
+    where = model_words(model_path)
     lines = [
         f"Wrote {output}" + (f", with {rows:,} suggestion(s) to review." if rows else "."),
         *([f"Wrote {', '.join(map(str, images))}."] if images else []),

@@ -1,6 +1,5 @@
 """``hexlearn train``."""
 
-import shlex
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +7,7 @@ import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import read_training_options, training_options
+from hexlearn_cli.options import model_words, read_training_options, training_options
 
 if TYPE_CHECKING:
     from hexlearn.model.trained import Model
@@ -64,7 +63,7 @@ def summarise(model: "Model", output: str) -> Result:
     # HiddeN's labels are vectors, not balls.
     nested, apart = (None, None) if model.settings.score == "dot" else model.count_holding(kept)
     labels = len(model.graph.labels)
-    where = "" if output == "model" else f" --model {shlex.quote(output)}"
+    where = model_words(output)
     if model.targets is None:
         rows, trained, metric = labels, labels, "MRR"
         lines = [f"Wrote {output}: learned from the text of {labels:,} terms."]

@@ -17,13 +17,12 @@ from hexlearn.data.vectors.ngrams import TermVectors, Vocabulary
 from hexlearn.data.vectors.scaling import Scaler
 from hexlearn.data.views import RowView, blocks, stack_columns, take_columns
 from hexlearn.inputs.architecture import build_encoder
-from hexlearn.inputs.pretrained_files import PREFIX
 from hexlearn.inputs.reading import READINGS, Arrays, Reader, Reading
 from hexlearn.inputs.term_embedding import TermEmbedder
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.text import NgramEncoder
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import Settings
+from hexlearn.settings import PRETRAINED, Settings
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, Term, tally
 
@@ -184,7 +183,7 @@ class TermInputs:
         progress: Progress = SILENT,
     ) -> Self:
         """Choose how to read an ontology's text."""
-        if not settings.encoder.startswith(PREFIX):
+        if not settings.encoder.startswith(PRETRAINED):
             return cls(Vocabulary.fit(terms))
         embedder = TermEmbedder.fit(terms, settings.encoder, device, progress)
         return cls(Vocabulary.fit(terms), embedder)

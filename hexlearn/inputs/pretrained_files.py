@@ -16,9 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.progress import Progress
+from hexlearn.settings import PRETRAINED
 from hexlearn_ontologies.errors import HexlearnError, missing_extra
-
-PREFIX = "hf:"
 
 # No code and no pickle is among them.
 _FILES = (
@@ -46,7 +45,7 @@ class PretrainedFiles:
     @classmethod
     def find(cls, encoder: str, progress: Progress) -> Self:
         """Read the folder, or fetch the Hub's model, that ``hf:NAME`` names."""
-        name = encoder.removeprefix(PREFIX)
+        name = encoder.removeprefix(PRETRAINED)
         _require_extra(name)
         if (folder := Path(name).expanduser()).is_dir():
             files = _usable_files(folder, name)
@@ -103,7 +102,7 @@ class PretrainedFiles:
 
 def _require_extra(name: str) -> None:
     if not all(map(importlib.util.find_spec, ("transformers", "huggingface_hub"))):
-        raise missing_extra("hf", f"The encoder {PREFIX}{name}")
+        raise missing_extra("hf", f"The encoder {PRETRAINED}{name}")
 
 
 def _download(name: str, commit: str | None, offline: bool = False) -> Path:

@@ -20,10 +20,10 @@ from hexlearn.data.views import Matrix
 from hexlearn.inputs.architecture import build_encoder
 from hexlearn.inputs.embedding import embed
 from hexlearn.inputs.kmer_reading import KmerReader, KmerReading
-from hexlearn.inputs.pretrained_files import PREFIX, PretrainedFiles
+from hexlearn.inputs.pretrained_files import PretrainedFiles
 from hexlearn.inputs.token_reading import TokenReader
 from hexlearn.progress import Progress
-from hexlearn.settings import Settings
+from hexlearn.settings import PRETRAINED, Settings
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 
@@ -183,7 +183,7 @@ def choose_reader(
             f"The encoder '{name}' reads {'text' if name == 'ngrams' else 'sequences'}, and the "
             f"data hold {kind}. Leave --encoder out, or choose {default}, textcnn or hf:NAME."
         )
-    if name.startswith(PREFIX):
+    if name.startswith(PRETRAINED):
         return PretrainedReader(PretrainedFiles.find(name, progress), kind != "text"), []
     if name == "textcnn":
         with progress.task("Finding the vocabulary"):

@@ -14,11 +14,10 @@ from hexlearn import HexGraph
 from hexlearn.evaluation.true_hierarchy import correlate
 from hexlearn.nn.distances import vector_distances
 from hexlearn.nn.poincare import unit_ball
-from hexlearn.settings import PRESETS, Settings
+from hexlearn.settings import Settings
 from hexlearn.training.learners.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.training.stages.from_instances import fit
 from hexlearn.training.stages.problem import Problem
-from hexlearn_cli import options
 from synthetic import CPU, clusters, tree
 from texts import GRAPH, QUICK, write_rows
 
@@ -99,7 +98,6 @@ def test_the_chain_needs_no_graph(hexlearn, choice):
     assert found >= {("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal")}
 
 
-def test_the_command_line_knows_every_preset_and_mends_a_slip(hexlearn):
-    assert options._PRESETS == PRESETS
+def test_the_command_line_mends_a_slip_in_a_preset(hexlearn):
     slip = hexlearn("train", "--no-hex", "--data", "x.csv", "--preset", "hiden", fails=True)
     assert "Did you mean 'hidden'?" in slip.stderr

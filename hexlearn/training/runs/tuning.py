@@ -6,7 +6,7 @@ from typing import Any
 
 from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import check_values
+from hexlearn.settings import PRETRAINED, check_values
 from hexlearn.training.learners.loop import DivergenceError, Job
 from hexlearn.training.runs.from_files import Sources, pose, read
 from hexlearn.training.stages.from_instances import select, select_among_defaults
@@ -57,7 +57,7 @@ def tune(
         "input_dropout": Range(0.0, 0.6),
         "weight_decay": Range(0.0, 3.0),
     }
-    pretrained = base.encoder.startswith("hf:")
+    pretrained = base.encoder.startswith(PRETRAINED)
     if base.labels != "identity":
         space["dim"] = Choice((32, 64, 128, 256))
     if problem.columns.numeric_count or pretrained:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hexlearn.settings import Settings, check_values
+from hexlearn.settings import PRETRAINED, Settings, check_values
 from hexlearn_ontologies.errors import HexlearnError
 
 _HMI = {
@@ -138,7 +138,7 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
     """Return the settings for learning from the text of ``labels`` terms."""
     check_values(chosen)
     fixed = Settings(encoder="ngrams")
-    pretrained = chosen.get("encoder", "").startswith("hf:")
+    pretrained = chosen.get("encoder", "").startswith(PRETRAINED)
     for name in (
         "preset",
         "labels",
