@@ -60,8 +60,7 @@ def summarise(model: "Model", output: str) -> Result:
             ("exclusions", graph.asserted_exclusions),
         )
     }
-    # HiddeN's labels are vectors, not balls.
-    nested, apart = (None, None) if model.settings.score == "dot" else model.count_holding(kept)
+    nested, apart = model.count_holding(kept) if model.network.geometry.has_balls else (None, None)
     labels = len(model.graph.labels)
     where = model_words(output)
     if model.targets is None:

@@ -33,7 +33,7 @@ def label_points(geometry: LabelGeometry) -> Tensor:
     itself for a label so common that it covers it. A free vector is lifted.
     """
     directions, offsets = geometry.directions.cpu().double(), geometry.offsets.cpu().double()
-    if geometry.score == "dot":
+    if not geometry.has_balls:
         return lift(directions)
     return lift(directions * offsets.clamp_min(0).sinh()[:, None])
 

@@ -51,6 +51,11 @@ class LabelGeometry:
     score: str
     metric: str = "hyperbolic"
 
+    @property
+    def has_balls(self) -> bool:
+        """Whether a label is a region. HiddeN's labels are points."""
+        return self.score != "dot"
+
     def logits(self, points: Tensor) -> Tensor:
         """Return [..., labels] logits for hyperboloid points [..., dim + 1]."""
         return signed_scores(self.score, points, self.directions, self.offsets) * self.temperature

@@ -19,7 +19,9 @@ _MOST_RIVALS = 200_000
 def implication_candidates(view: View, count: int = PER_TERM) -> Pairs:
     """Return about ``count`` possible parents for each label."""
     related = view.facts.ancestors + view.descendants
-    lists = [best_partners(view.points, view.planes, related, count)] if view.has_balls else []
+    lists = (
+        [best_partners(view.points, view.planes, related, count)] if view.geometry.has_balls else []
+    )
     if view.targets is not None:
         # Instances lie deepest in the commonest labels. A rare parent shows in its direction.
         lists.append(best_partners(*view.nearness, related, count // 2 if lists else count))

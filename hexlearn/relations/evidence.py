@@ -53,7 +53,7 @@ def explain(
     terms, implies = view.facts.terms, kind == "implication"
     _, inside, apart = view.margins(pairs)
     blank = np.full(len(pairs), None)
-    margins = np.degrees(inside if implies else apart) if view.has_balls else blank
+    margins = np.degrees(inside if implies else apart) if view.geometry.has_balls else blank
     depths = special.expit(view.logits(pairs))
     counts, examples = _patterns(view, implies, pairs, existing)
     siblings = sparse_dots(view.parents, view.parents, pairs) > 0

@@ -68,15 +68,10 @@ class View:
         """A number for each label's namespace."""
         return np.unique([term.namespace for term in self.facts.terms], return_inverse=True)[1]
 
-    @property
-    def has_balls(self) -> bool:
-        """Whether a label is a region. HiddeN's labels are points."""
-        return self.geometry.score != "dot"
-
     @cached_property
     def nearness(self) -> tuple[Tensor, Tensor]:
         """Two tables whose product grows as labels draw near: in direction, or as points."""
-        if self.has_balls:
+        if self.geometry.has_balls:
             return self.geometry.directions, self.geometry.directions
         if self.geometry.metric == "euclidean":
             vectors = self.geometry.directions
@@ -95,7 +90,7 @@ class View:
     def logits(self, pairs: Pairs) -> Values:
         """Return how surely the first label's own instances fall within the second label."""
         geometry = self.geometry
-        if self.has_balls:
+        if self.geometry.has_balls:
             return np.arcsinh(dense_dots(self.points, self.planes, pairs)) * geometry.temperature
         dots = dense_dots(self.points[:, :-1], geometry.directions, pairs)
         return (dots - geometry.offsets.numpy()[pairs[:, 1]]) * geometry.temperature
@@ -107,7 +102,7 @@ class View:
         first's way to the origin, and that through the origin on the way between them.
         """
         directions, offsets = self.geometry.directions, self.geometry.offsets
-        if not self.has_balls:
+        if not self.geometry.has_balls:
             distances = label_distances(self.geometry, pairs)
             radii = vector_distances(directions, torch.zeros_like(directions), self.geometry.metric)
             far, near = radii.numpy()[pairs.T]

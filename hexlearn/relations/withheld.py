@@ -36,7 +36,7 @@ def count_recovered(model: Model, view: View) -> Withheld | None:
     edges, exclusions = graph.asserted_implications.pairs, len(graph.asserted_exclusions)
     if not len(edges) and not exclusions:
         return None
-    nested, apart = model.count_holding(graph) if view.has_balls else (None, None)
+    nested, apart = model.count_holding(graph) if view.geometry.has_balls else (None, None)
     known = view.facts.ancestors
     left, right = view.points, view.planes
     if model.targets is not None:

@@ -89,7 +89,7 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
         graph = graph.with_edges(Edges.of({"cooccurrence": found}))
     dim = geometry.directions.shape[1]
     # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.
-    as_points = geometry.score == "dot" or (model.targets is None and dim > 2)
+    as_points = not geometry.has_balls or (model.targets is None and dim > 2)
     room = _MOST_EXACT if dim == 2 else NAMED if as_points else _MOST_PROJECTED
     chosen, top, branch_size = choose_labels(graph, model.targets, root, room)
     labels = np.array(chosen)
@@ -144,7 +144,7 @@ def _tally(stated: NDArray, true: NDArray, drawn: NDArray) -> Tally:
 def _points(model: Model, labels: NDArray, above: NDArray[np.bool_]) -> NDArray[np.complex128]:
     """A point keeps its distance from the origin. A ball, which has none, takes its depth."""
     geometry = model.network.geometry
-    if geometry.score == "dot":
+    if not geometry.has_balls:
         points = to_poincare(label_points(geometry)[labels]).numpy()
         if points.shape[1] == 2:
             return points @ np.array([1, 1j])

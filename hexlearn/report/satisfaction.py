@@ -33,7 +33,7 @@ def count_satisfied(model: Model) -> list[Satisfaction]:
     for (kind, group), pairs in groups.items():
         if len(pairs):
             holding = None
-            if geometry.score != "dot":
+            if geometry.has_balls:
                 inside, apart = geometry.margins(pairs)
                 holding = int(((inside if kind == "implication" else apart) >= 0).sum())
             counts.append(Satisfaction(kind, group, len(pairs), holding))
