@@ -9,10 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.data.instances import Features, Matrix
+from hexlearn.data.instances import Features
 from hexlearn.data.spelling import commonest_spellings, fold, listing, match_names, number_text
 from hexlearn.data.texts import TextKind, check_kind, documents, kind_of, other_kind, text_notes
-from hexlearn.data.views import RowView, blocks, stack_columns, take_columns, viewed_if_large
+from hexlearn.data.views import (
+    Matrix,
+    RowView,
+    blocks,
+    stack_columns,
+    take_columns,
+    viewed_if_large,
+)
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.records import Note
 

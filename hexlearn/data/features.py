@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.columns import Columns, missing_columns
-from hexlearn.data.instances import Features, Matrix
+from hexlearn.data.instances import Features
 from hexlearn.data.numbers import Numbers, is_quantity, read_numbers
 from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
 from hexlearn.data.spelling import MISSING, listing, match_names
 from hexlearn.data.texts import holds_text, kind_of, other_kind
-from hexlearn.data.views import RowView, stack_columns, take_columns, viewed_if_large
+from hexlearn.data.views import Matrix, RowView, stack_columns, take_columns, viewed_if_large
 from hexlearn_ontologies.errors import HexlearnError, file_error
 
 _MOST_CODES = 30

@@ -63,16 +63,6 @@ class LabelledInstances:
     negatives: sparse.csr_array
     notes: tuple[Note, ...] = ()
 
-    def take(self, rows: NDArray[np.integer]) -> Self:
-        """Return the given rows."""
-        return replace(
-            self,
-            ids=tuple(self.ids[row] for row in rows),
-            features=self.features.take(rows),
-            targets=self.targets[rows],
-            negatives=self.negatives[rows],
-        )
-
 
 @dataclass(frozen=True)
 class Targets:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.data.instances import Matrix
 from hexlearn.data.spelling import number_text
+from hexlearn.data.views import Matrix
 from hexlearn_ontologies.errors import HexlearnError, file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, tally

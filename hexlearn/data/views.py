@@ -43,9 +43,6 @@ class RowView:
         places = np.asarray(rows)
         return self.read(np.flatnonzero(places) if places.dtype == bool else places.astype(np.intp))
 
-    def __matmul__(self, other: NDArray) -> NDArray:
-        return np.concatenate([block @ other for block in blocks(self)])
-
     def take(self, rows: NDArray[np.integer]) -> "RowView":
         """Return a view of the given rows."""
         kept = np.arange(len(self))[rows]

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.accretion import read_accretion
-from hexlearn.data.instances import Matrix
 from hexlearn.data.loading import load_labelled
+from hexlearn.data.views import Matrix
 from hexlearn.evaluation.tally import Block, Truth, tally_metrics
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces

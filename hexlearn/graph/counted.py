@@ -1,8 +1,7 @@
 """Which labels count: not the roots, nor those of a namespace in which a row has no annotation."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,10 +25,6 @@ class Unknown:
     names: tuple[str, ...]
     namespace_of: NDArray[np.intp]
     known: NDArray[np.bool_]
-
-    def take(self, rows: NDArray | slice) -> Self:
-        """Return the given rows."""
-        return replace(self, known=self.known[rows])
 
     def mask(self, labels: NDArray | slice = slice(None)) -> NDArray[np.bool_]:
         """Return, as [rows, labels], where a label's absence means that it is false."""

@@ -10,12 +10,12 @@ from scipy import sparse
 from torch import nn
 
 from hexlearn.data.columns import Columns
-from hexlearn.data.instances import Features, Matrix
+from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
 from hexlearn.data.new_terms import read_terms
 from hexlearn.data.vectors.ngrams import TermVectors, Vocabulary
 from hexlearn.data.vectors.scaling import Scaler
-from hexlearn.data.views import RowView, blocks, stack_columns, take_columns
+from hexlearn.data.views import Matrix, RowView, blocks, stack_columns, take_columns
 from hexlearn.inputs.architecture import build_encoder
 from hexlearn.inputs.reading import READINGS, Arrays, Reader, Reading
 from hexlearn.inputs.term_embedding import TermEmbedder
@@ -229,7 +229,7 @@ class TermInputs:
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
         """Undo :meth:`state`."""
-        pretrained = document.get("pretrained")
+        pretrained = document["pretrained"]
         embedder = TermEmbedder.restore(pretrained, arrays) if pretrained else None
         return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"]), embedder)
 

@@ -18,7 +18,8 @@ from hexlearn.constraints.planning import Constraints
 from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.storage import pack_edges, unpack_edges
-from hexlearn.inputs.kinds import KINDS, Arrays
+from hexlearn.inputs.kinds import KINDS
+from hexlearn.inputs.reading import Arrays
 from hexlearn.model.trained import Epoch, Model, Probe
 from hexlearn.nn.devices import seeded
 from hexlearn.nn.network import LabelGeometry, Network

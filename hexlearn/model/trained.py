@@ -13,7 +13,7 @@ from torch import Tensor
 from hexlearn.constraints.consistency import Consistency
 from hexlearn.constraints.hiding import Hidden
 from hexlearn.constraints.planning import Constraints
-from hexlearn.data.instances import Matrix
+from hexlearn.data.views import Matrix
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 
-from hexlearn.data.instances import Matrix
+from hexlearn.data.views import Matrix
 from hexlearn.geometry import balls, halfspaces
 from hexlearn.geometry.points import to_poincare
 

@@ -30,7 +30,6 @@ def test_views_give_what_numpy_gives(rows, columns, part):
     assert view.shape == expected.shape
     assert np.array_equal(view[part], expected[part])
     assert np.array_equal(view[-1 - rows], expected[-1 - rows])
-    assert np.array_equal(view @ expected.T, expected @ expected.T)
 
 
 def save(folder, graph, features, targets):

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data import headers, views
-from hexlearn.data.instances import Matrix
 from hexlearn.data.readers.json_lines import cells_as_values
 from hexlearn.data.readers.seekable import check_declared_size, unpacked
 from hexlearn.data.sheets import Column, Sheet, Values, block_column, fixed_column
 from hexlearn.data.spelling import listing
+from hexlearn.data.views import Matrix
 from hexlearn_ontologies.delimited import name_key, read_table
 from hexlearn_ontologies.errors import file_error, missing_extra
 from hexlearn_ontologies.files import StrPath
