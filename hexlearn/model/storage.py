@@ -1,4 +1,4 @@
-"""The ``model/`` format: JSON and safetensors, with no pickle and no path."""
+"""The ``model/`` format: JSON and safetensors, with no pickle."""
 
 import hashlib
 import json

@@ -1,6 +1,6 @@
 """Torch modules. Only `HexHead` and `HexLoss` are public.
 
-They are built from the training stage, which is built from this package, so they load on first use.
+They need the packages that are built on this one, so they load on first use.
 """
 
 from importlib import import_module
