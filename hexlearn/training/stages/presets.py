@@ -50,8 +50,13 @@ _HIDDEN_PRESETS = {
     "hidden-euclidean": _HIDDEN | {"label_metric": "euclidean"},
 }
 # A hidden layer over thousands of sparse columns only finds more ways to memorise the rows.
-_NGRAMS = {"hidden_layers": 0, "input_dropout": 0.4, "temperature": 8.0, "row_balance": 0.0}
-_TEXTCNN = {
+_NGRAMS: dict[str, Any] = {
+    "hidden_layers": 0,
+    "input_dropout": 0.4,
+    "temperature": 8.0,
+    "row_balance": 0.0,
+}
+_TEXTCNN: dict[str, Any] = {
     "start": "random",
     "hidden_width": 300,
     "dropout": 0.5,
@@ -139,14 +144,8 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
     check_values(chosen)
     fixed = Settings(encoder="ngrams")
     pretrained = chosen.get("encoder", "").startswith(PRETRAINED)
-    for name in (
-        "preset",
-        "labels",
-        "score",
-        "objective",
-        "glove",
-        *["encoder"] * (not pretrained),
-    ):
+    names = ["preset", "labels", "score", "objective", "glove"] + ["encoder"] * (not pretrained)
+    for name in names:
         if chosen.get(name, getattr(fixed, name)) != getattr(fixed, name):
             raise HexlearnError(
                 f"The {name} '{chosen[name]}' needs instances. Give them with --data, or leave it "
@@ -160,13 +159,10 @@ def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
 def _settings(shape: Shape, clear: bool, chosen: Mapping[str, Any]) -> Settings:
     own = {"ngrams": _NGRAMS, "textcnn": _TEXTCNN}.get(shape.encoder)
     defaults = _defaults(shape, clear) if own is None else _pace(shape.rows) | own
-    defaults |= (
-        _OF_SEQUENCES
-        if shape.holds.endswith("sequences")
-        else _OF_TEXT
-        if shape.holds == "text"
-        else {}
-    )
+    if shape.holds == "text":
+        defaults |= _OF_TEXT
+    elif shape.holds.endswith("sequences"):
+        defaults |= _OF_SEQUENCES
     if chosen.get("preset") in _HIDDEN_PRESETS:
         defaults |= _HIDDEN_PRESETS[chosen["preset"]]
         chosen = {**chosen, "mine_exclusions": False}  # vectors have no balls to keep apart

@@ -123,8 +123,8 @@ class Problem:
         )
         rows, columns = self.train.matrix.shape
         sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
-        kind = {"encoder": self.encoding.name, "holds": self.columns.holds}
-        shape = partial(presets.Shape, rows, columns, single_path, **kind)
+        encoder, holds = self.encoding.name, self.columns.holds
+        shape = partial(presets.Shape, rows, columns, single_path, encoder=encoder, holds=holds)
         if not isinstance(sample, np.ndarray):
             return shape(flags=True, amounts=False)
         low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
