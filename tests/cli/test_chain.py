@@ -113,10 +113,11 @@ def test_with_no_hierarchy_the_labels_give_one(trained):
 def test_tune_writes_settings_that_train_reads_and_options_override(trained):
     pytest.importorskip("optuna")
     tuned = json.loads(
-        trained("tune", "--data", "train.csv", *QUICK, "--trials", 3, "--json").stdout
+        trained("tune", "--data", "train.csv", *QUICK, "--trials", 3, "--seed", 7, "--json").stdout
     )
     assert tuned["validation_map"] >= tuned["default_validation_map"]
     config = tomllib.loads(Path("config.toml").read_text())
+    assert config["seed"] == 7 and "refit" not in config
     result = trained(
         "train", "--data", "train.csv", "--config", "config.toml", "--dim", 4, "--json"
     )

@@ -140,6 +140,14 @@ def test_a_model_holds_its_local_encoder_and_can_move(hexlearn, copy, cache):
     assert accuracy(hexlearn, "test.jsonl", labels, "--model", "moved") > 0.8
 
 
+def test_an_ontology_alone_reports_a_failed_cache_and_refuses_glove(hexlearn, tiny, example, cache):
+    build_hex(example / "instruments.obo").save("hex.json")
+    cache.write_text("a file, where the folder should be")
+    run = hexlearn("train", "--encoder", f"hf:{tiny}", "--epochs", 1, "--dim", 8)
+    assert "Embeddings are not cached" in run.stderr
+    assert "needs instances" in hexlearn("train", "--glove", "vectors.txt", fails=True).stderr
+
+
 def test_an_ontology_alone_is_embedded_too(hexlearn, tiny, example):
     build_hex(example / "instruments.obo").save("hex.json")
     hexlearn("train", "--encoder", f"hf:{tiny}", "--epochs", 1, "--dim", 8, "--sample-ratio", 0.9)
