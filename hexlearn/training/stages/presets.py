@@ -163,6 +163,8 @@ def _settings(shape: Shape, clear: bool, chosen: Mapping[str, Any]) -> Settings:
         defaults |= _OF_TEXT
     elif shape.holds.endswith("sequences"):
         defaults |= _OF_SEQUENCES
+    if own is None and shape.holds.endswith("sequences") and shape.rows <= _MANY_ROWS:
+        defaults["members"] = 3
     if chosen.get("preset") in _HIDDEN_PRESETS:
         defaults |= _HIDDEN_PRESETS[chosen["preset"]]
         chosen = {**chosen, "mine_exclusions": False}  # vectors have no balls to keep apart
