@@ -55,7 +55,7 @@ def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None)
     if not columns:
         raise NoFeaturesError(
             f"{sheet.path}: it has ids or labels, but no features. Give a file of features with "
-            "--data, and this one with --labels."
+            "--data, and this one with --labels. If a column holds text, head it 'text'."
         )
     blocks: dict[Column, _Block | None] = {}
     typed: dict[Column, Numbers] = {}

@@ -29,6 +29,7 @@ from hexlearn_ontologies.records import Note, tally
 from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
 
 _ANNOTATION_KINDS = (Kind.GAF, Kind.GPAD)
+_UNLABELLED_KINDS = (Kind.FASTA, Kind.NPY)
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ def gather(
                 advice = "Give it with --labels, and the features with --data."
                 raise NoFeaturesError(str(wrong_kind(path, kind, advice)))
             own = read_annotations(path, kind, accepted)
+        elif kind in _UNLABELLED_KINDS and outside is None:
+            advice = (
+                "It holds no labels: add --labels FILE, with a GAF or a table of ids and labels."
+            )
+            raise wrong_kind(path, kind, advice)
         else:
             sheet = readers.read_sheet(path, kind, matcher, mulan_beside=labels is None)
             if mulan:
@@ -163,7 +169,7 @@ def _read_labels(path: StrPath, matcher: LabelMatcher | None, evidence: Evidence
     kind = sniff(path)
     if kind in _ANNOTATION_KINDS:
         return read_annotations(path, kind, evidence)
-    if kind in (Kind.MULAN_XML, Kind.FASTA, Kind.NPY):
+    if kind in (Kind.MULAN_XML, *_UNLABELLED_KINDS):
         raise wrong_kind(path, kind, "It gives no instance its labels. Name the data with --data.")
     sheet = readers.read_sheet(path, kind, matcher, mulan_beside=True)
     roles = assign_roles(sheet, matcher, find_labels=True, annotations=True)

@@ -12,18 +12,22 @@ from hexlearn.data.features import columns_like, read_features
 from hexlearn.data.gathering import Gathered, gather, read_ids, summarise
 from hexlearn.data.instances import Features, Instances, LabelledInstances, LabelSets, Targets
 from hexlearn.data.matching import LabelMatcher
+from hexlearn.data.readers.delimited import require_text_header
 from hexlearn.data.roles import assign_roles
 from hexlearn.data.targets import Matched, match_entries, no_labels, unlabelled_notes
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn_ontologies.errors import file_error
 from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Note, tally
-from hexlearn_ontologies.sniff import sniff
+from hexlearn_ontologies.sniff import Kind, sniff
 
 
 def read_instances(path: StrPath, *, like: Columns | None = None) -> Instances:
     """Read rows to predict. With ``like``, read just those columns, with their types then."""
-    sheet = readers.read_sheet(path, sniff(path), None, mulan_beside=like is None)
+    kind = sniff(path)
+    if kind is Kind.TABLE and like and like.texts and not like.width:
+        require_text_header(path, like.texts)
+    sheet = readers.read_sheet(path, kind, None, mulan_beside=like is None)
     trained = columns_like(sheet, like) if like else None
     roles = assign_roles(sheet, None, find_labels=False, features=trained)
     features = read_features(sheet, roles.features, like)
@@ -55,7 +59,7 @@ def load_labelled(
     """
     matcher = LabelMatcher(graph)
     gathered = gather(paths, labels, evidence, matcher, with_features=True, like=like)
-    matched = _match(gathered, matcher)
+    matched = _match(gathered, matcher, held_out=like is not None)
     features = gathered.features
     assert features is not None
     features, constant = (features, []) if like else _without_constant_words(features)
@@ -108,8 +112,8 @@ def _without_constant_words(features: Features) -> tuple[Features, list[Note]]:
     return replace(features, categorical=varied), tally("constant_columns", message, constant)
 
 
-def _match(gathered: Gathered, matcher: LabelMatcher) -> Matched:
-    matched = match_entries(gathered.entries, matcher)
+def _match(gathered: Gathered, matcher: LabelMatcher, held_out: bool = False) -> Matched:
+    matched = match_entries(gathered.entries, matcher, held_out)
     if refusal := gathered.refusal or matched.refusal:
         raise file_error(gathered.source, refusal)
     return matched

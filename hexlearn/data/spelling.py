@@ -11,6 +11,9 @@ MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
 """Cells that stand for no value, in lower case."""
 
 _CASE_MATTERS_UP_TO = 2
+# Thai, Lao, Japanese and Chinese put no spaces between words. Eight such letters are about four.
+_UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_PROSE = 8
 
 
 def fold(value: str) -> str:
@@ -48,7 +51,13 @@ def match_names(wanted: Sequence[str], present: Iterable[str]) -> dict[str, str]
 
 def is_prose(cells: Sequence[str]) -> bool:
     """Return whether most cells are too long, or have too many words, for an id or a category."""
-    return 2 * sum(len(cell) > 64 or cell.count(" ") >= 3 for cell in cells) > len(cells)
+    return 2 * sum(map(_is_wordy, cells)) > len(cells)
+
+
+def _is_wordy(cell: str) -> bool:
+    if len(cell) > 64 or cell.count(" ") >= 3:
+        return True
+    return not cell.isascii() and len(_UNSPACED_LETTER.findall(cell)) >= _UNSPACED_PROSE
 
 
 def number_text(number: float) -> str:

@@ -57,8 +57,14 @@ def almost_nothing(matched: int, total: int, few: int = _FEW_INSTANCES) -> bool:
     return matched == 0 or (matched < _SMALL_SHARE * total and matched < few)
 
 
-def match_entries(entries: Sequence[Entry], matcher: LabelMatcher) -> Matched:
-    """Match every name. An instance that had labels and loses them all is left out."""
+def match_entries(
+    entries: Sequence[Entry], matcher: LabelMatcher, held_out: bool = False
+) -> Matched:
+    """Match every name. An instance that had labels and loses them all is left out.
+
+    Args:
+        held_out: The rows only measure a model, so adding their labels to the graph is no cure.
+    """
     graph = matcher.graph
     names = Counter(chain.from_iterable(dict.fromkeys(entry.labels or ()) for entry in entries))
     denied = Counter(chain.from_iterable(dict.fromkeys(entry.negatives) for entry in entries))
@@ -84,7 +90,7 @@ def match_entries(entries: Sequence[Entry], matcher: LabelMatcher) -> Matched:
     )
     notes = [
         Note("matched", len(rows), summary),
-        *_name_notes(names + denied, matcher),
+        *_name_notes(names + denied, matcher, held_out),
         *unlabelled_notes(entries),
         *tally(
             "no_label_left",
@@ -143,7 +149,7 @@ def no_labels(entries: Sequence[Entry]) -> str:
     return "no instance has a label. Fill in the labels, or give a file of them with --labels."
 
 
-def _name_notes(names: Counter[str], matcher: LabelMatcher) -> list[Note]:
+def _name_notes(names: Counter[str], matcher: LabelMatcher, held_out: bool) -> list[Note]:
     groups: dict[Way, Counter[str]] = {way: Counter() for way in _WAYS}
     for name, count in names.items():
         way, place = matcher.match(name)
@@ -158,7 +164,9 @@ def _name_notes(names: Counter[str], matcher: LabelMatcher) -> list[Note]:
             name[:80] + (_suggestion(name, matcher) if way == "unknown" else "")
             for name, _ in group.most_common(3)
         )
-        if way == "unknown" and not any(map(ONTOLOGY_ID.fullmatch, group)):
+        if way == "unknown" and held_out:
+            message = "Dropped {} annotation(s) to labels that the model does not have."
+        elif way == "unknown" and not any(map(ONTOLOGY_ID.fullmatch, group)):
             message += " To keep them, give build-hex this data and --add-labels."
         notes.append(Note(code, group.total(), message.format(f"{group.total():,}"), examples))
     return [note for note in notes if note.count]

@@ -196,3 +196,27 @@ def test_obsolete_stanzas_among_new_terms_are_counted(write):
     stanzas = "[Term]\nid: X:1\nname: lute\n\n[Term]\nid: X:2\nname: old\nis_obsolete: true\n"
     terms, notes = read_terms(write("new.obo", stanzas))
     assert ([term.name for term in terms], counts(notes)) == (["lute"], {"obsolete_terms": 1})
+
+
+def test_a_script_without_spaces_is_text_under_any_name(write, zoo):
+    table = "内容,labels\n这只狗整天都在院子里叫,dog\n猫が一日中ソファで寝ている,cat\n"
+    assert [*load_labelled([write("t.csv", table)], zoo).features.texts] == ["内容"]
+    named = "姓名,x,labels\n张伟,1,dog\n欧阳修文,2,cat\n"
+    assert load_labelled([write("u.csv", named)], zoo).ids == ("张伟", "欧阳修文")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["it barks at the door", "it purrs all day long", "it flies out to sea"],
+        ["good dog", "it purrs, and then it sleeps", "it flies out to sea"],
+        [PROTEIN * 2, OTHER * 2],
+    ],
+)
+def test_the_first_text_of_a_bare_list_is_never_taken_for_a_header(write, lines):
+    listed = "".join(f"{line}\n" for line in lines)
+    with_header = write("a.txt", f"text\n{listed}")
+    like = Columns.fit(read_instances(with_header).features)
+    with pytest.raises(HexlearnError, match="a line that says only: text"):
+        read_instances(write("b.txt", listed), like=like)
+    assert documents(read_instances(with_header, like=like), like) == lines

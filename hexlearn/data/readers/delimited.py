@@ -1,7 +1,7 @@
 """CSV and TSV: a table with a header, or a list of ids and terms without one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -57,6 +57,21 @@ def read_delimited(path: StrPath, matcher: LabelMatcher | None) -> Sheet:
             cause = "a column holds values and has no name. Name it, or remove it."
             raise file_error(path, cause, table.header_line)
     return Sheet(path, len(lines), columns, lines, notes=[*table.notes, *notes])
+
+
+def require_text_header(path: StrPath, trained: Sequence[str]) -> None:
+    """Refuse a table of texts in which nothing shows that the first row is a header.
+
+    A text column may have another name than in training, so the first text would pass for one.
+    """
+    table = read_table(path, headers.KNOWN_NAMES)
+    known = {*headers.KNOWN_NAMES, *headers.POSSIBLE_TEXT_NAMES, *map(name_key, trained)}
+    if not any(name_key(cell) in known or headers.is_id_name(cell) for cell in table.header):
+        raise file_error(
+            path,
+            f"no row names the column {trained[0]!r} of the training data. Start the file with a "
+            f"header; for one text on each line, that is a line that says only: {trained[0]}",
+        )
 
 
 def _cells(pieces: list[str]) -> list[str]:
