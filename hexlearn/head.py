@@ -146,10 +146,11 @@ class HexLoss(nn.Module):
         self._settings = Settings(constraint_weight=constraint_weight)
         self._on_device: dict[torch.device, ConstraintLoss] = {}
 
-    def forward(self, logits: Tensor, targets: Tensor) -> Tensor:
+    def forward(self, logits: Tensor, targets: Tensor | np.ndarray) -> Tensor:
         """Return the loss. `targets` are 0 or 1 and include ancestors, as `binarize` gives them."""
         (head,), device = self._head, logits.device
         _check_width("logits", logits, head.graph)
+        targets = targets if isinstance(targets, Tensor) else torch.tensor(targets)
         if targets.shape != logits.shape:
             raise HexlearnError(
                 f"The targets have the shape {tuple(targets.shape)} and the logits "

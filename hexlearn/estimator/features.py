@@ -1,6 +1,6 @@
 """Read ``X``: an array, a sparse matrix, a DataFrame, or texts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,9 @@ def read_table(
             f"X is {'None' if table is None else 'one string'}. Give an array, a DataFrame or a "
             "list of texts. Files are read by the command line, or by pandas."
         )
+    if isinstance(table, Iterator):
+        table = list(table)
+    _check_rows(table)
     own_names = column_names(table)
     if own_names is not None:
         columns = [as_column(*pair) for pair in zip(own_names, _series(table), strict=True)]
@@ -94,6 +97,17 @@ def input_order(columns: Columns) -> list[str] | None:
         return numbered or None
     kinds = (columns.numeric_names, columns.categories, columns.texts)
     return names if sum(map(bool, kinds)) == 1 else None
+
+
+def _check_rows(table: Any) -> None:
+    """Name two slips with texts that NumPy would report as a bad shape."""
+    if not (isinstance(table, list | tuple) or getattr(table, "ndim", 0) == 1):
+        return
+    if not len(table):
+        raise HexlearnError("X has no rows. Give at least one.")
+    lists = [row for row in table if isinstance(row, list | tuple)]
+    if len({*map(len, lists)}) > 1 and all(isinstance(cell, str) for row in lists for cell in row):
+        raise HexlearnError("X holds lists of words. Give each row as one text: ' '.join(words).")
 
 
 def _numbered(count: int) -> list[str]:

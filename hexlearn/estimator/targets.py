@@ -25,6 +25,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn_ontologies.errors import HexlearnError
 
 _FORMS = "Give a list of labels for each row, or a matrix of 0 and 1 with a column for each label."
+_TOO_MANY_FOR_CHANCE = 10
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,7 @@ def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> L
         columns = [*map(str, range(width))]
     elif width == len(graph.labels):
         columns = list(graph.labels)
+        _warn_if_sorted(matrix, graph)
     else:
         raise HexlearnError(
             f"y has {width:,} column(s), and the graph has {len(graph.labels):,} labels. Give one "
@@ -180,6 +182,24 @@ def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> L
     places = matrix.indices.tolist()
     rows = [[columns[i] for i in places[a:b]] for a, b in pairwise(matrix.indptr.tolist())]
     return Labels(rows, columns, numbered=names is None, dtype=matrix.dtype)
+
+
+def _warn_if_sorted(matrix: sparse.csr_array, graph: HexGraph) -> None:
+    """Notice the columns of ``MultiLabelBinarizer``, which are as many but in another order."""
+    pairs, columns = graph.minimal_implications.pairs, sparse.csc_array(matrix, dtype=bool)
+
+    def broken(pairs: NDArray) -> bool:
+        return bool((columns[:, pairs[:, 0]] > columns[:, pairs[:, 1]]).nnz)
+
+    if not broken(pairs):
+        return
+    if_sorted = np.argsort(np.argsort(graph.labels))[pairs]
+    if not broken(if_sorted) and columns[:, if_sorted[:, 0]].nnz >= _TOO_MANY_FOR_CHANCE:
+        warnings.warn(
+            "The columns of y are read in the order of graph.labels, but they fit the graph in "
+            "alphabetical order, as MultiLabelBinarizer's do. Use hexlearn.binarize(y, graph).",
+            stacklevel=5,
+        )
 
 
 def _cells(given: Any, graph: HexGraph | None) -> Labels:
