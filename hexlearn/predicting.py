@@ -25,6 +25,7 @@ from hexlearn_ontologies.records import Note, Term, tally
 DEFAULT_TOP_K = 100
 _PLACEMENTS_SHOWN = 10
 _NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
+_UNIPROT_HEADER = re.compile(r"(?:sp|tr)\|")
 
 Blocks = Iterator[tuple[Scores, Sets]]
 
@@ -138,7 +139,14 @@ def write_submission(
     names = [*rows.ids, *(labels[place] for place in np.flatnonzero(used))]
     spaced = [name for name in names if len(name.split()) != 1]
     absent = [rows.ids[row] for row in np.flatnonzero(lines == 0).tolist()]
+    wrapped = [id_ for id_ in rows.ids if _UNIPROT_HEADER.match(id_)]
     notes = (
+        *tally(
+            "ids_not_accessions",
+            "{} target(s) are named as in UniProt's FASTA files. CAFA's tools match ids letter for "
+            "letter: if the truth has bare accessions, cut the headers down to those.",
+            wrapped,
+        ),
         *tally("targets_not_listed", "{} target(s) have no score high enough to list.", absent),
         *tally("ids_with_spaces", "{} id(s) hold a space, where CAFA's tools split lines.", spaced),
     )

@@ -125,6 +125,8 @@ def check_values(values: Mapping[str, Any]) -> None:
             valid, wanted = isinstance(value, bool), "true or false"
         if not valid:
             close = difflib.get_close_matches(str(value), rules.get("choices", ()), 1)
+            if name == "encoder" and "/" in str(value) and not str(value).startswith(PRETRAINED):
+                close = [f"{PRETRAINED}{value}"]
             hint = f" Did you mean '{close[0]}'?" if close else ""
             raise HexlearnError(f"The setting '{name}' must be {wanted}, not {value!r}.{hint}")
 

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import io
 import json
 import signal
 import sys
@@ -134,6 +135,9 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
         for note in notes:
             progress.say(str(note))
         data = {**result.data, "notes": [asdict(note) for note in notes]}
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # On Windows, output that goes to a file has a code page that lacks most letters.
+            sys.stdout.reconfigure(errors="backslashreplace")
         click.echo(json.dumps(_without_nan(data)) if as_json else result.text)
 
     return run

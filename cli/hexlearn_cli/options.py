@@ -46,6 +46,12 @@ def model_words(path: str) -> str:
     return "" if path == "model" else f" --model {shlex.quote(path)}"
 
 
+def label_words(sources: "Sources") -> list[str]:
+    """Return what a suggested command needs to read labels as this run did."""
+    words = ["--labels", str(sources.labels)] if sources.labels else []
+    return words + ([] if sources.evidence == "experimental" else ["--evidence", sources.evidence])
+
+
 def _one_of(names: tuple[str, ...]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     return lambda context, option, typed: [name for name in names if name.startswith(typed)]
 
@@ -141,5 +147,10 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str,
     # HiddeN is for labels with no known hierarchy, so it does not ask for one.
     optional = chosen.get("preset", "").startswith("hidden") and options["data"] and not named_graph
     absent = options["no_hex"] or (optional and not Path(options["graph"]).exists())
+    if options["data"] and not (absent or named_graph or Path(options["graph"]).exists()):
+        raise HexlearnError(
+            f"{options['graph']}: there is no HEX graph here. Make it with: hexlearn build-hex "
+            "ONTOLOGY. If the labels have no ontology, add --no-hex."
+        )
     files = (options[name] for name in ("data", "valid", "labels", "evidence"))
     return Sources(None if absent else options["graph"], *files), chosen

@@ -1,5 +1,6 @@
 """``hexlearn train``."""
 
+import shlex
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import model_words, read_training_options, training_options
+from hexlearn_cli.options import label_words, model_words, read_training_options, training_options
 
 if TYPE_CHECKING:
     from hexlearn.model.trained import Model
@@ -46,10 +47,10 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
         raise click.exceptions.Exit(1) from None
     if model is None:
         raise click.exceptions.Exit(0)
-    return summarise(model, output)
+    return _summarise(model, output, label_words(sources))
 
 
-def summarise(model: "Model", output: str) -> Result:
+def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
     """Say what a model learned from, and how well."""
     constraints, kept = model.constraints, model.constraints.kept
     counts = {
@@ -70,7 +71,7 @@ def summarise(model: "Model", output: str) -> Result:
     else:
         rows, trained, metric = model.targets.shape[0], len(model.consistency.scored), "mAP"
         lines = [f"Wrote {output}: learned {trained:,} of {labels:,} labels from {rows:,} rows."]
-        following = f"hexlearn evaluate FILE{where}"
+        following = shlex.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
     if model.metrics:
         own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
         lines.append(f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies.")
@@ -79,15 +80,12 @@ def summarise(model: "Model", output: str) -> Result:
     for kind, holding in (("implications", nested), ("exclusions", apart)):
         share, rest = counts[f"kept_{kind}"], counts[f"withheld_{kind}"]
         in_balls = f"; {holding:,} of the kept hold in the balls" if holding is not None else ""
-        lines.append(f"{kind.title()}: {share:,} kept, {rest:,} withheld{in_balls}.")
+        if share or rest:
+            lines.append(f"{kind.title()}: {share:,} kept, {rest:,} withheld{in_balls}.")
     if model.targets is None:
         lines.append("Text is fitted to rank parents, so few balls nest. Predictions obey all.")
     else:
-        lines.append(
-            f"Predictions obey the kept implications, "
-            f"{len(constraints.mined):,} found in the rows, "
-            f"and {len(constraints.enforced):,} exclusion(s)."
-        )
+        lines += _guarantees(model)
     data = {
         "output": output,
         "rows": rows,
@@ -105,3 +103,25 @@ def summarise(model: "Model", output: str) -> Result:
         "settings": asdict(model.settings),
     }
     return Result("\n".join([*lines, f"Next: {following}"]), data, model.notes)
+
+
+def _guarantees(model: "Model") -> list[str]:
+    """Say what no prediction breaks, and why that is less than a user may expect."""
+    constraints = model.constraints
+    given, exclusions = constraints.kept.asserted_implications, constraints.kept.asserted_exclusions
+    parts = [
+        f"{len(edges):,} {what}"
+        for edges, what in (
+            (given, "kept implication(s)"),
+            (constraints.mined, "implication(s) found in the rows"),
+            (constraints.enforced, "exclusion(s)"),
+        )
+        if len(edges)
+    ]
+    lines = [f"Predictions obey {', '.join(parts) or 'no constraint'}."]
+    if len(constraints.enforced) < len(exclusions):
+        lines.append("An assumed exclusion is enforced only where enough rows bear it out.")
+    no_hierarchy = not (len(model.graph.asserted_implications) or len(constraints.mined))
+    if no_hierarchy and model.settings.mine_implications:
+        lines.append("Found no hierarchy. One shows only where rows list their general labels too.")
+    return lines

@@ -7,7 +7,7 @@ import click
 
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import read_training_options, training_options
+from hexlearn_cli.options import label_words, read_training_options, training_options
 
 if TYPE_CHECKING:
     from hexlearn.training.runs.from_files import Sources
@@ -64,8 +64,6 @@ def _train_command(sources: "Sources", config: str) -> str:
         ("--hex", sources.graph != "hex.json" and sources.graph),
         *(("--data", path) for path in sources.data),
         ("--valid", sources.valid),
-        ("--labels", sources.labels),
-        ("--evidence", sources.evidence != "experimental" and sources.evidence),
     ):
         words += [option, str(value)] if value else []
-    return shlex.join(words)
+    return shlex.join(words + label_words(sources))

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.validation import describe
 from hexlearn_ontologies.errors import HexlearnError
 from hexlearn_ontologies.identifiers import short_id
 
+_LEAST_LIKENESS = 0.8
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -57,6 +59,9 @@ class LabelFinder:
             )
         close = [graph.labels[place] for place in named[:1]]
         close = close or difflib.get_close_matches(text, graph.labels, 1)
+        if not close:
+            names = difflib.get_close_matches(_plain(text), self._by_name, 1, _LEAST_LIKENESS)
+            close = [describe(graph.terms[self._by_name[key][0]]) for key in names]
         hint = f"Did you mean {close[0]}?" if close else "Spell it as hexlearn export does."
         raise UnknownLabelError(f"'{text}' is not the id of a label in the model's graph. {hint}")
 

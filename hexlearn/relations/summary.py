@@ -31,11 +31,11 @@ def recovery_table(report: Report) -> dict[str, dict[str, float]]:
 
 
 def fallback(kind: str, report: Report) -> list[str]:
-    """Say why the geometry alone ranks this kind, if it does."""
+    """Say why no fitted ranker orders this kind, if none does."""
     if report.method == "uncalibrated":
         return [
-            f"Too little to calibrate {kind}s on ({report.hidden:,} hidden): "
-            "the geometry ranks them, and their confidence, at most 0.5, is only an order."
+            f"The {kind}s could not be calibrated ({report.hidden:,} known to test on): "
+            "their confidence, at most 0.5, is only an order."
         ]
     if report.method == "geometry":
         return [f"Reranking did not beat the geometry, so the geometry ranks the {kind}s."]
