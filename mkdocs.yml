@@ -38,6 +38,6 @@ nav:
       - File formats: formats.md
   - Background:
       - Method: method.md
-      - HiddeN: hidden.md
+      - No hierarchy, and HiddeN: hidden.md
       - Benchmarks: benchmarks.md
       - Architecture: architecture.md

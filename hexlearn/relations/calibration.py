@@ -51,6 +51,7 @@ class Report:
     geometry: Recovery | None = None
     baseline: Recovery | None = None
     baseline_name: str = ""
+    geometry_name: str = "geometry"
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,8 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View, hedge: float = 0
     names, simple = zip(*(kind.baseline(each.view, each.pairs) for each in cases), strict=True)
     geometry = measure(plain)
     report = Report("uncalibrated", hidden, geometry, geometry, measure(simple), names[0])
+    if cases[0].view.targets is not None:
+        report = replace(report, geometry_name="rows and geometry")
 
     examples = _Examples(cases, hedge)
     if not examples.can_fit():

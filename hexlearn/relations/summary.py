@@ -14,7 +14,7 @@ def recovery_table(report: Report) -> dict[str, dict[str, float]]:
     """Return the figures by method and by heading, or nothing if too few edges were hidden."""
     methods = {
         "this ranking": report.ranking,
-        "geometry": report.geometry,
+        report.geometry_name: report.geometry,
         report.baseline_name: report.baseline,
     }
     return {
@@ -38,7 +38,7 @@ def fallback(kind: str, report: Report) -> list[str]:
             "their confidence, at most 0.5, is only an order."
         ]
     if report.method == "geometry":
-        return [f"Reranking did not beat the geometry, so the geometry ranks the {kind}s."]
+        return [f"Reranking did no better, so the {kind}s are ranked by {report.geometry_name}."]
     return []
 
 
