@@ -223,9 +223,8 @@ class InstanceLearner:
         settings, device = self.settings, rows.device
         counts = torch.from_numpy(label_counts(targets)).to(device)
         if isinstance(self._constraints, CooccurrenceLoss):
-            return Vectors(first_vectors(len(counts), self._constraints, settings, device))(
-                torch.arange(len(counts), device=device)
-            )
+            vectors = first_vectors(len(counts), self._constraints, settings, device)
+            return vectors, vectors.new_zeros(len(counts))
         directions = unit(torch.randn(len(counts), settings.dim, device=device))
         # A root is also counted in rows that say nothing else of its namespace.
         offsets = offsets_from_frequencies(counts.minimum(rows), rows, settings.temperature)
