@@ -60,7 +60,7 @@ def test_an_earlier_graph_is_a_source_too(hexlearn, cases):
     [
         (None, "no such file"),
         (b"", "empty"),
-        (gzip.compress(b"[Term]\nid: A:1\n" * 99)[:-12], "cut short"),
+        (gzip.compress(b"[Term]\nid: A:1\n" * 99, mtime=0)[:-12], "cut short"),
         (b"<!DOCTYPE html><html>404</html>", "web page"),
         (b">P1\nMKV\n", "FASTA"),
         (b"[Term]\nid: A:1\nis_a: A:2\n[Term]\nid: A:2\nis_a: A:1\n", "cycle"),

@@ -88,7 +88,7 @@ def test_every_format_gives_the_same_data(tmp_path, write, zoo, label_sets, form
     path = tmp_path / "set_embeds"
     FORMATS[form](path)
     if packed:
-        path.write_bytes(gzip.compress(path.read_bytes()))
+        path.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     terms = write("terms.tsv", "c\tcat\nb\tdog\nz\tdog\nb\tcat\na\tdog\n")
     data = load_labelled([path], zoo, labels=terms if form in WITHOUT_LABELS else None)
     assert label_sets(data.ids, data.targets, zoo) == dict(zip(IDS, map(set, LABELS), strict=True))

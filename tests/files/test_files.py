@@ -1,5 +1,6 @@
 import gzip
 import os
+from functools import partial
 
 import pytest
 
@@ -11,7 +12,7 @@ TEXT = "id,name\r\n1,café \u2013 crème\r2,naïve\n3,É"
 LINES = [(1, "id,name"), (2, "1,café \u2013 crème"), (3, "2,naïve"), (4, "3,É")]
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("pack", [bytes, partial(gzip.compress, mtime=0)], ids=["plain", "gzip"])
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
@@ -31,8 +32,8 @@ def test_a_windows_byte_far_into_the_file(tmp_path):
     ("content", "cause"),
     [
         (b"", "is empty"),
-        (gzip.compress(b""), "is empty"),
-        (gzip.compress(b"line\n" * 1000)[:-12], "cut short"),
+        (gzip.compress(b"", mtime=0), "is empty"),
+        (gzip.compress(b"line\n" * 1000, mtime=0)[:-12], "cut short"),
         (b"\x1f\x8bnot gzip at all", "damaged"),
         ("id,name\n1,собака\n".encode("cp1251"), "Save it as UTF-8"),
         ("id,name\n".encode("utf-16")[:-1], "Save it as UTF-8"),
@@ -67,7 +68,7 @@ def test_line_length_limit(tmp_path, monkeypatch):
 
 def test_size_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BYTES", 100)
-    for content in (b"x" * 101, gzip.compress(b"x" * 101)):
+    for content in (b"x" * 101, gzip.compress(b"x" * 101, mtime=0)):
         (tmp_path / "large").write_bytes(content)
         with pytest.raises(HexlearnError, match="larger than the limit"):
             list(read_lines(tmp_path / "large"))
@@ -76,7 +77,7 @@ def test_size_limit(tmp_path, monkeypatch):
 def test_expansion_is_refused_before_any_parsing(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
     path = tmp_path / "bomb.gz"
-    path.write_bytes(gzip.compress(b"\n" * 2**23))
+    path.write_bytes(gzip.compress(b"\n" * 2**23, mtime=0))
     with pytest.raises(HexlearnError, match="300 times its size"), open_binary(path):
         pytest.fail("the stream was handed out")
 
@@ -84,6 +85,6 @@ def test_expansion_is_refused_before_any_parsing(tmp_path, monkeypatch):
 def test_expansion_is_refused_when_the_stated_size_is_small(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 2**20)
     path = tmp_path / "members.gz"
-    path.write_bytes(gzip.compress(b"\n" * 2**23) + gzip.compress(b"x"))
+    path.write_bytes(gzip.compress(b"\n" * 2**23, mtime=0) + gzip.compress(b"x", mtime=0))
     with pytest.raises(HexlearnError, match="300 times its size"), open_binary(path) as stream:
         stream.read()

@@ -44,7 +44,7 @@ TEXTS = [
 @pytest.mark.parametrize(("kind", "text"), TEXTS)
 def test_text_formats_whatever_the_name(tmp_path, kind, text):
     path = tmp_path / "file.obo"
-    contents = [text.encode(), gzip.compress(text.replace("\n", "\r\n").encode())]
+    contents = [text.encode(), gzip.compress(text.replace("\n", "\r\n").encode(), mtime=0)]
     if kind is not Kind.LFS_POINTER:
         contents += [text.encode("utf-16"), text.encode("utf-8-sig")]
     for content in contents:

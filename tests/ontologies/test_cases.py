@@ -22,7 +22,7 @@ EXPECTED = {
 }
 SAVINGS = {
     "as it is": str.encode,
-    "gzipped": lambda text: gzip.compress(text.encode()),
+    "gzipped": lambda text: gzip.compress(text.encode(), mtime=0),
     "CRLF and a byte-order mark": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "stray space": lambda text: ("\n" + text.replace("\n", "  \n\t")).rstrip().encode(),
