@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hexlearn.building import build_hex
+    from hexlearn.errors import HexlearnError
     from hexlearn.estimator.classifier import HexClassifier
     from hexlearn.estimator.targets import binarize
     from hexlearn.graph.hexgraph import HexGraph
-    from hexlearn_ontologies.errors import HexlearnError
 
 __all__ = ["HexClassifier", "HexGraph", "HexlearnError", "binarize", "build_hex"]
 
 _HOMES = {
     "HexClassifier": "hexlearn.estimator.classifier",
     "HexGraph": "hexlearn.graph.hexgraph",
-    "HexlearnError": "hexlearn_ontologies.errors",
+    "HexlearnError": "hexlearn.errors",
     "binarize": "hexlearn.estimator.targets",
     "build_hex": "hexlearn.building",
 }

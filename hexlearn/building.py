@@ -7,18 +7,18 @@ from itertools import compress
 from os import PathLike
 from typing import Any
 
+from hexlearn.errors import HexlearnError, file_error, tally
 from hexlearn.graph import assumptions
 from hexlearn.graph.assembly import as_records, assemble
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.merging import merge, respell
 from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, sniff
 from hexlearn.progress import SILENT, Progress
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.reading import read_object, read_ontology
-from hexlearn_ontologies.records import Ontology, Term, is_named, tally
-from hexlearn_ontologies.sniff import Kind, sniff
+from hexlearn_ontologies.records import Ontology, Term, is_named
 
 _EXCLUSIONS = ("declared", "siblings", "cooccurrence", "none")
 
@@ -71,7 +71,7 @@ def build_hex(
         sources, data_files = [], [*sources, *data_files]
         exclusions = exclusions or "cooccurrence"
     elif exclusions == "cooccurrence" and not (data_files or labels):
-        data_files = [one for one in sources if _is_path(one) and sniff(one) is Kind.ARFF]
+        data_files = [one for one in sources if _is_path(one) and sniff(one) is FileFormat.ARFF]
     if not all(map(_is_path, data_files)):
         raise HexlearnError("Labelled data is read from files. Pass their paths.")
     has_data = bool(data_files or labels)
@@ -162,7 +162,7 @@ def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
     if not isinstance(source, str | PathLike):
         return read_object(source)
     with progress.task(f"Reading {source}"):
-        if sniff(source) is Kind.HEX_JSON:
+        if sniff(source) is FileFormat.HEX_JSON:
             return _read(HexGraph.load(source), keep_assumed, progress)
         return read_ontology(source)
 

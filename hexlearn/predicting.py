@@ -9,18 +9,18 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.features.inputs import Rows
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.graph.validation import describe
-from hexlearn.inputs.kinds import Rows
+from hexlearn.io.files import StrPath
+from hexlearn.io.outputs import atomic_file, atomic_text, spreadsheet_text
 from hexlearn.model.listing import Listing, TieOrder
 from hexlearn.model.submission import Submission
 from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.devices import choose_device
-from hexlearn.outputs import atomic_file, atomic_text, spreadsheet_text
 from hexlearn.progress import SILENT, Advance, Progress
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, Term, tally
+from hexlearn_ontologies.records import Term
 
 DEFAULT_TOP_K = 100
 _PLACEMENTS_SHOWN = 10
@@ -31,7 +31,7 @@ Blocks = Iterator[tuple[Scores, Sets]]
 
 
 @dataclass(frozen=True)
-class Request:
+class PredictionOptions:
     """How to predict, and for a table or a submission, which labels to list."""
 
     raw: bool = False
@@ -55,14 +55,14 @@ def predict_blocks(model: Model, rows: Rows, raw: bool = False, device: str = "a
     """Yield the scores and the predicted sets of a few rows at a time."""
     where = choose_device(device)
     if rows.terms and not raw:
-        from hexlearn.relations.placement import place_terms  # instances need no scikit-learn
+        from hexlearn.relations.placement import place_terms
 
         return place_terms(model, rows)
     return model.on(where).predict_blocks(rows.matrix, raw)
 
 
 def write_arrays(
-    model: Model, rows: Rows, path: StrPath, request: Request, progress: Progress = SILENT
+    model: Model, rows: Rows, path: StrPath, request: PredictionOptions, progress: Progress = SILENT
 ) -> Written:
     """Write every score as ``.npz``."""
     count, size = len(rows.ids), len(model.graph.labels)
@@ -82,7 +82,7 @@ def write_arrays(
 
 
 def write_table(
-    model: Model, rows: Rows, path: StrPath, request: Request, progress: Progress = SILENT
+    model: Model, rows: Rows, path: StrPath, request: PredictionOptions, progress: Progress = SILENT
 ) -> Written:
     """Write each row's best labels, by falling score."""
     terms, start, predicted, listed, shown = model.graph.terms, 0, 0, 0, 0
@@ -113,7 +113,7 @@ def write_table(
 
 
 def write_submission(
-    model: Model, rows: Rows, path: StrPath, request: Request, progress: Progress = SILENT
+    model: Model, rows: Rows, path: StrPath, request: PredictionOptions, progress: Progress = SILENT
 ) -> Written:
     """Write CAFA's ``target``, ``term`` and ``score``, with each term's ancestors before it."""
     if repeated := [id_ for id_, count in Counter(rows.ids).items() if count > 1]:
@@ -156,7 +156,7 @@ def write_submission(
 WRITERS = {"tsv": write_table, "npz": write_arrays, "cafa": write_submission}
 
 
-def _listings(model: Model, rows: Rows, request: Request) -> Iterator[Listing]:
+def _listings(model: Model, rows: Rows, request: PredictionOptions) -> Iterator[Listing]:
     if not rows.terms:
         placed = model.on(choose_device(request.device))
         return placed.best_labels(rows.matrix, request.top_k, request.raw)

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath, open_text
+from hexlearn.errors import HexlearnError, file_error
+from hexlearn.io.files import StrPath, open_text
 
 PRESETS = (
     "default",

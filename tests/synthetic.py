@@ -10,7 +10,7 @@ from scipy import sparse
 
 from hexlearn import HexGraph
 from hexlearn.data.instances import Features, LabelledInstances
-from hexlearn.training.stages.problem import Problem
+from hexlearn.training.splits import Splits
 from hexlearn_ontologies.records import Term
 
 CPU = torch.device("cpu")
@@ -58,20 +58,20 @@ def clusters(graph, rows=180, seed=0):
     return instances(features, np.eye(len(graph.labels))[chosen])
 
 
-def problem(graph=None, **options):
+def splits(graph=None, **options):
     graph = graph or tree()
-    return Problem.of(graph, clusters(graph, **options), None, {})
+    return Splits.of(graph, clusters(graph, **options), None, {})
 
 
-def namespaced_problem():
+def namespaced_splits():
     """Each group is a namespace, so every row leaves two of them unknown."""
     graph = tree()
     terms = [Term(label, namespace=label[:2] * (label != "top")) for label in graph.labels]
     edges = graph.asserted_implications, graph.asserted_exclusions
-    return problem(graph.validated(terms, *edges), rows=60)
+    return splits(graph.validated(terms, *edges), rows=60)
 
 
-def text_problem(encoder):
+def text_splits(encoder):
     """Each row is a sentence of its leaf's name among filler."""
     graph = tree()
     data = clusters(graph, rows=60)
@@ -79,7 +79,7 @@ def text_problem(encoder):
         f"this one is a {graph.labels[leaf]} " + "indeed " * leaf for leaf in data.targets.indices
     ]
     features = Features(np.zeros((60, 0)), texts={"text": np.array(texts, object)})
-    return Problem.of(graph, replace(data, features=features), None, {"encoder": encoder})
+    return Splits.of(graph, replace(data, features=features), None, {"encoder": encoder})
 
 
 @st.composite

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from hexlearn_ontologies.errors import missing_extra
+from hexlearn.errors import missing_extra
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = [ROOT / "hexlearn", ROOT / "cli/hexlearn_cli", ROOT / "ontologies/hexlearn_ontologies"]

@@ -78,7 +78,7 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
         hexlearn build-hex --from-cooccurrence train.csv
     """
     from hexlearn import building
-    from hexlearn.outputs import check_writable
+    from hexlearn.io.outputs import check_writable
     from hexlearn_ontologies.records import is_named
 
     check_writable(output, inputs=[*sources, *options["data"], *filter(None, [options["labels"]])])

@@ -48,9 +48,9 @@ def check(
         raise click.UsageError("Give the file to check with --data, --labels or both.")
 
     from hexlearn.data.checking import check_data
+    from hexlearn.errors import HexlearnError
     from hexlearn.graph.hexgraph import HexGraph
-    from hexlearn.outputs import check_writable
-    from hexlearn_ontologies.errors import HexlearnError
+    from hexlearn.io.outputs import check_writable
 
     if output:
         check_writable(output, inputs=[*data, hex_path, *filter(None, [labels])])

@@ -15,9 +15,8 @@ from typing import Any
 
 import click
 
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.progress import SILENT, Advance, Progress
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
 
 _SECONDS_BETWEEN_LINES = 10.0
 

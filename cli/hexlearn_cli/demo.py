@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from hexlearn.errors import file_error
 from hexlearn.progress import Progress
 from hexlearn_cli.build_hex import build_hex
 from hexlearn_cli.console import Result, invoke, reporting
@@ -16,7 +17,6 @@ from hexlearn_cli.infer_relations import infer_relations
 from hexlearn_cli.predict import predict
 from hexlearn_cli.report import report
 from hexlearn_cli.train import train
-from hexlearn_ontologies.errors import file_error
 
 _STEPS = (
     (build_hex, "instruments.obo"),

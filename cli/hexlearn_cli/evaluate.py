@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hexlearn.errors import HexlearnError, file_error
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import (
@@ -17,7 +18,6 @@ from hexlearn_cli.options import (
     model_words,
     raw_option,
 )
-from hexlearn_ontologies.errors import HexlearnError, file_error
 
 if TYPE_CHECKING:
     from hexlearn.evaluation.measuring import Evaluation

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hexlearn.errors import HexlearnError
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_option, model_words
-from hexlearn_ontologies.errors import HexlearnError
 
 if TYPE_CHECKING:
     from hexlearn.relations.evidence import Suggestion
@@ -77,9 +77,9 @@ def infer_relations(
             f"--accept exports every accepted row and ranks nothing. Leave out --{option}."
         )
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.io.outputs import check_writable, choose_output
         from hexlearn.model.storage import load_model
-        from hexlearn.outputs import check_writable, choose_output
-        from hexlearn.relations import earlier, exports, inference, sheet, view
+        from hexlearn.relations import context, earlier, exports, inference, sheet
 
         output, format_ = choose_output(output, format_, "relations", exports.ENDINGS)
         if format_ != "tsv" and ("suspect" in options or "per_term" in options):
@@ -92,7 +92,7 @@ def infer_relations(
         model = load_model(model_path)
 
     if accept:
-        rows, notes = sheet.read_accepted(accept, view.facts_of(model.graph))
+        rows, notes = sheet.read_accepted(accept, context.facts_of(model.graph))
         found = inference.Inference(rows)
     else:
         sheets = [
@@ -101,7 +101,7 @@ def infer_relations(
         notes = [note for _, sheet_notes in sheets for note in sheet_notes]
         rejected = [entry.row for entries, _ in sheets for entry in entries]
         found = inference.infer_relations(
-            model, inference.Request(rejected=rejected, **options), progress
+            model, inference.ListOptions(rejected=rejected, **options), progress
         )
     with progress.task(f"Writing {output}"):
         written, left_out = exports.write_relations(found.rows, output, format_)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from hexlearn.errors import HexlearnError
 from hexlearn.settings import ENCODERS, PRESETS, PRETRAINED, read_config
-from hexlearn_ontologies.errors import HexlearnError
 
 if TYPE_CHECKING:
-    from hexlearn.training.runs.from_files import Sources
+    from hexlearn.training.dataset import Sources
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -135,7 +135,7 @@ def training_options(command: Command) -> Command:
 
 def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str, Any]]:
     """Return the files to learn from, and the settings that the user chose."""
-    from hexlearn.training.runs.from_files import Sources
+    from hexlearn.training.dataset import Sources
 
     named_graph = (
         click.get_current_context().get_parameter_source("graph") != ParameterSource.DEFAULT

@@ -2,11 +2,10 @@
 
 import click
 
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import device_option, model_option, model_words, raw_option
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
 
 
 @click.command(short_help="Predict consistent labels for instances, or place new terms.")
@@ -56,10 +55,10 @@ def predict(
     """
     with progress.task(f"Reading {model_path}"):
         from hexlearn import predicting
+        from hexlearn.io.outputs import check_writable, choose_output
         from hexlearn.model.storage import load_model
         from hexlearn.model.submission import MOST_TERMS
         from hexlearn.nn.devices import choose_device
-        from hexlearn.outputs import check_writable, choose_output
 
         cafa = format_ == "cafa"
         if cafa and top_k is not None and top_k > MOST_TERMS:
@@ -73,7 +72,7 @@ def predict(
     with progress.task(f"Reading {source}"):
         rows = model.inputs.read(source, where, progress)
     most = top_k or (MOST_TERMS if cafa else predicting.DEFAULT_TOP_K)
-    request = predicting.Request(raw, device, most, min_score or 0.0)
+    request = predicting.PredictionOptions(raw, device, most, min_score or 0.0)
     written = predicting.WRITERS[format_](model, rows, output, request, progress)
     notes = rows.notes + written.notes
     if format_ == "npz" and (top_k is not None or min_score is not None):

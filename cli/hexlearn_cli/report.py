@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
+from hexlearn.errors import HexlearnError, file_error
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import evidence_option, labels_option, model_option, model_words
-from hexlearn_ontologies.errors import HexlearnError, file_error
 
 
 @click.command(short_help="Write one web page about a model, with suggestions to review.")
@@ -60,15 +60,15 @@ def report(
             output, "the report is a web page: end its name in .html. --figures DIR writes images."
         )
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.io.outputs import check_writable
         from hexlearn.model.storage import load_model
-        from hexlearn.outputs import check_writable
         from hexlearn.report import contents, page
 
         images = page.figure_paths(figures) if figures else []
         for path in (output, *map(str, images)):
             check_writable(path)
         model = load_model(model_path)
-    gathered = contents.gather(model, contents.Request(**options), progress)
+    gathered = contents.gather(model, contents.ReportOptions(**options), progress)
     with progress.task(f"Writing {output}"):
         page.write_page(gathered, model_path, output)
         if figures:

@@ -37,12 +37,12 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
         torchrun --nproc-per-node 2 -m hexlearn_cli train --data train.arff
     """
     with progress.task("Loading torch"):
-        from hexlearn.training.learners.team import ShownElsewhereError
-        from hexlearn.training.runs import running
+        from hexlearn.training import run
+        from hexlearn.training.distributed import ShownElsewhereError
 
     sources, chosen = read_training_options(options)
     try:
-        model = running.train(sources, chosen, output, options["device"], resume, progress)
+        model = run.train(sources, chosen, output, options["device"], resume, progress)
     except ShownElsewhereError:
         raise click.exceptions.Exit(1) from None
     if model is None:

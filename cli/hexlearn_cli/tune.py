@@ -10,7 +10,7 @@ from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import label_words, read_training_options, training_options
 
 if TYPE_CHECKING:
-    from hexlearn.training.runs.from_files import Sources
+    from hexlearn.training.dataset import Sources
 
 
 @click.command(short_help="Search for the best settings on the validation rows.")
@@ -35,9 +35,9 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
         hexlearn tune --data train.arff --valid valid.arff --trials 30
     """
     with progress.task("Loading torch"):
-        from hexlearn.outputs import atomic_text, check_writable
+        from hexlearn.io.outputs import atomic_text, check_writable
         from hexlearn.settings import format_config
-        from hexlearn.training.runs import tuning
+        from hexlearn.training import tune as tuning
 
     sources, chosen = read_training_options(options)
     check_writable(output, inputs=sources.paths())

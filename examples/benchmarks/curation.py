@@ -20,15 +20,15 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from harness import Results, run
 from hexlearn import HexGraph, build_hex
-from hexlearn.constraints.hiding import Hidden
+from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
 from hexlearn.model.storage import load_model
 from hexlearn.relations import recovery
 from hexlearn.relations.calibration import calibrate, hide, trials_of
+from hexlearn.relations.context import context_of
 from hexlearn.relations.kinds import IMPLICATION
 from hexlearn.relations.pairwise import among, distinct
-from hexlearn.relations.view import view_of
 
 IS_A = ("--relations", "is_a")
 
@@ -93,12 +93,12 @@ def deleted_edges(source, folder):
     }
 
     model = load_model(folder / "model")
-    view = view_of(model)
-    pairs = IMPLICATION.candidates(view, 30)
+    context = context_of(model)
+    pairs = IMPLICATION.candidates(context, 30)
     places = np.array([truth.index[label] for label in model.graph.labels], np.int32)
 
-    def without_geometry(view, pairs):
-        columns = IMPLICATION.features(view, pairs)
+    def without_geometry(context, pairs):
+        columns = IMPLICATION.features(context, pairs)
         return {name: values for name, values in columns.items() if not name.startswith("geometry")}
 
     blind = replace(
@@ -107,11 +107,11 @@ def deleted_edges(source, folder):
         plain_score=lambda *given: IMPLICATION.baseline(*given)[1],
     )
     rankings = {
-        "geometry alone": IMPLICATION.plain_score(view, pairs),
+        "geometry alone": IMPLICATION.plain_score(context, pairs),
         "reranker without geometric features": calibrate(
-            blind, trials_of(model, view), view
-        ).confidences(view, pairs),
-        "name similarity": IMPLICATION.baseline(view, pairs)[1],
+            blind, trials_of(model, context), context
+        ).confidences(context, pairs),
+        "name similarity": IMPLICATION.baseline(context, pairs)[1],
     }
     return result | {
         name: filtered_ranks(truth, doomed, places[pairs], scores)
@@ -183,9 +183,9 @@ def withheld_funcat(data, closure, folder):
     files = ("--data", data / "train.arff.gz", "--valid", data / "valid.arff.gz")
     run(folder, "train", *files, "--sample-ratio", 0.3, "--closure", closure)
     model = load_model(folder / "model")
-    whole = view_of(model)
+    whole = context_of(model)
     assert not whole.wording.name_words.nnz
-    hidden = Hidden(model.constraints.withheld.asserted_implications.pairs, as_pairs([]))
+    hidden = HeldOutEdges(model.constraints.withheld.asserted_implications.pairs, as_pairs([]))
     trial = hide(whole, hidden, closure)
     report = asdict(calibrate(IMPLICATION, [trial], whole).report)
 
@@ -193,7 +193,7 @@ def withheld_funcat(data, closure, folder):
     pairs = as_pairs(np.argwhere(~np.eye(whole.size, dtype=bool)))
     found = among(pairs, hidden.implications)
     fair = found | ~whole.facts.implies(pairs)
-    shares = IMPLICATION.baseline(trial.view, pairs[fair])[1]
+    shares = IMPLICATION.baseline(trial.context, pairs[fair])[1]
     return {
         "withheld": len(hidden),
         "hexlearn": report["ranking"]["average_precision"],

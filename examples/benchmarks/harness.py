@@ -9,7 +9,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from hexlearn.outputs import atomic_text
+from hexlearn.io.outputs import atomic_text
 
 HEXLEARN = (sys.executable, "-m", "hexlearn_cli")
 BUILD_HEX = (*HEXLEARN, "build-hex", "--json", "--quiet")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import Results
 from hexlearn import metrics
-from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.from_instances import fit
 from hmc_methods import CPU, Benchmark
 
 CHANGES = {
@@ -33,14 +33,14 @@ CHANGES = {
 
 
 def measure(folder, change):
-    problem = Benchmark(folder, 0).problem
-    model = fit(problem, {"sample_ratio": 0.3, **change}, CPU)
-    scores, _ = model.predict(model.inputs.scaler.transform(problem.valid.matrix))
+    splits = Benchmark(folder, 0).splits
+    model = fit(splits, {"sample_ratio": 0.3, **change}, CPU)
+    scores, _ = model.predict(model.inputs.scaler.transform(splits.valid.matrix))
     kept, withheld = model.constraints.kept, model.constraints.withheld
     total = len(kept.asserted_implications) + len(kept.asserted_exclusions)
     return {
         "mAP": model.validation,
-        "HCV": metrics.hierarchy_violation(scores, problem.graph),
+        "HCV": metrics.hierarchy_violation(scores, splits.graph),
         "kept hold": sum(model.count_holding(kept)) / total,
         "withheld nest": model.count_holding(withheld)[0] / len(withheld.asserted_implications),
     }

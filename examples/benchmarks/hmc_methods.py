@@ -12,16 +12,16 @@ from hexlearn import build_hex, metrics
 from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import measure
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
-from hexlearn.inputs.architecture import build_perceptron
+from hexlearn.nn.encoders import build_perceptron
 from hexlearn.nn.losses import membership_loss
 from hexlearn.progress import SILENT
-from hexlearn.training.learners.batches import Batches
-from hexlearn.training.learners.loop import Stopping, run_epochs
-from hexlearn.training.learners.optimiser import Optimiser
-from hexlearn.training.stages import presets
-from hexlearn.training.stages.from_instances import fit
-from hexlearn.training.stages.judge import Judge
-from hexlearn.training.stages.problem import Prepared, Problem
+from hexlearn.training import defaults
+from hexlearn.training.batches import Batches
+from hexlearn.training.from_instances import fit
+from hexlearn.training.loop import EarlyStopping, run_epochs
+from hexlearn.training.optimiser import Optimiser
+from hexlearn.training.splits import Splits, TrainingSet
+from hexlearn.training.validation import Validator
 
 CPU = torch.device("cpu")
 
@@ -35,9 +35,9 @@ class Benchmark:
             load_labelled([path], self.graph) if path.exists() else None
             for path in (folder / f"{part}.arff.gz" for part in ("train", "valid", "test"))
         )
-        self.problem = Problem.of(self.graph, train, valid, {"seed": seed})
-        self.all_rows = self.problem.all_rows()
-        self.test = self.problem.columns.encode(test.features)
+        self.splits = Splits.of(self.graph, train, valid, {"seed": seed})
+        self.all_rows = self.splits.all_rows()
+        self.test = self.splits.columns.encode(test.features)
         self.truth = self.graph.close(test.targets).toarray()
 
     def score(self, scores):
@@ -47,7 +47,7 @@ class Benchmark:
 
 def train_and_test(benchmark, chosen):
     """Do what hexlearn train and hexlearn evaluate do, with and without --raw."""
-    graph, truth, model = benchmark.graph, benchmark.truth, fit(benchmark.problem, chosen, CPU)
+    graph, truth, model = benchmark.graph, benchmark.truth, fit(benchmark.splits, chosen, CPU)
     matrix, kept = model.inputs.scaler.transform(benchmark.test), model.constraints.kept
     (scores, sets), (raw_scores, raw_sets) = model.predict(matrix), model.predict(matrix, raw=True)
     children, parents = kept.asserted_implications.pairs.T
@@ -82,8 +82,10 @@ def frequencies(benchmark):
 
 def extra_trees(benchmark):
     """100 trees, with leaves of 5 rows where rows carry several paths and of 1 where not."""
-    shape = benchmark.problem.shape({})
-    rows = Prepared.of(benchmark.problem, benchmark.all_rows, presets.for_instances({}, shape)[0])
+    shape = benchmark.splits.shape({})
+    rows = TrainingSet.of(
+        benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape)[0]
+    )
     seen = np.flatnonzero(label_counts(rows.targets))
     scores = np.zeros(benchmark.truth.shape, np.float32)
     # In batches of trees, since each holds a value for every label in every node.
@@ -140,17 +142,21 @@ class LinearHead:
 
 
 def linear_head(benchmark):
-    problem = benchmark.problem
-    settings = presets.for_instances(
-        {"sample_ratio": 0.0, "mine_implications": False}, problem.shape({})
+    splits = benchmark.splits
+    settings = defaults.for_instances(
+        {"sample_ratio": 0.0, "mine_implications": False}, splits.shape({})
     )[0]
     torch.manual_seed(0)
-    rows = Prepared.of(problem, problem.train, settings)
-    judge = Judge(problem, rows)
+    rows = TrainingSet.of(splits, splits.train, settings)
+    validator = Validator(splits, rows)
     selected = run_epochs(
-        LinearHead(rows), "", settings.epochs, SILENT, Stopping(judge.score, settings.patience, 3)
+        LinearHead(rows),
+        "",
+        settings.epochs,
+        SILENT,
+        EarlyStopping(validator.score, settings.patience, 3),
     )
-    rows = Prepared.of(problem, benchmark.all_rows, settings)
+    rows = TrainingSet.of(splits, benchmark.all_rows, settings)
     network = run_epochs(LinearHead(rows), "", selected.best.epoch, SILENT).network
     return benchmark.score(network.scores(rows.inputs.scaler.transform(benchmark.test)))
 

@@ -12,8 +12,8 @@ import torch
 
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.poincare import geoopt
-from hexlearn.training.stages import presets
-from hexlearn.training.stages.problem import Prepared
+from hexlearn.training import defaults
+from hexlearn.training.splits import TrainingSet
 from hmc_methods import CPU, Benchmark
 
 ROUNDS = 7
@@ -87,9 +87,9 @@ def bare_products(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    problem = Benchmark(parser.parse_args().data / "hmc/cellcycle_GO", 0).problem
-    settings = presets.for_instances({"sample_ratio": 0.3}, problem.shape({}))[0]
-    rows = Prepared.of(problem, problem.train, settings)
+    splits = Benchmark(parser.parse_args().data / "hmc/cellcycle_GO", 0).splits
+    settings = defaults.for_instances({"sample_ratio": 0.3}, splits.shape({}))[0]
+    rows = TrainingSet.of(splits, splits.train, settings)
     jobs = {
         "hexlearn": (rows.learner(CPU).run_epoch, len(rows.matrix)),
         "bare products": bare_products(rows),

@@ -64,7 +64,7 @@ def time_prediction(folder):
     source = folder / "test_embeds.npy"
     matrix = model.inputs.read(source).matrix[:]
     check(model, matrix[:BLOCK_ROWS])
-    request = predicting.Request(device="cpu", top_k=TOP_K)
+    request = predicting.PredictionOptions(device="cpu", top_k=TOP_K)
     jobs = {
         "Bare matrix products": bare_products(model, ROWS),
         "Consistent top 100": lambda: sum(1 for _ in model.best_labels(matrix, TOP_K)),

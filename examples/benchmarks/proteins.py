@@ -23,8 +23,8 @@ from hexlearn.evaluation.measuring import by_namespace, measure
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.model import storage
 from hexlearn.nn.devices import CPU
-from hexlearn.training.runs.from_files import Sources, pose, read
-from hexlearn.training.stages.problem import Prepared
+from hexlearn.training.dataset import Sources, read_dataset, split_dataset
+from hexlearn.training.splits import TrainingSet
 
 ENCODERS = {"kmers": "kmers", "esm2": "hf:facebook/esm2_t6_8M_UR50D"}
 PENALTIES = (30.0, 100.0, 300.0, 1_000.0, 3_000.0)
@@ -44,13 +44,13 @@ def chain(data, encoder):
             run(folder, "predict", test, "--format", "cafa", "-o", "submission.tsv"),
         ]
         evaluated, model = json.loads(costs[2].output), storage.load_model(folder / "model")
-        material = read(Sources(folder / "hex.json", [train], labels=labels))
-    problem = pose(*material, {"encoder": encoder}, CPU)
+        dataset = read_dataset(Sources(folder / "hex.json", [train], labels=labels))
+    splits = split_dataset(*dataset, {"encoder": encoder}, CPU)
     tested = load_labelled([test], model.graph, labels=labels, like=model.inputs.columns)
     return {
         "hexlearn": evaluated["namespaces"],
         "frequencies": evaluated["baseline"]["namespaces"],
-        "logistic regression": logistic_regression(problem, model, tested),
+        "logistic regression": logistic_regression(splits, model, tested),
         "trained_labels": int(np.count_nonzero(label_counts(model.targets))),
         "wall_seconds": sum(cost.wall_seconds for cost in costs),
         "cpu_seconds": sum(cost.cpu_seconds for cost in costs),
@@ -58,8 +58,8 @@ def chain(data, encoder):
     }
 
 
-def logistic_regression(problem, model, tested):
-    rows = Prepared.of(problem, problem.train, model.settings)
+def logistic_regression(splits, model, tested):
+    rows = TrainingSet.of(splits, splits.train, model.settings)
     counts = label_counts(rows.targets)
     seen, consistency = np.flatnonzero(counts), Consistency(rows.constraints, counts)
     inputs, known = torch.tensor(rows.matrix[:]), torch.tensor(rows.unknown.mask(seen)).float()
@@ -73,9 +73,7 @@ def logistic_regression(problem, model, tested):
         return by_namespace(measure(model.graph, annotated, scores, scores >= 0.5, accretion))
 
     def merit(weights):
-        found = judged(
-            weights, rows.inputs.transform(problem.valid.matrix), problem.valid.annotated
-        )
+        found = judged(weights, rows.inputs.transform(splits.valid.matrix), splits.valid.annotated)
         return sum(each["fmax"] for each in found.values())
 
     best = max((_fit(inputs, targets, known, penalty) for penalty in PENALTIES), key=merit)

@@ -24,8 +24,8 @@ from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import evaluate
 from hexlearn.evaluation.true_hierarchy import correlate
 from hexlearn.nn.devices import CPU
-from hexlearn.training.runs.from_files import Sources, pose, read
-from hexlearn.training.stages.from_instances import fit
+from hexlearn.training.dataset import Sources, read_dataset, split_dataset
+from hexlearn.training.from_instances import fit
 
 SETS = ("hallmarks", "goemotions")
 NO_HEX = Sources(graph=None).defaults()
@@ -52,8 +52,8 @@ def problem(folder, encoder, with_hierarchy):
         graph = build_hex(folder / "hierarchy.tsv", data=train, add_labels=True)
         rows = [load_labelled([path], graph) for path in (train, valid)]
     else:
-        graph, *rows = read(Sources(None, [train], valid))
-    return pose(graph, *rows, {"encoder": encoder} if encoder else {}, CPU)
+        graph, *rows = read_dataset(Sources(None, [train], valid))
+    return split_dataset(graph, *rows, {"encoder": encoder} if encoder else {}, CPU)
 
 
 def hexlearn(folder, method, seed):

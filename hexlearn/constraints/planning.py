@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from hexlearn.constraints.hiding import Hidden
+from hexlearn.constraints.holdout import HeldOutEdges
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import cooccurrence
 from hexlearn.graph.closure import ancestors, essential_implications
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
@@ -13,8 +14,6 @@ from hexlearn.graph.exclusions import count_covering, share_descendant
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.mining import mine_exclusions
 from hexlearn.settings import Settings
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
 
 ENFORCE_BELOW_CHANCE = 0.001
 """An assumed exclusion is enforced if independent labels would so rarely never meet."""
@@ -40,7 +39,7 @@ class Constraints:
     enforced: Pairs
     notes: tuple[Note, ...] = ()
 
-    def without(self, hidden: Hidden) -> "Constraints":
+    def without(self, hidden: HeldOutEdges) -> "Constraints":
         """Return these constraints less some kept edges."""
         return replace(self, kept=hidden.remove_from(self.kept))
 

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
+from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, read_lines
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.io.files import StrPath, read_lines
 
 _LINE = re.compile(r'"?(?P<term>[^\t]*?)"?\s*[\s,;]"?(?P<value>[^\s,;"]+)"?')
 _LAYOUT = "Each line needs a term and its information accretion, such as: GO:0005634 1.25"

@@ -13,9 +13,9 @@ from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.roles import Roles
 from hexlearn.data.sheets import Sheet
 from hexlearn.data.spelling import commonest_spellings
-from hexlearn_ontologies.delimited import name_key
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.errors import Note, tally
+from hexlearn.io.files import StrPath
+from hexlearn.io.tables import name_key
 
 
 @dataclass(slots=True)

@@ -12,13 +12,13 @@ from hexlearn.data.gathering import Gathered, gather
 from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.sheets import NoFeaturesError
 from hexlearn.data.targets import Matched, match_entries
+from hexlearn.errors import Note
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Edges, lookup
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.validation import describe
-from hexlearn.outputs import atomic_text
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note
+from hexlearn.io.files import StrPath
+from hexlearn.io.outputs import atomic_text
 
 _LISTED = 100
 _SHOWN = 5
@@ -45,7 +45,7 @@ class Contradictions:
 
 
 @dataclass(frozen=True)
-class Report:
+class DataCheck:
     """The outcome of :func:`check_data`.
 
     Attributes:
@@ -116,7 +116,7 @@ def check_data(
     *,
     labels: StrPath | None = None,
     evidence: str = "experimental",
-) -> Report:
+) -> DataCheck:
     """Read the data as training would, and report where training would drop or refuse."""
     matcher = LabelMatcher(graph)
     gathered, feature_notes = _gather(paths, labels, evidence, matcher)
@@ -126,7 +126,7 @@ def check_data(
     exclusions = graph.asserted_exclusions
     counts, declared = pair_counts(closed, exclusions.pairs), exclusions.declared()
     refusal = gathered.refusal or matched.refusal
-    return Report(
+    return DataCheck(
         graph,
         ids,
         closed,

@@ -20,8 +20,7 @@ from hexlearn.data.views import (
     take_columns,
     viewed_if_large,
 )
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
+from hexlearn.errors import HexlearnError, Note
 
 MAX_CATEGORIES = 1_000
 _LARGEST = float(np.finfo(np.float32).max)

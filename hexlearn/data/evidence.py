@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.errors import HexlearnError
 
 _EXPERIMENTAL = {
     "EXP": (269,),

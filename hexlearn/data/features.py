@@ -16,7 +16,7 @@ from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
 from hexlearn.data.spelling import MISSING, listing, match_names
 from hexlearn.data.texts import holds_text, kind_of, other_kind
 from hexlearn.data.views import Matrix, RowView, stack_columns, take_columns, viewed_if_large
-from hexlearn_ontologies.errors import HexlearnError, file_error
+from hexlearn.errors import HexlearnError, file_error
 
 _MOST_CODES = 30
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from hexlearn.data.instances import LabelSets
 from hexlearn.data.loading import read_label_sets
 from hexlearn.data.matching import LabelMatcher
+from hexlearn.errors import Note
 from hexlearn.graph.assembly import assemble
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, sniff, wrong_kind
 from hexlearn_ontologies import arff
-from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.reading import ONTOLOGY_KINDS
-from hexlearn_ontologies.records import Note
-from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
 
 
 def read_full_label_sets(
@@ -27,7 +27,7 @@ def read_full_label_sets(
         if kind in ONTOLOGY_KINDS:
             advice = "To add mined exclusions to it, use --exclusions cooccurrence --data FILE."
             raise wrong_kind(path, kind, f"--from-cooccurrence needs labelled data. {advice}")
-        if kind is Kind.ARFF and arff.read_header(path).hierarchical is not None:
+        if kind is FileFormat.ARFF and arff.read_header(path).hierarchical is not None:
             clus_files.append(path)
     found = read_label_sets(paths, labels=labels, evidence=evidence)
     if labels is not None or not clus_files:

@@ -22,14 +22,13 @@ from hexlearn.data.targets import almost_nothing
 from hexlearn.data.texts import kind_of
 from hexlearn.data.views import blocks as row_blocks
 from hexlearn.data.views import stack_rows
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
+from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, sniff, wrong_kind
 from hexlearn_ontologies.mulan import read_mulan
-from hexlearn_ontologies.records import Note, tally
-from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
 
-_ANNOTATION_KINDS = (Kind.GAF, Kind.GPAD)
-_UNLABELLED_KINDS = (Kind.FASTA, Kind.NPY)
+_ANNOTATION_KINDS = (FileFormat.GAF, FileFormat.GPAD)
+_UNLABELLED_KINDS = (FileFormat.FASTA, FileFormat.NPY)
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,9 @@ def gather(
     accepted = Evidence.parse(evidence)
     if not paths and (with_features or labels is None):
         raise HexlearnError("There is no data. Give a file of instances with --data.")
-    mulan = labels if paths and labels is not None and sniff(labels) is Kind.MULAN_XML else None
+    mulan = (
+        labels if paths and labels is not None and sniff(labels) is FileFormat.MULAN_XML else None
+    )
     outside = None if labels is None or mulan else _read_labels(labels, matcher, accepted)
     entries: list[Entry] = []
     names: list[Sequence[str]] = []
@@ -169,7 +170,7 @@ def _read_labels(path: StrPath, matcher: LabelMatcher | None, evidence: Evidence
     kind = sniff(path)
     if kind in _ANNOTATION_KINDS:
         return read_annotations(path, kind, evidence)
-    if kind in (Kind.MULAN_XML, *_UNLABELLED_KINDS):
+    if kind in (FileFormat.MULAN_XML, *_UNLABELLED_KINDS):
         raise wrong_kind(path, kind, "It gives no instance its labels. Name the data with --data.")
     sheet = readers.read_sheet(path, kind, matcher, mulan_beside=True)
     roles = assign_roles(sheet, matcher, find_labels=True, annotations=True)
@@ -191,7 +192,7 @@ def _names_to_join(sheet: Sheet, roles: Roles, ids: list[str]) -> list[Sequence[
     ]
 
 
-def _refuse_repeats(sheet: Sheet, ids: list[str], kind: Kind) -> None:
+def _refuse_repeats(sheet: Sheet, ids: list[str], kind: FileFormat) -> None:
     """One row for each label of an instance would otherwise pass for several instances."""
     first: dict[str, int] = {}
     for row, id_ in enumerate(ids):
@@ -199,7 +200,7 @@ def _refuse_repeats(sheet: Sheet, ids: list[str], kind: Kind) -> None:
             cause = f"the id {id_!r} is also on {sheet.place(first[id_])}"
             cause += (
                 ", with another sequence. Keep one, or give each an id of its own."
-                if kind is Kind.FASTA
+                if kind is FileFormat.FASTA
                 else ". Give each instance one row; a file with a row for each label belongs "
                 "after --labels."
             )

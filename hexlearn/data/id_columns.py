@@ -6,7 +6,7 @@ from hexlearn.data import headers
 from hexlearn.data.numbers import is_number, is_quantity
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.data.spelling import MISSING, is_prose
-from hexlearn_ontologies.delimited import name_key
+from hexlearn.io.tables import name_key
 
 _ORDER = (*headers.ID_NAMES, *headers.POSSIBLE_ID_NAMES)
 _SAMPLE_ROWS = 200

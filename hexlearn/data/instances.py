@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.views import Matrix, take_rows
-from hexlearn_ontologies.records import Note
+from hexlearn.errors import Note
 
 
 @dataclass(frozen=True)

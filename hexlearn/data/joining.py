@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from hexlearn.data.annotations import Entry
 from hexlearn.data.spelling import fold, listing
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.errors import Note, tally
+from hexlearn.io.files import StrPath
 
 Names = Callable[[Entry], Iterable[str]]
 

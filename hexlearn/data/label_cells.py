@@ -10,7 +10,7 @@ from hexlearn.data.matching import ONTOLOGY_ID
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.data.spelling import MISSING, fold, number_text
-from hexlearn_ontologies.errors import file_error
+from hexlearn.errors import file_error
 
 Knows = Callable[[str], bool]
 

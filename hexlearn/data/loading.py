@@ -15,17 +15,16 @@ from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.readers.delimited import require_text_header
 from hexlearn.data.roles import assign_roles
 from hexlearn.data.targets import Matched, match_entries, no_labels, unlabelled_notes
+from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
-from hexlearn_ontologies.sniff import Kind, sniff
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, sniff
 
 
 def read_instances(path: StrPath, *, like: Columns | None = None) -> Instances:
     """Read rows to predict. With ``like``, read just those columns, with their types then."""
     kind = sniff(path)
-    if kind is Kind.TABLE and like and like.texts and not like.width:
+    if kind is FileFormat.TABLE and like and like.texts and not like.width:
         require_text_header(path, like.texts)
     sheet = readers.read_sheet(path, kind, None, mulan_beside=like is None)
     trained = columns_like(sheet, like) if like else None

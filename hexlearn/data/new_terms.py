@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from hexlearn_ontologies.delimited import name_key, read_table
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, read_lines
+from hexlearn.errors import Note, file_error, tally
+from hexlearn.io.files import StrPath, read_lines
+from hexlearn.io.formats import FileFormat, sniff, wrong_kind
+from hexlearn.io.tables import name_key, read_table
 from hexlearn_ontologies.reading import read_ontology
-from hexlearn_ontologies.records import Note, Term, tally
-from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
+from hexlearn_ontologies.records import Term
 
 _HEADERS = {
     "id": ("id", "term id", "identifier"),
@@ -27,11 +27,11 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
     """Read a table, JSON Lines or OBO stanzas. A term with no id goes by its name."""
     kind = sniff(path)
     notes: tuple[Note, ...] = ()
-    if kind is Kind.OBO:
+    if kind is FileFormat.OBO:
         ontology = read_ontology(path)
         terms, message = list(ontology.terms), f"{path}: left out {{}} obsolete term(s)."
         notes = (*tally("obsolete_terms", message, sorted(ontology.obsolete)),)
-    elif kind is Kind.TABLE:
+    elif kind is FileFormat.TABLE:
         table = read_table(path, [name for names in _HEADERS.values() for name in names])
         places = {field: table.find(*names) for field, names in _HEADERS.items()}
         if places["name"] is None and places["definition"] is None:
@@ -42,7 +42,7 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
             for line, cells in table.rows()
         ]
         notes = table.notes
-    elif kind is Kind.JSON_LINES:
+    elif kind is FileFormat.JSON_LINES:
         terms = [_term(path, line, _fields(record)) for line, record in _records(path)]
     else:
         raise wrong_kind(path, kind, _ADVICE)

@@ -11,9 +11,8 @@ from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.data.spelling import listing
-from hexlearn_ontologies.delimited import name_key
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.tables import name_key
 
 _MOST = 0.5
 _COLUMNS_SAMPLED = 20

@@ -11,9 +11,8 @@ from scipy import sparse
 
 from hexlearn.data.spelling import number_text
 from hexlearn.data.views import Matrix
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.files import StrPath
 
 Values: TypeAlias = list[str] | list[list[str]] | NDArray | sparse.csr_array
 """For each row a text, a list of texts, a number, or a vector of numbers."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from hexlearn_ontologies.delimited import name_key
+from hexlearn.io.tables import name_key
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """Cells that stand for no value, in lower case."""

@@ -13,8 +13,8 @@ from scipy import sparse
 from hexlearn.data.annotations import Entry
 from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher, Way
 from hexlearn.data.spelling import fold, listing
+from hexlearn.errors import Note, tally
 from hexlearn.graph.validation import describe
-from hexlearn_ontologies.records import Note, tally
 
 _SMALL_SHARE = 0.1
 _FEW_NAMES = 10

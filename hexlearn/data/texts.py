@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from hexlearn.data import headers
 from hexlearn.data.numbers import is_number
 from hexlearn.data.spelling import MISSING, is_prose, listing
-from hexlearn_ontologies.delimited import name_key
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.io.tables import name_key
 
 TextKind = Literal["text", "protein sequences", "nucleotide sequences"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hexlearn.data.readers.json_lines import cells_as_values
 from hexlearn.data.sheets import Column, Declared, fixed_column
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.errors import HexlearnError
 
 LISTS = (list, tuple, set, frozenset, np.ndarray)
 

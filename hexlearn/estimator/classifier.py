@@ -15,14 +15,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from hexlearn import metrics, predicting
 from hexlearn.data.columns import Columns
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import Verbose, warn_of_losses
 from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
+from hexlearn.features.inputs import Rows, TermInputs
 from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.inputs.kinds import Rows, TermInputs
+from hexlearn.io.files import StrPath
 from hexlearn.model import storage
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device, memory_explained
@@ -30,11 +32,8 @@ from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.evidence import Suggestion
 from hexlearn.settings import check_values
-from hexlearn.training.runs.from_files import Sources, pose
-from hexlearn.training.stages import from_instances, from_ontology
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note
+from hexlearn.training import from_instances, from_ontology
+from hexlearn.training.dataset import Sources, split_dataset
 
 _NAMED_SETTINGS = ("sample_ratio", "preset", "encoder", "dim", "epochs", "refit")
 # As notes, these two facts about y travel with the model's folder.
@@ -135,8 +134,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             like = Columns.fit(data.features)
             rows, _ = read_table(X_val, like, column_names(X) or input_order(like))
             valid = label_rows(rows, read_labels(y_val, graph), graph)
-        problem = pose(graph, data, valid, chosen, device, self._progress())
-        model = from_instances.fit(problem, chosen, device, self._progress())
+        splits = split_dataset(graph, data, valid, chosen, device, self._progress())
+        model = from_instances.fit(splits, chosen, device, self._progress())
         self._adopt(model, column_names(X), labels.dtype)
         warn_of_losses(model.notes)
         return self
@@ -200,7 +199,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         for name, count in (("top", top), ("per_term", 1 if per_term is None else per_term)):
             if not isinstance(count, Integral) or count < 1:
                 raise HexlearnError(f"{name} must be a whole number of at least 1, not {count!r}.")
-        request = inference.Request(kind, top, per_term=per_term, root=root, suspect=suspect)
+        request = inference.ListOptions(kind, top, per_term=per_term, root=root, suspect=suspect)
         return inference.infer_relations(self._model, request, self._progress()).rows
 
     def save(self, path: StrPath) -> None:

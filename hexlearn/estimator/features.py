@@ -14,10 +14,10 @@ from hexlearn.data.instances import Features
 from hexlearn.data.new_terms import terms_from_records
 from hexlearn.data.sheets import Sheet
 from hexlearn.data.spelling import listing
+from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.estimator.cells import as_column, column_names, is_frame, plain
-from hexlearn_ontologies.delimited import name_key
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note, Term, tally
+from hexlearn.io.tables import name_key
+from hexlearn_ontologies.records import Term
 
 _NEVER_FEATURES = (*headers.ID_NAMES, "labels", "label")
 

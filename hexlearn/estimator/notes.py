@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from hexlearn.errors import Note
 from hexlearn.progress import Advance, Progress
-from hexlearn_ontologies.records import Note
 
 _LOSSES = frozenset(
     {

@@ -19,10 +19,10 @@ from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.sheets import Sheet, fixed_column
 from hexlearn.data.spelling import commonest_spellings, number_text
 from hexlearn.data.targets import Matched, match_entries
+from hexlearn.errors import HexlearnError
 from hexlearn.estimator.cells import LISTS, column_names, is_frame, plain
 from hexlearn.estimator.notes import warn_of_losses
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn_ontologies.errors import HexlearnError
 
 _FORMS = "Give a list of labels for each row, or a matrix of 0 and 1 with a column for each label."
 _TOO_MANY_FOR_CHANCE = 10

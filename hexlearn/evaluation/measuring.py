@@ -11,19 +11,18 @@ from scipy import sparse
 from hexlearn.data.accretion import read_accretion
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import Matrix
+from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.evaluation.tally import Block, Truth, tally_metrics
+from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
-from hexlearn.inputs.kinds import TermInputs
+from hexlearn.io.files import StrPath
 from hexlearn.metrics.cafa import information_accretion
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
 
 TITLES = {
     "map": "mAP",

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from hexlearn.data.matching import LabelMatcher
+from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.metrics.hierarchy import path_lengths, rank_correlation
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_distances
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note, tally
 
 _FEWEST_LABELS, _MOST_LABELS = 3, 1_000
 _SHUFFLES, _SHUFFLED_PAIRS = 100, 5_000_000

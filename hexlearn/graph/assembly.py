@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from hexlearn.graph.branches import cut_branch
+from hexlearn.errors import HexlearnError, tally
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.merging import keep_relations, merge
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Edge, Ontology, tally
+from hexlearn.graph.merging import cut_branch, keep_relations, merge
+from hexlearn_ontologies.records import Edge, Ontology
 
 
 def assemble(

@@ -5,18 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
+from hexlearn.errors import Note, tally
 from hexlearn.graph.cooccurrence import pair_counts
 from hexlearn.graph.edges import Edges, Pairs
-from hexlearn.graph.exclusions import (
-    MAX_FAMILY,
-    MAX_SIBLING_PAIRS,
-    share_descendant,
-    sibling_pairs,
-)
+from hexlearn.graph.exclusions import MAX_FAMILY, MAX_SIBLING_PAIRS, share_descendant, sibling_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.mining import MIN_SUPPORT, mine_exclusions
 from hexlearn.graph.validation import describe
-from hexlearn_ontologies.records import Note, tally
 
 
 def with_sibling_exclusions(graph: HexGraph) -> HexGraph:

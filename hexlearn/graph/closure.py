@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from hexlearn.errors import HexlearnError
 from hexlearn.graph.edges import Mask, Pairs, adjacency, lookup
-from hexlearn_ontologies.errors import HexlearnError
 
 MAX_CLOSURE = 200_000_000
 _BLOCK_ENTRIES = 1_000_000

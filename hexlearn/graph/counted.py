@@ -13,7 +13,7 @@ _ALWAYS_TRUE = re.compile(r"root|GO[:_]?(0003674|0005575|0008150)")
 
 
 @dataclass(frozen=True)
-class Unknown:
+class KnownLabels:
     """Which labels each row speaks of.
 
     Attributes:
@@ -46,7 +46,7 @@ def counted_labels(graph: HexGraph) -> NDArray[np.bool_]:
     return ~roots
 
 
-def known_namespaces(graph: HexGraph, targets: sparse.csr_array) -> Unknown | None:
+def known_namespaces(graph: HexGraph, targets: sparse.csr_array) -> KnownLabels | None:
     """Return the namespaces in which each row has a label below the root.
 
     None stands for a graph that is not split as GO is: there, every absent label is false.
@@ -61,4 +61,4 @@ def known_namespaces(graph: HexGraph, targets: sparse.csr_array) -> Unknown | No
     known = np.zeros((targets.shape[0], len(names) + 1), bool)
     known[entries.row[telling], namespace_of[entries.col[telling]]] = True
     known[:, -1] = True
-    return Unknown(tuple(names), namespace_of, known)
+    return KnownLabels(tuple(names), namespace_of, known)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.errors import HexlearnError
 from hexlearn_ontologies.records import ASSUMED
 
 Pairs = NDArray[np.int32]

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.writers import graphml, obo, tsv, turtle
-from hexlearn.graph.writers.rows import Selection
-from hexlearn.outputs import atomic_text
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.graph.writers.rows import ExportedEdges
+from hexlearn.io.files import StrPath
+from hexlearn.io.outputs import atomic_text
 
 _WRITERS = {".tsv": tsv, ".graphml": graphml, ".obo": obo, ".ttl": turtle}
 _ONTOLOGY_FORMATS = (obo, turtle)
@@ -43,9 +42,11 @@ def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> E
             )
             notes.append(Note("assumed_exclusions", assumed, message))
     selection = (
-        Selection(graph, graph.asserted_implications, graph.asserted_exclusions, every_origin=True)
+        ExportedEdges(
+            graph, graph.asserted_implications, graph.asserted_exclusions, every_origin=True
+        )
         if asserted
-        else Selection(graph, graph.minimal_implications, graph.minimal_exclusions)
+        else ExportedEdges(graph, graph.minimal_implications, graph.minimal_exclusions)
     )
     if writer is tsv:
         ends = np.concatenate([selection.implications.pairs, selection.exclusions.pairs]).ravel()

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import closure, storage
 from hexlearn.graph.edges import Edges, Mask, Pairs, lookup
 from hexlearn.graph.exclusions import count_covering
 from hexlearn.graph.validation import drop_self_loops, find_impossible, refuse_cycles
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, Term
+from hexlearn.io.files import StrPath
+from hexlearn_ontologies.records import Term
 
 if TYPE_CHECKING:
     import networkx
@@ -242,8 +242,8 @@ class HexGraph:
         graph.add_edges_from((*pair, {"origins": tuple(names)}) for pair, names in origins.items())
         return graph
 
-    def _contents(self) -> storage.Contents:
-        return storage.Contents(
+    def _contents(self) -> storage.StoredGraph:
+        return storage.StoredGraph(
             self.terms,
             self.asserted_implications,
             self.asserted_exclusions,

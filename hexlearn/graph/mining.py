@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.errors import tally
 from hexlearn.graph.cooccurrence import chance_of_never_meeting, confident_pairs, label_counts
 from hexlearn.graph.edges import Pairs, as_pairs
-from hexlearn_ontologies.records import Edge, Ontology, Term, tally
+from hexlearn_ontologies.records import Edge, Ontology, Term
 
 MIN_SUPPORT = 5
 MIN_CONFIDENCE = 1.0

@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.graph.closure import find_cycle
 from hexlearn.graph.edges import Edges, Pairs, pair_keys, pairs_from_keys
-from hexlearn.outputs import atomic_text
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath, open_binary
-from hexlearn_ontologies.records import Note, Term
+from hexlearn.io.files import StrPath, open_binary
+from hexlearn.io.outputs import atomic_text
+from hexlearn_ontologies.records import Term
 
 FORMAT = "hexlearn-graph"
 VERSION = 1
 _REMAKE = "Make it with: hexlearn build-hex ONTOLOGY"
 
 
-class Contents(NamedTuple):
+class StoredGraph(NamedTuple):
     """What a file holds, in the order of ``HexGraph``'s fields."""
 
     terms: tuple[Term, ...]
@@ -35,7 +35,7 @@ class Contents(NamedTuple):
     others: Edges
 
 
-def write(path: StrPath, contents: Contents) -> None:
+def write(path: StrPath, contents: StoredGraph) -> None:
     """Write a graph. The same graph always gives the same bytes."""
     document = {
         "format": FORMAT,
@@ -55,7 +55,7 @@ def write(path: StrPath, contents: Contents) -> None:
         stream.write(json.dumps(document, separators=(",", ":")) + "\n")
 
 
-def read(path: StrPath) -> Contents:
+def read(path: StrPath) -> StoredGraph:
     """Read a graph and check that it is whole."""
     if not Path(path).exists():
         raise file_error(path, f"there is no HEX graph here. {_REMAKE}")
@@ -115,7 +115,7 @@ def _unpack(entry: Mapping[str, Any], size: int) -> Pairs:
     return pairs
 
 
-def _parse(document: Mapping[str, Any]) -> Contents:
+def _parse(document: Mapping[str, Any]) -> StoredGraph:
     columns = zip(*(document["terms"][name] for name in Term._fields), strict=True)
     terms = tuple(
         Term(id_, name, definition, tuple(synonyms), namespace)
@@ -126,7 +126,7 @@ def _parse(document: Mapping[str, Any]) -> Contents:
     implications = unpack_edges(document["implications"], len(terms))
     if find_cycle(implications.pairs, len(terms)):
         raise HexlearnError("its implications form a cycle")
-    return Contents(
+    return StoredGraph(
         terms,
         implications,
         unpack_edges(document["exclusions"], len(terms)),

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph.closure import find_cycle
 from hexlearn.graph.edges import Edges, Mask, as_pairs, pair_keys
 from hexlearn.graph.exclusions import common_descendant, share_descendant
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note, Term
+from hexlearn_ontologies.records import Term
 
 _EXAMPLES = 5
 _LONGEST_CYCLE_SHOWN = 20

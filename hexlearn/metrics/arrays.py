@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.errors import HexlearnError
 
 Table: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 """Anything of shape [instances, labels]."""

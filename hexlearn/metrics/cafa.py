@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from hexlearn.errors import HexlearnError
 from hexlearn.graph.closure import blocks
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import adjacency, lookup
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import Propagator
 from hexlearn.metrics.arrays import Table, as_scores, as_sparse, as_sparse_sets
-from hexlearn_ontologies.errors import HexlearnError
 
 # Not k / 100: some of these lie a rounding error above that, and a score of 0.35 misses 0.35.
 THRESHOLDS = np.arange(0.01, 1, 0.01)

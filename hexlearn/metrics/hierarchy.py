@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csgraph
 
+from hexlearn.errors import HexlearnError
 from hexlearn.graph.edges import adjacency
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.metrics.arrays import Table, as_scores, share
-from hexlearn_ontologies.errors import HexlearnError
 
 _BLOCK_DISTANCES = 4_000_000
 

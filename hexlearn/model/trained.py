@@ -11,19 +11,18 @@ from scipy import sparse
 from torch import Tensor
 
 from hexlearn.constraints.consistency import Consistency
-from hexlearn.constraints.hiding import Hidden
+from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.planning import Constraints
 from hexlearn.data.views import Matrix
+from hexlearn.errors import HexlearnError, Note
+from hexlearn.features.inputs import Inputs
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
-from hexlearn.inputs.kinds import Inputs
 from hexlearn.model.listing import Listing, TieOrder
 from hexlearn.model.shortlist import BLOCK_ROWS, Shortlister
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.settings import Settings
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
 
 _BLOCK_SCORES = 4_000_000
 
@@ -50,7 +49,7 @@ class Probe:
         points: Where each label's own instances fall on average, [labels, dim + 1].
     """
 
-    hidden: Hidden
+    hidden: HeldOutEdges
     geometry: LabelGeometry
     points: Tensor
 

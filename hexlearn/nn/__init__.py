@@ -1,13 +1,12 @@
 """Torch modules. Only `HexHead` and `HexLoss` are public.
 
-They need the packages that are built on this one, so they load on first use.
+They load on first use, so that naming this package does not import torch.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hexlearn.head import HexHead, HexLoss
+    from hexlearn.nn.head import HexHead, HexLoss
 
 __all__ = ["HexHead", "HexLoss"]
 
@@ -15,7 +14,9 @@ __all__ = ["HexHead", "HexLoss"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'hexlearn.nn' has no attribute {name!r}")
-    return getattr(import_module("hexlearn.head"), name)
+    from hexlearn.nn import head
+
+    return getattr(head, name)
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.errors import HexlearnError
 
 CPU = torch.device("cpu")
 _SHARE_OF_FREE_MEMORY = 0.5
@@ -80,3 +80,10 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=started):
         torch.manual_seed(seed)
         yield
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Return a tensor on a device. From pinned memory, CUDA copies it while the host goes on."""
+    if device.type == "cuda" and tensor.device.type == "cpu":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

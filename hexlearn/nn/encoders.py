@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from hexlearn.geometry.points import from_poincare, lift, translate
 from hexlearn.nn.layers import Linear, dropout, jitter
 from hexlearn.nn.poincare import geoopt, unit_ball
+from hexlearn.settings import Settings
 
 # Far from the origin, distance grows with the logarithm of the features and scores lose contrast.
 _OUTPUT_SCALE = 0.12
@@ -98,3 +99,17 @@ class MobiusEncoder(nn.Module):
         points = self.ball.expmap0(features * features.shape[1] ** -0.5)
         points = self.ball.mobius_add(self.ball.mobius_matvec(self.weight, points), self.shift)
         return from_poincare(self.ball.mobius_fn_apply(torch.tanh, points)).unsqueeze(0)
+
+
+def build_perceptron(width: int, settings: Settings) -> Perceptron:
+    """Return the default encoder's Euclidean layers for ``width`` inputs."""
+    widths = [width, *[settings.hidden_width] * settings.hidden_layers, settings.dim]
+    noise = Noise(settings.input_dropout, settings.input_noise, settings.dropout)
+    return Perceptron(widths, settings.members, noise, settings.skip)
+
+
+def build_encoder(width: int, settings: Settings) -> nn.Module:
+    """Return an untrained encoder for ``width`` inputs."""
+    if settings.encoder == "mobius":
+        return MobiusEncoder(width, settings.dim, settings.input_dropout)
+    return PerceptronEncoder(build_perceptron(width, settings), settings.dim)

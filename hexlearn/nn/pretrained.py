@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from hexlearn_ontologies.errors import HexlearnError, missing_extra
+from hexlearn.errors import HexlearnError, missing_extra
 
 _USUAL_POSITIONS, _MOST_POSITIONS = 512, 2_048
 # A CPU is fastest on batches that stay in its cache.

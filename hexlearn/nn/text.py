@@ -6,8 +6,8 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from hexlearn.geometry.points import lift, translate
+from hexlearn.nn.devices import send
 from hexlearn.nn.poincare import geoopt, unit_ball
-from hexlearn.nn.transfer import send
 
 
 class NgramEncoder(nn.Module):

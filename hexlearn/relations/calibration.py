@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from hexlearn.constraints.hiding import Hidden, hide_in_turns
+from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
 from hexlearn.constraints.planning import most_specific
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.model.trained import Model
 from hexlearn.relations import recovery
 from hexlearn.relations.candidates import PER_TERM
-from hexlearn.relations.kinds import Kind
+from hexlearn.relations.context import RankingContext
+from hexlearn.relations.kinds import RelationKind
 from hexlearn.relations.pairwise import among, ranks_within
 from hexlearn.relations.ranker import Ranker, as_matrix
 from hexlearn.relations.recovery import Outcomes, Recovery
-from hexlearn.relations.view import View
 
 MIN_HIDDEN = 20
 UNCALIBRATED_CEILING = 0.5
@@ -32,12 +32,12 @@ _MOST_EXAMPLES = 150_000
 class Trial:
     """A view from which some true edges are missing."""
 
-    view: View
-    hidden: Hidden
+    context: RankingContext
+    hidden: HeldOutEdges
 
 
 @dataclass(frozen=True)
-class Report:
+class CalibrationReport:
     """How a kind of relation is ranked, and how that did on ``hidden`` edges.
 
     Attributes:
@@ -58,17 +58,19 @@ class Report:
 class Calibration:
     """Gives confidences for one kind of relation."""
 
-    kind: Kind
-    report: Report
+    kind: RelationKind
+    report: CalibrationReport
     ranker: "FoldedRanker | None" = None
 
-    def confidences(self, view: View, pairs: Pairs) -> NDArray[np.floating]:
+    def confidences(self, context: RankingContext, pairs: Pairs) -> NDArray[np.floating]:
         """Return a confidence for each of all the view's candidates."""
         if self.ranker is None or not len(pairs):
-            return UNCALIBRATED_CEILING * self.kind.plain_score(view, pairs)
+            return UNCALIBRATED_CEILING * self.kind.plain_score(context, pairs)
         if self.report.method == "geometry":
-            return self.ranker.chances(_as_column(self.kind.plain_score(view, pairs)), pairs[:, 0])
-        return self.ranker.chances(as_matrix(self.kind.features(view, pairs)), pairs[:, 0])
+            return self.ranker.chances(
+                _as_column(self.kind.plain_score(context, pairs)), pairs[:, 0]
+            )
+        return self.ranker.chances(as_matrix(self.kind.features(context, pairs)), pairs[:, 0])
 
 
 @dataclass(frozen=True)
@@ -91,29 +93,31 @@ class FoldedRanker:
         return scores
 
 
-def trials_of(model: Model, view: View) -> list[Trial]:
+def trials_of(model: Model, context: RankingContext) -> list[Trial]:
     """Return the views to calibrate on: the model's probes, or parts of its withheld edges."""
     trials = [
-        Trial(replace(view, geometry=probe.geometry, points=probe.points), probe.hidden)
+        Trial(replace(context, geometry=probe.geometry, points=probe.points), probe.hidden)
         for probe in model.probes
     ] or [
-        Trial(view, hidden)
-        for hidden in hide_in_turns(
-            model.constraints.withheld, view.facts, model.settings.seed, _MOST_TURNS
+        Trial(context, hidden)
+        for hidden in hold_out_folds(
+            model.constraints.withheld, context.facts, model.settings.seed, _MOST_TURNS
         )
     ]
-    return [hide(trial.view, trial.hidden, model.closure) for trial in trials]
+    return [hide(trial.context, trial.hidden, model.closure) for trial in trials]
 
 
-def hide(view: View, hidden: Hidden, closure: str | None) -> Trial:
+def hide(context: RankingContext, hidden: HeldOutEdges, closure: str | None) -> Trial:
     """Take edges out of a view and, under the sampled closure, out of its rows' labels too."""
-    facts, targets = hidden.remove_from(view.facts), view.targets
+    facts, targets = hidden.remove_from(context.facts), context.targets
     if closure == "sampled" and targets is not None:
-        targets = facts.close(most_specific(view.facts, targets))
-    return Trial(replace(view, facts=facts, targets=targets), hidden)
+        targets = facts.close(most_specific(context.facts, targets))
+    return Trial(replace(context, facts=facts, targets=targets), hidden)
 
 
-def calibrate(kind: Kind, trials: Sequence[Trial], whole: View, hedge: float = 0.0) -> Calibration:
+def calibrate(
+    kind: RelationKind, trials: Sequence[Trial], whole: RankingContext, hedge: float = 0.0
+) -> Calibration:
     """Fit on the trials' hidden edges. Keep the reranker only if it beats the plain geometry.
 
     Args:
@@ -123,7 +127,7 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View, hedge: float = 0
     trials = [trial for trial in trials if len(kind.hidden(trial.hidden))]
     hidden = sum(len(kind.hidden(trial.hidden)) for trial in trials)
     if hidden < MIN_HIDDEN:
-        return Calibration(kind, Report("uncalibrated", hidden))
+        return Calibration(kind, CalibrationReport("uncalibrated", hidden))
 
     cases = [_Cases.of(kind, trial, whole) for trial in trials]
     outcomes = [each.outcomes() for each in cases]
@@ -132,17 +136,19 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View, hedge: float = 0
         return recovery.measure(outcomes, [s[c.fair] for s, c in zip(scores, cases, strict=True)])
 
     plain = [each.plain for each in cases]
-    names, simple = zip(*(kind.baseline(each.view, each.pairs) for each in cases), strict=True)
+    names, simple = zip(*(kind.baseline(each.context, each.pairs) for each in cases), strict=True)
     geometry = measure(plain)
-    report = Report("uncalibrated", hidden, geometry, geometry, measure(simple), names[0])
-    if cases[0].view.targets is not None:
+    report = CalibrationReport(
+        "uncalibrated", hidden, geometry, geometry, measure(simple), names[0]
+    )
+    if cases[0].context.targets is not None:
         report = replace(report, geometry_name="rows and geometry")
 
     examples = _Examples(cases, hedge)
     if not examples.can_fit():
         return Calibration(kind, report)
     matrices = [
-        as_matrix(kind.features(each.view, each.pairs)) for each in cases if len(each.pairs)
+        as_matrix(kind.features(each.context, each.pairs)) for each in cases if len(each.pairs)
     ]
     matrix = np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
     ranker, ends = examples.fit(matrix), np.cumsum([len(each.pairs) for each in cases])[:-1]
@@ -161,7 +167,7 @@ def calibrate(kind: Kind, trials: Sequence[Trial], whole: View, hedge: float = 0
 class _Cases:
     """A trial's candidates: which are hidden edges, and which are those or wrong."""
 
-    view: View
+    context: RankingContext
     pairs: Pairs
     plain: NDArray
     found: Mask
@@ -169,12 +175,14 @@ class _Cases:
     hidden: int
 
     @classmethod
-    def of(cls, kind: Kind, trial: Trial, whole: View) -> "_Cases":
+    def of(cls, kind: RelationKind, trial: Trial, whole: RankingContext) -> "_Cases":
         """Find and mark the candidates."""
-        pairs, edges = kind.candidates(trial.view, PER_TERM), kind.hidden(trial.hidden)
+        pairs, edges = kind.candidates(trial.context, PER_TERM), kind.hidden(trial.hidden)
         found = among(pairs, edges)
         fair = found | ~kind.entailed(whole.facts, pairs)
-        return cls(trial.view, pairs, kind.plain_score(trial.view, pairs), found, fair, len(edges))
+        return cls(
+            trial.context, pairs, kind.plain_score(trial.context, pairs), found, fair, len(edges)
+        )
 
     def outcomes(self) -> Outcomes:
         """Return the candidates that count in the measured recovery."""
@@ -196,7 +204,7 @@ class _Examples:
             )
         )
         self._truth, random = self._found | ~fair, np.random.default_rng(0)
-        self._folds = random.permutation(cases[0].view.size) % _FOLDS
+        self._folds = random.permutation(cases[0].context.size) % _FOLDS
         # Most candidates are plainly wrong. A weighted sample of those teaches as much.
         share = 1 / (1 + ranks)
         chance = np.minimum(1, share * _MOST_EXAMPLES / max(share.sum(), 1))

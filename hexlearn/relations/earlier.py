@@ -7,10 +7,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from hexlearn.errors import Note, file_error
+from hexlearn.io.files import StrPath
 from hexlearn.relations.evidence import Suggestion
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note
 
 _OUR_OPENINGS = {
     "obo": "format-version: 1.4\nauto-generated-by: hexlearn\n",

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from hexlearn.data.vectors.ngrams import name_of
+from hexlearn.features.terms import name_of
 from hexlearn.graph.edges import Pairs
+from hexlearn.relations.context import RankingContext
 from hexlearn.relations.pairwise import sparse_dots
 from hexlearn.relations.relation_type import relation_types
-from hexlearn.relations.view import View
-from hexlearn.relations.wording import EditCounts, edits
+from hexlearn.relations.term_text import EditCounts, edits
 
 
 class Suggestion(NamedTuple):
@@ -42,7 +42,7 @@ class Suggestion(NamedTuple):
 
 
 def explain(
-    view: View,
+    context: RankingContext,
     kind: str,
     pairs: Pairs,
     confidences: NDArray,
@@ -50,20 +50,22 @@ def explain(
     existing: bool = False,
 ) -> list[Suggestion]:
     """Return a row for each pair. ``existing`` pairs are edges of the graph, put in doubt."""
-    terms, implies = view.facts.terms, kind == "implication"
-    _, inside, apart = view.margins(pairs)
+    terms, implies = context.facts.terms, kind == "implication"
+    _, inside, apart = context.margins(pairs)
     blank = np.full(len(pairs), None)
-    margins = np.degrees(inside if implies else apart) if view.geometry.has_balls else blank
-    depths = special.expit(view.logits(pairs))
-    counts, examples = _patterns(view, implies, pairs, existing)
-    siblings = sparse_dots(view.parents, view.parents, pairs) > 0
+    margins = np.degrees(inside if implies else apart) if context.geometry.has_balls else blank
+    depths = special.expit(context.logits(pairs))
+    counts, examples = _patterns(context, implies, pairs, existing)
+    siblings = sparse_dots(context.parents, context.parents, pairs) > 0
     agree = disagree = blank
     relations = np.full(len(pairs), "")
-    if view.targets is not None:
-        first, second, both = view.row_counts(pairs)
+    if context.targets is not None:
+        first, second, both = context.row_counts(pairs)
         agree, disagree = (both, first - both) if implies else (first + second - 2 * both, both)
     elif not existing:
-        relations = relation_types(view, pairs) if implies else np.full(len(pairs), "disjoint_from")
+        relations = (
+            relation_types(context, pairs) if implies else np.full(len(pairs), "disjoint_from")
+        )
 
     columns = (pairs, confidences, relations, margins, depths, agree, disagree, counts, siblings)
     rows = []
@@ -112,9 +114,11 @@ def _rows_in_words(implies: bool, agree: int, disagree: int) -> str:
     return f"{agree:,} row(s) carry one of the two and {disagree:,} carry both"
 
 
-def _patterns(view: View, implies: bool, pairs: Pairs, existing: bool) -> tuple[NDArray, list[str]]:
+def _patterns(
+    context: RankingContext, implies: bool, pairs: Pairs, existing: bool
+) -> tuple[NDArray, list[str]]:
     """Return the number of other edges with each pair's edit, and one of them in words."""
-    facts, hashes = view.facts, view.wording.name_hashes
+    facts, hashes = context.facts, context.term_text.name_hashes
     edges = facts.asserted_implications if implies else facts.asserted_exclusions
     known, keys = edits(hashes, edges.pairs), edits(hashes, pairs)
     if not implies:

@@ -5,51 +5,51 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 from hexlearn.graph.edges import Pairs
+from hexlearn.relations.context import RankingContext, lengths
 from hexlearn.relations.implication_features import Columns
 from hexlearn.relations.pairwise import Values, row_means, sparse_dots
-from hexlearn.relations.view import View, lengths
-from hexlearn.relations.wording import EditCounts, edits
+from hexlearn.relations.term_text import EditCounts, edits
 
 _CONVINCING_OVERLAP = 3.0
 # That no term lies under both labels says much less than that no observed instance does.
 _WORTH_WITHOUT_ROWS = 0.1
 
 
-def plain_score(view: View, pairs: Pairs) -> Values:
+def plain_score(context: RankingContext, pairs: Pairs) -> Values:
     """Return a score from 0 to 1 that needs no calibration.
 
     Each label's instances must fall outside the other. Any two small labels pass that test, so it
     is weighted by how much they would overlap by chance.
     """
-    outside = special.expit(-np.maximum(view.logits(pairs), view.logits(pairs[:, ::-1])))
-    expected = expected_overlap(view, pairs)
-    worth = _WORTH_WITHOUT_ROWS if view.targets is None else 1.0
+    outside = special.expit(-np.maximum(context.logits(pairs), context.logits(pairs[:, ::-1])))
+    expected = expected_overlap(context, pairs)
+    worth = _WORTH_WITHOUT_ROWS if context.targets is None else 1.0
     return worth * outside.astype(np.float64) * expected / (expected + _CONVINCING_OVERLAP)
 
 
-def baseline(view: View, pairs: Pairs) -> tuple[str, Values]:
+def baseline(context: RankingContext, pairs: Pairs) -> tuple[str, Values]:
     """Return the name and the scores of the simple method to beat."""
-    return "sibling rule", (_family_sizes(view, pairs) > 0).astype(np.float32)
+    return "sibling rule", (_family_sizes(context, pairs) > 0).astype(np.float32)
 
 
-def expected_overlap(view: View, pairs: Pairs) -> Values:
+def expected_overlap(context: RankingContext, pairs: Pairs) -> Values:
     """Return the rows or, without rows, the descendants that independent labels would share."""
-    if view.targets is not None:
-        first, second, _ = view.row_counts(pairs)
-        return first * second / view.targets.shape[0]
-    below, families = lengths(view.descendants), _families(view)
+    if context.targets is not None:
+        first, second, _ = context.row_counts(pairs)
+        return first * second / context.targets.shape[0]
+    below, families = lengths(context.descendants), _families(context)
     shared = sparse_dots(families, families, pairs)
     around = sparse_dots(families, sparse.csr_array(families * (families.T @ below)), pairs)
-    whole = np.where(shared > 0, around / np.maximum(shared, 1), view.size)
+    whole = np.where(shared > 0, around / np.maximum(shared, 1), context.size)
     return below[pairs[:, 0]] * below[pairs[:, 1]] / whole
 
 
-def features(view: View, pairs: Pairs) -> Columns:
+def features(context: RankingContext, pairs: Pairs) -> Columns:
     """Return every column. The names of those that come from the geometry start with it."""
-    angle, _, apart = view.margins(pairs)
-    depths = np.stack([view.logits(pairs), view.logits(pairs[:, ::-1])])
-    families, partners = _families(view), view.partners.astype(np.float32)
-    family_size = _family_sizes(view, pairs)
+    angle, _, apart = context.margins(pairs)
+    depths = np.stack([context.logits(pairs), context.logits(pairs[:, ::-1])])
+    families, partners = _families(context), context.partners.astype(np.float32)
+    family_size = _family_sizes(context, pairs)
     # For each label and each of its families, the share of its siblings declared disjoint from it.
     members = np.maximum(families.sum(axis=0) - 1, 1)
     declared = sparse.csr_array((partners @ families).multiply(families) / members)
@@ -58,7 +58,7 @@ def features(view: View, pairs: Pairs) -> Columns:
     common = sparse_dots(partners, partners, pairs)
     degrees = lengths(partners)[pairs.T]
     columns: Columns = {
-        "geometry": special.logit(plain_score(view, pairs).clip(1e-6, 1 - 1e-6)),
+        "geometry": special.logit(plain_score(context, pairs).clip(1e-6, 1 - 1e-6)),
         "geometry margin": apart,
         "geometry angle": angle,
         **_ends("geometry depth", depths),
@@ -70,17 +70,17 @@ def features(view: View, pairs: Pairs) -> Columns:
         **_ends("has partners", degrees > 0),
         "common partners": np.log1p(common),
         "share of partners": common / np.maximum(degrees.max(axis=0), 1),
-        **_ends("descendants", np.log(lengths(view.descendants))[pairs.T]),
-        **_ends("parents", np.log1p(lengths(view.parents))[pairs.T]),
-        **_ends("ancestors", np.log(lengths(view.facts.ancestors))[pairs.T]),
+        **_ends("descendants", np.log(lengths(context.descendants))[pairs.T]),
+        **_ends("parents", np.log1p(lengths(context.parents))[pairs.T]),
+        **_ends("ancestors", np.log(lengths(context.facts.ancestors))[pairs.T]),
     }
-    return columns | (_text(view, pairs) if view.wording.name_words.nnz else {})
+    return columns | (_text(context, pairs) if context.term_text.name_words.nnz else {})
 
 
-def _text(view: View, pairs: Pairs) -> Columns:
-    text = view.wording
+def _text(context: RankingContext, pairs: Pairs) -> Columns:
+    text = context.term_text
     keys = np.abs(edits(text.name_hashes, pairs))
-    declared = EditCounts(np.abs(edits(text.name_hashes, view.facts.asserted_exclusions.pairs)))
+    declared = EditCounts(np.abs(edits(text.name_hashes, context.facts.asserted_exclusions.pairs)))
     holds, open_cases = declared.count(keys), EditCounts(keys).count(keys)
     shared = sparse_dots(text.name_words, text.name_words, pairs)
     own = lengths(text.name_words)[pairs.T] - shared
@@ -97,16 +97,16 @@ def _text(view: View, pairs: Pairs) -> Columns:
     }
 
 
-def _families(view: View) -> sparse.csr_array:
+def _families(context: RankingContext) -> sparse.csr_array:
     """Row ``i`` holds the parents of ``i`` or, for a top-level label, its namespace."""
-    tops = np.flatnonzero(lengths(view.parents) == 0)
-    shape = (view.size, view.namespaces.max() + 1)
-    spaces = sparse.csr_array((np.ones(len(tops), bool), (tops, view.namespaces[tops])), shape)
-    return sparse.hstack([view.parents, spaces], format="csr", dtype=np.float32)
+    tops = np.flatnonzero(lengths(context.parents) == 0)
+    shape = (context.size, context.namespaces.max() + 1)
+    spaces = sparse.csr_array((np.ones(len(tops), bool), (tops, context.namespaces[tops])), shape)
+    return sparse.hstack([context.parents, spaces], format="csr", dtype=np.float32)
 
 
-def _family_sizes(view: View, pairs: Pairs) -> Values:
-    families = _families(view)
+def _family_sizes(context: RankingContext, pairs: Pairs) -> Values:
+    families = _families(context)
     return sparse_dots(families, sparse.csr_array(families * families.sum(axis=0)), pairs)
 
 

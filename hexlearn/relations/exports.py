@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TextIO
 
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.writers import obo, turtle
-from hexlearn.graph.writers.rows import Selection
-from hexlearn.outputs import atomic_text, spreadsheet_text
+from hexlearn.graph.writers.rows import ExportedEdges
+from hexlearn.io.files import StrPath
+from hexlearn.io.outputs import atomic_text, spreadsheet_text
 from hexlearn.relations.earlier import keep_copy
 from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.sheet import write_sheet
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.identifiers import OBO_PURL, full_iri
-from hexlearn_ontologies.records import Note, Term
+from hexlearn_ontologies.records import Term
 
 ENDINGS = {"tsv": ".tsv", "robot": ".robot.tsv", "kgcl": ".kgcl", "obo": ".obo", "ttl": ".ttl"}
 _PART_OF = "BFO:0000050"
@@ -56,7 +56,7 @@ def write_relations(
     return len(rows), notes
 
 
-def _patch(rows: Sequence[Suggestion]) -> Selection:
+def _patch(rows: Sequence[Suggestion]) -> ExportedEdges:
     """Return just the new edges, among bare terms: the source ontology has their text."""
     labels = sorted({label for row in rows for label in (row.source, row.target)})
     index = {label: place for place, label in enumerate(labels)}
@@ -65,7 +65,7 @@ def _patch(rows: Sequence[Suggestion]) -> Selection:
         pairs[row.relation].append((index[row.source], index[row.target]))
     exclusions = Edges.of({"declared": pairs.pop("disjoint_from", [])}, symmetric=True)
     graph = HexGraph(tuple(map(Term, labels)), Edges.of(pairs), exclusions)
-    return Selection(graph, graph.asserted_implications, exclusions, every_origin=True)
+    return ExportedEdges(graph, graph.asserted_implications, exclusions, every_origin=True)
 
 
 def _write_robot(rows: Sequence[Suggestion], stream: TextIO) -> None:

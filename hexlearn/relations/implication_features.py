@@ -13,6 +13,7 @@ from scipy import sparse, special
 
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.graph.edges import Pairs, adjacency, as_pairs, lookup
+from hexlearn.relations.context import RankingContext, lengths
 from hexlearn.relations.pairwise import (
     Values,
     dense_dots,
@@ -21,54 +22,53 @@ from hexlearn.relations.pairwise import (
     row_means,
     sparse_dots,
 )
-from hexlearn.relations.view import View, lengths
-from hexlearn.relations.wording import EditCounts, edits
+from hexlearn.relations.term_text import EditCounts, edits
 
 Columns = dict[str, NDArray]
 
 _FAMILY_OF_OMISSIONS = 12
 
 
-def plain_score(view: View, pairs: Pairs) -> Values:
+def plain_score(context: RankingContext, pairs: Pairs) -> Values:
     """Return a score from 0 to 1 that needs no calibration: the geometry's, with the rows'."""
-    inside = special.expit(view.logits(pairs).astype(np.float64))
-    if view.targets is None:
+    inside = special.expit(context.logits(pairs).astype(np.float64))
+    if context.targets is None:
         return inside
-    children, _, both = view.row_counts(pairs)
+    children, _, both = context.row_counts(pairs)
     # A rare parent scores low at any point, so the geometry has the smaller say.
     return _lowest_share(both, children) * inside**0.05
 
 
-def baseline(view: View, pairs: Pairs) -> tuple[str, Values]:
+def baseline(context: RankingContext, pairs: Pairs) -> tuple[str, Values]:
     """Return the name and the scores of the simple method to beat."""
-    if view.targets is None:
-        names = view.wording.name_vectors
+    if context.targets is None:
+        names = context.term_text.name_vectors
         return "name similarity", sparse_dots(names, names, pairs)
-    children, _, both = view.row_counts(pairs)
+    children, _, both = context.row_counts(pairs)
     return "P(parent | child)", both / np.maximum(children, 1)
 
 
-def features(view: View, pairs: Pairs) -> Columns:
+def features(context: RankingContext, pairs: Pairs) -> Columns:
     """Return every column. The names of those that come from the geometry start with it."""
-    columns = _geometry(view, pairs) | _structure(view, pairs)
-    if view.wording.name_words.nnz:
-        columns |= _text(view, pairs) | _patterns(view, pairs)
-    if len(view.facts.other_relations):
-        columns |= _other_relations(view, pairs)
-    if view.targets is not None:
-        columns |= _rows(view, pairs)
+    columns = _geometry(context, pairs) | _structure(context, pairs)
+    if context.term_text.name_words.nnz:
+        columns |= _text(context, pairs) | _patterns(context, pairs)
+    if len(context.facts.other_relations):
+        columns |= _other_relations(context, pairs)
+    if context.targets is not None:
+        columns |= _rows(context, pairs)
     return columns
 
 
-def _geometry(view: View, pairs: Pairs) -> Columns:
+def _geometry(context: RankingContext, pairs: Pairs) -> Columns:
     source, target = pairs.T
-    logits = view.logits(pairs)
-    lead = _behind_best(view, pairs, logits)
-    angle, inside, _ = view.margins(pairs)
-    places = unit(view.points[:, :-1])
-    families = unit(torch.from_numpy(row_means(view.children) @ places.numpy()))
+    logits = context.logits(pairs)
+    lead = _behind_best(context, pairs, logits)
+    angle, inside, _ = context.margins(pairs)
+    places = unit(context.points[:, :-1])
+    families = unit(torch.from_numpy(row_means(context.children) @ places.numpy()))
     chances = np.exp(lead) / np.bincount(source, np.exp(lead))[source]
-    belief = sparse.csr_array((chances, (source, target)), shape=(view.size, view.size))
+    belief = sparse.csr_array((chances, (source, target)), shape=(context.size, context.size))
     belief.data[belief.data < 0.01] = 0
     belief.eliminate_zeros()
     return {
@@ -76,32 +76,32 @@ def _geometry(view: View, pairs: Pairs) -> Columns:
         "geometry behind best": lead,
         "geometry rank": np.log1p(ranks_within(source, logits)),
         "geometry share": chances,
-        "geometry reversed": view.logits(pairs[:, ::-1]),
+        "geometry reversed": context.logits(pairs[:, ::-1]),
         "geometry angle": angle,
         "geometry margin": inside,
-        "geometry size": view.geometry.offsets.numpy()[target],
+        "geometry size": context.geometry.offsets.numpy()[target],
         "geometry of points": dense_dots(places, places, pairs),
         "geometry of family": dense_dots(places, families, pairs),
-        "geometry above": sparse_dots(belief, view.facts.ancestors, pairs),
-        "geometry below": sparse_dots(belief, view.descendants, pairs),
+        "geometry above": sparse_dots(belief, context.facts.ancestors, pairs),
+        "geometry below": sparse_dots(belief, context.descendants, pairs),
     }
 
 
-def _structure(view: View, pairs: Pairs) -> Columns:
+def _structure(context: RankingContext, pairs: Pairs) -> Columns:
     source, target = pairs.T
-    ancestors, parents, back = view.facts.ancestors, view.parents, pairs[:, ::-1]
+    ancestors, parents, back = context.facts.ancestors, context.parents, pairs[:, ::-1]
     shared = sparse_dots(ancestors, ancestors, pairs)
-    mean_parent, mean_child = row_means(parents), row_means(view.children)
+    mean_parent, mean_child = row_means(parents), row_means(context.children)
     # Row p of these holds, for each label, the share of its children that lie under p.
     children_under = (mean_child @ ancestors).T.tocsr()
     children_of = (mean_child @ parents).T.tocsr()
-    itself = sparse.eye_array(view.size, format="csr", dtype=np.float32)
+    itself = sparse.eye_array(context.size, format="csr", dtype=np.float32)
     return {
         "has no parent": lengths(parents)[source] == 0,
-        "descendants": np.log(lengths(view.descendants))[source],
+        "descendants": np.log(lengths(context.descendants))[source],
         "target's parents": np.log1p(lengths(parents))[target],
-        "target's children": np.log1p(lengths(view.children))[target],
-        "target's descendants": np.log(lengths(view.descendants))[target],
+        "target's children": np.log1p(lengths(context.children))[target],
+        "target's descendants": np.log(lengths(context.descendants))[target],
         "new ancestors": np.log(lengths(ancestors)[target] - shared),
         "shared ancestors": shared / lengths(ancestors)[source],
         "shared parents": sparse_dots(parents, parents, pairs),
@@ -114,8 +114,8 @@ def _structure(view: View, pairs: Pairs) -> Columns:
     }
 
 
-def _text(view: View, pairs: Pairs) -> Columns:
-    text, back = view.wording, pairs[:, ::-1]
+def _text(context: RankingContext, pairs: Pairs) -> Columns:
+    text, back = context.term_text, pairs[:, ::-1]
     source, target = pairs.T
     names, definitions = np.array(text.names, object), np.array(text.definition_texts, object)
     shared = sparse_dots(text.name_words, text.name_words, pairs)
@@ -123,10 +123,10 @@ def _text(view: View, pairs: Pairs) -> Columns:
     weights = text.name_vectors.power(2)
     mention = np.fromiter(map(str.find, definitions[source], names[target]), np.float32)
     in_definition = sparse_dots(weights, text.definition_words, back)
-    family = sparse_dots(weights, row_means(view.children) @ text.name_words, pairs)
+    family = sparse_dots(weights, row_means(context.children) @ text.name_words, pairs)
     return {
         "name similarity": similarity,
-        "name behind best": _behind_best(view, pairs, similarity),
+        "name behind best": _behind_best(context, pairs, similarity),
         "synonym similarity": sparse_dots(text.title_vectors, text.title_vectors, pairs),
         "definition similarity": sparse_dots(
             text.definition_vectors, text.definition_vectors, pairs
@@ -140,7 +140,7 @@ def _text(view: View, pairs: Pairs) -> Columns:
         "target in definition": in_definition,
         "name in target's definition": sparse_dots(weights, text.definition_words, pairs),
         "name in target's children": family,
-        "family behind best": _behind_best(view, pairs, family),
+        "family behind best": _behind_best(context, pairs, family),
         "definition opens with target": np.where(mention < 0, 0, 10 / (10 + np.abs(mention))),
         "name ends with target": np.fromiter(map(str.endswith, names[source], names[target]), bool),
         "same first word": text.first_words[source] == text.first_words[target],
@@ -148,10 +148,10 @@ def _text(view: View, pairs: Pairs) -> Columns:
     }
 
 
-def _patterns(view: View, pairs: Pairs) -> Columns:
+def _patterns(context: RankingContext, pairs: Pairs) -> Columns:
     """How often the same edit of a text marks a known implication, and how often it does not."""
-    text, edges = view.wording, view.facts.asserted_implications.pairs
-    entailed = as_pairs(np.transpose(view.facts.ancestors.nonzero()))
+    text, edges = context.term_text, context.facts.asserted_implications.pairs
+    entailed = as_pairs(np.transpose(context.facts.ancestors.nonzero()))
     columns: Columns = {}
     for name, hashes in (("name", text.name_hashes), ("definition", text.definition_hashes)):
         keys, known = edits(hashes, pairs), EditCounts(edits(hashes, entailed))
@@ -173,14 +173,14 @@ def _patterns(view: View, pairs: Pairs) -> Columns:
     return columns
 
 
-def _other_relations(view: View, pairs: Pairs) -> Columns:
+def _other_relations(context: RankingContext, pairs: Pairs) -> Columns:
     """Whether the source already joins the pair in another way, such as by ``part_of``."""
-    edges, ancestors = view.facts.other_relations.pairs, view.facts.ancestors
-    others, hashes = adjacency(edges, view.size), view.wording.name_hashes
+    edges, ancestors = context.facts.other_relations.pairs, context.facts.ancestors
+    others, hashes = adjacency(edges, context.size), context.term_text.name_hashes
     return {
         "related": lookup(others, *pairs.T),
         "related in reverse": lookup(others, *pairs.T[::-1]),
-        "related to a descendant": sparse_dots(others, view.descendants, pairs) > 0,
+        "related to a descendant": sparse_dots(others, context.descendants, pairs) > 0,
         "related by inheritance": lookup(ancestors @ others, *pairs.T),
         "related in two steps": lookup(others @ others, *pairs.T),
         "related to nothing": lengths(others)[pairs[:, 0]] == 0,
@@ -190,9 +190,9 @@ def _other_relations(view: View, pairs: Pairs) -> Columns:
     }
 
 
-def _rows(view: View, pairs: Pairs) -> Columns:
-    assert view.targets is not None
-    children, parents, both = view.row_counts(pairs)
+def _rows(context: RankingContext, pairs: Pairs) -> Columns:
+    assert context.targets is not None
+    children, parents, both = context.row_counts(pairs)
     share, lowest = both / np.maximum(children, 1), _lowest_share(both, children)
     always = (both == children) & (both > 0)
     return {
@@ -202,16 +202,18 @@ def _rows(view: View, pairs: Pairs) -> Columns:
         "target is rarer": parents < children,
         "share": share,
         "share at least": lowest,
-        "share behind best": _behind_best(view, pairs, share),
+        "share behind best": _behind_best(context, pairs, share),
         "share reversed": both / np.maximum(parents, 1),
         "always": always,
         "rank among always": np.log1p(ranks_within(pairs[:, 0], share + 1e-3 / (1 + parents))),
-        "surprise": np.log1p(-both * np.log((parents + 0.5) / (view.targets.shape[0] + 1)) * share),
+        "surprise": np.log1p(
+            -both * np.log((parents + 0.5) / (context.targets.shape[0] + 1)) * share
+        ),
     }
 
 
-def _behind_best(view: View, pairs: Pairs, values: NDArray) -> Values:
-    return values - group_maxima(pairs[:, 0], values, view.size, -np.inf)[pairs[:, 0]]
+def _behind_best(context: RankingContext, pairs: Pairs, values: NDArray) -> Values:
+    return values - group_maxima(pairs[:, 0], values, context.size, -np.inf)[pairs[:, 0]]
 
 
 def _lowest_share(hits: NDArray, trials: NDArray) -> Values:

@@ -6,23 +6,28 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph.edges import Mask, Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations.calibration import Calibration, Report, Trial, calibrate, trials_of
+from hexlearn.relations.calibration import (
+    Calibration,
+    CalibrationReport,
+    Trial,
+    calibrate,
+    trials_of,
+)
 from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations.context import RankingContext, context_of
 from hexlearn.relations.evidence import Suggestion, explain
 from hexlearn.relations.kinds import KINDS
-from hexlearn.relations.naming import LabelFinder
 from hexlearn.relations.pairwise import among, ranks_within
+from hexlearn.relations.recovery import WithheldCounts, count_recovered
 from hexlearn.relations.relation_type import relation_types
-from hexlearn.relations.safety import Row, reserved, safe_list
+from hexlearn.relations.safety import ScoredEdge, reserved, safe_list
 from hexlearn.relations.suspects import doubt_exclusions, doubt_implications
-from hexlearn.relations.view import View, view_of
-from hexlearn.relations.withheld import Withheld, count_recovered
-from hexlearn_ontologies.errors import HexlearnError
-from hexlearn_ontologies.records import Note
 
 DEFAULT_TOP = 1_000
 # Where the direct parent is in doubt, a sure grandparent serves the one list better than a guess.
@@ -35,7 +40,7 @@ Scored = dict[str, tuple[Pairs, NDArray]]
 
 
 @dataclass(frozen=True)
-class Request:
+class ListOptions:
     """What to list.
 
     Attributes:
@@ -63,13 +68,13 @@ class Inference:
     """
 
     rows: list[Suggestion]
-    reports: Mapping[str, Report] = field(default_factory=dict)
-    withheld: Withheld | None = None
+    reports: Mapping[str, CalibrationReport] = field(default_factory=dict)
+    withheld: WithheldCounts | None = None
     notes: tuple[Note, ...] = ()
     closure: str | None = None
 
 
-def infer_relations(model: Model, request: Request, progress: Progress = SILENT) -> Inference:
+def infer_relations(model: Model, request: ListOptions, progress: Progress = SILENT) -> Inference:
     """Rank the missing relations, or the suspect ones."""
     if request.kind not in (*KINDS, "both"):
         raise HexlearnError(
@@ -78,20 +83,20 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
     kinds = list(KINDS) if request.kind == "both" else [request.kind]
     branch = _branch(model.graph, request.root)
     with progress.task("Reading the labels' text"):
-        view = view_of(model)
+        context = context_of(model)
 
     scored: Scored = {}
     reports = {}
     if request.suspect:
         doubts = {"implication": doubt_implications, "exclusion": doubt_exclusions}
-        scored = {name: doubts[name](view) for name in kinds}
+        scored = {name: doubts[name](context) for name in kinds}
     else:
-        trials = trials_of(model, view)
+        trials = trials_of(model, context)
         for name in kinds:
-            calibration = _calibrate(name, trials, view, not request.per_term, progress)
+            calibration = _calibrate(name, trials, context, not request.per_term, progress)
             with progress.task(f"Ranking {name}s"):
-                pairs = KINDS[name].candidates(view, max(PER_TERM, request.per_term or 0))
-                scored[name] = pairs, calibration.confidences(view, pairs)
+                pairs = KINDS[name].candidates(context, max(PER_TERM, request.per_term or 0))
+                scored[name] = pairs, calibration.confidences(context, pairs)
             reports[name] = calibration.report
 
     silenced = 0
@@ -105,34 +110,36 @@ def infer_relations(model: Model, request: Request, progress: Progress = SILENT)
         if request.per_term:
             scored = _per_term(scored, request.per_term)
         elif not request.suspect:
-            scored = _safe(view, scored, request.top)
+            scored = _safe(context, scored, request.top)
         rows = []
         for name, (pairs, confidences) in scored.items():
             calibrated = name in reports and reports[name].method != "uncalibrated"
-            rows += explain(view, name, pairs, confidences, calibrated, request.suspect)
+            rows += explain(context, name, pairs, confidences, calibrated, request.suspect)
         rows.sort(key=lambda row: -row.confidence)
-        withheld = None if request.suspect else count_recovered(model, view)
+        withheld = None if request.suspect else count_recovered(model, context)
     message = f"Left out {silenced:,} candidate(s) that you rejected."
     notes = (Note("rejected", silenced, message),) if request.rejected else ()
     if request.suspect:
-        rows = _with_origins(view.facts, rows if request.per_term else rows[: request.top])
+        rows = _with_origins(context.facts, rows if request.per_term else rows[: request.top])
     return Inference(rows, reports, withheld, notes, model.closure)
 
 
 def measure_recovery(model: Model, progress: Progress = SILENT) -> Inference:
     """Return the figures that the default list comes with, without making that list."""
     with progress.task("Reading the labels' text"):
-        view = view_of(model)
-    trials = trials_of(model, view)
-    reports = {name: _calibrate(name, trials, view, True, progress).report for name in KINDS}
-    return Inference([], reports, count_recovered(model, view), closure=model.closure)
+        context = context_of(model)
+    trials = trials_of(model, context)
+    reports = {name: _calibrate(name, trials, context, True, progress).report for name in KINDS}
+    return Inference([], reports, count_recovered(model, context), closure=model.closure)
 
 
 def _calibrate(
-    name: str, trials: Sequence[Trial], view: View, one_list: bool, progress: Progress
+    name: str, trials: Sequence[Trial], context: RankingContext, one_list: bool, progress: Progress
 ) -> Calibration:
     with progress.task(f"Calibrating {name}s on hidden edges"):
-        return calibrate(KINDS[name], trials, view, _HEDGE * (one_list and name == "implication"))
+        return calibrate(
+            KINDS[name], trials, context, _HEDGE * (one_list and name == "implication")
+        )
 
 
 def _branch(graph: HexGraph, root: str | None) -> Mask:
@@ -148,25 +155,28 @@ def _rejected_pairs(graph: HexGraph, kind: str, rows: Sequence[Suggestion]) -> P
     return np.sort(pairs, axis=1) if kind == "exclusion" else pairs
 
 
-def _safe(view: View, scored: Scored, top: int) -> Scored:
-    def ranked(kind: str) -> Iterator[Row]:
+def _safe(context: RankingContext, scored: Scored, top: int) -> Scored:
+    def ranked(kind: str) -> Iterator[ScoredEdge]:
         pairs, confidences = scored[kind]
         order = np.argsort(-confidences, kind="stable")[: np.count_nonzero(confidences > 0)]
         typed = (
-            kind == "implication" and view.targets is None and len(view.facts.clashing_exclusions)
+            kind == "implication"
+            and context.targets is None
+            and len(context.facts.clashing_exclusions)
         )
         for block in np.split(order, range(_TYPED_AT_ONCE, len(order), _TYPED_AT_ONCE)):
             parts = (
-                relation_types(view, pairs[block]) == "part_of"
+                relation_types(context, pairs[block]) == "part_of"
                 if typed
                 else np.zeros(len(block), bool)
             )
             columns = (*pairs[block].T, confidences[block], parts)
             yield from (
-                Row(kind, *row) for row in zip(*(each.tolist() for each in columns), strict=True)
+                ScoredEdge(kind, *row)
+                for row in zip(*(each.tolist() for each in columns), strict=True)
             )
 
-    rows = safe_list(view.facts, {kind: ranked(kind) for kind in scored}, top)
+    rows = safe_list(context.facts, {kind: ranked(kind) for kind in scored}, top)
     return {
         kind: (
             as_pairs([(row.source, row.target) for row in rows if row.kind == kind]),

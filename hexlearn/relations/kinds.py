@@ -3,29 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hexlearn.constraints.hiding import Hidden
+from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.relations import candidates, exclusion_features, implication_features
+from hexlearn.relations.context import RankingContext
 from hexlearn.relations.implication_features import Columns
 from hexlearn.relations.pairwise import Values
-from hexlearn.relations.view import View
 
 
 @dataclass(frozen=True)
-class Kind:
+class RelationKind:
     """Implications or exclusions. An exclusion's pair has its lower position first."""
 
     name: str
-    candidates: Callable[[View, int], Pairs]
-    features: Callable[[View, Pairs], Columns]
-    plain_score: Callable[[View, Pairs], Values]
-    baseline: Callable[[View, Pairs], tuple[str, Values]]
+    candidates: Callable[[RankingContext, int], Pairs]
+    features: Callable[[RankingContext, Pairs], Columns]
+    plain_score: Callable[[RankingContext, Pairs], Values]
+    baseline: Callable[[RankingContext, Pairs], tuple[str, Values]]
     entailed: Callable[[HexGraph, Pairs], Mask]
-    hidden: Callable[[Hidden], Pairs]
+    hidden: Callable[[HeldOutEdges], Pairs]
 
 
-IMPLICATION = Kind(
+IMPLICATION = RelationKind(
     "implication",
     candidates.implication_candidates,
     implication_features.features,
@@ -34,7 +34,7 @@ IMPLICATION = Kind(
     HexGraph.implies,
     lambda hidden: hidden.implications,
 )
-EXCLUSION = Kind(
+EXCLUSION = RelationKind(
     "exclusion",
     candidates.exclusion_candidates,
     exclusion_features.features,

@@ -8,17 +8,17 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.features.inputs import Rows
 from hexlearn.graph.edges import Edges, Pairs
-from hexlearn.inputs.kinds import Rows
 from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.labels import MAX_OFFSET
 from hexlearn.relations import implication_features
 from hexlearn.relations.calibration import MIN_HIDDEN, trials_of
 from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations.context import RankingContext, context_of, lengths
 from hexlearn.relations.pairwise import among, best_partners, distinct
 from hexlearn.relations.ranker import Ranker, as_matrix
-from hexlearn.relations.view import View, lengths, view_of
-from hexlearn.relations.wording import Wording
+from hexlearn.relations.term_text import TermText
 
 # Evidence that needs the term's own ball, or that counts the other terms being ranked.
 _UNFIT = ("geometry reversed", "angle", "margin", "open", "reliability", "words on edges")
@@ -32,13 +32,13 @@ def place_terms(model: Model, rows: Rows) -> Iterator[tuple[Scores, Sets]]:
     A term lies deepest in the root, which says nothing. So its candidates are reranked by what
     told a parent from a higher ancestor for the leaves whose only edge training was not shown.
     """
-    whole, size = view_of(model), len(model.graph.labels)
+    whole, size = context_of(model), len(model.graph.labels)
     ranker, chances = _fit_ranker(model, whole), None
     if ranker is not None:
-        view = _with_new_terms(whole, model, rows)
-        pairs = _candidates(view, np.arange(size, view.size))
+        context = _with_new_terms(whole, model, rows)
+        pairs = _candidates(context, np.arange(size, context.size))
         pairs = pairs[pairs[:, 1] < size]
-        values = ranker.chances(_evidence(view, pairs)).astype(np.float32)
+        values = ranker.chances(_evidence(context, pairs)).astype(np.float32)
         chances = sparse.csr_array(
             (values, (pairs[:, 0] - size, pairs[:, 1])), (len(rows.ids), size)
         )
@@ -56,14 +56,14 @@ def place_terms(model: Model, rows: Rows) -> Iterator[tuple[Scores, Sets]]:
         yield scores, model.consistency.choose(scores, thresholds)
 
 
-def _fit_ranker(model: Model, whole: View) -> Ranker | None:
+def _fit_ranker(model: Model, whole: RankingContext) -> Ranker | None:
     matrices, truths = [], []
     for trial in trials_of(model, whole):
-        view, hidden = trial.view, trial.hidden.implications
-        alone = (lengths(view.parents) == 0) & (lengths(view.children) == 0)
-        pairs = _candidates(view, np.unique(hidden[alone[hidden[:, 0]], 0]))
+        context, hidden = trial.context, trial.hidden.implications
+        alone = (lengths(context.parents) == 0) & (lengths(context.children) == 0)
+        pairs = _candidates(context, np.unique(hidden[alone[hidden[:, 0]], 0]))
         if len(pairs):
-            matrices.append(_evidence(view, pairs))
+            matrices.append(_evidence(context, pairs))
             truths.append(among(pairs, hidden))
     if sum(truth.sum() for truth in truths) < MIN_HIDDEN:
         return None
@@ -71,30 +71,30 @@ def _fit_ranker(model: Model, whole: View) -> Ranker | None:
     return Ranker(np.concatenate(matrices), truth, np.ones(len(truth)))
 
 
-def _candidates(view: View, sources: NDArray) -> Pairs:
-    points = view.points[torch.from_numpy(sources.astype(np.int64))]
-    pairs = best_partners(points, view.planes, view.facts.ancestors[sources], PER_TERM)
+def _candidates(context: RankingContext, sources: NDArray) -> Pairs:
+    points = context.points[torch.from_numpy(sources.astype(np.int64))]
+    pairs = best_partners(points, context.planes, context.facts.ancestors[sources], PER_TERM)
     pairs[:, 0] = sources[pairs[:, 0]]
     return distinct(pairs)
 
 
-def _evidence(view: View, pairs: Pairs) -> NDArray[np.float32]:
+def _evidence(context: RankingContext, pairs: Pairs) -> NDArray[np.float32]:
     # A new term has no other relations, so the leaves that stand in for it may show none.
-    view = replace(view, facts=replace(view.facts, other_relations=Edges.of({})))
-    columns = implication_features.features(view, pairs)
+    context = replace(context, facts=replace(context.facts, other_relations=Edges.of({})))
+    columns = implication_features.features(context, pairs)
     return as_matrix(
         {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}
     )
 
 
-def _with_new_terms(view: View, model: Model, rows: Rows) -> View:
+def _with_new_terms(context: RankingContext, model: Model, rows: Rows) -> RankingContext:
     """Return the view with the new terms as labels that have no edge and next to no extent."""
     points = torch.cat([block[0].cpu() for block in model.network.points(rows.matrix)])
-    facts = replace(view.facts, terms=(*view.facts.terms, *rows.terms))
+    facts = replace(context.facts, terms=(*context.facts.terms, *rows.terms))
     geometry = replace(
-        view.geometry,
-        directions=torch.cat([view.geometry.directions, torch.zeros_like(points[:, :-1])]),
-        offsets=torch.cat([view.geometry.offsets, torch.full((len(points),), MAX_OFFSET)]),
+        context.geometry,
+        directions=torch.cat([context.geometry.directions, torch.zeros_like(points[:, :-1])]),
+        offsets=torch.cat([context.geometry.offsets, torch.full((len(points),), MAX_OFFSET)]),
     )
-    wording = Wording(facts.terms, ids_are_names=True)
-    return View(facts, geometry, torch.cat([view.points, points]), wording, None)
+    term_text = TermText(facts.terms, ids_are_names=True)
+    return RankingContext(facts, geometry, torch.cat([context.points, points]), term_text, None)

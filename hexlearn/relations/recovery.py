@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,12 @@ from numpy.typing import NDArray
 from hexlearn.graph.closure import ranges
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.metrics.ranking import average_precisions
+from hexlearn.model.trained import Model
+from hexlearn.relations.context import RankingContext
+from hexlearn.relations.pairwise import best_partners, dense_dots, ranks_within
 
 _LONGEST_LIST = 100
+SHORTLIST = 10
 
 
 @dataclass(frozen=True)
@@ -68,3 +73,43 @@ def _precisions(trial: Outcomes, scores: NDArray, k: int) -> tuple[float, float]
     above, level = scores > cut, scores == cut
     hits = trial.truth[above].sum() + (k - above.sum()) * trial.truth[level].mean()
     return hits / k, average_precisions(trial.truth[None], scores[None])[0] * found / trial.hidden
+
+
+@dataclass(frozen=True)
+class WithheldCounts:
+    """Counts of withheld constraints.
+
+    Attributes:
+        nested: Implications whose balls lie one inside the other. None if labels are points.
+        shortlisted: Implications whose parent is among the geometry's first ten for the child,
+            other true ancestors aside.
+        apart: Exclusions whose balls do not meet.
+    """
+
+    implications: int
+    nested: int | None
+    shortlisted: int
+    exclusions: int
+    apart: int | None
+
+
+def count_recovered(model: Model, context: RankingContext) -> WithheldCounts | None:
+    """Return the counts, or None if nothing was withheld."""
+    graph = model.constraints.withheld
+    edges, exclusions = graph.asserted_implications.pairs, len(graph.asserted_exclusions)
+    if not len(edges) and not exclusions:
+        return None
+    nested, apart = model.count_holding(graph) if context.geometry.has_balls else (None, None)
+    known = context.facts.ancestors
+    left, right = context.points, context.planes
+    if model.targets is not None:
+        # Instances lie deepest in the commonest labels, so a parent is sought by its direction.
+        left, right = context.nearness
+        known = known + context.descendants
+    wrong = best_partners(left, right, known, SHORTLIST)
+    score = partial(dense_dots, left, right)
+    last = wrong[ranks_within(wrong[:, 0], score(wrong)) == SHORTLIST - 1]
+    bars = np.full(context.size, -np.inf)
+    bars[last[:, 0]] = score(last)
+    shortlisted = int((score(edges) > bars[edges[:, 0]]).sum())
+    return WithheldCounts(len(edges), nested, shortlisted, exclusions, apart)

@@ -6,28 +6,28 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from hexlearn.graph.edges import Pairs
-from hexlearn.relations.view import View
-from hexlearn.relations.wording import edits
+from hexlearn.relations.context import RankingContext
+from hexlearn.relations.term_text import edits
 
 _BUCKETS = 100_003
 
 
-def relation_types(view: View, pairs: Pairs) -> NDArray[np.str_]:
+def relation_types(context: RankingContext, pairs: Pairs) -> NDArray[np.str_]:
     """Return the relation that the graph's own edges use between such names, or "" if unknown."""
-    edges = view.facts.asserted_implications
+    edges = context.facts.asserted_implications
     is_a, part_of = edges.having(["is_a"]), edges.having(["part_of"])
     clear = is_a != part_of
     if not len(pairs) or len(np.unique(part_of[clear])) < 2:
         only = "is_a" if is_a.any() or not len(edges) else "part_of" if part_of.any() else ""
         return np.full(len(pairs), only)
     classifier = LogisticRegression(solver="liblinear", dual=True, tol=0.01, random_state=0)
-    classifier.fit(_describe(view, edges.pairs[clear]), part_of[clear])
-    return np.where(classifier.predict(_describe(view, pairs)), "part_of", "is_a")
+    classifier.fit(_describe(context, edges.pairs[clear]), part_of[clear])
+    return np.where(classifier.predict(_describe(context, pairs)), "part_of", "is_a")
 
 
-def _describe(view: View, pairs: Pairs) -> sparse.csr_matrix:
+def _describe(context: RankingContext, pairs: Pairs) -> sparse.csr_matrix:
     """The words that each name has alone, the edit, the last words, and the target itself."""
-    text = view.wording
+    text = context.term_text
     first, second = text.name_words[pairs[:, 0]], text.name_words[pairs[:, 1]]
     shared = first.multiply(second)
     last = text.last_words[pairs.T]

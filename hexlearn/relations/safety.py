@@ -12,7 +12,7 @@ from hexlearn.graph.hexgraph import HexGraph
 _REPLACES_AT = 0.75
 
 
-class Row(NamedTuple):
+class ScoredEdge(NamedTuple):
     """A suggestion between two label positions."""
 
     kind: str
@@ -38,22 +38,22 @@ class Ledger:
         self._parents: dict[int, set[int]] = defaultdict(set)
         self._children: dict[int, set[int]] = defaultdict(set)
         self._partners: dict[int, set[int]] = defaultdict(set)
-        self._rows_at: dict[int, set[Row]] = defaultdict(set)
-        self.rows: dict[str, dict[Row, None]] = {"implication": {}, "exclusion": {}}
+        self._rows_at: dict[int, set[ScoredEdge]] = defaultdict(set)
+        self.rows: dict[str, dict[ScoredEdge, None]] = {"implication": {}, "exclusion": {}}
         for kind, edges in zip(
             self.rows, (facts.asserted_implications, facts.asserted_exclusions), strict=True
         ):
             for source, target in edges.pairs.tolist():
                 self._link(kind, source, target)
 
-    def follows(self, row: Row) -> bool:
+    def follows(self, row: ScoredEdge) -> bool:
         """Return whether the row adds nothing."""
         above = _reach(self._parents, [row.source])
         if row.kind == "implication":
             return row.target in above
         return not self._excluded_by(above).isdisjoint(_reach(self._parents, [row.target]))
 
-    def conflict(self, row: Row) -> str | None:
+    def conflict(self, row: ScoredEdge) -> str | None:
         """Return what accepting the row would break, if anything."""
         if self._classes and _is_subclass(row) and (harm := self._classes.conflict(row)):
             return harm
@@ -69,7 +69,7 @@ class Ledger:
             return "make a label impossible"
         return None
 
-    def superseded(self, row: Row) -> set[Row]:
+    def superseded(self, row: ScoredEdge) -> set[ScoredEdge]:
         """Return the accepted rows that would follow once this one is accepted too."""
         if row.kind == "implication":
             above = _reach(self._parents, [row.target])
@@ -87,7 +87,7 @@ class Ledger:
                     found.add(other)
         return found
 
-    def accept(self, row: Row, instead_of: Iterable[Row] = ()) -> None:
+    def accept(self, row: ScoredEdge, instead_of: Iterable[ScoredEdge] = ()) -> None:
         """Add a row. Those it replaces leave the list; their links may stay, since they follow."""
         self._link(row.kind, row.source, row.target)
         if self._classes and _is_subclass(row):
@@ -116,7 +116,9 @@ def reserved(count: int) -> int:
     return (count + 1) // 3
 
 
-def safe_list(facts: HexGraph, ranked: Mapping[str, Iterable[Row]], top: int) -> list[Row]:
+def safe_list(
+    facts: HexGraph, ranked: Mapping[str, Iterable[ScoredEdge]], top: int
+) -> list[ScoredEdge]:
     """Return up to ``top`` rows, best first, from each kind's rows in order of confidence.
 
     No row follows from the facts and the others, and together they break nothing.
@@ -141,7 +143,7 @@ def safe_list(facts: HexGraph, ranked: Mapping[str, Iterable[Row]], top: int) ->
     return sorted(rows, key=lambda row: -row.confidence)
 
 
-def _is_subclass(row: Row) -> bool:
+def _is_subclass(row: ScoredEdge) -> bool:
     return row.kind == "implication" and not row.part_of
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TextIO
 
+from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.outputs import spreadsheet_text
+from hexlearn.graph.lookup import LabelFinder, UnknownLabelError
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, sniff, wrong_kind
+from hexlearn.io.outputs import spreadsheet_text
+from hexlearn.io.tables import read_table
 from hexlearn.relations.evidence import Suggestion
-from hexlearn.relations.naming import LabelFinder, UnknownLabelError
-from hexlearn.relations.safety import Ledger, Row
-from hexlearn_ontologies.delimited import read_table
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
+from hexlearn.relations.safety import Ledger, ScoredEdge
 from hexlearn_ontologies.identifiers import relation_name
-from hexlearn_ontologies.records import Note, Term, tally
-from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
+from hexlearn_ontologies.records import Term
 
 _ENDS = ("source", "target")
 _REQUIRED = ("kind", "source", "target", "decision")
@@ -68,7 +68,7 @@ def read_sheet(
 ) -> tuple[list[Reviewed], list[Note]]:
     """Return the rows with this decision, or all rows, however a spreadsheet saved them."""
     advice = "Give the table that infer-relations wrote, with its decision column filled in."
-    if (kind := sniff(path)) is not Kind.TABLE:
+    if (kind := sniff(path)) is not FileFormat.TABLE:
         raise wrong_kind(path, kind, advice)
     table = read_table(path, Suggestion._fields)
     places = {name: table.find(name) for name in Suggestion._fields}
@@ -107,7 +107,7 @@ def read_accepted(path: StrPath, facts: HexGraph) -> tuple[list[Suggestion], lis
     for entry in reviewed:
         row = entry.row
         source, target = facts.index[row.source], facts.index[row.target]
-        pair = Row(row.kind, source, target, row.confidence, row.relation == "part_of")
+        pair = ScoredEdge(row.kind, source, target, row.confidence, row.relation == "part_of")
         if harm := ledger.conflict(pair):
             raise file_error(
                 path,

@@ -1,8 +1,8 @@
 """How far a list can be trusted, in the words that the terminal and the report share."""
 
-from hexlearn.relations.calibration import Report
+from hexlearn.relations.calibration import CalibrationReport
 from hexlearn.relations.inference import Inference
-from hexlearn.relations.withheld import Withheld
+from hexlearn.relations.recovery import WithheldCounts
 
 _CLOSURES = {
     "full": "Closure full: the rows' labels follow the hidden edges, and so give them away.",
@@ -10,7 +10,7 @@ _CLOSURES = {
 }
 
 
-def recovery_table(report: Report) -> dict[str, dict[str, float]]:
+def recovery_table(report: CalibrationReport) -> dict[str, dict[str, float]]:
     """Return the figures by method and by heading, or nothing if too few edges were hidden."""
     methods = {
         "this ranking": report.ranking,
@@ -30,7 +30,7 @@ def recovery_table(report: Report) -> dict[str, dict[str, float]]:
     }
 
 
-def fallback(kind: str, report: Report) -> list[str]:
+def fallback(kind: str, report: CalibrationReport) -> list[str]:
     """Say why no fitted ranker orders this kind, if none does."""
     if report.method == "uncalibrated":
         return [
@@ -42,7 +42,7 @@ def fallback(kind: str, report: Report) -> list[str]:
     return []
 
 
-def recovered(counts: Withheld) -> list[str]:
+def recovered(counts: WithheldCounts) -> list[str]:
     """Say how many withheld constraints the geometry found by itself."""
     shortlisted = (
         f"Of {counts.implications:,} withheld implications, the geometry alone recovered "

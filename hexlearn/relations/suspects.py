@@ -5,29 +5,34 @@ from numpy.typing import NDArray
 from scipy import sparse, special, stats
 
 from hexlearn.graph.edges import Pairs
+from hexlearn.relations.context import RankingContext, lengths
 from hexlearn.relations.pairwise import sparse_dots
-from hexlearn.relations.view import View, lengths
-from hexlearn.relations.wording import EditCounts, edits
+from hexlearn.relations.term_text import EditCounts, edits
 
 
-def doubt_implications(view: View) -> tuple[Pairs, NDArray[np.float64]]:
+def doubt_implications(context: RankingContext) -> tuple[Pairs, NDArray[np.float64]]:
     """Return each implication and a doubt from 0 to 1: its mean rank among the edges, worst last.
 
     The geometry was trained to fit these very edges, so it is joined by signs that leave the edge
     itself out.
     """
-    pairs, text = view.facts.asserted_implications.pairs, view.wording
+    pairs, text = context.facts.asserted_implications.pairs, context.term_text
     if not len(pairs):
         return pairs, np.zeros(0)
-    signs = [view.logits(pairs)]
-    if view.targets is not None:
+    signs = [context.logits(pairs)]
+    if context.targets is not None:
         # A row scores low for any rare label: compare it with a row that says nothing.
-        lift = signs[0] + view.geometry.temperature * view.geometry.offsets.numpy()[pairs[:, 1]]
-        signs = [np.where(view.row_counts(pairs)[0] > 0, lift, np.inf), view.margins(pairs)[1]]
+        lift = (
+            signs[0] + context.geometry.temperature * context.geometry.offsets.numpy()[pairs[:, 1]]
+        )
+        signs = [
+            np.where(context.row_counts(pairs)[0] > 0, lift, np.inf),
+            context.margins(pairs)[1],
+        ]
     if text.name_words.nnz:
         words = sparse.csr_array(text.title_vectors + text.definition_vectors)
-        children = sparse.csr_array(view.children.astype(np.float32))
-        direct = sparse_dots(sparse.eye_array(view.size, format="csr"), children, pairs)
+        children = sparse.csr_array(context.children.astype(np.float32))
+        direct = sparse_dots(sparse.eye_array(context.size, format="csr"), children, pairs)
         to_family = sparse_dots(words, children @ words, pairs)
         to_family -= direct * words.power(2).sum(axis=1)[pairs[:, 0]]
         others = lengths(children)[pairs[:, 1]] - direct
@@ -39,11 +44,13 @@ def doubt_implications(view: View) -> tuple[Pairs, NDArray[np.float64]]:
     return pairs, np.mean(ranks, axis=0)
 
 
-def doubt_exclusions(view: View) -> tuple[Pairs, NDArray[np.float64]]:
+def doubt_exclusions(context: RankingContext) -> tuple[Pairs, NDArray[np.float64]]:
     """Return each declared exclusion and a doubt: how far one label's instances lie in both."""
-    pairs = view.facts.asserted_exclusions.pairs
-    depth = special.expit(np.maximum(view.logits(pairs), view.logits(pairs[:, ::-1])).astype(float))
-    if view.targets is None:
+    pairs = context.facts.asserted_exclusions.pairs
+    depth = special.expit(
+        np.maximum(context.logits(pairs), context.logits(pairs[:, ::-1])).astype(float)
+    )
+    if context.targets is None:
         return pairs, depth
-    both = view.row_counts(pairs)[2]
+    both = context.row_counts(pairs)[2]
     return pairs, np.where(both > 0, 1 - 0.01 / np.maximum(both, 1), depth / 2)

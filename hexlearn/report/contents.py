@@ -3,30 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.evaluation.measuring import evaluate
+from hexlearn.evaluation.satisfaction import Satisfaction, count_satisfied
 from hexlearn.graph.edges import as_pairs
+from hexlearn.io.files import StrPath
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
+from hexlearn.relations.context import facts_of
 from hexlearn.relations.inference import Inference
 from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.sheet import read_sheet
-from hexlearn.relations.view import facts_of
 from hexlearn.report.curves import draw_curves
 from hexlearn.report.disk import draw_disk
 from hexlearn.report.figures import Image
 from hexlearn.report.picture import Picture, picture_of
-from hexlearn.report.satisfaction import Satisfaction, count_satisfied
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
 
 MOST_ROWS = 50_000
 """The page holds every row that it lets a curator download."""
 
 
 @dataclass(frozen=True)
-class Request:
+class ReportOptions:
     """What to show beside the model itself.
 
     Attributes:
@@ -44,7 +43,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Contents:
+class ReportContents:
     """A report, before it is laid out.
 
     Attributes:
@@ -54,7 +53,7 @@ class Contents:
     """
 
     model: Model
-    request: Request
+    request: ReportOptions
     metrics: Mapping[str, Mapping[str, Mapping[str, float]]]
     satisfaction: list[Satisfaction]
     picture: Picture
@@ -63,7 +62,7 @@ class Contents:
     notes: tuple[Note, ...]
 
 
-def gather(model: Model, request: Request, progress: Progress = SILENT) -> Contents:
+def gather(model: Model, request: ReportOptions, progress: Progress = SILENT) -> ReportContents:
     """Return the contents. What can fail on the user's input comes before what is slow."""
     if request.top > MOST_ROWS:
         raise HexlearnError(f"A page holds at most {MOST_ROWS:,} suggestions. Lower --top.")
@@ -87,10 +86,10 @@ def gather(model: Model, request: Request, progress: Progress = SILENT) -> Conte
         measured = inference.measure_recovery(model, progress)
         found = replace(measured, rows=listed.rows, notes=listed.notes)
     elif request.top:
-        wanted = inference.Request(top=request.top, root=request.root)
+        wanted = inference.ListOptions(top=request.top, root=request.root)
         found = inference.infer_relations(model, wanted, progress)
     notes += found.notes if found else ()
-    return Contents(model, request, metrics, satisfaction, picture, figures, found, notes)
+    return ReportContents(model, request, metrics, satisfaction, picture, figures, found, notes)
 
 
 def _read(model: Model, path: StrPath) -> Inference:

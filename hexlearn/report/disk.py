@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hexlearn.report.figures import COLOURS, MUTED, Image, styled
 from hexlearn.report.names import name_of, printable, write_names
-from hexlearn.report.picture import NAMED, Balls, Picture
+from hexlearn.report.picture import NAMED, DiskBalls, Picture
 
 _INCHES_PER_RADIUS, _REACH = 2.55, 1.25
 _STEPS = 65
@@ -33,7 +33,7 @@ def disk_figure(picture: Picture) -> Figure:
     axes.add_patch(Circle((0, 0), 1, fill=False, color=MUTED, lw=1.2, zorder=3))
     colours, shapes = _colours(picture), picture.shapes
     names = [name_of(term) for term in picture.terms[:NAMED]]
-    if isinstance(shapes, Balls):
+    if isinstance(shapes, DiskBalls):
         marks = _draw_balls(axes, shapes, colours)
         names = [
             f"{name} (nearly the whole disk)" if span > _NEARLY_ALL else name
@@ -45,7 +45,7 @@ def disk_figure(picture: Picture) -> Figure:
             line = _as_columns(_segment(marks[child], marks[parent])).T
             axes.plot(*line, color=colours[child], lw=1.8, alpha=0.55, gid=f"edge-{child}-{parent}")
     for place, mark in enumerate(marks):
-        size = 5 if isinstance(shapes, Balls) else 8
+        size = 5 if isinstance(shapes, DiskBalls) else 8
         look: dict[str, Any] = {"color": colours[place], "ms": size, "mew": 0, "zorder": 4}
         axes.plot(mark.real, mark.imag, "o", gid=f"mark-{place}", **look)
     write_names(axes, names, marks[:NAMED], colours)
@@ -67,7 +67,7 @@ def outline(centre: float, span: float) -> NDArray[np.complex128]:
     return np.exp(1j * centre) * np.concatenate([boundary, rim])
 
 
-def _draw_balls(axes: Axes, balls: Balls, colours: list[str]) -> NDArray[np.complex128]:
+def _draw_balls(axes: Axes, balls: DiskBalls, colours: list[str]) -> NDArray[np.complex128]:
     """Draw the largest first, and return a point on each named one's boundary."""
     outlines = [outline(*arc) for arc in zip(balls.centres, balls.spans, strict=True)]
     # Where many overlap, their tints must not add up to a blot.

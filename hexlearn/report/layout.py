@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
 
 Flags = NDArray[np.bool_]
 
@@ -23,21 +25,23 @@ _OWN_WIDTH, _OPENING = 8.0, 6.0
 
 
 @dataclass(frozen=True)
-class Relations:
+class BallRelations:
     """Two [labels, labels] tables: the first label is inside the second, or apart from it."""
 
     inside: Flags
     apart: Flags
 
     @classmethod
-    def of_arcs(cls, centres: NDArray, spans: NDArray) -> "Relations":
+    def of_arcs(cls, centres: NDArray, spans: NDArray) -> "BallRelations":
         """Return how arcs meet. Each reaches its span to either side of its centre."""
         between = np.abs(np.angle(np.exp(1j * (centres[:, None] - centres))))
         others = ~np.eye(len(spans), dtype=bool)
         return cls((between + spans[:, None] <= spans) & others, between >= spans[:, None] + spans)
 
 
-def arrange(true: Relations, stated: Relations, entailed: Relations) -> tuple[NDArray, NDArray]:
+def arrange(
+    true: BallRelations, stated: BallRelations, entailed: BallRelations
+) -> tuple[NDArray, NDArray]:
     """Return each arc's centre and span, in radians.
 
     What is ``true`` of the graph's ``stated`` pairs comes first, whether they hold or not.
@@ -53,7 +57,7 @@ def arrange(true: Relations, stated: Relations, entailed: Relations) -> tuple[ND
     return _spaced(best, entailed, stated)
 
 
-def _costs(true: Relations, stated: Relations, entailed: Relations) -> NDArray:
+def _costs(true: BallRelations, stated: BallRelations, entailed: BallRelations) -> NDArray:
     """Return what it costs to draw each pair in each of the four ways."""
     real = np.stack([true.apart, true.inside, true.inside.T], axis=-1)
     real = np.concatenate([real, ~real.any(axis=-1, keepdims=True)], axis=-1)
@@ -73,7 +77,7 @@ def _costs(true: Relations, stated: Relations, entailed: Relations) -> NDArray:
     return costs
 
 
-def _as_tree(true: Relations, entailed: Relations, random: np.random.Generator) -> NDArray:
+def _as_tree(true: BallRelations, entailed: BallRelations, random: np.random.Generator) -> NDArray:
     """Return the [labels, 2] ends of a tree of true nestings, with its families in random order.
 
     A label that sticks out of its parent starts next to that parent.
@@ -118,7 +122,9 @@ def _improve(ends: NDArray, costs: NDArray) -> tuple[NDArray, float]:
     return ends, total
 
 
-def _spaced(ends: NDArray, entailed: Relations, stated: Relations) -> tuple[NDArray, NDArray]:
+def _spaced(
+    ends: NDArray, entailed: BallRelations, stated: BallRelations
+) -> tuple[NDArray, NDArray]:
     """Spread the ends round the rim, clockwise from the bottom.
 
     Each label gets room where it is most alone. So an overlap shows as a sliver, as in many
@@ -137,3 +143,17 @@ def _spaced(ends: NDArray, entailed: Relations, stated: Relations) -> tuple[NDAr
     angles = np.cumsum([opening / 2, *gaps]) / (gaps.sum() + opening) * 2 * np.pi
     first, last = angles[ends.astype(int)].T
     return -np.pi / 2 - (first + last) / 2, (last - first) / 2
+
+
+def bearings(directions: NDArray) -> NDArray[np.floating]:
+    """Return an angle for each direction. Neighbours are as alike as their clusters allow.
+
+    The principal plane would not do: it shows two or three families, and piles up the rest.
+    """
+    if len(directions) < 3:
+        return np.pi * np.arange(len(directions))
+    units = directions / np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-12)
+    order = hierarchy.leaves_list(hierarchy.linkage(pdist(units), "average", optimal_ordering=True))
+    gaps = np.square(units[order] - units[np.roll(order, 1)]).sum(axis=1)
+    gaps += gaps.mean() / 4 + 1e-9  # equal directions still need room for their names
+    return (2 * np.pi * np.cumsum(gaps) / gaps.sum())[np.argsort(order)]

@@ -20,15 +20,15 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
-from hexlearn.outputs import atomic_file, atomic_text
+from hexlearn.io.files import StrPath
+from hexlearn.io.outputs import atomic_file, atomic_text
 from hexlearn.relations import summary
 from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.sheet import cells_of
 from hexlearn.report import figures
-from hexlearn.report.contents import Contents
+from hexlearn.report.contents import ReportContents
 from hexlearn.report.names import name_of
-from hexlearn.report.picture import NAMED, Balls
-from hexlearn_ontologies.files import StrPath
+from hexlearn.report.picture import NAMED, DiskBalls
 
 _THEME = {
     figures.INK: "var(--ink)",
@@ -40,7 +40,7 @@ _LABEL_PART = re.compile(r"(ball|band|edge|mark|line|name)-(\d+)(-\d+)?")
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 
 
-def write_page(contents: Contents, name: str, path: StrPath) -> None:
+def write_page(contents: ReportContents, name: str, path: StrPath) -> None:
     """Write the page. ``name`` is the model's folder, as the page's commands should spell it."""
     page = _render(contents, name)
     with atomic_text(path) as stream:
@@ -52,14 +52,14 @@ def figure_paths(folder: StrPath) -> list[Path]:
     return [Path(folder, f"{n}.{ending}") for n in ("disk", "curves") for ending in ("png", "svg")]
 
 
-def write_figures(contents: Contents, folder: StrPath) -> None:
+def write_figures(contents: ReportContents, folder: StrPath) -> None:
     """Write the disk and the curves, each as PNG and as SVG."""
     for path in figure_paths(folder):
         with atomic_file(path) as draft:
             draft.write_bytes(getattr(contents.figures[path.stem], path.suffix[1:]))
 
 
-def _render(contents: Contents, name: str) -> str:
+def _render(contents: ReportContents, name: str) -> str:
     assets = resources.files("hexlearn.report") / "assets"
     template, style, *scripts = (
         (assets / file).read_text(encoding="utf-8")
@@ -88,7 +88,7 @@ def _render(contents: Contents, name: str) -> str:
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
         metric_rows=_metric_rows(contents),
-        balls=picture.shapes if isinstance(picture.shapes, Balls) else None,
+        balls=picture.shapes if isinstance(picture.shapes, DiskBalls) else None,
         named=NAMED,
         settings=asdict(contents.model.settings),
         summary=summary,
@@ -96,7 +96,9 @@ def _render(contents: Contents, name: str) -> str:
     )
 
 
-def _metric_rows(contents: Contents) -> list[tuple[str, bool, list[tuple[float, float] | None]]]:
+def _metric_rows(
+    contents: ReportContents,
+) -> list[tuple[str, bool, list[tuple[float, float] | None]]]:
     """Return each title, whether it is a share, and both figures on each set of rows."""
     parts = contents.metrics.values()
     titles = TITLES | {

@@ -4,26 +4,30 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hexlearn.constraints.planning import MIN_MINED_SUPPORT, unbroken_implications
 from hexlearn.geometry.halfspaces import cap_angles
 from hexlearn.geometry.points import to_poincare
+from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
-from hexlearn.report.bearings import bearings
-from hexlearn.report.branch import choose_labels
-from hexlearn.report.layout import Relations, arrange
+from hexlearn.report.layout import BallRelations, arrange, bearings
 from hexlearn.report.names import name_of
 from hexlearn_ontologies.records import Term
 
 NAMED = 24
 _MOST_EXACT, _MOST_PROJECTED = 300, 16
 _PER_ANCESTOR = 0.42
+_FIRST_CHILDREN = 4
+_PER_LEVEL = 0.5
 
 
 @dataclass(frozen=True)
-class Tally:
+class ShownConstraints:
     """The constraints of one kind between the labels shown.
 
     Attributes:
@@ -39,7 +43,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Balls:
+class DiskBalls:
     """Each label covers the rim for ``spans`` radians to either side of its centre.
 
     Attributes:
@@ -49,8 +53,8 @@ class Balls:
     centres: NDArray
     spans: NDArray
     leaking: NDArray[np.bool_]
-    implications: Tally
-    exclusions: Tally
+    implications: ShownConstraints
+    exclusions: ShownConstraints
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Picture:
 
     terms: tuple[Term, ...]
     edges: Pairs
-    shapes: Balls | NDArray[np.complex128]
+    shapes: DiskBalls | NDArray[np.complex128]
     dim: int
     exact: bool
     root: Term | None
@@ -110,24 +114,26 @@ def _among(pairs: Pairs, labels: NDArray, size: int) -> NDArray[np.bool_]:
     return adjacency(pairs, size)[labels][:, labels].toarray()
 
 
-def _balls(model: Model, labels: NDArray, implied: NDArray, above: NDArray) -> Balls:
+def _balls(model: Model, labels: NDArray, implied: NDArray, above: NDArray) -> DiskBalls:
     geometry, constraints, count = model.network.geometry, model.constraints, len(labels)
     pairs = np.stack(np.meshgrid(labels, labels, indexing="ij"), axis=-1).reshape(-1, 2)
     others = ~np.eye(count, dtype=bool)
-    true = Relations(*((m >= 0).reshape(count, count) & others for m in geometry.margins(pairs)))
+    true = BallRelations(
+        *((m >= 0).reshape(count, count) & others for m in geometry.margins(pairs))
+    )
     exclusions = [g.asserted_exclusions.pairs for g in (constraints.kept, constraints.withheld)]
     excluded = _among(np.concatenate(exclusions), labels, len(model.graph.labels))
-    stated = Relations(implied, excluded | excluded.T)
+    stated = BallRelations(implied, excluded | excluded.T)
 
     if geometry.directions.shape[1] == 2:
         across, up = geometry.directions[labels].double().numpy().T
         centres = np.arctan2(up, across)
         spans = cap_angles(geometry.offsets[labels].double()).numpy()
     else:
-        entailed = Relations(above & others, above @ stated.apart @ above.T)
+        entailed = BallRelations(above & others, above @ stated.apart @ above.T)
         centres, spans = arrange(true, stated, entailed)
-    drawn = Relations.of_arcs(centres, spans)
-    return Balls(
+    drawn = BallRelations.of_arcs(centres, spans)
+    return DiskBalls(
         centres,
         spans,
         (implied & ~true.inside).any(axis=1),
@@ -136,9 +142,9 @@ def _balls(model: Model, labels: NDArray, implied: NDArray, above: NDArray) -> B
     )
 
 
-def _tally(stated: NDArray, true: NDArray, drawn: NDArray) -> Tally:
+def _tally(stated: NDArray, true: NDArray, drawn: NDArray) -> ShownConstraints:
     cases = (stated, stated & true, stated & true & drawn, stated & ~true & drawn)
-    return Tally(*(int(each.sum()) for each in cases))
+    return ShownConstraints(*(int(each.sum()) for each in cases))
 
 
 def _points(model: Model, labels: NDArray, above: NDArray[np.bool_]) -> NDArray[np.complex128]:
@@ -153,3 +159,41 @@ def _points(model: Model, labels: NDArray, above: NDArray[np.bool_]) -> NDArray[
         depths = above.sum(axis=1) - 1 + (not above.all(axis=0).any())
         radii = np.tanh(_PER_ANCESTOR * depths + 1e-6)  # a root too keeps a bearing, for its name
     return radii * np.exp(1j * bearings(geometry.directions[labels].double().numpy()))
+
+
+def choose_labels(
+    graph: HexGraph, targets: sparse.csr_array | None, root: str | None, room: int
+) -> tuple[list[int], int | None, int]:
+    """Return labels in order of importance, the root of their branch, and that branch's size.
+
+    With no ``root``, a graph that does not fit gives its largest branch, if that fills the room.
+    The choice never looks at the geometry, so it cannot flatter it.
+    """
+    size = len(graph.labels)
+    children = adjacency(graph.minimal_implications.pairs[:, ::-1], size)
+    below = graph.ancestors.sum(axis=0)
+    weights = below / (size + 1) + (0 if targets is None else label_counts(targets))
+    top = None if root is None else LabelFinder(graph).find(root)
+    if top is None and size > room and below.max() >= room:
+        top = int(below.argmax())
+    tops = np.flatnonzero(np.diff(graph.ancestors.indptr) == 1).tolist() if top is None else [top]
+    return _grow(tops, children, weights, room), top, size if top is None else int(below[top])
+
+
+def _grow(tops: list[int], children: sparse.csr_array, weights: np.ndarray, room: int) -> list[int]:
+    """Take the weightiest label under those taken, but let no family crowd out the next level."""
+    waiting: dict[int, tuple[bool, float, int]] = {}
+    levels: dict[int, int] = {}
+
+    def offer(family: list[int], level: int) -> None:
+        for place, label in enumerate(sorted(family, key=lambda label: -weights[label])):
+            if label not in waiting and label not in levels:
+                merit = weights[label] * _PER_LEVEL**level
+                waiting[label] = (place >= _FIRST_CHILDREN, -merit, level)
+
+    offer(tops, 0)
+    while waiting and len(levels) < room:
+        label = min(waiting, key=waiting.__getitem__)
+        levels[label] = waiting.pop(label)[2]
+        offer(children[[label]].indices.tolist(), levels[label] + 1)
+    return list(levels)

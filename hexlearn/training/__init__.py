@@ -1,1 +1,1 @@
-"""From a graph and data to a model. Runs call stages, and stages call learners."""
+"""From a graph and data to a model. ``run.py`` lists the steps."""

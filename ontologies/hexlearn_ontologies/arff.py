@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from hexlearn_ontologies import limits, mulan
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, read_lines
+from hexlearn.errors import file_error
+from hexlearn.io import limits
+from hexlearn.io.files import StrPath, read_lines
+from hexlearn_ontologies import mulan
 from hexlearn_ontologies.records import Edge, Ontology, Term
 
 AttributeType = Literal["numeric", "nominal", "string", "key", "date", "hierarchical"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from itertools import combinations
 
-from hexlearn_ontologies.errors import HexlearnError
+from hexlearn.errors import HexlearnError, tally
 from hexlearn_ontologies.identifiers import relation_name
-from hexlearn_ontologies.records import ASSUMED, Edge, Ontology, Term, tally
+from hexlearn_ontologies.records import ASSUMED, Edge, Ontology, Term
 
 MAX_DISJOINT_PAIRS = 5_000_000
 

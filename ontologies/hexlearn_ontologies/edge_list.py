@@ -4,11 +4,11 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from hexlearn_ontologies.delimited import Table, name_key, read_table
+from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.files import StrPath
+from hexlearn.io.tables import Table, name_key, read_table
 from hexlearn_ontologies.draft import Draft, Skipped
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, Ontology, tally
+from hexlearn_ontologies.records import Ontology
 
 _ENDS = (
     ("child", "parent"),

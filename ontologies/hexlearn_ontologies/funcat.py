@@ -2,10 +2,10 @@
 
 import re
 
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, read_lines
-from hexlearn_ontologies.records import Edge, Ontology, Term, tally
-from hexlearn_ontologies.xml_events import elements
+from hexlearn.errors import file_error, tally
+from hexlearn.io.files import StrPath, read_lines
+from hexlearn.io.xml import elements
+from hexlearn_ontologies.records import Edge, Ontology, Term
 
 _NUMBER = r"\d+(?:\.\d+){0,19}"
 _LINE = re.compile(rf"({_NUMBER})(?:\s+(.*))?")

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from xml.parsers import expat
 
-from hexlearn_ontologies import limits
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath, open_text
+from hexlearn.errors import HexlearnError, file_error
+from hexlearn.io import limits
+from hexlearn.io.files import StrPath, open_text
+from hexlearn.io.formats import FileFormat, sniff
 from hexlearn_ontologies.records import Edge, Ontology, Term
-from hexlearn_ontologies.sniff import Kind, sniff
 
 
 def read_mulan(path: StrPath) -> Ontology:
@@ -57,7 +57,7 @@ def find_beside(arff: StrPath, attributes: Collection[str]) -> Ontology | None:
     for candidate in sorted(Path(arff).parent.glob("*.[xX][mM][lL]*")):
         namesake = Path(arff).name.startswith(candidate.name.partition(".")[0])
         try:
-            labels = read_mulan(candidate) if sniff(candidate) is Kind.MULAN_XML else None
+            labels = read_mulan(candidate) if sniff(candidate) is FileFormat.MULAN_XML else None
         except HexlearnError:
             if namesake:
                 raise

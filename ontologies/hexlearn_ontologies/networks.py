@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from hexlearn.errors import HexlearnError, file_error
+from hexlearn.io.files import StrPath
+from hexlearn.io.xml import elements
 from hexlearn_ontologies.draft import Draft
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Ontology
-from hexlearn_ontologies.xml_events import elements
 
 _UNDIRECTED = "an undirected graph does not say which end of an edge is the parent."
 # obonet keeps a definition or a synonym as OBO wrote it: quoted, with its references after.

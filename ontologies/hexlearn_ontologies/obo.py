@@ -14,9 +14,9 @@ from typing import Any
 
 import fastobo
 
+from hexlearn.errors import MEND_OR_FETCH, file_error
+from hexlearn.io.files import StrPath, is_gzipped, read_lines
 from hexlearn_ontologies.draft import Draft, Skipped, TermDraft
-from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error
-from hexlearn_ontologies.files import StrPath, is_gzipped, read_lines
 from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.records import Ontology
 

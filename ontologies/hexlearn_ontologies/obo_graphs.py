@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from hexlearn.errors import MEND_OR_FETCH, file_error
+from hexlearn.io.files import StrPath, open_text
 from hexlearn_ontologies import owl
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error
-from hexlearn_ontologies.files import StrPath, open_text
 from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.owl import Axioms, Compound
 from hexlearn_ontologies.records import Ontology

@@ -5,13 +5,13 @@ from types import ModuleType
 from typing import Any
 from xml.etree import ElementTree
 
-from hexlearn_ontologies import limits
+from hexlearn.errors import MEND_OR_FETCH, file_error, missing_extra
+from hexlearn.io import limits
+from hexlearn.io.files import StrPath, read_lines
+from hexlearn.io.xml import checked_xml
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.errors import MEND_OR_FETCH, file_error, missing_extra
-from hexlearn_ontologies.files import StrPath, read_lines
 from hexlearn_ontologies.owl import OWL, RDF, RDFS, Axioms, Compound, Expression
 from hexlearn_ontologies.records import Ontology
-from hexlearn_ontologies.xml_events import checked_xml
 
 # OWL declares these by itself, and py-horned-owl does not.
 _STANDARD_PREFIXES = {

@@ -12,13 +12,13 @@ import rdflib
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
 
-from hexlearn_ontologies import limits
-from hexlearn_ontologies.errors import MEND_OR_FETCH, HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath, read_lines
+from hexlearn.errors import MEND_OR_FETCH, HexlearnError, file_error
+from hexlearn.io import limits
+from hexlearn.io.files import StrPath, read_lines
+from hexlearn.io.xml import checked_xml
 from hexlearn_ontologies.identifiers import LOCAL_BASE
 from hexlearn_ontologies.records import Ontology
 from hexlearn_ontologies.triples import Triples
-from hexlearn_ontologies.xml_events import checked_xml
 
 
 def read_xml(path: StrPath) -> Ontology:

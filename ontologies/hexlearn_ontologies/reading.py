@@ -5,30 +5,40 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from hexlearn_ontologies.errors import HexlearnError, file_error
-from hexlearn_ontologies.files import StrPath
+from hexlearn.errors import HexlearnError, file_error
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, sniff, wrong_kind
 from hexlearn_ontologies.records import Ontology
-from hexlearn_ontologies.sniff import Kind, sniff, wrong_kind
 
 # By name, so that reading OBO does not wait for rdflib, nor need the 'owl' extra.
 _READERS = {
-    Kind.OBO: ("obo", "read"),
-    Kind.RDF_XML: ("rdf", "read_xml"),
-    Kind.TURTLE: ("rdf", "read_turtle"),
-    Kind.OWL_FUNCTIONAL: ("owl_syntaxes", "read_functional"),
-    Kind.OWL_XML: ("owl_syntaxes", "read_xml"),
-    Kind.OBO_GRAPHS: ("obo_graphs", "read"),
-    Kind.FUNCAT_TEXT: ("funcat", "read_text"),
-    Kind.FUNCAT_XML: ("funcat", "read_xml"),
-    Kind.GRAPHML: ("networks", "read_graphml"),
-    Kind.TABLE: ("edge_list", "read"),
-    Kind.ARFF: ("arff", "read_hierarchy"),
-    Kind.MULAN_XML: ("mulan", "read_mulan"),
+    FileFormat.OBO: ("obo", "read"),
+    FileFormat.RDF_XML: ("rdf", "read_xml"),
+    FileFormat.TURTLE: ("rdf", "read_turtle"),
+    FileFormat.OWL_FUNCTIONAL: ("owl_syntaxes", "read_functional"),
+    FileFormat.OWL_XML: ("owl_syntaxes", "read_xml"),
+    FileFormat.OBO_GRAPHS: ("obo_graphs", "read"),
+    FileFormat.FUNCAT_TEXT: ("funcat", "read_text"),
+    FileFormat.FUNCAT_XML: ("funcat", "read_xml"),
+    FileFormat.GRAPHML: ("networks", "read_graphml"),
+    FileFormat.TABLE: ("edge_list", "read"),
+    FileFormat.ARFF: ("arff", "read_hierarchy"),
+    FileFormat.MULAN_XML: ("mulan", "read_mulan"),
 }
-ONTOLOGY_KINDS = {*_READERS, Kind.HEX_JSON} - {Kind.TABLE, Kind.ARFF, Kind.MULAN_XML}
+ONTOLOGY_KINDS = {*_READERS, FileFormat.HEX_JSON} - {
+    FileFormat.TABLE,
+    FileFormat.ARFF,
+    FileFormat.MULAN_XML,
+}
 """The formats that hold a hierarchy and never any instances."""
 
-_LABELLED_DATA = (Kind.GAF, Kind.GPAD, Kind.JSON_LINES, Kind.JSON_ARRAY, Kind.PARQUET)
+_LABELLED_DATA = (
+    FileFormat.GAF,
+    FileFormat.GPAD,
+    FileFormat.JSON_LINES,
+    FileFormat.JSON_ARRAY,
+    FileFormat.PARQUET,
+)
 
 
 def read_ontology(path: StrPath) -> Ontology:
@@ -38,7 +48,7 @@ def read_ontology(path: StrPath) -> Ontology:
         raise wrong_kind(path, kind, _advice(kind))
     ontology = _reader(*_READERS[kind])(path)
     if not (ontology.terms or ontology.implications or ontology.obsolete or ontology.notes):
-        looks = "an edge list" if kind is Kind.TABLE else kind.description
+        looks = "an edge list" if kind is FileFormat.TABLE else kind.description
         cause = f"this looks like {looks}, but it holds no terms."
         raise file_error(path, f"{cause} Check that it is the whole file.")
     return ontology
@@ -68,10 +78,10 @@ def _is_instance(value: object, library: str, name: str) -> bool:
     return library in sys.modules and isinstance(value, getattr(sys.modules[library], name))
 
 
-def _advice(kind: Kind) -> str:
+def _advice(kind: FileFormat) -> str:
     if kind in _LABELLED_DATA:
         return "Give an ontology here, or add --from-cooccurrence to mine a graph from its labels."
-    if kind in (Kind.OWL_MANCHESTER, Kind.JSON_LD):
+    if kind in (FileFormat.OWL_MANCHESTER, FileFormat.JSON_LD):
         return "Convert it to RDF/XML or Turtle first, for example with Protégé or ROBOT."
     return (
         "An ontology is needed: OBO, OWL, OBO Graphs JSON, SKOS, FunCat, Clus ARFF, GraphML, "

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hexlearn.errors import Note
+
 ASSUMED = ("cooccurrence", "sibling")
 """The origins of edges that no source states, the better founded first."""
 
@@ -29,32 +31,6 @@ class Edge(NamedTuple):
     source: str
     target: str
     origin: str
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something that was dropped, merged or assumed, and how often.
-
-    ``code`` is a stable key for programs. ``message`` is a full sentence with the count in it.
-    """
-
-    code: str
-    count: int
-    message: str
-    examples: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        if not self.examples:
-            return self.message
-        lead = "For example" if self.count > len(self.examples) else "Namely"
-        return f"{self.message} {lead}: {'; '.join(self.examples)}."
-
-
-def tally(code: str, message: str, cases: Sequence[str]) -> list[Note]:
-    """Return a note on ``cases``, unless there is none. Their count fills ``{}`` in the message."""
-    if not cases:
-        return []
-    return [Note(code, len(cases), message.replace("{}", f"{len(cases):,}", 1), tuple(cases[:3]))]
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Literal as OneOf
 from rdflib import BNode, Literal
 from rdflib.term import Node
 
-from hexlearn_ontologies import limits
+from hexlearn.errors import file_error
+from hexlearn.io import limits
+from hexlearn.io.files import StrPath
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.owl import (
     ANNOTATIONS,
     DEPRECATED,

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from hexlearn import HexClassifier, HexGraph, HexlearnError, binarize, build_hex, metrics
 from hexlearn.evaluation.measuring import measure
-from synthetic import clusters, namespaced_problem, tree
+from synthetic import clusters, namespaced_splits, tree
 
 GRAPH = tree()
 QUICK = {"hidden_width": 32, "members": 1, "start": "random", "learning_rate": 0.02}
@@ -256,7 +256,7 @@ def test_a_mistake_is_named_and_leaves_no_model(options, features, labels, messa
 
 
 def test_the_score_leaves_out_unknown_namespaces_as_evaluate_does():
-    graph = namespaced_problem().graph
+    graph = namespaced_splits().graph
     clf = classifier(graph, epochs=1).fit(X, Y)
     expected = measure(graph, INDICATORS, clf.predict_proba(X), clf.predict(X))["map"]
     assert clf.score(X, Y) == pytest.approx(expected)

@@ -210,7 +210,7 @@ def test_a_full_disk_leaves_the_earlier_model_whole(trained, monkeypatch):
     before = snapshot()
     monkeypatch.setattr(Path, "write_bytes", full)
     # A slow machine would save a checkpoint, and rightly keep it. test_recovery.py covers that.
-    monkeypatch.setattr("hexlearn.training.learners.journal.Journal.is_due", lambda _: False)
+    monkeypatch.setattr("hexlearn.training.checkpoint.Checkpointer.is_due", lambda _: False)
     assert "No space left" in trained("train", *QUICK, fails=True).stderr
     assert snapshot() == before
 

@@ -19,8 +19,8 @@ from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
 from hexlearn.model.storage import load_model
-from hexlearn.training.learners.instance_learner import InstanceLearner
-from hexlearn.training.learners.journal import Journal
+from hexlearn.training.checkpoint import Checkpointer
+from hexlearn.training.instance_learner import InstanceLearner
 
 TRAIN = ("train", "--data", "train.csv", "--config", "small.toml", "--device", "cpu")
 SMALL = 'dim = 8\nhidden_width = 16\nmembers = 1\nepochs = 3\nstart = "random"\nbatch_size = 99\n'
@@ -34,7 +34,7 @@ def inputs(hexlearn, monkeypatch):
     Path("train.csv").write_bytes((example / "train.csv").read_bytes())
     Path("small.toml").write_text(SMALL)
     hexlearn("build-hex", example / "instruments.obo")
-    monkeypatch.setattr(Journal, "is_due", lambda _: True)
+    monkeypatch.setattr(Checkpointer, "is_due", lambda _: True)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield
@@ -87,10 +87,10 @@ def test_a_run_survives_sigterm_and_then_kill(hexlearn):
     hexlearn(*TRAIN, "-o", "unbroken")
     # The child saves one epoch and then waits, so that no signal can come too late.
     script = (
-        "import time; from hexlearn.training.learners import journal\n"
-        "from hexlearn.training.runs import resuming; import hexlearn_cli.main\n"
-        "write, journal.Journal.is_due = resuming.write_checkpoint, lambda _: True\n"
-        "resuming.write_checkpoint = lambda *a: (write(*a), print(flush=True), time.sleep(300))\n"
+        "import time; from hexlearn.training import checkpoint\n"
+        "from hexlearn.training import resume; import hexlearn_cli.main\n"
+        "write, checkpoint.Checkpointer.is_due = resume.write_checkpoint, lambda _: True\n"
+        "resume.write_checkpoint = lambda *a: (write(*a), print(flush=True), time.sleep(300))\n"
         "hexlearn_cli.main.main()"
     )
     for number, code in ((signal.SIGTERM, 143), (signal.SIGKILL, -9)):
@@ -159,7 +159,7 @@ def test_a_full_disk_keeps_the_model_and_the_last_checkpoint(hexlearn, stop, mon
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr("hexlearn.outputs._flush", full)
+        patch.setattr("hexlearn.io.outputs._flush", full)
         message = hexlearn(*TRAIN, "--resume", fails=True).stderr
     assert "Free some space" in message and "Add --resume" in message
     assert (contents("model"), made()) == (earlier, {"model", "model.checkpoint"})

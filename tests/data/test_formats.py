@@ -12,7 +12,7 @@ from scipy.io import arff
 from hexlearn import HexlearnError, build_hex
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled, load_targets, read_instances, read_label_sets
-from hexlearn_ontologies import limits
+from hexlearn.io import limits
 
 IDS = ["a", "b", "c"]
 X = np.array([[0.5, 0.0], [0.0, -2.0], [3.0, 4.0]])

@@ -11,11 +11,11 @@ from hexlearn.geometry.points import lift
 from hexlearn.graph.edges import as_pairs
 from hexlearn.nn.distances import label_distances
 from hexlearn.nn.network import LabelGeometry
+from hexlearn.relations.context import RankingContext
 from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.pairwise import best_partners
 from hexlearn.relations.ranker import as_matrix
-from hexlearn.relations.view import View
-from hexlearn.relations.wording import Wording
+from hexlearn.relations.term_text import TermText
 from synthetic import graphs
 
 
@@ -25,13 +25,15 @@ def test_points_are_scored_as_the_model_does_and_sought_by_distance(graph, seed,
     size = len(graph.labels)
     geometry = LabelGeometry(torch.randn(size, 3), torch.randn(size), 2.0, "dot", metric)
     targets = graph.close(sparse.csr_array(torch.rand(9, size).numpy() < 0.2))
-    view = View(graph, geometry, lift(torch.randn(size, 3)), Wording(graph.terms, False), targets)
+    context = RankingContext(
+        graph, geometry, lift(torch.randn(size, 3)), TermText(graph.terms, False), targets
+    )
     pairs = as_pairs(np.argwhere(np.ones((size, size))))
-    expected = geometry.logits(view.points).numpy().ravel()
-    assert view.logits(pairs) == pytest.approx(expected, abs=1e-4)
+    expected = geometry.logits(context.points).numpy().ravel()
+    assert context.logits(pairs) == pytest.approx(expected, abs=1e-4)
 
     distances = label_distances(geometry, pairs).reshape(size, size) + np.diag([np.inf] * size)
-    nearest = best_partners(*view.nearness, sparse.eye_array(size, format="csr"), 1)
+    nearest = best_partners(*context.nearness, sparse.eye_array(size, format="csr"), 1)
     assert distances[tuple(nearest.T)] == pytest.approx(distances.min(axis=1), abs=1e-3)
     for kind in KINDS.values():
-        assert np.isfinite(as_matrix(kind.features(view, kind.candidates(view, 30)))).all()
+        assert np.isfinite(as_matrix(kind.features(context, kind.candidates(context, 30)))).all()

@@ -10,21 +10,21 @@ from scipy import sparse
 from sklearn.metrics import average_precision_score
 
 from hexlearn import HexGraph
+from hexlearn.features.inputs import Rows
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
 from hexlearn.graph.edges import Edges, as_pairs
-from hexlearn.inputs.kinds import Rows
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations import calibration, pairwise, recovery
-from hexlearn.relations.inference import Request, infer_relations
+from hexlearn.relations.context import RankingContext, context_of
+from hexlearn.relations.inference import ListOptions, infer_relations
 from hexlearn.relations.kinds import IMPLICATION, KINDS
 from hexlearn.relations.placement import place_terms
 from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.relation_type import relation_types
-from hexlearn.relations.view import View, view_of
-from hexlearn.relations.wording import Wording, edits
-from hexlearn.training.stages import from_instances, from_ontology
-from hexlearn.training.stages.problem import Problem
+from hexlearn.relations.term_text import TermText, edits
+from hexlearn.training import from_instances, from_ontology
+from hexlearn.training.splits import Splits
 from hexlearn_ontologies.records import Term
 from synthetic import CPU, SMALL, clusters, graphs, tree
 
@@ -67,7 +67,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def found(model):
-    return infer_relations(model, Request(top=30))
+    return infer_relations(model, ListOptions(top=30))
 
 
 def test_missing_edges_come_first_with_their_relation_and_an_example(found):
@@ -85,7 +85,7 @@ def test_recovery_is_reported_beside_the_geometry_and_a_baseline(found):
 
 
 def test_a_misplaced_edge_is_the_first_suspect(model):
-    first = infer_relations(model, Request(suspect=True)).rows[0]
+    first = infer_relations(model, ListOptions(suspect=True)).rows[0]
     assert (first.source_name, first.relation, first.target_name) == (
         "silk pricing",
         "is_a",
@@ -94,22 +94,22 @@ def test_a_misplaced_edge_is_the_first_suspect(model):
 
 
 def test_calibration_never_sees_the_edges_that_it_looks_for(model):
-    trials = calibration.trials_of(model, view_of(model))
+    trials = calibration.trials_of(model, context_of(model))
     assert len(trials) == 5
-    assert not any(trial.view.facts.implies(trial.hidden.implications).any() for trial in trials)
+    assert not any(trial.context.facts.implies(trial.hidden.implications).any() for trial in trials)
 
 
 def test_a_reranker_with_nothing_to_add_gives_way_to_the_geometry(model):
-    view, random = view_of(model), np.random.default_rng(0)
+    context, random = context_of(model), np.random.default_rng(0)
     noise = replace(IMPLICATION, features=lambda _, pairs: {"noise": random.random(len(pairs))})
-    report = calibration.calibrate(noise, calibration.trials_of(model, view), view).report
+    report = calibration.calibrate(noise, calibration.trials_of(model, context), context).report
     assert (report.method, report.ranking) == ("geometry", report.geometry)
 
 
 def test_withheld_edges_are_counted_and_never_suggested():
     graph = trades()
     model = from_ontology.fit(graph, {"dim": 64, "sample_ratio": 0.5}, CPU)
-    found = infer_relations(model, Request(kind="implication", per_term=3))
+    found = infer_relations(model, ListOptions(kind="implication", per_term=3))
     assert found.withheld.implications == len(graph.implications) - len(
         model.constraints.kept.implications
     )
@@ -129,11 +129,11 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
     )
     graph = full.with_edges(Edges.of({"is_a": edges}), Edges.of({"sibling": assumed}))
     data = clusters(full)
-    task = Problem.of(graph, replace(data, targets=full.close(data.targets)), None, {})
+    task = Splits.of(graph, replace(data, targets=full.close(data.targets)), None, {})
     model = from_instances.fit(task, {**SMALL, "epochs": 30}, CPU)
     rows = {
         (row.kind, row.source, row.target): row
-        for row in infer_relations(model, Request(top=6)).rows
+        for row in infer_relations(model, ListOptions(top=6)).rows
     }
     assert ("exclusion", "g1", "g2") in rows
     row = rows["implication", "g00", "g0"]
@@ -146,27 +146,29 @@ def random_view(graph, seed, rows):
     size = len(graph.labels)
     geometry = LabelGeometry(unit(torch.randn(size, 3)), torch.randn(size), 2.0, "distance")
     targets = graph.close(sparse.csr_array(torch.rand(9, size).numpy() < 0.2)) if rows else None
-    return View(
-        graph, geometry, lift(torch.randn(size, 3)), Wording(graph.terms, not rows), targets
+    return RankingContext(
+        graph, geometry, lift(torch.randn(size, 3)), TermText(graph.terms, not rows), targets
     )
 
 
 @given(graphs(), seeds, st.booleans())
 def test_candidates_are_new_and_harmless_and_their_evidence_is_finite(graph, seed, rows):
-    view = random_view(graph, seed, rows)
+    context = random_view(graph, seed, rows)
     asserted = [
         [(graph.labels[a], graph.labels[b]) for a, b in edges.pairs]
         for edges in (graph.asserted_implications, graph.asserted_exclusions)
     ]
     for place, kind in enumerate(KINDS.values()):
-        pairs = kind.candidates(view, 30)
+        pairs = kind.candidates(context, 30)
         assert not kind.entailed(graph, pairs).any()
         for a, b in pairs[:: 1 + len(pairs) // 4]:
             edges = [list(part) for part in asserted]
             edges[place].append((graph.labels[a], graph.labels[b]))
             assert HexGraph.from_edges(*edges).notes == ()
-        assert np.isfinite(as_matrix(kind.features(view, pairs))).all()
-        assert ((kind.plain_score(view, pairs) >= 0) & (kind.plain_score(view, pairs) <= 1)).all()
+        assert np.isfinite(as_matrix(kind.features(context, pairs))).all()
+        assert (
+            (kind.plain_score(context, pairs) >= 0) & (kind.plain_score(context, pairs) <= 1)
+        ).all()
 
 
 @given(seeds, st.integers(1, 300), st.integers(1, 12))
@@ -205,8 +207,10 @@ def test_recovery_counts_ties_and_edges_that_were_never_candidates():
 
 def test_an_edit_ignores_shared_words_and_how_names_are_joined():
     names = ["heart growth", "organ_growth", "HeartRepair", "organ repair", "lung repair", ""]
-    wording = Wording([Term(f"{n}/0", name) for n, name in enumerate(names)], ids_are_names=False)
-    keys = edits(wording.name_hashes, as_pairs([(0, 1), (2, 3), (4, 3), (1, 0), (5, 0)]))
+    term_text = TermText(
+        [Term(f"{n}/0", name) for n, name in enumerate(names)], ids_are_names=False
+    )
+    keys = edits(term_text.name_hashes, as_pairs([(0, 1), (2, 3), (4, 3), (1, 0), (5, 0)]))
     assert keys[0] == keys[1] == -keys[3] != keys[2]
     assert keys[4] == 0
 

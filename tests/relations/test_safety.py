@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hexlearn import HexGraph
-from hexlearn.relations.safety import Row, safe_list
+from hexlearn.relations.safety import ScoredEdge, safe_list
 from synthetic import graphs
 
 
@@ -31,7 +31,7 @@ def ranked(rows):
 
 candidates = st.lists(
     st.builds(
-        lambda kind, pair, confidence: Row(kind, *pair, confidence),
+        lambda kind, pair, confidence: ScoredEdge(kind, *pair, confidence),
         st.sampled_from(["implication", "exclusion"]),
         st.sampled_from(list(itertools.permutations(range(7), 2))),
         st.floats(0.3, 1),
@@ -68,16 +68,16 @@ GRAPH = HexGraph.from_edges([("b", "c")], labels="abcd")
 def test_the_specific_parent_and_the_general_exclusion_win_unless_far_less_likely(
     kind, blunt, sharp
 ):
-    first = Row(kind, *blunt, 0.9)
-    close, remote = Row(kind, *sharp, 0.7), Row(kind, *sharp, 0.1)
+    first = ScoredEdge(kind, *blunt, 0.9)
+    close, remote = ScoredEdge(kind, *sharp, 0.7), ScoredEdge(kind, *sharp, 0.1)
     assert safe_list(GRAPH, ranked([first, close]), 5) == [close]
     assert safe_list(GRAPH, ranked([first, remote]), 5) == [first]
 
 
 def test_neither_kind_crowds_out_the_other_and_no_place_stays_empty():
     flat = HexGraph.from_edges(labels=map(str, range(80)))
-    implications = [Row("implication", 2 * i, 2 * i + 1, 0.9) for i in range(20)]
-    exclusions = [Row("exclusion", 2 * i, 2 * i + 1, 0.1) for i in range(20, 40)]
+    implications = [ScoredEdge("implication", 2 * i, 2 * i + 1, 0.9) for i in range(20)]
+    exclusions = [ScoredEdge("exclusion", 2 * i, 2 * i + 1, 0.1) for i in range(20, 40)]
     for offered, expected in ((exclusions, 4), (exclusions[:1], 1)):
         kinds = [row.kind for row in safe_list(flat, ranked(implications + offered), 12)]
         assert (len(kinds), kinds.count("exclusion")) == (12, expected)

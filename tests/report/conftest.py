@@ -6,8 +6,8 @@ import pytest
 from hexlearn import HexGraph
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import save_model
-from hexlearn.training.stages import from_instances
-from hexlearn.training.stages.problem import Problem
+from hexlearn.training import from_instances
+from hexlearn.training.splits import Splits
 from hexlearn_ontologies.records import Term
 from synthetic import CPU, SMALL, clusters, tree
 
@@ -30,7 +30,7 @@ def model():
     graph = HexGraph.validated(terms, Edges.of({"is_a": kept}), assumed)
     data = clusters(plain, rows=600)
     data = replace(data, targets=plain.close(data.targets))
-    return from_instances.fit(Problem.of(graph, data, None, {}), {**SMALL, "epochs": 8}, CPU)
+    return from_instances.fit(Splits.of(graph, data, None, {}), {**SMALL, "epochs": 8}, CPU)
 
 
 @pytest.fixture(scope="session")

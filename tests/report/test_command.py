@@ -13,7 +13,7 @@ import pytest
 
 from hexlearn import HexGraph
 from hexlearn.model.storage import load_model, save_model
-from hexlearn.training.stages import from_ontology
+from hexlearn.training import from_ontology
 from synthetic import CPU
 
 

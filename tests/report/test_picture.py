@@ -14,12 +14,10 @@ from matplotlib.path import Path
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import from_poincare
 from hexlearn.nn.network import LabelGeometry
-from hexlearn.report.bearings import bearings
-from hexlearn.report.branch import choose_labels
 from hexlearn.report.disk import disk_figure
 from hexlearn.report.figures import styled
-from hexlearn.report.layout import Relations, arrange
-from hexlearn.report.picture import picture_of
+from hexlearn.report.layout import BallRelations, arrange, bearings
+from hexlearn.report.picture import choose_labels, picture_of
 from synthetic import graphs
 
 seeds = st.integers(0, 10_000)
@@ -69,16 +67,16 @@ def test_a_projection_keeps_a_tree_of_balls_whole(seed):
     direct = np.zeros((size, size), bool)
     direct[np.arange(2, size), random.integers(np.arange(2, size))] = True
     above = np.linalg.matrix_power(direct | np.eye(size, dtype=bool), size)
-    true = Relations(above & ~np.eye(size, dtype=bool), ~above & ~above.T)
-    stated = Relations(direct, true.apart & (direct @ direct.T))
-    drawn = Relations.of_arcs(*arrange(true, stated, true))
+    true = BallRelations(above & ~np.eye(size, dtype=bool), ~above & ~above.T)
+    stated = BallRelations(direct, true.apart & (direct @ direct.T))
+    drawn = BallRelations.of_arcs(*arrange(true, stated, true))
     assert (drawn.inside == true.inside).all() and (drawn.apart == true.apart).all()
 
 
 def test_a_projection_does_not_mend_a_broken_edge():
     none, edge = np.zeros((2, 2), bool), np.array([[0, 1], [0, 0]], bool)
-    for stated in (Relations(edge, none), Relations(none, edge | edge.T)):
-        drawn = Relations.of_arcs(*arrange(Relations(none, none), stated, stated))
+    for stated in (BallRelations(edge, none), BallRelations(none, edge | edge.T)):
+        drawn = BallRelations.of_arcs(*arrange(BallRelations(none, none), stated, stated))
         assert not drawn.inside.any() and not drawn.apart.any()
 
 

@@ -8,17 +8,17 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from hexlearn import HexlearnError
 from hexlearn.constraints.planning import plan_for_ontology
-from hexlearn.data.vectors.ngrams import Vocabulary
 from hexlearn.data.views import RowView
+from hexlearn.features.terms import Vocabulary
 from hexlearn.model.storage import load_model, save_model
 from hexlearn.nn.devices import choose_device, larger_batch
-from hexlearn.training.learners.batches import Batches
-from hexlearn.training.learners.journal import Journal
-from hexlearn.training.learners.ontology_learner import OntologyLearner
-from hexlearn.training.learners.team import Team
-from hexlearn.training.stages import from_instances, from_ontology, presets
-from hexlearn.training.stages.problem import Prepared
-from synthetic import CPU, SMALL, named_tree, namespaced_problem, problem, text_problem
+from hexlearn.training import defaults, from_instances, from_ontology
+from hexlearn.training.batches import Batches
+from hexlearn.training.checkpoint import Checkpointer
+from hexlearn.training.distributed import ProcessGroup
+from hexlearn.training.ontology_learner import OntologyLearner
+from hexlearn.training.splits import TrainingSet
+from synthetic import CPU, SMALL, named_tree, namespaced_splits, splits, text_splits
 
 META, GPU = torch.device("meta"), choose_device("auto")
 needs_gpu = pytest.mark.skipif(GPU == CPU, reason="there is no GPU")
@@ -38,9 +38,9 @@ class Operations(TorchDispatchMode):
 
 
 def learner_on(device, **chosen):
-    task = text_problem(chosen["encoder"]) if "encoder" in chosen else namespaced_problem()
-    settings = presets.for_instances(SMALL | chosen, task.shape({}))[0]
-    return Prepared.of(task, task.train, settings).learner(device)
+    task = text_splits(chosen["encoder"]) if "encoder" in chosen else namespaced_splits()
+    settings = defaults.for_instances(SMALL | chosen, task.shape({}))[0]
+    return TrainingSet.of(task, task.train, settings).learner(device)
 
 
 def test_auto_prefers_cuda_then_mps_and_a_missing_device_is_refused(monkeypatch):
@@ -54,11 +54,11 @@ def test_auto_prefers_cuda_then_mps_and_a_missing_device_is_refused(monkeypatch)
 
 def test_each_process_of_a_machine_takes_its_own_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert Team(rank=3, size=4, local_rank=1).device_name("auto") == "cuda:1"
+    assert ProcessGroup(rank=3, size=4, local_rank=1).device_name("auto") == "cuda:1"
     with pytest.raises(HexlearnError, match="--nproc-per-node 2"):
-        Team(2, 4, 2).device_name("cuda")
+        ProcessGroup(2, 4, 2).device_name("cuda")
     with pytest.raises(HexlearnError, match="cannot share"):
-        Team(1, 2, 1).device_name("cuda:0")
+        ProcessGroup(1, 2, 1).device_name("cuda:0")
 
 
 def test_a_gpu_gets_larger_batches_if_there_are_rows_enough():
@@ -70,9 +70,7 @@ def test_rows_that_fit_are_read_once_and_the_others_a_batch_at_a_time(monkeypatc
     read = []
     rows = RowView((50, 3), lambda some: read.extend(some) or np.zeros((len(some), 3)))
     for fits, passes in ((True, 1), (False, 2)):
-        monkeypatch.setattr(
-            "hexlearn.training.learners.batches.has_room", lambda *_, fits=fits: fits
-        )
+        monkeypatch.setattr("hexlearn.training.batches.has_room", lambda *_, fits=fits: fits)
         batches = Batches(rows, sparse.eye_array(50, format="csr"), META)
         devices = {part.device for _ in "12" for batch in batches.shuffled(8) for part in batch}
         assert (devices, len(read)) == ({META}, 50 * passes)
@@ -119,7 +117,7 @@ def test_a_step_stays_on_its_device_and_never_waits_for_it(chosen):
 def test_learning_from_text_stays_on_its_device(monkeypatch):
     waits = []
     monkeypatch.setattr(torch.Tensor, "item", lambda x: waits.append(x.device) or 1.0)
-    graph, settings = named_tree(), presets.for_ontology({"dim": 4, "batch_size": 4}, 13)
+    graph, settings = named_tree(), defaults.for_ontology({"dim": 4, "batch_size": 4}, 13)
     text = Vocabulary.fit(graph.terms).vectors(graph.terms)
     learner = OntologyLearner(text, plan_for_ontology(graph, settings), settings, META)
     learner.run_epoch()
@@ -142,19 +140,19 @@ def test_cuda_sees_no_wait_in_an_epochs_steps():
 @needs_gpu
 @pytest.mark.parametrize("mixed_precision", [False, True])
 def test_a_gpu_learns_clusters_and_resumes(monkeypatch, mixed_precision):
-    monkeypatch.setattr(Journal, "is_due", lambda _: True)
+    monkeypatch.setattr(Checkpointer, "is_due", lambda _: True)
     chosen = SMALL | {"epochs": 40, "learning_rate": 0.02, "mixed_precision": mixed_precision}
     states = []
-    journal = Journal(lambda state: states.append(copy.deepcopy(state)))
-    unbroken = from_instances.fit(problem(), chosen, GPU, journal=journal)
-    resumed = from_instances.fit(problem(), chosen, GPU, journal=Journal(saved=states[4]))
+    checkpointer = Checkpointer(lambda state: states.append(copy.deepcopy(state)))
+    unbroken = from_instances.fit(splits(), chosen, GPU, checkpointer=checkpointer)
+    resumed = from_instances.fit(splits(), chosen, GPU, checkpointer=Checkpointer(saved=states[4]))
     assert min(unbroken.validation, resumed.validation) > 0.88
     assert resumed.history[:5] == unbroken.history[:5]
 
 
 @needs_gpu
 def test_models_trained_on_a_gpu_predict_the_same_on_the_cpu(tmp_path):
-    device, task, graph = GPU, problem(), named_tree()
+    device, task, graph = GPU, splits(), named_tree()
     instances, text = from_instances.fit(task, SMALL, device), from_ontology.fit(graph, {}, device)
     for model, matrix in (
         (instances, instances.inputs.scaler.transform(task.valid.matrix)),

@@ -12,18 +12,18 @@ from sklearn.metrics import f1_score
 from torch.testing import assert_close
 
 from hexlearn import HexGraph, HexlearnError, metrics
-from hexlearn.data.vectors.scaling import Scaler
+from hexlearn.features.scaling import Scaler
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import load_model, save_model
 from hexlearn.progress import SILENT
 from hexlearn.settings import Settings
-from hexlearn.training.learners.loop import Stopping, run_epochs
-from hexlearn.training.stages import from_instances
-from hexlearn.training.stages.from_instances import fit
-from hexlearn.training.stages.problem import Prepared, Problem
-from hexlearn.training.stages.thresholds import best_threshold
-from synthetic import CPU, SMALL, clusters, instances, problem, tree
+from hexlearn.training import from_instances
+from hexlearn.training.from_instances import fit
+from hexlearn.training.loop import EarlyStopping, run_epochs
+from hexlearn.training.splits import Splits, TrainingSet
+from hexlearn.training.thresholds import best_threshold
+from synthetic import CPU, SMALL, clusters, instances, splits, tree
 
 
 def predict(model, data, raw=False):
@@ -50,7 +50,7 @@ def weights(model):
 def test_every_model_learns_clusters(chosen):
     graph = tree()
     quick = {"epochs": 40, "learning_rate": 0.02, "input_dropout": 0.0, "sample_ratio": 0.5}
-    model = fit(problem(), {**SMALL, **quick, **chosen}, CPU)
+    model = fit(splits(), {**SMALL, **quick, **chosen}, CPU)
     test = clusters(graph, seed=1)
     scores, _ = predict(model, test)
     assert metrics.mean_average_precision(graph.close(test.targets), scores) > 0.88
@@ -64,15 +64,15 @@ def test_the_constraint_loss_makes_the_balls_obey():
         "learning_rate": 0.02,
         "constraint_target": 1.0,
     }
-    free, bound = (fit(problem(), {**chosen, "constraint_weight": w}, CPU) for w in (0.0, 1.0))
+    free, bound = (fit(splits(), {**chosen, "constraint_weight": w}, CPU) for w in (0.0, 1.0))
     assert sum(free.count_holding(tree())) < 20
     assert sum(bound.count_holding(tree())) >= 23
 
 
 def test_the_step_follows_the_gradient_of_the_loss():
-    task = problem()
+    task = splits()
     exact = {"dropout": 0.0, "input_dropout": 0.0, "input_noise": 0.0, "constraint_target": 1.0}
-    learner = Prepared.of(task, task.train, Settings(**SMALL, **exact)).learner(CPU)
+    learner = TrainingSet.of(task, task.train, Settings(**SMALL, **exact)).learner(CPU)
     batch, parameters = next(learner.batches.shuffled(32)), learner.parameters()
     expected = torch.autograd.grad(learner.loss(*batch), parameters)
     learner.backward(*batch)
@@ -81,7 +81,7 @@ def test_the_step_follows_the_gradient_of_the_loss():
 
 def test_the_same_seed_gives_the_same_model_and_leaves_torchs_generator_alone():
     state = torch.get_rng_state()
-    first, again, other = (fit(problem(), {**SMALL, "seed": seed}, CPU) for seed in (1, 1, 2))
+    first, again, other = (fit(splits(), {**SMALL, "seed": seed}, CPU) for seed in (1, 1, 2))
     assert_close(weights(first), weights(again), atol=0, rtol=0)
     assert not torch.equal(weights(first)[-1], weights(other)[-1])
     assert torch.equal(torch.get_rng_state(), state)
@@ -113,14 +113,14 @@ def test_withheld_edges_do_not_reach_the_weights(seed):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(HexGraph, "sample", lambda *_, rest=rest: (kept, rest))
             models.append(
-                fit(Problem.of(whole, data, None, {}), {**SMALL, "sample_ratio": 0.5}, CPU)
+                fit(Splits.of(whole, data, None, {}), {**SMALL, "sample_ratio": 0.5}, CPU)
             )
     assert models[0].constraints.withheld != models[1].constraints.withheld
     assert_close(weights(models[0]), weights(models[1]), atol=0, rtol=0)
 
 
 def test_edges_set_aside_come_back_and_refit_uses_every_row():
-    task = problem()
+    task = splits()
     model, refitted = (fit(task, {**SMALL, "refit": refit}, CPU) for refit in (False, True))
     assert len(model.probes[0].hidden) > 0
     assert model.constraints.kept == refitted.constraints.kept == tree()
@@ -128,14 +128,14 @@ def test_edges_set_aside_come_back_and_refit_uses_every_row():
 
 
 def test_the_probe_is_trained_without_its_hidden_edges(monkeypatch):
-    shown, learner = [], Prepared.learner
+    shown, learner = [], TrainingSet.learner
 
     def spy(self, *arguments):
         shown.append(self.constraints.kept)
         return learner(self, *arguments)
 
-    monkeypatch.setattr(Prepared, "learner", spy)
-    model = from_instances.fit(problem(), SMALL, CPU)
+    monkeypatch.setattr(TrainingSet, "learner", spy)
+    model = from_instances.fit(splits(), SMALL, CPU)
     assert not shown[0].implies(model.probes[0].hidden.implications).any()
     assert shown[-1] == tree()
 
@@ -144,7 +144,7 @@ def test_the_probe_is_trained_without_its_hidden_edges(monkeypatch):
     "chosen", [{}, {"preset": "hmi", "epochs": 1}, {"members": 2, "skip": True}]
 )
 def test_a_saved_model_predicts_the_same_after_it_is_moved(tmp_path, chosen):
-    model, test = fit(problem(), SMALL | chosen, CPU), clusters(tree(), seed=1)
+    model, test = fit(splits(), SMALL | chosen, CPU), clusters(tree(), seed=1)
     save_model(model, tmp_path / "here")
     loaded = load_model(shutil.move(tmp_path / "here", tmp_path / "there"))
     for raw in (False, True):
@@ -171,13 +171,13 @@ AWKWARD = {
 def test_awkward_features_give_finite_scores(trait, scaling):
     data = clusters(tree(), rows=40)
     data = instances(AWKWARD[trait](np.abs(data.features.numeric)), data.targets)
-    model = fit(Problem.of(tree(), data, None, {}), {**SMALL, "scaling": scaling, "dim": 2}, CPU)
+    model = fit(Splits.of(tree(), data, None, {}), {**SMALL, "scaling": scaling, "dim": 2}, CPU)
     assert np.isfinite(predict(model, data)[0]).all()
 
 
 def test_one_row_and_a_graph_with_no_edges_are_enough():
     graph, data = HexGraph.from_edges(labels="ab"), instances(np.ones((1, 2)), [[1, 0]])
-    model = fit(Problem.of(graph, data, None, {}), SMALL, CPU)
+    model = fit(Splits.of(graph, data, None, {}), SMALL, CPU)
     assert predict(model, data)[1].tolist() == [[True, False]]
     assert model.notes[0].code == "no_validation"
 
@@ -196,7 +196,7 @@ class Scripted:
 
 def test_training_stops_early_and_returns_the_best_epoch():
     outcome = run_epochs(
-        Scripted(), "", 50, SILENT, Stopping(lambda epoch: -abs(epoch - 4), patience=3)
+        Scripted(), "", 50, SILENT, EarlyStopping(lambda epoch: -abs(epoch - 4), patience=3)
     )
     assert (outcome.network, outcome.best.epoch, len(outcome.history)) == (4, 4, 7)
 

@@ -12,12 +12,12 @@ from scipy import sparse
 import tables
 from hexlearn import HexGraph
 from hexlearn.evaluation.true_hierarchy import correlate
+from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.nn.distances import vector_distances
 from hexlearn.nn.poincare import unit_ball
 from hexlearn.settings import Settings
-from hexlearn.training.learners.cooccurrence_loss import CooccurrenceLoss
-from hexlearn.training.stages.from_instances import fit
-from hexlearn.training.stages.problem import Problem
+from hexlearn.training.from_instances import fit
+from hexlearn.training.splits import Splits
 from synthetic import CPU, clusters, tree
 from texts import GRAPH, QUICK, write_rows
 
@@ -28,9 +28,9 @@ def trained(preset, **more):
     """Train on rows that list all their labels, with no graph."""
     data = clusters(tree(), rows=300)
     data = replace(data, targets=tree().close(data.targets))
-    problem = Problem.of(HexGraph.from_edges(labels=tree().labels), data, None, {})
+    splits = Splits.of(HexGraph.from_edges(labels=tree().labels), data, None, {})
     chosen = {"preset": preset, "dim": 8, "hidden_width": 32, "members": 1, "epochs": 25}
-    return fit(problem, chosen | more, CPU)
+    return fit(splits, chosen | more, CPU)
 
 
 @pytest.mark.parametrize("seed", range(5))

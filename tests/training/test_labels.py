@@ -9,9 +9,9 @@ from scipy import special
 from sklearn.metrics import f1_score
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.training.stages.from_instances import fit
-from hexlearn.training.stages.problem import Problem
-from hexlearn.training.stages.thresholds import best_threshold, thresholds_by_frequency
+from hexlearn.training.from_instances import fit
+from hexlearn.training.splits import Splits
+from hexlearn.training.thresholds import best_threshold, thresholds_by_frequency
 from hexlearn_ontologies.records import Term
 from synthetic import CPU, SMALL, instances
 from texts import QUICK, write_rows
@@ -22,7 +22,7 @@ GRAPH = HexGraph.from_edges([("a1", "a"), ("a2", "a"), ("b1", "b"), ("b2", "b")]
 def trained(graph, rows, **chosen):
     targets = [[label in row for label in graph.labels] for row in rows]
     data = instances(np.random.default_rng(0).normal(size=(len(rows), 2)), targets)
-    model = fit(Problem.of(graph, data, data, {}), SMALL | chosen, CPU)
+    model = fit(Splits.of(graph, data, data, {}), SMALL | chosen, CPU)
     scores = model.predict(model.inputs.encode(data.features)[0])[0]
     return model, dict(zip(graph.labels, scores.mean(axis=0), strict=True))
 

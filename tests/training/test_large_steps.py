@@ -13,11 +13,11 @@ from torch.testing import assert_close
 from hexlearn.data.views import RowView
 from hexlearn.nn import fused
 from hexlearn.nn.devices import seeded
-from hexlearn.training.learners.batches import Batches
-from hexlearn.training.learners.team import ALONE, Team
-from hexlearn.training.stages import presets
-from hexlearn.training.stages.problem import Prepared
-from synthetic import CPU, SMALL, namespaced_problem, text_problem
+from hexlearn.training import defaults
+from hexlearn.training.batches import Batches
+from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
+from hexlearn.training.splits import TrainingSet
+from synthetic import CPU, SMALL, namespaced_splits, text_splits
 
 MODELS = [
     {"members": 2, "constraint_batch": 4},
@@ -27,19 +27,21 @@ MODELS = [
 ]
 
 
-class Unconnected(Team):
+class Unconnected(ProcessGroup):
     """One of several processes, whose gradients the test averages."""
 
     def parallel(self, module):
         return module
 
 
-def gradients(chosen, team=ALONE, rows=16, layout=lambda matrix: matrix, task=None):
-    task = task or namespaced_problem()
-    settings = presets.for_instances(SMALL | {"start": "random"} | chosen, task.shape({}))[0]
-    prepared = Prepared.of(task, task.train, settings)
+def gradients(chosen, group=SINGLE_PROCESS, rows=16, layout=lambda matrix: matrix, task=None):
+    task = task or namespaced_splits()
+    settings = defaults.for_instances(SMALL | {"start": "random"} | chosen, task.shape({}))[0]
+    training_set = TrainingSet.of(task, task.train, settings)
     with seeded(0):
-        learner = replace(prepared, matrix=layout(prepared.matrix)).learner(CPU).share_with(team)
+        learner = (
+            replace(training_set, matrix=layout(training_set.matrix)).learner(CPU).share_with(group)
+        )
         learner.backward(*next(learner.batches.shuffled(rows)))
     return [weight.grad for weight in learner.parameters()]
 
@@ -59,12 +61,12 @@ def test_blocks_of_labels_give_the_gradient_of_the_whole(chosen, monkeypatch):
 def test_the_mean_gradient_of_three_processes_is_that_of_one(chosen, layout, rows):
     shares = [gradients(chosen, Unconnected(rank, 3), rows, layout) for rank in range(3)]
     mean = [sum(parts) / 3 for parts in zip(*shares, strict=True)]
-    assert_close(mean, gradients(chosen, ALONE, rows, layout), atol=1e-5, rtol=1e-4)
+    assert_close(mean, gradients(chosen, SINGLE_PROCESS, rows, layout), atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("encoder", ["ngrams", "textcnn"])
 def test_processes_share_batches_of_text_too(encoder):
-    task = text_problem(encoder)
+    task = text_splits(encoder)
     shares = [gradients({}, Unconnected(rank, 2), task=task) for rank in range(2)]
     mean = [sum(parts) / 2 for parts in zip(*shares, strict=True)]
     assert_close(mean, gradients({}, task=task), atol=1e-5, rtol=1e-4)

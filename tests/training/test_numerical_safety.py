@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.training.stages.from_instances import fit
-from hexlearn.training.stages.problem import Problem
+from hexlearn.training.from_instances import fit
+from hexlearn.training.splits import Splits
 from synthetic import CPU, graphs, instances
 
 COLUMNS = {
@@ -60,7 +60,7 @@ def test_scores_are_finite(graph, columns, labels, rows, distinct, layout, chose
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
         try:
-            model = fit(Problem.of(graph, data, None, chosen), TINY | chosen, CPU)
+            model = fit(Splits.of(graph, data, None, chosen), TINY | chosen, CPU)
         except HexlearnError as error:
             assert not targets.any() and "No training row has a label" in str(error)
             return

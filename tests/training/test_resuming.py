@@ -7,24 +7,23 @@ import torch
 from scipy import sparse
 from torch.testing import assert_close
 
-from hexlearn.training.learners.journal import Journal
-from hexlearn.training.runs.checkpoint import read_checkpoint, write_checkpoint
-from hexlearn.training.stages import from_instances, from_ontology
-from hexlearn.training.stages.problem import Problem
+from hexlearn.training import from_instances, from_ontology
+from hexlearn.training.checkpoint import Checkpointer, read_checkpoint, write_checkpoint
+from hexlearn.training.splits import Splits
 from synthetic import (
     CPU,
     SMALL,
     clusters,
     instances,
     named_tree,
-    namespaced_problem,
-    problem,
-    text_problem,
+    namespaced_splits,
+    splits,
+    text_splits,
     tree,
 )
 
 
-class Eager(Journal):
+class Eager(Checkpointer):
     """Keeps the state of every epoch."""
 
     def __init__(self, saved=None):
@@ -42,11 +41,11 @@ def outcome(model):
 
 
 def check_every_checkpoint(fit, stages):
-    journal = Eager()
-    unbroken = fit(journal)
-    assert len(journal.states) == len(unbroken.history)
+    checkpointer = Eager()
+    unbroken = fit(checkpointer)
+    assert len(checkpointer.states) == len(unbroken.history)
     assert stages in unbroken.history[-1].stage
-    for done, state in enumerate(journal.states, 1):
+    for done, state in enumerate(checkpointer.states, 1):
         resumed = Eager(state)
         model = fit(resumed)
         assert_close(outcome(model), outcome(unbroken), atol=0, rtol=0)
@@ -68,23 +67,24 @@ def test_a_checkpoint_file_gives_back_tensors_of_any_kind(tmp_path):
 def sparse_problem():
     data = clusters(tree(), rows=60)
     features = sparse.csr_array(data.features.numeric * (data.features.numeric > 1))
-    return Problem.of(tree(), instances(features, data.targets), None, {})
+    return Splits.of(tree(), instances(features, data.targets), None, {})
 
 
 @pytest.mark.parametrize(
     ("task", "chosen", "last_stage"),
     [
-        (lambda: problem(rows=60), {"constraint_batch": 4}, "Finishing"),
+        (lambda: splits(rows=60), {"constraint_batch": 4}, "Finishing"),
         (sparse_problem, {"refit": True, "start": "random"}, "Refitting"),
-        (lambda: problem(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
-        (namespaced_problem, {"preset": "hidden", "sample_ratio": 0.5}, "Training"),
-        (lambda: text_problem("textcnn"), {"epochs": 2, "refit": True}, "Refitting"),
+        (lambda: splits(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
+        (namespaced_splits, {"preset": "hidden", "sample_ratio": 0.5}, "Training"),
+        (lambda: text_splits("textcnn"), {"epochs": 2, "refit": True}, "Refitting"),
     ],
 )
 def test_training_on_instances(task, chosen, last_stage):
     task, chosen = task(), SMALL | {"epochs": 3} | chosen
     check_every_checkpoint(
-        lambda journal: from_instances.fit(task, chosen, CPU, journal=journal), last_stage
+        lambda checkpointer: from_instances.fit(task, chosen, CPU, checkpointer=checkpointer),
+        last_stage,
     )
 
 
@@ -95,5 +95,6 @@ def test_training_on_an_ontologys_text(chosen):
     graph = graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
     chosen = {"dim": 4, "epochs": 2, "batch_size": 8, "start_steps": 1} | chosen
     check_every_checkpoint(
-        lambda journal: from_ontology.fit(graph, chosen, CPU, journal=journal), "Finishing"
+        lambda checkpointer: from_ontology.fit(graph, chosen, CPU, checkpointer=checkpointer),
+        "Finishing",
     )

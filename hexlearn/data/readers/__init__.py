@@ -3,29 +3,29 @@
 from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.readers import arff, arrays, delimited, fasta, json_lines, parquet
 from hexlearn.data.sheets import Sheet, with_distinct_names
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.sniff import Kind, wrong_kind
+from hexlearn.errors import file_error
+from hexlearn.io.files import StrPath
+from hexlearn.io.formats import FileFormat, wrong_kind
 
 _READERS = {
-    Kind.JSON_LINES: json_lines.read_json_lines,
-    Kind.JSON_ARRAY: json_lines.read_json_array,
-    Kind.PARQUET: parquet.read_parquet,
-    Kind.NPY: arrays.read_npy,
-    Kind.NPZ: arrays.read_npz,
-    Kind.HDF5: arrays.read_hdf5,
-    Kind.FASTA: fasta.read_fasta,
+    FileFormat.JSON_LINES: json_lines.read_json_lines,
+    FileFormat.JSON_ARRAY: json_lines.read_json_array,
+    FileFormat.PARQUET: parquet.read_parquet,
+    FileFormat.NPY: arrays.read_npy,
+    FileFormat.NPZ: arrays.read_npz,
+    FileFormat.HDF5: arrays.read_hdf5,
+    FileFormat.FASTA: fasta.read_fasta,
 }
 _FORMATS = "CSV, TSV, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
 
 
 def read_sheet(
-    path: StrPath, kind: Kind, matcher: LabelMatcher | None, *, mulan_beside: bool
+    path: StrPath, kind: FileFormat, matcher: LabelMatcher | None, *, mulan_beside: bool
 ) -> Sheet:
     """Read a file of that kind. ``mulan_beside`` looks for an ARFF file's list of labels."""
-    if kind is Kind.ARFF:
+    if kind is FileFormat.ARFF:
         sheet = arff.read_arff(path, mulan_beside)
-    elif kind is Kind.TABLE:
+    elif kind is FileFormat.TABLE:
         sheet = delimited.read_delimited(path, matcher)
     elif kind in _READERS:
         sheet = _READERS[kind](path)
@@ -36,11 +36,15 @@ def read_sheet(
     return with_distinct_names(sheet)
 
 
-def _advice(kind: Kind) -> str:
-    if kind in (Kind.GAF, Kind.GPAD, Kind.MULAN_XML):
+def _advice(kind: FileFormat) -> str:
+    if kind in (FileFormat.GAF, FileFormat.GPAD, FileFormat.MULAN_XML):
         return "Give it with --labels, beside a file of features."
-    if kind is Kind.HEX_JSON:
+    if kind is FileFormat.HEX_JSON:
         return f"Give it with --hex, and the instances as {_FORMATS}."
-    if "ontology" in kind.description or kind in (Kind.FUNCAT_TEXT, Kind.FUNCAT_XML, Kind.GRAPHML):
+    if "ontology" in kind.description or kind in (
+        FileFormat.FUNCAT_TEXT,
+        FileFormat.FUNCAT_XML,
+        FileFormat.GRAPHML,
+    ):
         return f"Give it to 'hexlearn build-hex'. Instances and labels come as {_FORMATS}, or GAF."
     return f"Instances and labels come as {_FORMATS}; labels also as GAF or GPAD."

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.sheets import Column, Sheet, block_column, fixed_column, with_indicators
+from hexlearn.errors import file_error
+from hexlearn.io.files import StrPath
 from hexlearn_ontologies import mulan
 from hexlearn_ontologies.arff import Attribute, Header, clus_hierarchy, meka_labels, read_header
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
 from hexlearn_ontologies.records import Term
 
 _MISSING = ("?", "")

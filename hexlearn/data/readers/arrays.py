@@ -14,15 +14,13 @@ from scipy import sparse
 
 from hexlearn.data import headers, views
 from hexlearn.data.readers.json_lines import cells_as_values
-from hexlearn.data.readers.seekable import check_declared_size, unpacked
 from hexlearn.data.sheets import Column, Sheet, Values, block_column, fixed_column
 from hexlearn.data.spelling import listing
 from hexlearn.data.views import Matrix
-from hexlearn_ontologies.delimited import name_key, read_table
-from hexlearn_ontologies.errors import file_error, missing_extra
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import tally
-from hexlearn_ontologies.sniff import Kind, sniff
+from hexlearn.errors import file_error, missing_extra, tally
+from hexlearn.io.files import StrPath, check_declared_size, unpacked
+from hexlearn.io.formats import FileFormat, sniff
+from hexlearn.io.tables import name_key, read_table
 
 _FEATURES = ("x", "features", "embeddings", "embeds", "embedding", "vectors", "data", "arr0")
 _IDS = (*headers.ID_NAMES, "names", "keys", "proteins")
@@ -231,7 +229,7 @@ def _ids_beside(path: StrPath) -> tuple[str, list[str] | None]:
 
 
 def _read_id_file(path: Path) -> list[str]:
-    if sniff(path) is Kind.NPY:
+    if sniff(path) is FileFormat.NPY:
         return _texts(_load_npy(path).reshape(-1))
     table = read_table(path, _IDS)
     named = table.find(*_IDS, *filter(None, headers.POSSIBLE_ID_NAMES))

@@ -9,11 +9,9 @@ from hexlearn.data import headers
 from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet, fixed_column
-from hexlearn_ontologies.cells import Row
-from hexlearn_ontologies.delimited import Table, name_key, read_table
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath
-from hexlearn_ontologies.records import Note, tally
+from hexlearn.errors import Note, file_error, tally
+from hexlearn.io.files import StrPath
+from hexlearn.io.tables import Row, Table, name_key, read_table
 
 _BLOCK_CELLS = 500_000
 _GLUE = "\x1f"

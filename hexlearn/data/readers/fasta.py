@@ -3,9 +3,8 @@
 import re
 
 from hexlearn.data.sheets import Sheet, fixed_column
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, read_lines
-from hexlearn_ontologies.records import tally
+from hexlearn.errors import file_error, tally
+from hexlearn.io.files import StrPath, read_lines
 
 _LAYOUT = re.compile(r"[\s\d]+")
 _FOREIGN = re.compile(r"[^A-Za-z*.?~-]")

@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from hexlearn.data.annotations import Annotations, Collector
 from hexlearn.data.evidence import Evidence, evidence_code
 from hexlearn.data.matching import ONTOLOGY_ID
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, read_lines
-from hexlearn_ontologies.records import Note
-from hexlearn_ontologies.sniff import Kind
+from hexlearn.errors import Note, file_error
+from hexlearn.io.files import StrPath, read_lines
+from hexlearn.io.formats import FileFormat
 
 _TERM = re.compile(rf"{ONTOLOGY_ID.pattern}|[A-Za-z]\w*:\S+")
 
 
-def read_annotations(path: StrPath, kind: Kind, evidence: Evidence) -> Annotations:
+def read_annotations(path: StrPath, kind: FileFormat, evidence: Evidence) -> Annotations:
     """Read the annotations that have the evidence. Every object is listed, even with none left."""
     collector = Collector(path, evidence)
-    add, name, least = (_add_gaf, "GAF", 7) if kind is Kind.GAF else (_add_gpad, "GPAD", 6)
+    add, name, least = (_add_gaf, "GAF", 7) if kind is FileFormat.GAF else (_add_gpad, "GPAD", 6)
     count = 0
     for line, cells in _rows(path):
         if len(cells) < least or not add(collector, cells):

@@ -9,10 +9,10 @@ import numpy as np
 
 from hexlearn.data.sheets import Column, Sheet, Values, fixed_column
 from hexlearn.data.spelling import number_text
-from hexlearn_ontologies import limits
-from hexlearn_ontologies.cells import clean
-from hexlearn_ontologies.errors import file_error
-from hexlearn_ontologies.files import StrPath, open_text, read_lines
+from hexlearn.errors import file_error
+from hexlearn.io import limits
+from hexlearn.io.files import StrPath, open_text, read_lines
+from hexlearn.io.tables import clean
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _SHORTEST_VECTOR = 16

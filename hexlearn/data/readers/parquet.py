@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from hexlearn.data.readers.json_lines import cells_as_values
-from hexlearn.data.readers.seekable import check_declared_size, unpacked
 from hexlearn.data.sheets import Column, Sheet, Values
-from hexlearn_ontologies.errors import missing_extra
-from hexlearn_ontologies.files import StrPath
+from hexlearn.errors import missing_extra
+from hexlearn.io.files import StrPath, check_declared_size, unpacked
 
 _BATCH_ROWS = 4_096
 

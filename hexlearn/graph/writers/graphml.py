@@ -5,7 +5,7 @@ import re
 from typing import TextIO
 from xml.sax.saxutils import escape, quoteattr
 
-from hexlearn.graph.writers.rows import Selection
+from hexlearn.graph.writers.rows import ExportedEdges
 
 _KEYS = {
     "graph": ("generator", "obsolete"),
@@ -15,7 +15,7 @@ _KEYS = {
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write(selection: Selection, stream: TextIO) -> None:
+def write(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a node for each label and an edge for each constraint. Lists are JSON text."""
     graph, aliases = selection.graph, selection.aliases_by_label()
     stream.write('<?xml version="1.0" encoding="UTF-8"?>\n')

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
-from hexlearn.graph.writers.rows import Selection
+from hexlearn.graph.writers.rows import ExportedEdges
 from hexlearn_ontologies.records import Edge, Term
 
 _CONTROLS = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f"}
@@ -14,7 +14,7 @@ _IN_ID = str.maketrans({**_CONTROLS, **{mark: f"\\{mark}" for mark in ' !{}[]",:
 _PLAIN_ID = re.compile(r"[A-Za-z]\w*:[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?(#[\w./~-]*)?", re.ASCII)
 
 
-def write(selection: Selection, stream: TextIO) -> None:
+def write(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a stanza for each label, obsolete id and relation."""
     edges, aliases = selection.edges_by_source(), selection.aliases_by_label()
     stream.write("format-version: 1.4\nauto-generated-by: hexlearn\n")

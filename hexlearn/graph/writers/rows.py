@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
-class Selection:
+class ExportedEdges:
     """A graph, and those of its edges that are to be written.
 
     An edge is written once, with its strongest origin, or with ``every_origin`` once for each

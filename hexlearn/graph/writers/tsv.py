@@ -3,10 +3,10 @@
 import csv
 from typing import TextIO
 
-from hexlearn.graph.writers.rows import Selection
+from hexlearn.graph.writers.rows import ExportedEdges
 
 
-def write(selection: Selection, stream: TextIO) -> None:
+def write(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a row for each edge."""
     table = csv.writer(stream, delimiter="\t", lineterminator="\n")
     table.writerow(("kind", "source", "target", "origin"))

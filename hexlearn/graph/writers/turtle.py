@@ -3,7 +3,7 @@
 import json
 from typing import TextIO
 
-from hexlearn.graph.writers.rows import Selection
+from hexlearn.graph.writers.rows import ExportedEdges
 from hexlearn_ontologies.identifiers import full_iri
 from hexlearn_ontologies.records import Edge
 
@@ -21,7 +21,7 @@ oboInOwl:hasRelatedSynonym a owl:AnnotationProperty .
 """
 
 
-def write(selection: Selection, stream: TextIO) -> None:
+def write(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a class for each label. A relation other than ``is_a`` becomes a restriction."""
     edges, aliases = selection.edges_by_source(), selection.aliases_by_label()
     stream.write(_HEADER)

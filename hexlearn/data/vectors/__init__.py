@@ -1,1 +1,0 @@
-"""Columns, texts and sequences as numbers, with no torch."""

@@ -1,0 +1,1 @@
+"""From rows to matrices: a file for each encoder of columns, texts, sequences or terms."""

@@ -1,0 +1,189 @@
+"""Turn the text of terms into TF-IDF vectors of words and word pairs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.features.pretrained import embed
+from hexlearn.features.pretrained_files import PretrainedFiles
+from hexlearn.progress import Progress
+from hexlearn_ontologies.records import Term
+
+_CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W_]+")
+_MAX_VOCABULARY = 400_000
+_SYNONYM_WEIGHT, _DEFINITION_WEIGHT = 0.5, 0.7
+
+
+def words(text: str) -> list[str]:
+    """Split text into lower-case words.
+
+    >>> words("CheesyPizza, sequence_feature and mRNA")
+    ['cheesy', 'pizza', 'sequence', 'feature', 'and', 'mrna']
+    """
+    return _WORD.findall(_CAMEL_JOINT.sub(" ", text).lower())
+
+
+def name_of(term: Term) -> str:
+    """Return the term's name or, failing that, the last part of its id."""
+    return term.name or re.split("[#/]", term.id.rstrip("/"))[-1]
+
+
+def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row that is not empty to length 1."""
+    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    data = matrix.data / np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
+    return sparse.csr_array((data.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+class TermVectors(NamedTuple):
+    """The three kinds of text of some terms, as [terms, vocabulary] matrices of unit rows."""
+
+    names: sparse.csr_array
+    synonyms: sparse.csr_array
+    definitions: sparse.csr_array
+
+    def joined(
+        self, synonyms: NDArray | None = None, definitions: NDArray | None = None
+    ) -> sparse.csr_array:
+        """Return one unit vector for each term. The masks say which terms show that text."""
+        total = self.names
+        for part, shown, weight in (
+            (self.synonyms, synonyms, _SYNONYM_WEIGHT),
+            (self.definitions, definitions, _DEFINITION_WEIGHT),
+        ):
+            weights = np.full(part.shape[0], weight) if shown is None else weight * shown
+            total = total + sparse.diags_array(weights) @ part
+        return unit_rows(total)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words and word pairs that a model knows, with their inverse document frequencies."""
+
+    ngrams: tuple[str, ...]
+    weights: NDArray[np.float32]
+
+    @classmethod
+    def fit(cls, terms: Sequence[Term]) -> Self:
+        """Keep what two terms share, and every word of a name, which a new term may share."""
+        counts: Counter[str] = Counter()
+        named = set()
+        for term in terms:
+            counts.update(
+                dict.fromkeys(_ngrams([name_of(term), *term.synonyms, term.definition]), 1)
+            )
+            named.update(words(name_of(term)))
+        kept = [(ngram, n) for ngram, n in counts.most_common() if n > 1 or ngram in named]
+        del kept[_MAX_VOCABULARY:]
+        weights = 1 + np.log((1 + len(terms)) / (1 + np.array([n for _, n in kept])))
+        return cls(tuple(ngram for ngram, _ in kept), weights.astype(np.float32))
+
+    def vectors(self, terms: Sequence[Term]) -> TermVectors:
+        """Return the vectors of terms, known or new."""
+        return TermVectors(
+            self._matrix([name_of(term)] for term in terms),
+            self._matrix(term.synonyms for term in terms),
+            self._matrix([term.definition] for term in terms),
+        )
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {ngram: place for place, ngram in enumerate(self.ngrams)}
+
+    def _matrix(self, rows: Iterable[Sequence[str]]) -> sparse.csr_array:
+        index, pointers = self._index, [0]
+        columns: list[int] = []
+        for texts in rows:
+            columns += sorted({index[ngram] for ngram in _ngrams(texts) if ngram in index})
+            pointers.append(len(columns))
+        found = np.array(columns, np.int32)
+        shape = (len(pointers) - 1, len(index))
+        return unit_rows(sparse.csr_array((self.weights[found], found, pointers), shape))
+
+
+def _ngrams(texts: Sequence[str]) -> list[str]:
+    """The first and the last word pair up with the edge: one of them is the phrase's head."""
+    found = []
+    for text in texts:
+        if parts := words(text):
+            found += parts
+            found += map(" ".join, pairwise(["^", *parts, "$"]))
+    return found
+
+
+@dataclass(frozen=True)
+class TermEmbedder:
+    """The n-grams stay, since a parent's name is most often a part of its child's.
+
+    Attributes:
+        centre: The mean embedding of the ontology's names, which tells no term from another.
+    """
+
+    files: PretrainedFiles
+    centre: NDArray[np.float32]
+
+    @classmethod
+    def fit(
+        cls, terms: Sequence[Term], encoder: str, device: torch.device, progress: Progress
+    ) -> Self:
+        """Fetch the encoder, and embed the names."""
+        files = PretrainedFiles.find(encoder, progress)
+        vectors = _embed(files, [*map(_name, terms)], device, progress)
+        return cls(files, vectors.mean(axis=0))
+
+    @property
+    def width(self) -> int:
+        """The number of columns that :meth:`extend` adds."""
+        return len(self.centre)
+
+    def extend(
+        self, bags: TermVectors, terms: Sequence[Term], device: torch.device, progress: Progress
+    ) -> TermVectors:
+        """Return unit rows of the n-grams, then the embedding. A missing text stays empty."""
+        texts = [
+            *map(_name, terms),
+            *("; ".join(term.synonyms) for term in terms),
+            *(term.definition for term in terms),
+        ]
+        vectors = _embed(self.files, texts, device, progress) - self.centre
+        vectors[[not text for text in texts]] = 0
+        parts = (unit_rows(sparse.csr_array(part)) for part in np.split(vectors, len(bags)))
+        return TermVectors(
+            *(
+                unit_rows(sparse.hstack([bag, part], format="csr"))
+                for bag, part in zip(bags, parts, strict=True)
+            )
+        )
+
+    def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        """Return what to store, as JSON and as arrays."""
+        document, arrays = self.files.state()
+        return document, arrays | {"centre": self.centre}
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
+        """Undo :meth:`state`."""
+        return cls(PretrainedFiles.restore(document, arrays), arrays["centre"])
+
+
+def _embed(
+    files: PretrainedFiles, texts: Sequence[str], device: torch.device, progress: Progress
+) -> NDArray[np.float32]:
+    vectors, _, notes = embed(files, texts, False, device, progress)
+    for note in notes:
+        progress.say(str(note))
+    return vectors
+
+
+def _name(term: Term) -> str:
+    return name_of(term).replace("_", " ")

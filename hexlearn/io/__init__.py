@@ -1,0 +1,1 @@
+"""Opening files, tables, XML and safe writes. Nothing here knows of labels or models."""

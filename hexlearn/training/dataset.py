@@ -1,0 +1,84 @@
+"""Read what a run learns from, given its paths."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import torch
+
+from hexlearn.data.columns import Columns
+from hexlearn.data.instances import LabelledInstances
+from hexlearn.data.loading import load_labelled, read_label_sets
+from hexlearn.errors import HexlearnError
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.io.files import StrPath
+from hexlearn.progress import SILENT, Progress
+from hexlearn.training.splits import Splits, of_validation
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The files to learn from. With no ``graph``, the constraints are mined from the labels."""
+
+    graph: StrPath | None
+    data: Sequence[StrPath] = ()
+    valid: StrPath | None = None
+    labels: StrPath | None = None
+    evidence: str = "experimental"
+
+    def paths(self) -> list[StrPath]:
+        """Return every file."""
+        return [path for path in (self.graph, *self.data, self.valid, self.labels) if path]
+
+    def defaults(self) -> dict[str, Any]:
+        """Return the settings that follow from the files alone."""
+        return {"mine_exclusions": True} if self.graph is None else {}
+
+
+class Dataset(NamedTuple):
+    """A graph with, unless its own text is all there is to learn from, labelled rows."""
+
+    graph: HexGraph
+    data: LabelledInstances | None = None
+    valid: LabelledInstances | None = None
+
+
+def read_dataset(sources: Sources, progress: Progress = SILENT) -> Dataset:
+    """Read the graph and the rows."""
+    if not sources.data:
+        if sources.graph is None or sources.valid is not None or sources.labels is not None:
+            given = (
+                "--no-hex" if sources.graph is None else "--valid" if sources.valid else "--labels"
+            )
+            raise HexlearnError(f"{given} needs instances to train on. Give them with --data FILE.")
+        with progress.task(f"Reading {sources.graph}"):
+            return Dataset(HexGraph.load(sources.graph))
+    options: dict[str, Any] = {"labels": sources.labels, "evidence": sources.evidence}
+    with progress.task("Reading the graph and the data"):
+        if sources.graph is None:
+            found = read_label_sets(sources.data, **options)
+            graph = HexGraph.from_edges(labels=sorted(set().union(*found.labels)))
+        else:
+            graph = HexGraph.load(sources.graph)
+        data = load_labelled(sources.data, graph, **options)
+        if sources.valid is None:
+            return Dataset(graph, data)
+        like = Columns.fit(data.features)
+        return Dataset(graph, data, load_labelled([sources.valid], graph, like=like, **options))
+
+
+def split_dataset(
+    graph: HexGraph,
+    data: LabelledInstances,
+    valid: LabelledInstances | None,
+    chosen: Mapping[str, Any],
+    device: torch.device,
+    progress: Progress = SILENT,
+) -> Splits:
+    """Encode rows that have been read, and say what matched."""
+    notes = data.notes + of_validation(() if valid is None else valid.notes)
+    splits = Splits.of(graph, data, valid, chosen, device, progress)
+    splits = replace(splits, notes=notes + splits.notes)
+    for note in splits.notes:
+        progress.say(str(note))
+    return splits

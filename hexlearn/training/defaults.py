@@ -1,0 +1,199 @@
+"""Turn what the user chose into full settings. Defaults follow the data's shape, never its name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hexlearn.errors import HexlearnError
+from hexlearn.settings import PRETRAINED, Settings, check_values
+
+_HMI = {
+    "encoder": "mobius",
+    "scaling": "standard",
+    "input_dropout": 0.6,
+    "labels": "anchors",
+    "start": "random",
+    "score": "ball",
+    # The ball score is never below -2, so unscaled it could not tell a rare label from a 12% one.
+    "temperature": 8.0,
+    "mine_implications": False,
+    "constraint_weight": 0.005,
+    "constraint_target": 1.0,
+    "constraint_margin": 0.0,
+    "row_balance": 0.0,
+    "batch_size": 4,
+    "learning_rate": 0.001,
+    "weight_decay": 0.0,
+    "averaging": 0.0,
+    "patience": 20,
+}
+_HLR = _HMI | {"score": "distance", "temperature": 3.0}
+_PAPER_PRESETS = {
+    "hmi": _HMI,
+    "hmi-hlr": _HLR,
+    "hlr": _HLR | {"use_implications": False, "use_exclusions": False},
+}
+_HIDDEN = {
+    "labels": "vectors",
+    "score": "dot",
+    "start": "random",
+    "temperature": 8.0,
+    "members": 1,
+    "mine_implications": False,
+    "constraint_weight": 0.0,
+    "row_balance": 0.0,
+}
+_HIDDEN_PRESETS = {
+    "hidden": _HIDDEN,
+    "hidden-cascaded": _HIDDEN | {"labels": "cascaded"},
+    "hidden-flat": _HIDDEN | {"labels": "identity", "cooccurrence_weight": 0.0},
+    "hidden-euclidean": _HIDDEN | {"label_metric": "euclidean"},
+}
+# A hidden layer over thousands of sparse columns only finds more ways to memorise the rows.
+_NGRAMS: dict[str, Any] = {
+    "hidden_layers": 0,
+    "input_dropout": 0.4,
+    "temperature": 8.0,
+    "row_balance": 0.0,
+}
+_TEXTCNN: dict[str, Any] = {
+    "start": "random",
+    "hidden_width": 300,
+    "dropout": 0.5,
+    "input_dropout": 0.1,
+    "weight_decay": 0.1,
+    "temperature": 8.0,
+    "learning_rate": 0.002,
+    "row_balance": 0.0,
+}
+# A text on several topics, or a protein with several functions, lies between their balls. Nested
+# ones are too narrow to reach it, so the loss only leans on them. The final pass is the guarantee.
+_LIGHT = {"constraint_weight": 0.004, "constraint_target": 1.0}
+_OF_SEQUENCES = _LIGHT | {"min_support": 3, "skip": True}
+_OF_TEXT = _LIGHT | {"thresholds": "by-frequency", "mined_share": 1.0}
+# Features that all but decide the labels want less noise, and sharper scores.
+_CLEAR = {
+    "input_noise": 0.4,
+    "dropout": 0.2,
+    "weight_decay": 0.01,
+    "temperature": 7.0,
+    "skip": True,
+}
+_CLEAR_FROM_GAIN = 0.45
+_ONTOLOGY = {
+    "encoder": "ngrams",
+    "mine_implications": False,
+    "temperature": 16.0,
+    "input_dropout": 0.2,
+    "learning_rate": 0.01,
+    "averaging": 0.0,
+    "constraint_weight": 1.0,
+    "constraint_target": 1.0,
+    "start_steps": 5,
+    "patience": 2,
+}
+_MANY_ROWS, _MANY_COLUMNS, _MANY_TERMS = 5_000, 60, 10_000
+
+
+@dataclass(frozen=True)
+class DataShape:
+    """What the defaults may know of the training rows.
+
+    Attributes:
+        single_path: Whether nearly every row follows from its rarest label, as one path does.
+        flags: Whether most columns take only two values.
+        amounts: Whether most columns are never negative, such as counts and intensities.
+        holds: ``text``, ``feature columns``, or a kind of ``sequences``.
+    """
+
+    rows: int
+    columns: int
+    single_path: bool
+    flags: bool
+    amounts: bool
+    encoder: str = "mlp"
+    holds: str = "feature columns"
+
+
+def for_instances(chosen: Mapping[str, Any], shape: DataShape) -> list[Settings]:
+    """Return the settings for validation to choose between."""
+    check_values(chosen)
+    if chosen.get("preset") in _PAPER_PRESETS:
+        return [Settings(**{**_PAPER_PRESETS[chosen["preset"]], **chosen})]
+    scalings = ["quantile"] + ["log"] * (
+        shape.amounts and not shape.flags and not shape.single_path and shape.encoder == "mlp"
+    )
+    found = (_settings(shape, shape.single_path, {"scaling": s, **chosen}) for s in scalings)
+    return list(dict.fromkeys(found))
+
+
+def second_opinion(
+    chosen: Mapping[str, Any], shape: DataShape, tried: Settings, gain: float
+) -> Settings:
+    """Return the settings that suit how learnable the labels turned out to be.
+
+    ``gain`` is the share of the way from the mAP of label frequencies to 1 that ``tried`` went.
+    """
+    if tried.preset in _PAPER_PRESETS:
+        return tried
+    return _settings(shape, gain >= _CLEAR_FROM_GAIN, {"scaling": tried.scaling, **chosen})
+
+
+def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
+    """Return the settings for learning from the text of ``labels`` terms."""
+    check_values(chosen)
+    fixed = Settings(encoder="ngrams")
+    pretrained = chosen.get("encoder", "").startswith(PRETRAINED)
+    names = ["preset", "labels", "score", "objective", "glove"] + ["encoder"] * (not pretrained)
+    for name in names:
+        if chosen.get(name, getattr(fixed, name)) != getattr(fixed, name):
+            raise HexlearnError(
+                f"The {name} '{chosen[name]}' needs instances. Give them with --data, or leave it "
+                "out to learn from the ontology's own text."
+            )
+    batch_size = 512 if labels > _MANY_TERMS else 128
+    epochs = 4 if labels > _MANY_TERMS else max(10, 30 // -(-labels // batch_size))
+    return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **chosen})
+
+
+def _settings(shape: DataShape, clear: bool, chosen: Mapping[str, Any]) -> Settings:
+    own = {"ngrams": _NGRAMS, "textcnn": _TEXTCNN}.get(shape.encoder)
+    defaults = _defaults(shape, clear) if own is None else _pace(shape.rows) | own
+    if shape.holds == "text":
+        defaults |= _OF_TEXT
+    elif shape.holds.endswith("sequences"):
+        defaults |= _OF_SEQUENCES
+    if own is None and shape.holds.endswith("sequences") and shape.rows <= _MANY_ROWS:
+        defaults["members"] = 3
+    if chosen.get("preset") in _HIDDEN_PRESETS:
+        defaults |= _HIDDEN_PRESETS[chosen["preset"]]
+        chosen = {**chosen, "mine_exclusions": False}  # vectors have no balls to keep apart
+    return Settings(**{**defaults, "encoder": shape.encoder, **chosen})
+
+
+def _pace(rows: int) -> dict[str, Any]:
+    """Return the batch size and the patience for an encoder with a vector for each word."""
+    batch_size = min(max(rows // 12, 32), 512)
+    return {"batch_size": batch_size, "patience": max(2, 100 // -(-rows // batch_size))}
+
+
+def _defaults(shape: DataShape, clear: bool) -> dict[str, Any]:
+    batch_size = min(max(shape.rows // (12 if clear else 6), 32), 256)
+    defaults: dict[str, Any] = {
+        "batch_size": batch_size,
+        "patience": max(12, 100 // -(-shape.rows // batch_size)),
+        "hidden_width": 512 if shape.rows > _MANY_ROWS else 256,
+        "learning_rate": 0.004 if batch_size > 200 else 0.002,
+    }
+    if shape.flags or shape.rows > _MANY_ROWS:
+        defaults["input_noise"] = _CLEAR["input_noise"]
+    if clear and shape.rows <= _MANY_ROWS:
+        # With little noise, a few rows leave much to the random start.
+        defaults |= {"members": 3, "hidden_width": 192}
+    defaults |= _CLEAR if clear else {}
+    # Noise makes a model lean on many columns. Among a few, each is needed as it is.
+    spare = min(1.0, shape.columns / _MANY_COLUMNS)
+    return defaults | {
+        name: round(spare * defaults.get(name, getattr(Settings, name)), 3)
+        for name in ("input_noise", "input_dropout")
+    }

@@ -1,0 +1,235 @@
+"""The stages of training on instances: select on validation rows, then finish or refit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
+from hexlearn.constraints.planning import Constraints
+from hexlearn.evaluation.measuring import measure_model
+from hexlearn.features.inputs import TermInputs
+from hexlearn.graph.counted import counted_labels
+from hexlearn.model.trained import Model, Probe
+from hexlearn.nn.devices import CPU, larger_batch, seeded
+from hexlearn.nn.network import Network
+from hexlearn.progress import SILENT, Progress
+from hexlearn.settings import Settings
+from hexlearn.training import defaults
+from hexlearn.training.checkpoint import Checkpointer
+from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
+from hexlearn.training.loop import (
+    DivergenceError,
+    EarlyStopping,
+    Job,
+    Learner,
+    StageResult,
+    run_epochs,
+)
+from hexlearn.training.splits import Split, Splits, TrainingSet
+from hexlearn.training.thresholds import DEFAULT_THRESHOLD
+from hexlearn.training.validation import Validator
+
+_FINISH_SHARE = 0.1
+_STEPS_PER_VALIDATION = 36
+_MOST_MEASURED_SCORES = 50_000_000
+_MAP_PER_SHORTFALL, _TOLERANCE, _PAIRS_CHECKED = 0.03, 0.05, 1_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A run that validation stopped, the kept edges that it was not shown, and its gain in mAP."""
+
+    training_set: TrainingSet
+    outcome: StageResult
+    threshold: float | NDArray[np.float32]
+    hidden: HeldOutEdges | None
+    gain: float | None = None
+
+    @property
+    def score(self) -> float:
+        """The validation mAP."""
+        return self.outcome.best.validation or 0.0
+
+
+def select(
+    splits: Splits, settings: Settings, job: Job, progress: Progress, stage: str
+) -> Selection:
+    """Train until the validation rows stop improving."""
+    with progress.task("Scaling the rows and planning the constraints"):
+        training_set = TrainingSet.of(splits, splits.train, settings)
+        kept = training_set.constraints.kept
+        # With nothing withheld, some edges wait outside this stage, to calibrate infer-relations.
+        turns = hold_out_folds(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
+        shown = training_set.constraints.without(turns[0]) if turns else training_set.constraints
+        validator = None if splits.valid is None else Validator(splits, training_set)
+    period = -(-_STEPS_PER_VALIDATION * settings.batch_size // training_set.targets.shape[0])
+    period = min(period, max(1, settings.patience // 4))
+    unmet = partial(_unmet, shown, settings)
+    stopping = (
+        EarlyStopping(validator.score, settings.patience, period, unmet) if validator else None
+    )
+
+    def concluded(outcome: StageResult) -> Selection:
+        hidden = turns[0] if turns else None
+        if validator is None:
+            return Selection(training_set, outcome, DEFAULT_THRESHOLD, hidden)
+        gain = validator.gain(outcome.best.validation or 0.0)
+        return Selection(training_set, outcome, validator.threshold(outcome.network), hidden, gain)
+
+    with seeded(settings.seed):
+        learner = _start(replace(training_set, constraints=shown), job, progress)
+        try:
+            return concluded(run_epochs(learner, stage, settings.epochs, progress, stopping, job))
+        except DivergenceError as error:
+            if error.outcome:
+                error.model = _model(splits, [concluded(error.outcome)])
+            raise
+
+
+def select_among_defaults(
+    splits: Splits, chosen: Mapping[str, Any], job: Job, progress: Progress
+) -> Iterator[Selection]:
+    """Run each set of defaults that the data call for."""
+    with progress.task("Choosing the settings"):
+        shape = splits.shape(chosen)
+    batch_size = larger_batch(job.device, shape.rows)
+    if batch_size and chosen.get("preset", "default") == "default":
+        chosen = {"batch_size": batch_size, **chosen}
+    candidates = defaults.for_instances(chosen, shape)[: 1 if splits.valid is None else None]
+    selections = []
+    for settings in candidates:
+        stage = f"Training, {settings.scaling} scaling" if len(candidates) > 1 else "Training"
+        selections.append(select(splits, settings, job, progress, stage))
+        yield selections[-1]
+    best = _best(selections)
+    if best.gain is not None:
+        other = defaults.second_opinion(chosen, shape, best.training_set.settings, best.gain)
+        if other not in candidates:
+            yield select(splits, other, job, progress, "Training with other noise")
+
+
+def fit(
+    splits: Splits,
+    chosen: Mapping[str, Any],
+    device: torch.device,
+    progress: Progress = SILENT,
+    checkpointer: Checkpointer | None = None,
+    group: ProcessGroup = SINGLE_PROCESS,
+) -> Model:
+    """Train a model. ``chosen`` holds the settings that the user gave."""
+    job, selections = Job(checkpointer or Checkpointer(), group, device), []
+    try:
+        for selection in select_among_defaults(splits, chosen, job, progress):
+            selections.append(selection)
+        last = _last_stage(splits, _best(selections), job, progress)
+    except DivergenceError as error:
+        if selections:
+            error.model = _model(splits, selections)
+        raise
+    with progress.task("Placing the labels among their rows"):
+        model = _model(splits, selections, last)
+    if splits.valid is None or not group.leads:
+        return model
+    with progress.task("Measuring on the validation rows"):
+        # A refitted model has learned those rows. The one before it has not.
+        judged = _model(splits, selections) if model.settings.refit else model
+        return replace(model, metrics=_measure(judged.on(device), splits.valid))
+
+
+def _measure(model: Model, valid: Split) -> dict[str, dict[str, float]]:
+    assert not isinstance(model.inputs, TermInputs)
+    rows = valid.annotated.shape[0]
+    step = 1 + rows * len(model.graph.labels) // _MOST_MEASURED_SCORES
+    valid = valid.take(np.arange(0, rows, step))
+    if not (valid.annotated @ counted_labels(model.graph)).any():
+        return {}
+    measured = measure_model(model, model.inputs.transform(valid.matrix), valid.annotated)
+    return {"model": measured.model, "baseline": measured.baseline}
+
+
+def _best(selections: Sequence[Selection]) -> Selection:
+    return max(selections, key=lambda selection: selection.score)
+
+
+def _start(
+    training_set: TrainingSet, job: Job, progress: Progress, network: Network | None = None
+) -> Learner:
+    with progress.task("Starting the labels"):
+        return training_set.learner(job.device, network).share_with(job.group)
+
+
+def _last_stage(
+    splits: Splits, best: Selection, job: Job, progress: Progress
+) -> tuple[TrainingSet, StageResult] | None:
+    """Refit on all rows, or bring back the hidden edges, if either is called for."""
+    training_set, settings, epochs = (
+        best.training_set,
+        best.training_set.settings,
+        best.outcome.best.epoch,
+    )
+    if settings.refit and splits.valid is not None:
+        with progress.task("Scaling the rows and planning the constraints"):
+            training_set = TrainingSet.of(splits, splits.all_rows(), settings)
+        stage, network = "Refitting on all rows", None
+    elif best.hidden is not None:
+        stage, network = "Finishing with every edge", best.outcome.network
+        epochs = max(1, round(_FINISH_SHARE * epochs))
+    else:
+        return None
+    with seeded(settings.seed):
+        learner = _start(training_set, job, progress, network)
+        return training_set, run_epochs(learner, stage, epochs, progress, None, job)
+
+
+def _model(
+    splits: Splits,
+    selections: Sequence[Selection],
+    last: tuple[TrainingSet, StageResult] | None = None,
+) -> Model:
+    best = _best(selections)
+    training_set, outcome = last or (best.training_set, best.outcome)
+    history = tuple(epoch for selection in selections for epoch in selection.outcome.history)
+    probes: tuple[Probe, ...] = ()
+    if best.hidden is not None:
+        unaware = best.outcome.network
+        points = best.training_set.label_points(unaware)
+        probes = (Probe(best.hidden, unaware.to(CPU).geometry, points),)
+    return Model(
+        settings=training_set.settings,
+        graph=splits.graph,
+        constraints=training_set.constraints,
+        inputs=training_set.inputs,
+        points=training_set.label_points(outcome.network),
+        network=outcome.network.to(CPU),
+        threshold=best.threshold,
+        targets=training_set.targets,
+        observed=splits.graph.close(splits.all_rows().annotated),
+        probes=probes,
+        history=history + (outcome.history if last else ()),
+        validation=best.outcome.best.validation,
+        notes=(*splits.notes, *training_set.constraints.notes),
+    )
+
+
+def _unmet(constraints: Constraints, settings: Settings, network: Network) -> float:
+    """Return the mAP to give up for balls that obey: mAP alone may peak before they do."""
+    if not settings.constraint_weight or settings.constraint_target == 1:
+        return 0.0
+    kinds = (
+        (constraints.kept.asserted_implications.pairs, settings.use_implications),
+        (constraints.kept.asserted_exclusions.pairs, settings.use_exclusions),
+    )
+    shares = [
+        float(
+            (network.geometry.margins(pairs[:: 1 + len(pairs) // _PAIRS_CHECKED])[kind] >= 0).mean()
+        )
+        for kind, (pairs, used) in enumerate(kinds)
+        if used and len(pairs)
+    ]
+    wanted = settings.constraint_target - _TOLERANCE
+    return _MAP_PER_SHORTFALL * sum(max(0.0, wanted - share) for share in shares)

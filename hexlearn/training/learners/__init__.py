@@ -1,1 +1,0 @@
-"""What happens within a stage: steps, losses, the loop over epochs, and the state it saves."""

@@ -1,0 +1,104 @@
+"""Search for settings on the validation rows, with optuna."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from hexlearn.errors import HexlearnError, missing_extra
+from hexlearn.nn.devices import choose_device, memory_explained
+from hexlearn.progress import SILENT, Progress
+from hexlearn.settings import PRETRAINED, check_values
+from hexlearn.training.dataset import Sources, read_dataset, split_dataset
+from hexlearn.training.from_instances import select, select_among_defaults
+from hexlearn.training.loop import DivergenceError, Job
+
+_OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions")
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The best settings that were found, with their validation mAP and that of the defaults."""
+
+    settings: dict[str, Any]
+    score: float
+    default_score: float
+
+
+@memory_explained()
+def tune(
+    sources: Sources,
+    chosen: Mapping[str, Any],
+    trials: int,
+    device: str = "auto",
+    progress: Progress = SILENT,
+) -> Tuned:
+    """Search the settings that the user left open. The defaults run first, and may win."""
+    try:
+        import optuna
+        from optuna.distributions import CategoricalDistribution as Choice
+        from optuna.distributions import FloatDistribution as Range
+    except ImportError:
+        raise missing_extra("tune", "hexlearn tune") from None
+    check_values(chosen)
+    if not sources.data:
+        raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
+    where, seed = choose_device(device), chosen.get("seed", 0)
+    graph, data, valid = read_dataset(sources, progress)
+    assert data is not None
+    splits = split_dataset(graph, data, valid, chosen, where, progress)
+    if splits.valid is None:
+        raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
+    job = Job(device=where)
+    defaults = select_among_defaults(splits, {**sources.defaults(), **chosen}, job, progress)
+    results = [(each.score, each.training_set.settings) for each in defaults]
+    default_score, base = max(results, key=lambda result: result[0])
+    space: dict[str, Any] = {
+        "learning_rate": Range(1e-4, 1e-2, log=True),
+        "input_dropout": Range(0.0, 0.6),
+        "weight_decay": Range(0.0, 3.0),
+    }
+    pretrained = base.encoder.startswith(PRETRAINED)
+    if base.labels != "identity":
+        space["dim"] = Choice((32, 64, 128, 256))
+    if splits.columns.numeric_count or pretrained:
+        space["scaling"] = Choice(("quantile", "log", "standard"))
+    if base.encoder == "mlp" or pretrained:
+        space |= {
+            "input_noise": Range(0.0, 1.0),
+            "dropout": Range(0.0, 0.7),
+            "skip": Choice((False, True)),
+            "hidden_layers": Choice((1, 2, 3)),
+            "hidden_width": Choice((128, 256, 512, 1024)),
+        }
+    if base.encoder != "mobius":
+        space["temperature"] = Range(2.0, 12.0, log=True)
+    if base.labels == "anchors":
+        space["constraint_weight"] = Range(1e-5, 1e-2, log=True)
+    if base.labels == "vectors":
+        space["cooccurrence_weight"] = Range(1e-2, 1.0, log=True)
+    space = {name: values for name, values in space.items() if name not in chosen}
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(4, trials // 4))
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        for number in range(1, trials + 1):
+            trial = study.ask(space)
+            settings = replace(base, **trial.params)
+            try:
+                score = select(splits, settings, job, progress, f"Trial {number} of {trials}").score
+            except DivergenceError:
+                study.tell(trial, 0.0)
+                progress.say(f"Trial {number}: the loss stopped being finite")
+                continue
+            study.tell(trial, score)
+            results.append((score, settings))
+            progress.say(f"Trial {number}: validation mAP {score:.4f}, default {default_score:.4f}")
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+    score, best = max(results, key=lambda result: result[0])
+    # All that train would otherwise choose again. How to seed and sample is left open if it was.
+    left_open = set(_OF_THE_RUN) - chosen.keys()
+    values = {name: value for name, value in asdict(best).items() if name not in left_open}
+    return Tuned(values, score, default_score)
