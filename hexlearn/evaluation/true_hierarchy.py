@@ -6,7 +6,6 @@ import numpy as np
 
 from hexlearn.data.matching import LabelMatcher
 from hexlearn.errors import HexlearnError, Note, tally
-from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.metrics.hierarchy import path_lengths, rank_correlation
 from hexlearn.model.trained import Model
@@ -36,7 +35,7 @@ def correlate(model: Model, hierarchy: HexGraph) -> Correlation:
         raise HexlearnError("this hierarchy has no implications. Name one that gives parents.")
     labels, matcher = model.graph.labels, LabelMatcher(hierarchy)
     # Where a label without instances lies says nothing about what was learned.
-    trained = np.ones(len(labels)) if model.targets is None else label_counts(model.targets)
+    trained = np.ones(len(labels)) if model.trained_on_ontology else model.support
     matched = {own: matcher.match(labels[own]).place for own in np.flatnonzero(trained).tolist()}
     shared = np.array([pair for pair in matched.items() if pair[1] is not None], np.intp)
     missing = [labels[own] for own, place in matched.items() if place is None]

@@ -83,6 +83,18 @@ class Model:
     notes: tuple[Note, ...]
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
+    @property
+    def trained_on_ontology(self) -> bool:
+        """Whether the model learned from an ontology's own text, with no instances."""
+        return self.targets is None
+
+    @cached_property
+    def support(self) -> NDArray[np.int64]:
+        """The number of training rows that carry each label."""
+        if self.targets is None:
+            return np.zeros(len(self.graph.labels), np.int64)
+        return label_counts(self.targets)
+
     def on(self, device: torch.device) -> "Model":
         """Return the model with its network on a device."""
         network = self.network.to(device)
@@ -130,7 +142,7 @@ class Model:
     @property
     def closure(self) -> str | None:
         """Whether training labels were closed under the ``full`` graph or only the ``sampled``."""
-        if self.targets is None:
+        if self.trained_on_ontology:
             return None
         return self.settings.closure if self.settings.sample_ratio < 1 else "full"
 
@@ -143,8 +155,7 @@ class Model:
     @cached_property
     def consistency(self) -> Consistency:
         """The final pass."""
-        counts = None if self.targets is None else label_counts(self.targets)
-        return Consistency(self.constraints, counts)
+        return Consistency(self.constraints, None if self.trained_on_ontology else self.support)
 
     @cached_property
     def _scored_network(self) -> Network:
@@ -174,7 +185,8 @@ class Model:
 
     def _shortlister(self, top_k: int, ties: TieOrder) -> Shortlister | None:
         geometry, consistency = self._scored_network.geometry, self.consistency
-        if self.targets is None or geometry.score != "distance" or top_k > len(consistency.scored):
+        if self.trained_on_ontology or geometry.score != "distance":
             return None
-        counts = label_counts(self.targets)
-        return Shortlister(geometry, consistency, counts, self.threshold, top_k, ties)
+        if top_k > len(consistency.scored):
+            return None
+        return Shortlister(geometry, consistency, self.support, self.threshold, top_k, ties)
