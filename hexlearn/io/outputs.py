@@ -74,7 +74,10 @@ def remove_drafts(path: StrPath) -> None:
     """Delete what killed writers of a file left. Nothing may be writing it now."""
     target = Path(path).resolve()
     for draft in target.parent.glob(f".{glob.escape(target.name)}.????????.partial"):
-        draft.unlink()
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
 
 
 @contextmanager
