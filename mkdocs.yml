@@ -36,8 +36,15 @@ nav:
       - Commands: commands.md
       - Python API: api.md
       - File formats: formats.md
+      - Glossary: glossary.md
   - Background:
       - Method: method.md
+      - Ranking missing relations: method-curation.md
       - No hierarchy, and HiddeN: hidden.md
-      - Benchmarks: benchmarks.md
       - Architecture: architecture.md
+  - Benchmarks:
+      - Overview and speed: benchmarks.md
+      - The 12 sets: benchmarks-tables.md
+      - Text: benchmarks-text.md
+      - Proteins: benchmarks-proteins.md
+      - Missing relations: benchmarks-curation.md
