@@ -27,7 +27,7 @@ from hexlearn.model.storage import load_model
 from hexlearn.relations import recovery
 from hexlearn.relations.calibration import calibrate, hide, trials_of
 from hexlearn.relations.context import context_of
-from hexlearn.relations.kinds import IMPLICATION
+from hexlearn.relations.implications import IMPLICATION
 from hexlearn.relations.pairwise import among, distinct
 
 IS_A = ("--relations", "is_a")
@@ -184,7 +184,7 @@ def withheld_funcat(data, closure, folder):
     run(folder, "train", *files, "--sample-ratio", 0.3, "--closure", closure)
     model = load_model(folder / "model")
     whole = context_of(model)
-    assert not whole.wording.name_words.nnz
+    assert not whole.term_text.name_words.nnz
     hidden = HeldOutEdges(model.constraints.withheld.asserted_implications.pairs, as_pairs([]))
     trial = hide(whole, hidden, closure)
     report = asdict(calibrate(IMPLICATION, [trial], whole).report)

@@ -1,1 +1,4 @@
-"""Missing implications and exclusions: candidates, evidence, calibration, safety, exports."""
+"""Missing implications and exclusions, from a model to a curator's list.
+
+``inference.infer_relations`` lists the steps, and ``scoring.score_candidates`` those of ranking.
+"""

@@ -1,6 +1,6 @@
-"""Learn what a missing edge looks like from edges that a geometry never saw."""
+"""Fit a ranker on held-out edges, and measure how well it finds them again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +10,16 @@ from scipy import special
 from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
 from hexlearn.constraints.planning import most_specific
 from hexlearn.graph.edges import Mask, Pairs
+from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model
 from hexlearn.relations import recovery
-from hexlearn.relations.candidates import PER_TERM
 from hexlearn.relations.context import RankingContext
-from hexlearn.relations.kinds import RelationKind
-from hexlearn.relations.pairwise import among, ranks_within
-from hexlearn.relations.ranker import Ranker, as_matrix
+from hexlearn.relations.pairwise import Values, among, ranks_within
+from hexlearn.relations.ranker import Columns, FoldedRanker, Ranker, as_matrix
 from hexlearn.relations.recovery import Outcomes, Recovery
+
+PER_TERM = 30
+"""About how many candidates each term gets."""
 
 MIN_HIDDEN = 20
 UNCALIBRATED_CEILING = 0.5
@@ -29,8 +31,28 @@ _MOST_EXAMPLES = 150_000
 
 
 @dataclass(frozen=True)
+class RelationKind:
+    """The functions that serve implications, or exclusions.
+
+    An exclusion's pair has its lower position first.
+
+    Attributes:
+        plain_score: A score from 0 to 1 that needs no calibration.
+        baseline: The name and the scores of the simple method to beat.
+    """
+
+    name: str
+    candidates: Callable[[RankingContext, int], Pairs]
+    features: Callable[[RankingContext, Pairs], Columns]
+    plain_score: Callable[[RankingContext, Pairs], Values]
+    baseline: Callable[[RankingContext, Pairs], tuple[str, Values]]
+    entailed: Callable[[HexGraph, Pairs], Mask]
+    hidden: Callable[[HeldOutEdges], Pairs]
+
+
+@dataclass(frozen=True)
 class Trial:
-    """A view from which some true edges are missing."""
+    """A context from which some true edges are missing."""
 
     context: RankingContext
     hidden: HeldOutEdges
@@ -60,10 +82,10 @@ class Calibration:
 
     kind: RelationKind
     report: CalibrationReport
-    ranker: "FoldedRanker | None" = None
+    ranker: FoldedRanker | None = None
 
     def confidences(self, context: RankingContext, pairs: Pairs) -> NDArray[np.floating]:
-        """Return a confidence for each of all the view's candidates."""
+        """Return a confidence for each of all the context's candidates."""
         if self.ranker is None or not len(pairs):
             return UNCALIBRATED_CEILING * self.kind.plain_score(context, pairs)
         if self.report.method == "geometry":
@@ -73,28 +95,8 @@ class Calibration:
         return self.ranker.chances(as_matrix(self.kind.features(context, pairs)), pairs[:, 0])
 
 
-@dataclass(frozen=True)
-class FoldedRanker:
-    """Scores each term's pairs by a ranker that was fitted on the other terms.
-
-    That keeps the measured recovery honest. And since an edge that is truly missing was among the
-    wrong examples, a ranker that had seen it would have learned to pass it over.
-    """
-
-    folds: NDArray[np.int64]
-    rankers: Sequence[Ranker]
-
-    def chances(self, matrix: NDArray, sources: NDArray) -> NDArray[np.float64]:
-        """Return a probability for each row."""
-        scores = np.empty(len(matrix))
-        for fold, ranker in enumerate(self.rankers):
-            rows = self.folds[sources] == fold
-            scores[rows] = ranker.chances(matrix[rows])
-        return scores
-
-
 def trials_of(model: Model, context: RankingContext) -> list[Trial]:
-    """Return the views to calibrate on: the model's probes, or parts of its withheld edges."""
+    """Return the trials to calibrate on: the model's probes, or parts of its withheld edges."""
     trials = [
         Trial(replace(context, geometry=probe.geometry, points=probe.points), probe.hidden)
         for probe in model.probes
@@ -108,7 +110,7 @@ def trials_of(model: Model, context: RankingContext) -> list[Trial]:
 
 
 def hide(context: RankingContext, hidden: HeldOutEdges, closure: str | None) -> Trial:
-    """Take edges out of a view and, under the sampled closure, out of its rows' labels too."""
+    """Take edges out of a context and, under the sampled closure, out of its rows' labels too."""
     facts, targets = hidden.remove_from(context.facts), context.targets
     if closure == "sampled" and targets is not None:
         targets = facts.close(most_specific(context.facts, targets))

@@ -1,42 +1,16 @@
 """The pairs worth judging: near in the geometry, not yet entailed, and harmless on their own."""
 
 import numpy as np
-from scipy import sparse
 
-from hexlearn.graph.cooccurrence import confident_pairs
-from hexlearn.graph.edges import Mask, Pairs, as_pairs
+from hexlearn.graph.edges import Pairs, as_pairs
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
 from hexlearn.graph.mining import mine_exclusions
+from hexlearn.relations.calibration import PER_TERM
 from hexlearn.relations.context import RankingContext
-from hexlearn.relations.pairwise import best_partners, distinct, ranks_within, sparse_dots
+from hexlearn.relations.pairwise import best_partners, distinct
 
-PER_TERM = 30
 _SHARE_OF_NEIGHBOURS = 6
-_MIN_SHARE_OF_ROWS = 0.5
 _MOST_RIVALS = 200_000
-
-
-def implication_candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
-    """Return about ``count`` possible parents for each label."""
-    related = context.facts.ancestors + context.descendants
-    lists = (
-        [best_partners(context.points, context.planes, related, count)]
-        if context.geometry.has_balls
-        else []
-    )
-    if context.targets is not None:
-        # Instances lie deepest in the commonest labels. A rare parent shows in its direction.
-        lists.append(best_partners(*context.nearness, related, count // 2 if lists else count))
-        together = confident_pairs(context.targets, 1, _MIN_SHARE_OF_ROWS)
-        together = together[~context.facts.implies(together)]
-        _, parents, both = context.row_counts(together)
-        lists.append(together[ranks_within(together[:, 0], both + 1 / (1 + parents)) < count])
-    pairs = distinct(*lists)
-    pairs = pairs[~context.facts.implies(pairs[:, ::-1]) & ~_breaks_exclusion(context, pairs)]
-    known = context.namespaces[context.facts.asserted_implications.pairs]
-    if len(known) and (known[:, 0] == known[:, 1]).all():
-        pairs = pairs[np.equal(*context.namespaces[pairs.T])]
-    return pairs
 
 
 def exclusion_candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
@@ -59,9 +33,4 @@ def exclusion_candidates(context: RankingContext, count: int = PER_TERM) -> Pair
     return pairs if context.targets is None else pairs[context.row_counts(pairs)[2] == 0]
 
 
-def _breaks_exclusion(context: RankingContext, pairs: Pairs) -> Mask:
-    """Return where a new parent would put some descendant under two disjoint labels."""
-    ends = np.flatnonzero(np.diff(context.partners.indptr))
-    above = sparse.csr_array(context.facts.ancestors[:, ends])
-    forbidden = (context.descendants @ above) @ context.partners[ends][:, ends]
-    return sparse_dots(above, forbidden, pairs[:, ::-1]) > 0
+__all__ = ["PER_TERM", "exclusion_candidates"]

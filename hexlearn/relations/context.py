@@ -23,7 +23,7 @@ from hexlearn.relations.term_text import TermText
 
 @dataclass(frozen=True)
 class RankingContext:
-    """The world as a ranking sees it. For calibration, some true edges are missing from it.
+    """What a ranking may use. For calibration, some true edges are missing from it.
 
     Attributes:
         facts: The implications and the declared exclusions. Assumed exclusions are not facts.
@@ -135,6 +135,6 @@ def facts_of(graph: HexGraph) -> HexGraph:
 
 def context_of(model: Model) -> RankingContext:
     """Return everything that the model knows."""
-    term_text = TermText(model.graph.terms, ids_are_names=model.observed is None)
+    term_text = TermText(model.graph.terms, ids_are_names=model.trained_on_ontology)
     geometry = model.network.geometry
     return RankingContext(facts_of(model.graph), geometry, model.points, term_text, model.observed)

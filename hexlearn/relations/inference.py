@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph.edges import Mask, Pairs, as_pairs
@@ -12,31 +11,22 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations.calibration import (
-    Calibration,
-    CalibrationReport,
-    Trial,
-    calibrate,
-    trials_of,
-)
-from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations.calibration import CalibrationReport
 from hexlearn.relations.context import RankingContext, context_of
-from hexlearn.relations.evidence import Suggestion, explain
 from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.pairwise import among, ranks_within
-from hexlearn.relations.recovery import WithheldCounts, count_recovered
+from hexlearn.relations.recovery import WithheldCounts
 from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.safety import ScoredEdge, reserved, safe_list
+from hexlearn.relations.scoring import Ranking, ScoredPairs, score_candidates
+from hexlearn.relations.suggestions import Suggestion, explain
 from hexlearn.relations.suspects import doubt_exclusions, doubt_implications
 
 DEFAULT_TOP = 1_000
-# Where the direct parent is in doubt, a sure grandparent serves the one list better than a guess.
-# The safe list still moves down to the parent wherever that is nearly as sure.
-_HEDGE = 0.05
 _TYPED_AT_ONCE = 50_000
 
-Scored = dict[str, tuple[Pairs, NDArray]]
-"""Pairs with their confidences, by kind."""
+Scored = dict[str, ScoredPairs]
+"""By kind."""
 
 
 @dataclass(frozen=True)
@@ -74,72 +64,73 @@ class Inference:
     closure: str | None = None
 
 
-def infer_relations(model: Model, request: ListOptions, progress: Progress = SILENT) -> Inference:
+def infer_relations(model: Model, options: ListOptions, progress: Progress = SILENT) -> Inference:
     """Rank the missing relations, or the suspect ones."""
-    if request.kind not in (*KINDS, "both"):
-        raise HexlearnError(
-            f"The kind must be implication, exclusion or both, not {request.kind!r}."
-        )
-    kinds = list(KINDS) if request.kind == "both" else [request.kind]
-    branch = _branch(model.graph, request.root)
+    kinds, branch = _kinds(options.kind), _branch(model.graph, options.root)
     with progress.task("Reading the labels' text"):
         context = context_of(model)
-
-    scored: Scored = {}
-    reports = {}
-    if request.suspect:
-        doubts = {"implication": doubt_implications, "exclusion": doubt_exclusions}
-        scored = {name: doubts[name](context) for name in kinds}
+    if options.suspect:
+        ranking = _doubts(context, kinds)
     else:
-        trials = trials_of(model, context)
-        for name in kinds:
-            calibration = _calibrate(name, trials, context, not request.per_term, progress)
-            with progress.task(f"Ranking {name}s"):
-                pairs = KINDS[name].candidates(context, max(PER_TERM, request.per_term or 0))
-                scored[name] = pairs, calibration.confidences(context, pairs)
-            reports[name] = calibration.report
-
-    silenced = 0
-    for name, (pairs, confidences) in scored.items():
-        rejected = among(pairs, _rejected_pairs(model.graph, name, request.rejected))
-        wanted = branch[pairs].all(axis=1)
-        silenced += int((rejected & wanted).sum())
-        scored[name] = pairs[wanted & ~rejected], confidences[wanted & ~rejected]
+        ranking = score_candidates(model, context, kinds, options.per_term, progress)
 
     with progress.task("Checking the rows and gathering evidence"):
-        if request.per_term:
-            scored = _per_term(scored, request.per_term)
-        elif not request.suspect:
-            scored = _safe(context, scored, request.top)
-        rows = []
-        for name, (pairs, confidences) in scored.items():
-            calibrated = name in reports and reports[name].method != "uncalibrated"
-            rows += explain(context, name, pairs, confidences, calibrated, request.suspect)
-        rows.sort(key=lambda row: -row.confidence)
-        withheld = None if request.suspect else count_recovered(model, context)
-    message = f"Left out {silenced:,} candidate(s) that you rejected."
-    notes = (Note("rejected", silenced, message),) if request.rejected else ()
-    if request.suspect:
-        rows = _with_origins(context.facts, rows if request.per_term else rows[: request.top])
-    return Inference(rows, reports, withheld, notes, model.closure)
+        scored = {kind: each[branch[each.pairs].all(1)] for kind, each in ranking.scored.items()}
+        scored, notes = _without_rejected(model.graph, scored, options.rejected)
+        if options.per_term:
+            scored = _per_term(scored, options.per_term)
+        elif not options.suspect:
+            scored = _safe(context, scored, options.top)
+        rows = _rows(context, scored, ranking.reports, options)
+    return Inference(rows, ranking.reports, ranking.withheld, notes, model.closure)
 
 
 def measure_recovery(model: Model, progress: Progress = SILENT) -> Inference:
     """Return the figures that the default list comes with, without making that list."""
     with progress.task("Reading the labels' text"):
         context = context_of(model)
-    trials = trials_of(model, context)
-    reports = {name: _calibrate(name, trials, context, True, progress).report for name in KINDS}
-    return Inference([], reports, count_recovered(model, context), closure=model.closure)
+    ranking = score_candidates(model, context, progress=progress)
+    return Inference([], ranking.reports, ranking.withheld, closure=model.closure)
 
 
-def _calibrate(
-    name: str, trials: Sequence[Trial], context: RankingContext, one_list: bool, progress: Progress
-) -> Calibration:
-    with progress.task(f"Calibrating {name}s on hidden edges"):
-        return calibrate(
-            KINDS[name], trials, context, _HEDGE * (one_list and name == "implication")
-        )
+def _kinds(kind: str) -> list[str]:
+    if kind not in (*KINDS, "both"):
+        raise HexlearnError(f"The kind must be implication, exclusion or both, not {kind!r}.")
+    return list(KINDS) if kind == "both" else [kind]
+
+
+def _doubts(context: RankingContext, kinds: Sequence[str]) -> Ranking:
+    doubts = {"implication": doubt_implications, "exclusion": doubt_exclusions}
+    return Ranking({kind: ScoredPairs(*doubts[kind](context)) for kind in kinds}, {})
+
+
+def _without_rejected(
+    graph: HexGraph, scored: Scored, rejected: Sequence[Suggestion]
+) -> tuple[Scored, tuple[Note, ...]]:
+    if not rejected:
+        return scored, ()
+    kept = {
+        kind: each[~among(each.pairs, _rejected_pairs(graph, kind, rejected))]
+        for kind, each in scored.items()
+    }
+    count = sum(len(scored[kind].pairs) - len(kept[kind].pairs) for kind in scored)
+    return kept, (Note("rejected", count, f"Left out {count:,} candidate(s) that you rejected."),)
+
+
+def _rows(
+    context: RankingContext,
+    scored: Scored,
+    reports: Mapping[str, CalibrationReport],
+    options: ListOptions,
+) -> list[Suggestion]:
+    rows = []
+    for kind, each in scored.items():
+        calibrated = kind in reports and reports[kind].method != "uncalibrated"
+        rows += explain(context, kind, each.pairs, each.confidences, calibrated, options.suspect)
+    rows.sort(key=lambda row: -row.confidence)
+    if options.suspect:
+        return _with_origins(context.facts, rows if options.per_term else rows[: options.top])
+    return rows
 
 
 def _branch(graph: HexGraph, root: str | None) -> Mask:
@@ -157,7 +148,7 @@ def _rejected_pairs(graph: HexGraph, kind: str, rows: Sequence[Suggestion]) -> P
 
 def _safe(context: RankingContext, scored: Scored, top: int) -> Scored:
     def ranked(kind: str) -> Iterator[ScoredEdge]:
-        pairs, confidences = scored[kind]
+        pairs, confidences = scored[kind].pairs, scored[kind].confidences
         order = np.argsort(-confidences, kind="stable")[: np.count_nonzero(confidences > 0)]
         typed = (
             kind == "implication"
@@ -178,7 +169,7 @@ def _safe(context: RankingContext, scored: Scored, top: int) -> Scored:
 
     rows = safe_list(context.facts, {kind: ranked(kind) for kind in scored}, top)
     return {
-        kind: (
+        kind: ScoredPairs(
             as_pairs([(row.source, row.target) for row in rows if row.kind == kind]),
             np.array([row.confidence for row in rows if row.kind == kind]),
         )
@@ -188,22 +179,17 @@ def _safe(context: RankingContext, scored: Scored, top: int) -> Scored:
 
 def _per_term(scored: Scored, count: int) -> Scored:
     """Keep each term's best ``count``. An exclusion is a candidate of both its terms."""
-    if "exclusion" in scored:
-        pairs, confidences = scored["exclusion"]
-        scored = scored | {
-            "exclusion": (np.concatenate([pairs, pairs[:, ::-1]]), np.tile(confidences, 2))
-        }
-    sources = np.concatenate([pairs[:, 0] for pairs, _ in scored.values()])
+    if exclusions := scored.get("exclusion"):
+        both_ways = np.concatenate([exclusions.pairs, exclusions.pairs[:, ::-1]])
+        scored = scored | {"exclusion": ScoredPairs(both_ways, np.tile(exclusions.confidences, 2))}
+    sources = np.concatenate([each.pairs[:, 0] for each in scored.values()])
     claims = [
-        confidences + (ranks_within(pairs[:, 0], confidences) < reserved(count))
-        for pairs, confidences in scored.values()
+        each.confidences + (ranks_within(each.pairs[:, 0], each.confidences) < reserved(count))
+        for each in scored.values()
     ]
     kept = ranks_within(sources, np.concatenate(claims)) < count
     masks = np.split(kept, np.cumsum([len(claim) for claim in claims])[:-1])
-    return {
-        kind: (pairs[mask], confidences[mask])
-        for (kind, (pairs, confidences)), mask in zip(scored.items(), masks, strict=True)
-    }
+    return {kind: each[mask] for (kind, each), mask in zip(scored.items(), masks, strict=True)}
 
 
 def _with_origins(facts: HexGraph, rows: list[Suggestion]) -> list[Suggestion]:

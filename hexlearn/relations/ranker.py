@@ -1,6 +1,8 @@
-"""Turn columns of evidence into the chance that a pair is a missing edge."""
+"""Classifiers that turn features into the probability that a pair is a missing edge."""
 
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,9 @@ from scipy import special
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+
+Columns = dict[str, NDArray]
+"""Features by name, each with a value for every pair."""
 
 # Trees need many examples. With few they overfit, and lose to the geometry that they rerank.
 _MIN_POSITIVES_FOR_TREES = 150
@@ -17,7 +22,7 @@ _LEVELS = 96
 _HOPELESS_LOGIT = -10.0  # below this the trees would change nothing that anyone reads
 
 
-def as_matrix(columns: dict[str, NDArray]) -> NDArray[np.float32]:
+def as_matrix(columns: Columns) -> NDArray[np.float32]:
     """Move the columns into one matrix, in their order, so that they are never held twice."""
     matrix = np.empty((len(next(iter(columns.values()))), len(columns)), np.float32, order="F")
     for place, name in enumerate(list(columns)):
@@ -64,6 +69,26 @@ class Ranker:
 
     def _standard(self, matrix: NDArray) -> NDArray[np.float64]:
         return ((matrix - self._centre) / self._scale).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class FoldedRanker:
+    """Scores each term's pairs by a ranker that was fitted on the other terms.
+
+    That keeps the measured recovery honest. And since an edge that is truly missing was among the
+    wrong examples, a ranker that had seen it would have learned to pass it over.
+    """
+
+    folds: NDArray[np.int64]
+    rankers: Sequence[Ranker]
+
+    def chances(self, matrix: NDArray, sources: NDArray) -> NDArray[np.float64]:
+        """Return a probability for each row."""
+        scores = np.empty(len(matrix))
+        for fold, ranker in enumerate(self.rankers):
+            rows = self.folds[sources] == fold
+            scores[rows] = ranker.chances(matrix[rows])
+        return scores
 
 
 def _coarse(matrix: NDArray) -> NDArray:

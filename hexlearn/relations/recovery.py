@@ -102,7 +102,7 @@ def count_recovered(model: Model, context: RankingContext) -> WithheldCounts | N
     nested, apart = model.count_holding(graph) if context.geometry.has_balls else (None, None)
     known = context.facts.ancestors
     left, right = context.points, context.planes
-    if model.targets is not None:
+    if not model.trained_on_ontology:
         # Instances lie deepest in the commonest labels, so a parent is sought by its direction.
         left, right = context.nearness
         known = known + context.descendants

@@ -17,8 +17,9 @@ from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations import calibration, pairwise, recovery
 from hexlearn.relations.context import RankingContext, context_of
+from hexlearn.relations.implications import IMPLICATION
 from hexlearn.relations.inference import ListOptions, infer_relations
-from hexlearn.relations.kinds import IMPLICATION, KINDS
+from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.placement import place_terms
 from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.relation_type import relation_types
@@ -141,7 +142,7 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
     assert row.supporting == model.observed[:, [full.index["g00"]]].sum()
 
 
-def random_view(graph, seed, rows):
+def random_context(graph, seed, rows):
     torch.manual_seed(seed)
     size = len(graph.labels)
     geometry = LabelGeometry(unit(torch.randn(size, 3)), torch.randn(size), 2.0, "distance")
@@ -153,7 +154,7 @@ def random_view(graph, seed, rows):
 
 @given(graphs(), seeds, st.booleans())
 def test_candidates_are_new_and_harmless_and_their_evidence_is_finite(graph, seed, rows):
-    context = random_view(graph, seed, rows)
+    context = random_context(graph, seed, rows)
     asserted = [
         [(graph.labels[a], graph.labels[b]) for a, b in edges.pairs]
         for edges in (graph.asserted_implications, graph.asserted_exclusions)
@@ -216,7 +217,7 @@ def test_an_edit_ignores_shared_words_and_how_names_are_joined():
 
 
 def test_a_graph_of_one_relation_gets_that_relation():
-    assert relation_types(random_view(tree(), 0, False), as_pairs([(0, 1)])).tolist() == ["is_a"]
+    assert relation_types(random_context(tree(), 0, False), as_pairs([(0, 1)])).tolist() == ["is_a"]
 
 
 @pytest.mark.parametrize("probes", [5, 0])

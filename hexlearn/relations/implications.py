@@ -1,0 +1,269 @@
+"""Missing implications: the candidates, and the features that a ranker scores them by.
+
+A ranker learns from edges that were hidden at random, but true omissions are not random: they come
+in families, and leave no fresh hole. So the columns say how much a pair looks like an edge, and
+not how much its term seems to have just lost one. Those that did would single out the exceptions
+that curators made on purpose.
+"""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from hexlearn.geometry.halfspaces import unit
+from hexlearn.graph.cooccurrence import confident_pairs
+from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.relations.calibration import PER_TERM, RelationKind
+from hexlearn.relations.context import RankingContext, lengths
+from hexlearn.relations.pairwise import (
+    Values,
+    best_partners,
+    dense_dots,
+    distinct,
+    group_maxima,
+    ranks_within,
+    row_means,
+    sparse_dots,
+)
+from hexlearn.relations.ranker import Columns
+from hexlearn.relations.term_text import EditCounts, edits
+
+_MIN_SHARE_OF_ROWS = 0.5
+_FAMILY_OF_OMISSIONS = 12
+
+
+def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
+    """Return about ``count`` possible parents for each label."""
+    related = context.facts.ancestors + context.descendants
+    lists = (
+        [best_partners(context.points, context.planes, related, count)]
+        if context.geometry.has_balls
+        else []
+    )
+    if context.targets is not None:
+        # Instances lie deepest in the commonest labels. A rare parent shows in its direction.
+        lists.append(best_partners(*context.nearness, related, count // 2 if lists else count))
+        together = confident_pairs(context.targets, 1, _MIN_SHARE_OF_ROWS)
+        together = together[~context.facts.implies(together)]
+        _, parents, both = context.row_counts(together)
+        lists.append(together[ranks_within(together[:, 0], both + 1 / (1 + parents)) < count])
+    pairs = distinct(*lists)
+    pairs = pairs[~context.facts.implies(pairs[:, ::-1]) & ~_breaks_exclusion(context, pairs)]
+    known = context.namespaces[context.facts.asserted_implications.pairs]
+    if len(known) and (known[:, 0] == known[:, 1]).all():
+        pairs = pairs[np.equal(*context.namespaces[pairs.T])]
+    return pairs
+
+
+def plain_score(context: RankingContext, pairs: Pairs) -> Values:
+    """Return a score from 0 to 1 that needs no calibration: the geometry's, with the rows'."""
+    inside = special.expit(context.logits(pairs).astype(np.float64))
+    if context.targets is None:
+        return inside
+    children, _, both = context.row_counts(pairs)
+    # A rare parent scores low at any point, so the geometry has the smaller say.
+    return _lowest_share(both, children) * inside**0.05
+
+
+def baseline(context: RankingContext, pairs: Pairs) -> tuple[str, Values]:
+    """Return the name and the scores of the simple method to beat."""
+    if context.targets is None:
+        names = context.term_text.name_vectors
+        return "name similarity", sparse_dots(names, names, pairs)
+    children, _, both = context.row_counts(pairs)
+    return "P(parent | child)", both / np.maximum(children, 1)
+
+
+def features(context: RankingContext, pairs: Pairs) -> Columns:
+    """Return every column. The names of those that come from the geometry start with it."""
+    columns = _geometry(context, pairs) | _structure(context, pairs)
+    if context.term_text.name_words.nnz:
+        columns |= _text(context, pairs) | _patterns(context, pairs)
+    if len(context.facts.other_relations):
+        columns |= _other_relations(context, pairs)
+    if context.targets is not None:
+        columns |= _rows(context, pairs)
+    return columns
+
+
+def _geometry(context: RankingContext, pairs: Pairs) -> Columns:
+    source, target = pairs.T
+    logits = context.logits(pairs)
+    lead = _behind_best(context, pairs, logits)
+    angle, inside, _ = context.margins(pairs)
+    places = unit(context.points[:, :-1])
+    families = unit(torch.from_numpy(row_means(context.children) @ places.numpy()))
+    chances = np.exp(lead) / np.bincount(source, np.exp(lead))[source]
+    belief = sparse.csr_array((chances, (source, target)), shape=(context.size, context.size))
+    belief.data[belief.data < 0.01] = 0
+    belief.eliminate_zeros()
+    return {
+        "geometry": logits,
+        "geometry behind best": lead,
+        "geometry rank": np.log1p(ranks_within(source, logits)),
+        "geometry share": chances,
+        "geometry reversed": context.logits(pairs[:, ::-1]),
+        "geometry angle": angle,
+        "geometry margin": inside,
+        "geometry size": context.geometry.offsets.numpy()[target],
+        "geometry of points": dense_dots(places, places, pairs),
+        "geometry of family": dense_dots(places, families, pairs),
+        "geometry above": sparse_dots(belief, context.facts.ancestors, pairs),
+        "geometry below": sparse_dots(belief, context.descendants, pairs),
+    }
+
+
+def _structure(context: RankingContext, pairs: Pairs) -> Columns:
+    source, target = pairs.T
+    ancestors, parents, back = context.facts.ancestors, context.parents, pairs[:, ::-1]
+    shared = sparse_dots(ancestors, ancestors, pairs)
+    mean_parent, mean_child = row_means(parents), row_means(context.children)
+    # Row p of these holds, for each label, the share of its children that lie under p.
+    children_under = (mean_child @ ancestors).T.tocsr()
+    children_of = (mean_child @ parents).T.tocsr()
+    itself = sparse.eye_array(context.size, format="csr", dtype=np.float32)
+    return {
+        "has no parent": lengths(parents)[source] == 0,
+        "descendants": np.log(lengths(context.descendants))[source],
+        "target's parents": np.log1p(lengths(parents))[target],
+        "target's children": np.log1p(lengths(context.children))[target],
+        "target's descendants": np.log(lengths(context.descendants))[target],
+        "new ancestors": np.log(lengths(ancestors)[target] - shared),
+        "shared ancestors": shared / lengths(ancestors)[source],
+        "shared parents": sparse_dots(parents, parents, pairs),
+        "target's parents above": sparse_dots(mean_parent, ancestors, back),
+        "parents above target": sparse_dots(mean_parent, ancestors, pairs),
+        "parents near target": sparse_dots(mean_parent, (parents @ parents), pairs),
+        "children under target": sparse_dots(itself, children_under, pairs),
+        "siblings under target": sparse_dots(mean_parent, children_under, pairs),
+        "siblings with target": sparse_dots(mean_parent, children_of, pairs),
+    }
+
+
+def _text(context: RankingContext, pairs: Pairs) -> Columns:
+    text, back = context.term_text, pairs[:, ::-1]
+    source, target = pairs.T
+    names, definitions = np.array(text.names, object), np.array(text.definition_texts, object)
+    shared = sparse_dots(text.name_words, text.name_words, pairs)
+    similarity = sparse_dots(text.name_vectors, text.name_vectors, pairs)
+    weights = text.name_vectors.power(2)
+    mention = np.fromiter(map(str.find, definitions[source], names[target]), np.float32)
+    in_definition = sparse_dots(weights, text.definition_words, back)
+    family = sparse_dots(weights, row_means(context.children) @ text.name_words, pairs)
+    return {
+        "name similarity": similarity,
+        "name behind best": _behind_best(context, pairs, similarity),
+        "synonym similarity": sparse_dots(text.title_vectors, text.title_vectors, pairs),
+        "definition similarity": sparse_dots(
+            text.definition_vectors, text.definition_vectors, pairs
+        ),
+        "spelling similarity": sparse_dots(text.spellings, text.spellings, pairs),
+        "words dropped": lengths(text.name_words)[source] - shared,
+        "words added": lengths(text.name_words)[target] - shared,
+        "words": text.name_lengths[source],
+        "target in name": sparse_dots(weights, text.name_words, back),
+        "target in synonyms": sparse_dots(weights, text.title_words, back),
+        "target in definition": in_definition,
+        "name in target's definition": sparse_dots(weights, text.definition_words, pairs),
+        "name in target's children": family,
+        "family behind best": _behind_best(context, pairs, family),
+        "definition opens with target": np.where(mention < 0, 0, 10 / (10 + np.abs(mention))),
+        "name ends with target": np.fromiter(map(str.endswith, names[source], names[target]), bool),
+        "same first word": text.first_words[source] == text.first_words[target],
+        "same last word": text.last_words[source] == text.last_words[target],
+    }
+
+
+def _patterns(context: RankingContext, pairs: Pairs) -> Columns:
+    """How often the same edit of a text marks a known implication, and how often it does not."""
+    text, edges = context.term_text, context.facts.asserted_implications.pairs
+    entailed = as_pairs(np.transpose(context.facts.ancestors.nonzero()))
+    columns: Columns = {}
+    for name, hashes in (("name", text.name_hashes), ("definition", text.definition_hashes)):
+        keys, known = edits(hashes, pairs), EditCounts(edits(hashes, entailed))
+        holds = known.count(keys)
+        # A few open cases may be one omission. Many show an edit that means something else.
+        open_cases = np.maximum(EditCounts(keys).count(keys) - _FAMILY_OF_OMISSIONS, 0)
+        columns |= {
+            f"{name} edit on edges": np.log1p(EditCounts(edits(hashes, edges)).count(keys)),
+            f"{name} edit entailed": np.log1p(holds),
+            f"{name} edit reversed": np.log1p(known.count(-keys)),
+            f"{name} edit open": np.log1p(open_cases),
+            f"{name} edit reliability": holds / (holds + open_cases + 1),
+        }
+    for name, hashes in (("first", text.first_words), ("last", text.last_words)):
+        keys = hashes[pairs[:, 0]] * 3 + hashes[pairs[:, 1]]
+        holds = EditCounts(hashes[edges[:, 0]] * 3 + hashes[edges[:, 1]]).count(keys)
+        trials = np.maximum(EditCounts(keys).count(keys), _FAMILY_OF_OMISSIONS)
+        columns[f"{name} words on edges"] = np.log((holds + 0.1) / trials)
+    return columns
+
+
+def _other_relations(context: RankingContext, pairs: Pairs) -> Columns:
+    """Whether the source already joins the pair in another way, such as by ``part_of``."""
+    edges, ancestors = context.facts.other_relations.pairs, context.facts.ancestors
+    others, hashes = adjacency(edges, context.size), context.term_text.name_hashes
+    return {
+        "related": lookup(others, *pairs.T),
+        "related in reverse": lookup(others, *pairs.T[::-1]),
+        "related to a descendant": sparse_dots(others, context.descendants, pairs) > 0,
+        "related by inheritance": lookup(ancestors @ others, *pairs.T),
+        "related in two steps": lookup(others @ others, *pairs.T),
+        "related to nothing": lengths(others)[pairs[:, 0]] == 0,
+        "name edit on other relations": np.log1p(
+            EditCounts(edits(hashes, edges)).count(edits(hashes, pairs))
+        ),
+    }
+
+
+def _rows(context: RankingContext, pairs: Pairs) -> Columns:
+    assert context.targets is not None
+    children, parents, both = context.row_counts(pairs)
+    share, lowest = both / np.maximum(children, 1), _lowest_share(both, children)
+    always = (both == children) & (both > 0)
+    return {
+        "rows": np.log1p(children),
+        "has no rows": children == 0,
+        "target's rows": np.log1p(parents),
+        "target is rarer": parents < children,
+        "share": share,
+        "share at least": lowest,
+        "share behind best": _behind_best(context, pairs, share),
+        "share reversed": both / np.maximum(parents, 1),
+        "always": always,
+        "rank among always": np.log1p(ranks_within(pairs[:, 0], share + 1e-3 / (1 + parents))),
+        "surprise": np.log1p(
+            -both * np.log((parents + 0.5) / (context.targets.shape[0] + 1)) * share
+        ),
+    }
+
+
+def _breaks_exclusion(context: RankingContext, pairs: Pairs) -> Mask:
+    """Return where a new parent would put some descendant under two disjoint labels."""
+    ends = np.flatnonzero(np.diff(context.partners.indptr))
+    above = sparse.csr_array(context.facts.ancestors[:, ends])
+    forbidden = (context.descendants @ above) @ context.partners[ends][:, ends]
+    return sparse_dots(above, forbidden, pairs[:, ::-1]) > 0
+
+
+def _behind_best(context: RankingContext, pairs: Pairs, values: NDArray) -> Values:
+    return values - group_maxima(pairs[:, 0], values, context.size, -np.inf)[pairs[:, 0]]
+
+
+def _lowest_share(hits: NDArray, trials: NDArray) -> Values:
+    """Return the lower end of Wilson's 95% interval."""
+    spread = 1.96 * np.sqrt(hits * (trials - hits) / np.maximum(trials, 1) + 0.9604)
+    return np.maximum((hits + 1.9208 - spread) / (trials + 3.8416), 0)
+
+
+IMPLICATION = RelationKind(
+    "implication",
+    candidates,
+    features,
+    plain_score,
+    baseline,
+    HexGraph.implies,
+    lambda hidden: hidden.implications,
+)
