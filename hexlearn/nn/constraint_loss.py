@@ -26,8 +26,6 @@ class ConstraintLoss:
         draw_on: Where the pairs are kept and drawn, if not on ``device``.
     """
 
-    UNSAVED = ("_groups", "_means")
-
     def __init__(
         self,
         constraints: Constraints,
@@ -72,6 +70,14 @@ class ConstraintLoss:
     def relabel(self, places: Tensor) -> None:
         """Call label ``i`` by ``places[i]`` from now on."""
         self._groups = [places[pairs] for pairs in self._groups]
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """Return how far each kind's weight has eased off."""
+        return {"ease": self._ease}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        """Undo :meth:`state_dict`."""
+        self._ease = state["ease"].to(self._ease.device)
 
     def draw(self) -> Tensor:
         """Return the labels of some constraints: all the first ends, then all the second."""

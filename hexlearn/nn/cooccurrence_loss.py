@@ -21,8 +21,6 @@ class CooccurrenceLoss:
     A step calls :meth:`draw`, embeds those labels along with its own, then calls :meth:`of`.
     """
 
-    UNSAVED = ("_keys", "_counts", "_totals", "_candidates")
-
     def __init__(self, targets: sparse.csr_array, settings: Settings, device: torch.device) -> None:
         self._labels, self._metric = targets.shape[1], settings.label_metric
         keys, counts = _meetings(targets)

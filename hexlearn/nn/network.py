@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -65,6 +66,10 @@ class LabelGeometry:
         places = torch.from_numpy(labels)
         return replace(self, directions=self.directions[places], offsets=self.offsets[places])
 
+    def to(self, device: torch.device) -> "LabelGeometry":
+        """Return the geometry on a device."""
+        return replace(self, directions=self.directions.to(device), offsets=self.offsets.to(device))
+
     def margins(self, pairs: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return by what angle each pair's first label is inside, and apart from, its second.
 
@@ -108,11 +113,19 @@ class Network:
             total += self.geometry.logits(member).sigmoid_()
         return total.div_(len(points)).cpu().numpy()
 
+    def state_dict(self) -> dict[str, Any]:
+        """Return all that training sets."""
+        return {"encoder": self.encoder.state_dict(), "geometry": dict(vars(self.geometry))}
+
+    def with_state(self, state: dict[str, Any]) -> "Network":
+        """Return a network of this shape, on this device, that holds a :meth:`state_dict`."""
+        encoder = copy.deepcopy(self.encoder)
+        encoder.load_state_dict(state["encoder"])
+        geometry = LabelGeometry(**state["geometry"]).to(self.geometry.offsets.device)
+        return Network(encoder, geometry)
+
     def to(self, device: torch.device) -> "Network":
         """Return a copy on another device, or this network if it is there."""
-        geometry = self.geometry
-        if geometry.offsets.device == device:
+        if self.geometry.offsets.device == device:
             return self
-        directions, offsets = geometry.directions.to(device), geometry.offsets.to(device)
-        geometry = replace(geometry, directions=directions, offsets=offsets)
-        return Network(copy.deepcopy(self.encoder).to(device), geometry)
+        return Network(copy.deepcopy(self.encoder).to(device), self.geometry.to(device))

@@ -41,6 +41,14 @@ class RowTable:
         self._squares = table.new_zeros(len(table))
         self._pending: list[tuple[sparse.csr_array, Tensor]] = []
 
+    def state_dict(self) -> dict[str, Tensor]:
+        """Return Adagrad's sums of squares. The table belongs to its maker."""
+        return {"squares": self._squares}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        """Undo :meth:`state_dict`."""
+        self._squares.copy_(state["squares"])
+
     def sums(self, bags: sparse.csr_array) -> Tensor:
         """Return ``bags @ table``. :meth:`step` applies the gradient that reaches the result."""
         result = bag_sums(bags, self.table).requires_grad_()

@@ -1,4 +1,4 @@
-"""The processes that torchrun starts for one run. A process on its own is a team of one."""
+"""The processes that torchrun starts for one run. A process on its own is a group of one."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator

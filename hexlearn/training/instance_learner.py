@@ -4,7 +4,7 @@ import copy
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -27,6 +27,7 @@ from hexlearn.nn.losses import RowWeights, membership_loss
 from hexlearn.nn.network import LabelGeometry, Network, as_tensor, signed_scores
 from hexlearn.settings import Settings
 from hexlearn.training.batches import Batches
+from hexlearn.training.checkpoint import State
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
 from hexlearn.training.label_start import first_vectors, mean_instances
 from hexlearn.training.optimiser import Optimiser
@@ -46,8 +47,6 @@ class InstanceLearner:
         unknown: The namespaces that each row speaks of. It has no loss in the others.
     """
 
-    UNSAVED = ("settings", "batches", "_table_gradient", "_team", "_parallel", "_namespaces")
-
     def __init__(
         self,
         inputs: Matrix,
@@ -59,7 +58,7 @@ class InstanceLearner:
         encoder: Callable[[], nn.Module] | None = None,
         unknown: KnownLabels | None = None,
     ) -> None:
-        self.settings, self._team = settings, SINGLE_PROCESS
+        self.settings, self._group = settings, SINGLE_PROCESS
         self._parallel: nn.Module | None = None
         # A half-space that no row is in has nothing to learn from the rows: it starts small, and
         # only constraints move it. The paper's anchors start anywhere, so they all need the rows.
@@ -111,7 +110,7 @@ class InstanceLearner:
 
     def share_with(self, group: ProcessGroup) -> Self:
         """From now on, learn from this process's share of each batch, and average the gradients."""
-        self._team, self._parallel = group, group.parallel(self._encoder)
+        self._group, self._parallel = group, group.parallel(self._encoder)
         return self
 
     def run_epoch(self) -> float:
@@ -125,7 +124,7 @@ class InstanceLearner:
             recent.append(batch)
         with torch.no_grad():
             loss = self.loss(*map(torch.cat, zip(*recent, strict=True)))
-        self._team.average([loss])
+        self._group.average([loss])
         return loss.item()
 
     def step(self, inputs: Tensor, targets: Tensor) -> None:
@@ -133,7 +132,7 @@ class InstanceLearner:
         self.backward(inputs, targets)
         # The encoder's gradients are averaged already, by DistributedDataParallel.
         others = (*self._labels.parameters(), self._log_temperature)
-        self._team.average(weight.grad for weight in others if weight.grad is not None)
+        self._group.average(weight.grad for weight in others if weight.grad is not None)
         self._optimiser.step()
 
     def loss(self, inputs: Tensor, targets: Tensor) -> Tensor:
@@ -199,15 +198,32 @@ class InstanceLearner:
         directions = directions if score == "dot" else unit(directions)
         return Network(encoder, LabelGeometry(directions, offsets, temperature, score, metric))
 
+    def state_dict(self) -> State:
+        """Return all that training changes."""
+        state = {name: part.state_dict() for name, part in self._stateful().items()}
+        return state | {"log_temperature": self._log_temperature.data}
+
+    def load_state_dict(self, state: State) -> None:
+        """Undo :meth:`state_dict`."""
+        for name, part in self._stateful().items():
+            part.load_state_dict(state[name])
+        self._log_temperature.data.copy_(state["log_temperature"])
+
+    def _stateful(self) -> dict[str, Any]:
+        parts = {"encoder": self._encoder, "labels": self._labels, "optimiser": self._optimiser}
+        if isinstance(self._constraints, ConstraintLoss):
+            return parts | {"constraints": self._constraints}
+        return parts
+
     def _share(self, inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, RowWeights]:
         """Return the points, the targets and the weights of this process's rows of a batch."""
-        rows, encoder = self._team.share(len(targets)), self._parallel or self._encoder
+        rows, encoder = self._group.share(len(targets)), self._parallel or self._encoder
         with share_of(inputs.coalesce() if inputs.is_sparse else inputs, rows) as share:
             points = encoder(share)
         targets, known = targets[:, : self._scored], targets[:, self._scored :]
         # mAP counts every row alike, but a row with many labels has more terms in the loss.
         weights = targets.sum(1, keepdim=True).clamp_min(1) ** -self.settings.row_balance
-        weights = weights / (weights.sum() * (len(points) / self._team.size))
+        weights = weights / (weights.sum() * (len(points) / self._group.size))
         weights = weights if self._namespaces is None else weights * known
         return points, targets[rows], RowWeights(weights[rows], self._namespaces)
 

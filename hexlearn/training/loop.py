@@ -6,24 +6,32 @@ from dataclasses import astuple, dataclass, field
 from typing import Protocol
 
 import torch
+from torch import Tensor
+from torch.utils._pytree import tree_map_only
 
 from hexlearn.errors import HexlearnError
 from hexlearn.model.trained import Epoch, Model
 from hexlearn.nn.devices import CPU, random_state, set_random_state
 from hexlearn.nn.network import Network
 from hexlearn.progress import Progress
-from hexlearn.training.checkpoint import Checkpointer, State, capture, restore, within
+from hexlearn.training.checkpoint import Checkpointer, State
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
 
 
 class Learner(Protocol):
-    """A model in training. ``state.py`` says what of it a checkpoint holds."""
+    """A model in training."""
 
     def run_epoch(self) -> float:
         """Pass over the training rows once, and return the loss."""
 
     def snapshot(self) -> Network:
         """Return a copy of the model as it would predict now."""
+
+    def state_dict(self) -> State:
+        """Return all that training changes."""
+
+    def load_state_dict(self, state: State) -> None:
+        """Go on from the state of a learner that was made with the same arguments."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ class DivergenceError(HexlearnError):
 
 
 @dataclass
-class _Standing:
+class _StageState:
     """Where a stage stands. Until a validation, the best epoch is the latest."""
 
     network: Network | None = None
@@ -93,14 +101,20 @@ class _Standing:
         waited = len(self.history) - self.last_gain
         return self.last_gain > 0 and waited >= max(patience, self.last_gain // 3)
 
-    def state(self) -> State:
-        numbers = [list(map(astuple, self.history)), self.best, self.merit, self.last_gain]
-        return {"standing": numbers} | _under("best", capture(self.network))
+    def state_dict(self) -> State:
+        assert self.network is not None
+        return {
+            "network": self.network.to(CPU).state_dict(),
+            "history": list(map(astuple, self.history)),
+            "best": self.best,
+            "merit": self.merit,
+            "last_gain": self.last_gain,
+        }
 
-    def restore(self, state: State, network: Network) -> None:
-        history, self.best, self.merit, self.last_gain = state["standing"]
-        self.history, self.network = [Epoch(*epoch) for epoch in history], network
-        restore(network, _part("best", state))
+    def load_state_dict(self, state: State, like: Network) -> None:
+        self.network = like.with_state(state["network"])
+        self.history = [Epoch(*epoch) for epoch in state["history"]]
+        self.best, self.merit, self.last_gain = state["best"], state["merit"], state["last_gain"]
 
 
 def run_epochs(
@@ -111,24 +125,24 @@ def run_epochs(
     stopping: EarlyStopping | None = None,
     job: Job | None = None,
 ) -> StageResult:
-    """Train for up to ``epochs``, from where the job's journal left this stage."""
-    job, standing = job or Job(), _Standing()
+    """Train for up to ``epochs``, from where the job's checkpoint left this stage."""
+    job, state = job or Job(), _StageState()
 
     def live() -> State:
-        return _under("learner", capture(learner)) | _under("random", random_state(job.device))
+        return {"learner": learner.state_dict(), "random": random_state(job.device)}
 
     saved = job.checkpointer.begin()
     if job.group.size > 1:
         # Each process made its own learner, and a GPU's rounding is not repeatable.
-        saved = job.group.agree(saved or live())
-    _resume(saved, learner, standing, job.device)
-    ended = bool(saved) and not within("learner", saved)
+        saved = job.group.agree(saved or tree_map_only(Tensor, Tensor.cpu, live()))
+    _resume(saved, learner, state, job.device)
+    ended = bool(saved) and "learner" not in saved
     del saved
     with progress.task(stage, epochs) as advance:
-        if standing.history:
-            advance(len(standing.history), "resumed")
-        for number in range(len(standing.history) + 1, epochs + 1):
-            if ended or (stopping and standing.is_stale(stopping.patience)):
+        if state.history:
+            advance(len(state.history), "resumed")
+        for number in range(len(state.history) + 1, epochs + 1):
+            if ended or (stopping and state.is_stale(stopping.patience)):
                 break
             loss = job.group.agree(learner.run_epoch())
             if job.group.size > 1:
@@ -138,22 +152,22 @@ def run_epochs(
                 raise DivergenceError(
                     f"The loss stopped being finite in epoch {number} of '{stage}'. "
                     "Set a lower learning_rate in a --config file.",
-                    standing.outcome() if standing.history else None,
+                    state.outcome() if state.history else None,
                 )
             due = stopping and (number % stopping.period == 0 or number == epochs)
-            _record(standing, learner, stage, loss, stopping if due else None, job.group)
-            score = standing.outcome().best.validation
+            _record(state, learner, stage, loss, stopping if due else None, job.group)
+            score = state.outcome().best.validation
             status = "" if score is None else f", best validation {score:.4f}"
             advance(1, f"loss {loss:.3f}{status}")
             job.checkpointer.offer(
-                lambda: standing.state() | live(), f"epoch {number} of '{stage}'"
+                lambda: {"stage": state.state_dict(), **live()}, f"epoch {number} of '{stage}'"
             )
-    job.checkpointer.finish(standing.state)
-    return standing.outcome()
+    job.checkpointer.finish(lambda: {"stage": state.state_dict()})
+    return state.outcome()
 
 
 def _record(
-    standing: _Standing,
+    state: _StageState,
     learner: Learner,
     stage: str,
     loss: float,
@@ -161,39 +175,33 @@ def _record(
     group: ProcessGroup,
 ) -> None:
     """Add an epoch, and validate it if there is a rule."""
-    number, score = len(standing.history) + 1, None
+    number, score = len(state.history) + 1, None
     if stopping:
         network = learner.snapshot()
         figures = (stopping.score(network), stopping.penalty(network)) if group.leads else (0, 0)
         score, penalty = map(float, group.agree(figures))
         merit = score - penalty
         # On a plateau the later weights are kept, but patience still runs out.
-        standing.last_gain = number if merit > standing.merit else standing.last_gain
-        if merit >= standing.merit or not standing.last_gain:
-            standing.network, standing.best = network, number
-            standing.merit = max(standing.merit, merit)
-    elif not standing.last_gain:
-        standing.network, standing.best = learner.snapshot(), number
-    standing.history.append(Epoch(stage, number, loss, score))
+        state.last_gain = number if merit > state.merit else state.last_gain
+        if merit >= state.merit or not state.last_gain:
+            state.network, state.best = network, number
+            state.merit = max(state.merit, merit)
+    elif not state.last_gain:
+        state.network, state.best = learner.snapshot(), number
+    state.history.append(Epoch(stage, number, loss, score))
 
 
-def _resume(saved: State, learner: Learner, standing: _Standing, device: torch.device) -> None:
+def _resume(saved: State, learner: Learner, state: _StageState, device: torch.device) -> None:
     try:
-        if "standing" in saved:
-            standing.restore(saved, learner.snapshot())
-        if within("learner", saved):
-            restore(learner, _part("learner", saved))
-            set_random_state(_part("random", saved), device)
-    except ValueError as error:
+        if "stage" in saved:
+            state.load_state_dict(saved["stage"], learner.snapshot())
+        if "learner" in saved:
+            learner.load_state_dict(saved["learner"])
+            set_random_state(saved["random"], device)
+    except (KeyError, ValueError, RuntimeError) as error:
+        if "out of memory" in str(error):
+            raise
         raise HexlearnError(
             f"The checkpoint does not fit this version of hexlearn ({error}). "
             "Resume with the version that wrote it, or delete it to start again."
         ) from None
-
-
-def _under(name: str, state: State) -> State:
-    return {f"{name}/{key}": value for key, value in state.items()}
-
-
-def _part(name: str, state: State) -> State:
-    return {key[len(name) + 1 :]: state[key] for key in within(name, state)}

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ from hexlearn.nn.labels import MAX_OFFSET
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.nn.text import NgramEncoder, RowTable, bag_sums
 from hexlearn.settings import Settings
+from hexlearn.training.checkpoint import State
 from hexlearn.training.optimiser import Optimiser
 
 NEGATIVES = 1_024
@@ -42,8 +44,6 @@ class OntologyLearner:
     A label's direction is the sum of the vectors of its n-grams, which the encoder shares, and one
     of its own. So labels with like names lie close even where no edge says so.
     """
-
-    UNSAVED = ("settings", "_text", "_label_text", "_identity", "_ancestors", "_parents")
 
     def __init__(
         self, text: TermVectors, constraints: Constraints, settings: Settings, device: torch.device
@@ -99,6 +99,35 @@ class OntologyLearner:
         temperature = self._log_temperature.exp().item()
         geometry = LabelGeometry(unit(directions), offsets, temperature, "distance")
         return Network(copy.deepcopy(self._encoder).eval(), geometry)
+
+    def state_dict(self) -> State:
+        """Return all that training changes."""
+        state = {name: part.state_dict() for name, part in self._stateful().items()}
+        return state | self._tensors() | {"random": self._random.bit_generator.state}
+
+    def load_state_dict(self, state: State) -> None:
+        """Undo :meth:`state_dict`."""
+        for name, part in self._stateful().items():
+            part.load_state_dict(state[name])
+        for name, tensor in self._tensors().items():
+            tensor.copy_(state[name])
+        self._random.bit_generator.state = state["random"]
+
+    def _stateful(self) -> dict[str, Any]:
+        return {
+            "encoder": self._encoder,
+            "ngram_optimiser": self._ngrams,
+            "label_optimiser": self._own,
+            "optimiser": self._optimiser,
+            "constraints": self._constraints,
+        }
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {
+            "label_vectors": self._own.table,
+            "offsets": self._offsets.data,
+            "log_temperature": self._log_temperature.data,
+        }
 
     def _labels(self, rows: NDArray) -> tuple[Tensor, Tensor]:
         directions = self._ngrams.sums(self._label_text[rows]) + self._own.sums(

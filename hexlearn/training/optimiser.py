@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import nn
@@ -46,6 +47,24 @@ class Optimiser:
             # The average is short at first, or it would remember the random start.
             share = max(1 - self._decay, 9 / (self._steps + 8))
             torch._foreach_lerp_(self._averages, [w.data for w in self.weights], share)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the moments, the number of steps and the moving averages."""
+        moments = [optimiser.state_dict()["state"] for optimiser in self._optimisers]
+        return {"moments": moments, "steps": self._steps, "averages": self._averages}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Undo :meth:`state_dict`."""
+        for optimiser, moments in zip(self._optimisers, state["moments"], strict=True):
+            by_number = {int(number): each for number, each in moments.items()}
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": by_number})
+            if isinstance(optimiser, geoopt.optim.RiemannianAdam):
+                # Loading makes the count a float32, and its powers would round otherwise.
+                for each in optimiser.state.values():
+                    each["step"] = int(each["step"])
+        self._steps = state["steps"]
+        for average, saved in zip(self._averages, state["averages"], strict=True):
+            average.copy_(saved)
 
     @contextmanager
     def averaged(self) -> Iterator[None]:

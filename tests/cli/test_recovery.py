@@ -144,7 +144,7 @@ def test_a_checkpoint_that_is_damaged_or_newer_is_refused(hexlearn, stop):
     for damaged in (b"", whole[:-50], whole[:-1] + bytes([whole[-1] ^ 1]), b"text" * 9):
         file.write_bytes(damaged)
         assert "checkpoint is damaged" in hexlearn(*TRAIN, "--resume", fails=True).stderr
-    save_file({}, file, {"format": "hexlearn-checkpoint", "version": "2"})
+    save_file({}, file, {"format": "hexlearn-checkpoint", "version": "99"})
     assert "Upgrade hexlearn" in hexlearn(*TRAIN, "--resume", fails=True).stderr
 
 
