@@ -68,18 +68,18 @@ def report(
         for path in (output, *map(str, images)):
             check_writable(path)
         model = load_model(model_path)
-    gathered = contents.gather(model, contents.ReportOptions(**options), progress)
+    built = contents.build_report(model, contents.ReportOptions(**options), progress)
     with progress.task(f"Writing {output}"):
-        page.write_page(gathered, model_path, output)
+        page.write_page(built, model_path, output)
         if figures:
-            page.write_figures(gathered, figures)
+            page.write_figures(built, figures)
 
-    rows = len(gathered.suggestions.rows) if gathered.suggestions else 0
+    rows = len(built.suggestions.rows) if built.suggestions else 0
     where = model_words(model_path)
     lines = [
         f"Wrote {output}" + (f", with {rows:,} suggestion(s) to review." if rows else "."),
         *([f"Wrote {', '.join(map(str, images))}."] if images else []),
-        f"{gathered.picture.title}.",
+        f"{built.picture.title}.",
     ]
     if rows:
         lines.append(
@@ -92,8 +92,8 @@ def report(
         "output": output,
         "figures": list(map(str, images)),
         "suggestions": rows,
-        "exact": gathered.picture.exact,
-        "labels_drawn": len(gathered.picture.terms),
-        "metrics": gathered.metrics,
+        "exact": built.picture.exact,
+        "labels_drawn": len(built.picture.terms),
+        "metrics": built.metrics,
     }
-    return Result("\n".join(lines), data, gathered.notes)
+    return Result("\n".join(lines), data, built.notes)

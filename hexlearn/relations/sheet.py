@@ -29,7 +29,7 @@ _RELATIONS = {"implication": ("is_a", "part_of"), "exclusion": ("disjoint_from",
 
 
 @dataclass(frozen=True)
-class Reviewed:
+class SheetRow:
     """A row of a reviewed sheet, with its line there."""
 
     line: int
@@ -65,7 +65,7 @@ def cells_of(row: Suggestion) -> tuple[str, ...]:
 
 def read_sheet(
     path: StrPath, graph: HexGraph, decision: str | None = None
-) -> tuple[list[Reviewed], list[Note]]:
+) -> tuple[list[SheetRow], list[Note]]:
     """Return the rows with this decision, or all rows, however a spreadsheet saved them."""
     advice = "Give the table that infer-relations wrote, with its decision column filled in."
     if (kind := sniff(path)) is not FileFormat.TABLE:
@@ -84,7 +84,7 @@ def read_sheet(
         try:
             if decision in (_decision(values["decision"]), None):
                 source, target = (graph.terms[find(values[e], values[f"{e}_name"])] for e in _ENDS)
-                found.append(Reviewed(line, _row(source, target, values, decision == "accept")))
+                found.append(SheetRow(line, _row(source, target, values, decision == "accept")))
         except HexlearnError as error:
             if decision != "reject" or not isinstance(error, UnknownLabelError):
                 raise file_error(path, str(error), line) from None

@@ -15,9 +15,8 @@ from hexlearn.relations.context import facts_of
 from hexlearn.relations.inference import Inference
 from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.sheet import read_sheet
-from hexlearn.report.curves import draw_curves
 from hexlearn.report.disk import draw_disk
-from hexlearn.report.figures import Image
+from hexlearn.report.figures import Image, draw_curves
 from hexlearn.report.picture import Picture, picture_of
 
 MOST_ROWS = 50_000
@@ -53,7 +52,7 @@ class ReportContents:
     """
 
     model: Model
-    request: ReportOptions
+    options: ReportOptions
     metrics: Mapping[str, Mapping[str, Mapping[str, float]]]
     satisfaction: list[Satisfaction]
     picture: Picture
@@ -62,20 +61,22 @@ class ReportContents:
     notes: tuple[Note, ...]
 
 
-def gather(model: Model, request: ReportOptions, progress: Progress = SILENT) -> ReportContents:
+def build_report(
+    model: Model, options: ReportOptions, progress: Progress = SILENT
+) -> ReportContents:
     """Return the contents. What can fail on the user's input comes before what is slow."""
-    if request.top > MOST_ROWS:
+    if options.top > MOST_ROWS:
         raise HexlearnError(f"A page holds at most {MOST_ROWS:,} suggestions. Lower --top.")
-    listed = None if request.sheet is None else _read(model, request.sheet)
+    listed = None if options.sheet is None else _read_list(model, options.sheet)
     with progress.task("Drawing"):
-        picture = picture_of(model, request.root)
-        score = "MRR" if model.targets is None else "mAP"
+        picture = picture_of(model, options.root)
+        score = "MRR" if model.trained_on_ontology else "mAP"
         figures = {"disk": draw_disk(picture), "curves": draw_curves(model.history, score)}
     metrics = {"validation": model.metrics} if model.metrics else {}
     notes: tuple[Note, ...] = ()
-    if request.test is not None:
+    if options.test is not None:
         test = evaluate(
-            model, request.test, labels=request.labels, evidence=request.evidence, progress=progress
+            model, options.test, labels=options.labels, evidence=options.evidence, progress=progress
         )
         metrics["test"], notes = {"model": test.model, "baseline": test.baseline}, test.notes
     with progress.task("Checking the constraints"):
@@ -85,14 +86,14 @@ def gather(model: Model, request: ReportOptions, progress: Progress = SILENT) ->
     if listed is not None:
         measured = inference.measure_recovery(model, progress)
         found = replace(measured, rows=listed.rows, notes=listed.notes)
-    elif request.top:
-        wanted = inference.ListOptions(top=request.top, root=request.root)
+    elif options.top:
+        wanted = inference.ListOptions(top=options.top, root=options.root)
         found = inference.infer_relations(model, wanted, progress)
     notes += found.notes if found else ()
-    return ReportContents(model, request, metrics, satisfaction, picture, figures, found, notes)
+    return ReportContents(model, options, metrics, satisfaction, picture, figures, found, notes)
 
 
-def _read(model: Model, path: StrPath) -> Inference:
+def _read_list(model: Model, path: StrPath) -> Inference:
     entries, notes = read_sheet(path, model.graph)
     if len(entries) > MOST_ROWS:
         raise file_error(

@@ -1,6 +1,7 @@
-"""Draw labels in the Poincaré disk."""
+"""Draw labels in the Poincaré disk, with their names round it."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon
 from numpy.typing import NDArray
+from scipy.optimize import isotonic_regression
 
-from hexlearn.report.figures import COLOURS, MUTED, Image, styled
-from hexlearn.report.names import name_of, printable, write_names
-from hexlearn.report.picture import NAMED, DiskBalls, Picture
+from hexlearn.report.figures import COLOURS, MUTED, Image, printable, styled
+from hexlearn.report.picture import NAMED, DiskBalls, Picture, name_of
 
 _INCHES_PER_RADIUS, _REACH = 2.55, 1.25
 _STEPS = 65
 _NEARLY_ALL = np.radians(172)
 _MARK_RADIUS, _CLEARANCE = 0.8, 0.07
+_LINE_HEIGHT = 0.066  # in disk radii; the figure is sized so that a line of text fits in it
+_WIDTH, _LINES = 28, 2
+_BETWEEN, _ELBOW, _RING = 0.03, 1.05, 1.16
 
 
 def draw_disk(picture: Picture) -> Image:
@@ -48,7 +52,7 @@ def disk_figure(picture: Picture) -> Figure:
         size = 5 if isinstance(shapes, DiskBalls) else 8
         look: dict[str, Any] = {"color": colours[place], "ms": size, "mew": 0, "zorder": 4}
         axes.plot(mark.real, mark.imag, "o", gid=f"mark-{place}", **look)
-    write_names(axes, names, marks[:NAMED], colours)
+    _write_names(axes, names, marks[:NAMED], colours)
     top = max(1.1, *(text.get_position()[1] + 0.05 for text in axes.texts))
     title = "\n".join(textwrap.wrap(printable(picture.title), 80, max_lines=2, placeholder="…"))
     axes.text(0, top + 0.08, title, ha="center", va="bottom", color=MUTED, size=11)
@@ -124,3 +128,47 @@ def _colours(picture: Picture) -> list[str]:
 
 def _as_columns(points: NDArray) -> NDArray[np.float64]:
     return np.column_stack([points.real, points.imag])
+
+
+def _write_names(axes: Axes, names: Sequence[str], marks: NDArray, colours: Sequence[str]) -> None:
+    """Put each name beside the disk, with a line to its mark, a complex point within it."""
+    lines = [
+        textwrap.wrap(printable(name), _WIDTH, max_lines=_LINES, placeholder="…") or [""]
+        for name in names
+    ]
+    heights = np.array([len(each) * _LINE_HEIGHT + _BETWEEN for each in lines])
+    elbows = _ELBOW * np.exp(1j * np.angle(marks))
+    for side, alignment in ((1, "left"), (-1, "right")):
+        column = np.flatnonzero((elbows.real >= 0) == (side > 0))
+        column = column[np.argsort(elbows.imag[column], kind="stable")]
+        levels = _spread(elbows.imag[column] * _RING / _ELBOW, heights[column])
+        for place, level in zip(column.tolist(), levels, strict=True):
+            # The nearest corner of the text stays outside the ring, and clear of its own line.
+            nearest = max(abs(level) - heights[place] / 2, 0)
+            across = np.sqrt(max(_RING**2 - nearest**2, 0))
+            across = side * max(across, abs(elbows[place].real) + 0.08)
+            path = np.array([marks[place], elbows[place], across + 1j * level])
+            look: dict[str, Any] = {
+                "color": colours[place],
+                "marker": "o",
+                "markevery": [2],
+                "ms": 4.5,
+                "mew": 0,
+            }
+            axes.plot(path.real, path.imag, lw=0.6, clip_on=False, gid=f"line-{place}", **look)
+            axes.text(
+                across + side * 0.03,
+                level,
+                "\n".join(lines[place]),
+                ha=alignment,
+                va="center",
+                gid=f"name-{place}",
+            )
+
+
+def _spread(wanted: NDArray, heights: NDArray) -> NDArray:
+    """Return the levels nearest to those wanted at which boxes in this order do not overlap."""
+    if not len(wanted):
+        return wanted
+    stacked = np.cumsum(heights) - heights / 2
+    return isotonic_regression(wanted - stacked).x + stacked

@@ -1,13 +1,16 @@
-"""The look that the figures share, and their way into PNG and SVG."""
+"""The figures' shared style, their rendering as PNG and SVG, and the training curves."""
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from hexlearn.model.trained import Epoch
 
 # The page swaps these for its own, so that one drawing serves light and dark.
 INK, MUTED, GRID, PAPER = "#1c2330", "#5d6878", "#dde2ea", "#fefeff"
@@ -42,6 +45,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 _DOTS_PER_INCH = 130
+_MARKERS_UP_TO = 30
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,39 @@ def styled() -> Iterator[None]:
         # The SVG keeps such letters as text, for the browser's fonts to show.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
+
+
+def printable(text: str) -> str:
+    """Return one line without the control characters that XML cannot hold."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def draw_curves(history: Sequence[Epoch], score: str) -> Image:
+    """Plot each stage's loss and validation score. ``score`` names that score."""
+    stages: list[list[Epoch]] = []
+    for epoch in history:
+        if not stages or epoch.epoch <= stages[-1][-1].epoch or epoch.stage != stages[-1][-1].stage:
+            stages.append([])
+        stages[-1].append(epoch)
+    panels = {"Training loss": [[(e.epoch, e.loss) for e in stage] for stage in stages]}
+    if any(epoch.validation is not None for epoch in history):
+        panels[f"Validation {score}, in %"] = [
+            [(e.epoch, 100 * e.validation) for e in stage if e.validation is not None]
+            for stage in stages
+        ]
+    with styled():
+        figure = Figure(figsize=(9, 3.5), layout="constrained")
+        row = figure.subplots(1, len(panels), squeeze=False)[0]
+        for axes, (title, curves) in zip(row, panels.items(), strict=True):
+            for number, points in enumerate(curves):
+                if points:
+                    marker = "o" if len(points) <= _MARKERS_UP_TO else ""
+                    colour = COLOURS[number % len(COLOURS)]
+                    axes.plot(*zip(*points, strict=True), color=colour, marker=marker, ms=3.5)
+            axes.set_title(title, loc="left", size=11)
+            axes.set_xlabel("Epoch of the stage")
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+            axes.grid(axis="y")
+        names = [printable(stage[0].stage) for stage in stages]
+        figure.legend(row[0].lines, names, loc="outside lower center", ncols=3)
+        return Image.of(figure)

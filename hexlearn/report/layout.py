@@ -145,7 +145,7 @@ def _spaced(
     return -np.pi / 2 - (first + last) / 2, (last - first) / 2
 
 
-def bearings(directions: NDArray) -> NDArray[np.floating]:
+def circular_layout(directions: NDArray) -> NDArray[np.floating]:
     """Return an angle for each direction. Neighbours are as alike as their clusters allow.
 
     The principal plane would not do: it shows two or three families, and piles up the rest.

@@ -27,8 +27,7 @@ from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.sheet import cells_of
 from hexlearn.report import figures
 from hexlearn.report.contents import ReportContents
-from hexlearn.report.names import name_of
-from hexlearn.report.picture import NAMED, DiskBalls
+from hexlearn.report.picture import NAMED, DiskBalls, name_of
 
 _THEME = {
     figures.INK: "var(--ink)",

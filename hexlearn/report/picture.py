@@ -15,8 +15,8 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
-from hexlearn.report.layout import BallRelations, arrange, bearings
-from hexlearn.report.names import name_of
+from hexlearn.report.layout import BallRelations, arrange, circular_layout
+from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
 
 NAMED = 24
@@ -32,14 +32,14 @@ class ShownConstraints:
 
     Attributes:
         holding: Those that hold in the model.
-        seen: Those that hold in the model and in the picture.
-        feigned: Those that hold in the picture only.
+        drawn: Those that hold in the model and in the picture.
+        spurious: Those that hold in the picture only.
     """
 
     stated: int
     holding: int
-    seen: int
-    feigned: int
+    drawn: int
+    spurious: int
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,11 @@ class Picture:
         return f"{how}: {count} label(s)" + (f" under {name_of(self.root)}" if self.root else "")
 
 
+def name_of(term: Term) -> str:
+    """Return the name, or else the id: whole if it is a path such as ``01/02``, but not an IRI."""
+    return term.name or (local_name(term.id) if "://" in term.id else term.id)
+
+
 def picture_of(model: Model, root: str | None = None) -> Picture:
     """Place the labels of ``root``'s branch, or of the largest one."""
     graph, geometry = model.graph, model.network.geometry
@@ -93,7 +98,7 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
         graph = graph.with_edges(Edges.of({"cooccurrence": found}))
     dim = geometry.directions.shape[1]
     # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.
-    as_points = not geometry.has_balls or (model.targets is None and dim > 2)
+    as_points = not geometry.has_balls or (model.trained_on_ontology and dim > 2)
     room = _MOST_EXACT if dim == 2 else NAMED if as_points else _MOST_PROJECTED
     chosen, top, branch_size = choose_labels(graph, model.targets, root, room)
     labels = np.array(chosen)
@@ -137,12 +142,12 @@ def _balls(model: Model, labels: NDArray, implied: NDArray, above: NDArray) -> D
         centres,
         spans,
         (implied & ~true.inside).any(axis=1),
-        _tally(implied, true.inside, drawn.inside),
-        _tally(np.triu(stated.apart), true.apart, drawn.apart),
+        _count_shown(implied, true.inside, drawn.inside),
+        _count_shown(np.triu(stated.apart), true.apart, drawn.apart),
     )
 
 
-def _tally(stated: NDArray, true: NDArray, drawn: NDArray) -> ShownConstraints:
+def _count_shown(stated: NDArray, true: NDArray, drawn: NDArray) -> ShownConstraints:
     cases = (stated, stated & true, stated & true & drawn, stated & ~true & drawn)
     return ShownConstraints(*(int(each.sum()) for each in cases))
 
@@ -157,8 +162,8 @@ def _points(model: Model, labels: NDArray, above: NDArray[np.bool_]) -> NDArray[
         radii = np.linalg.norm(points, axis=1)
     else:
         depths = above.sum(axis=1) - 1 + (not above.all(axis=0).any())
-        radii = np.tanh(_PER_ANCESTOR * depths + 1e-6)  # a root too keeps a bearing, for its name
-    return radii * np.exp(1j * bearings(geometry.directions[labels].double().numpy()))
+        radii = np.tanh(_PER_ANCESTOR * depths + 1e-6)  # a root too keeps an angle, for its name
+    return radii * np.exp(1j * circular_layout(geometry.directions[labels].double().numpy()))
 
 
 def choose_labels(

@@ -16,7 +16,7 @@ from hexlearn.geometry.points import from_poincare
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.report.disk import disk_figure
 from hexlearn.report.figures import styled
-from hexlearn.report.layout import BallRelations, arrange, bearings
+from hexlearn.report.layout import BallRelations, arrange, circular_layout
 from hexlearn.report.picture import choose_labels, picture_of
 from synthetic import graphs
 
@@ -85,7 +85,7 @@ def test_families_stay_together_round_the_rim(seed):
     random = np.random.default_rng(seed)
     families = random.permutation(np.arange(20) % 5)
     directions = np.eye(64)[families] + 0.02 * random.normal(size=(20, 64))
-    in_turn = families[np.argsort(bearings(directions))]
+    in_turn = families[np.argsort(circular_layout(directions))]
     assert (in_turn != np.roll(in_turn, 1)).sum() == 5
 
 
