@@ -13,8 +13,8 @@ from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_option, model_words
 
 if TYPE_CHECKING:
-    from hexlearn.relations.evidence import Suggestion
     from hexlearn.relations.inference import Inference
+    from hexlearn.relations.suggestions import Suggestion
 
 _ROWS_SHOWN = 3
 

@@ -13,8 +13,8 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, sniff, wrong_kind
 from hexlearn.io.outputs import spreadsheet_text
 from hexlearn.io.tables import read_table
-from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.safety import Ledger, ScoredEdge
+from hexlearn.relations.suggestions import Suggestion
 from hexlearn_ontologies.identifiers import relation_name
 from hexlearn_ontologies.records import Term
 

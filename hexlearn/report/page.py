@@ -23,8 +23,8 @@ from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text
 from hexlearn.relations import summary
-from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.sheet import cells_of
+from hexlearn.relations.suggestions import Suggestion
 from hexlearn.report import figures
 from hexlearn.report.contents import ReportContents
 from hexlearn.report.picture import NAMED, DiskBalls, name_of

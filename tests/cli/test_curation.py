@@ -11,8 +11,8 @@ import rdflib
 import tables
 from hexlearn import HexGraph, build_hex
 from hexlearn.model.storage import load_model, save_model
-from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.exports import write_relations
+from hexlearn.relations.suggestions import Suggestion
 
 TEXT = ("infer-relations", "--model", "text-model")
 OBO = rdflib.Namespace("http://purl.obolibrary.org/obo/")

@@ -2,8 +2,8 @@ import pytest
 
 from hexlearn import HexGraph, HexlearnError
 from hexlearn.graph.edges import Edges
-from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.sheet import read_accepted, write_sheet
+from hexlearn.relations.suggestions import Suggestion
 from hexlearn_ontologies.records import Term
 
 TERMS = [Term("1.1", "one"), Term("1.10", "ten"), Term("02", "two"), Term("=1+1"), Term("-ve")]
