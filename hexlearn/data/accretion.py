@@ -6,9 +6,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
 from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
 from hexlearn.io.files import StrPath, read_lines
 
 _LINE = re.compile(r'"?(?P<term>[^\t]*?)"?\s*[\s,;]"?(?P<value>[^\s,;"]+)"?')
@@ -17,7 +17,7 @@ _LAYOUT = "Each line needs a term and its information accretion, such as: GO:000
 
 def read_accretion(path: StrPath, graph: HexGraph) -> tuple[NDArray[np.float64], list[Note]]:
     """Return a weight for each label of the graph, or NaN where the file gives none."""
-    matcher, weights = LabelMatcher(graph), np.full(len(graph.labels), np.nan)
+    finder, weights = LabelFinder(graph), np.full(len(graph.labels), np.nan)
     strangers, unusable, may_be_header = [], [], True
     for number, line in read_lines(path):
         if not line.strip() or line.startswith(("#", "!")):
@@ -28,7 +28,7 @@ def read_accretion(path: StrPath, graph: HexGraph) -> tuple[NDArray[np.float64],
                 continue
             raise file_error(path, f"cannot read '{line.strip()[:60]}'. {_LAYOUT}", number)
         term, value = entry
-        way, place = matcher.match(term)
+        way, place = finder.match(term)
         # A term that was merged into another leaves it its id, but not its information.
         if place is None or way == "alias":
             strangers.append(term)

@@ -9,13 +9,12 @@ import numpy as np
 from hexlearn.data import headers
 from hexlearn.data.evidence import Evidence, evidence_code, is_evidence
 from hexlearn.data.label_cells import read_indicator, read_label_column
-from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.roles import Roles
 from hexlearn.data.sheets import Sheet
-from hexlearn.data.spelling import commonest_spellings
-from hexlearn.errors import Note, tally
+from hexlearn.errors import Note, file_error, tally
+from hexlearn.graph.lookup import LabelFinder
+from hexlearn.io.cells import commonest_spellings, name_key
 from hexlearn.io.files import StrPath
-from hexlearn.io.tables import name_key
 
 
 @dataclass(slots=True)
@@ -36,19 +35,29 @@ class Entry:
     synonyms: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Annotations:
-    """The entries of a file.
+    """The entries of some files.
 
     Attributes:
+        source: The files, for messages.
         indicators: The labels that have a column, so that leaving one off denies it.
         id_name: The name of the column of ids, if there is one.
+        refusal: Why these labels and the instances do not belong together, if they do not.
     """
 
-    entries: Sequence[Entry]
-    notes: Sequence[Note] = ()
-    indicators: Sequence[str] = ()
+    source: str
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    indicators: list[str] = field(default_factory=list)
     id_name: str | None = None
+    refusal: str | None = None
+
+    def extend(self, other: "Annotations") -> None:
+        """Put another file's entries below these."""
+        self.entries += other.entries
+        self.notes += other.notes
+        self.indicators += other.indicators
 
 
 class Collector:
@@ -84,10 +93,10 @@ class Collector:
 
 
 def sheet_annotations(
-    sheet: Sheet, roles: Roles, ids: Sequence[str], matcher: LabelMatcher | None, evidence: Evidence
+    sheet: Sheet, roles: Roles, ids: Sequence[str], finder: LabelFinder | None, evidence: Evidence
 ) -> Annotations:
     """Read a sheet's labels. Rows with the same id become one entry."""
-    rows, notes = _row_labels(sheet, roles, matcher)
+    rows, notes = _row_labels(sheet, roles, finder)
     codes = _cells_named(sheet, headers.EVIDENCE_NAMES)
     if codes and 2 * sum(map(is_evidence, codes)) <= len(codes):
         codes = None
@@ -99,19 +108,20 @@ def sheet_annotations(
         entry = collector.add(id_, rows[row], code, qualifier)
         entry.symbols = tuple(cells[row] for cells in other_ids if not cells[row].isdigit())
     return Annotations(
+        str(sheet.path),
         list(collector.entries.values()),
         [*notes, *collector.notes()],
-        [_indicator_label(column.name, matcher) for column in roles.indicators],
+        [_indicator_label(column.name, finder) for column in roles.indicators],
         roles.ids[0].name if roles.ids else None,
     )
 
 
 def _row_labels(
-    sheet: Sheet, roles: Roles, matcher: LabelMatcher | None
+    sheet: Sheet, roles: Roles, finder: LabelFinder | None
 ) -> tuple[list[list[str] | None], list[Note]]:
     rows: list[list[str] | None] = [None] * sheet.size
     for column in roles.labels:
-        cells = read_label_column(sheet, column, matcher.knows if matcher else None)
+        cells = read_label_column(sheet, column, finder.knows if finder else None)
         rows = [
             new if old is None else old + (new or []) for old, new in zip(rows, cells, strict=True)
         ]
@@ -120,7 +130,7 @@ def _row_labels(
         lists: list[list[str]] = [[] for _ in rows]
         gaps = np.zeros(sheet.size, np.int64)
         for column in roles.indicators:
-            states, name = read_indicator(sheet, column), _indicator_label(column.name, matcher)
+            states, name = read_indicator(sheet, column), _indicator_label(column.name, finder)
             gaps += np.isnan(states)
             for row in np.flatnonzero(states == 1).tolist():
                 lists[row].append(name)
@@ -129,7 +139,7 @@ def _row_labels(
         if count := int(gaps[~unknown].sum()):
             message = f"{sheet.path}: read {count:,} missing cell(s) in the label columns as 0."
             notes.append(Note("missing_indicators", count, message))
-    elif matcher is None and not any(column.declared for column in roles.labels):
+    elif finder is None and not any(column.declared for column in roles.labels):
         spellings = commonest_spellings(Counter(name for names in rows for name in names or ()))
         rows = [names and [spellings[name] for name in names] for names in rows]
         merged = [f"{name} as {other}" for name, other in spellings.items() if name != other]
@@ -138,13 +148,29 @@ def _row_labels(
     return rows, notes
 
 
-def _indicator_label(name: str, matcher: LabelMatcher | None) -> str:
-    if matcher and matcher.knows(name):
+def _indicator_label(name: str, finder: LabelFinder | None) -> str:
+    if finder and finder.knows(name):
         return name
     bare = headers.without_label_prefix(name)
-    return name if bare.isdigit() and matcher is None else bare
+    return name if bare.isdigit() and finder is None else bare
 
 
 def _cells_named(sheet: Sheet, names: Sequence[str]) -> list[str] | None:
     columns = (column for column in sheet.columns if name_key(column.name) in names)
     return next((column.texts() for column in columns), None)
+
+
+def unlabelled_rows(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> Annotations:
+    """Return an entry for each row, with every id by which a file of labels may know it."""
+    if not roles.ids:
+        raise file_error(
+            sheet.path,
+            "its rows have no ids, and labels are joined by id, never by row. Add a column 'id' "
+            "or, beside X_embeds.npy, a file X_ids.npy.",
+        )
+    others = [column.texts() or [] for column in roles.ids[1:]]
+    entries = [
+        Entry(id_, symbols=tuple(cells[row] for cells in others if not cells[row].isdigit()))
+        for row, id_ in enumerate(ids)
+    ]
+    return Annotations(str(sheet.path), entries)

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.data.annotations import Annotations
 from hexlearn.data.columns import Columns
-from hexlearn.data.gathering import Gathered, gather
-from hexlearn.data.matching import LabelMatcher
+from hexlearn.data.instances import Features
+from hexlearn.data.loading import read_rows
 from hexlearn.data.sheets import NoFeaturesError
 from hexlearn.data.targets import Matched, match_entries
 from hexlearn.errors import Note
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Edges, lookup
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.validation import describe
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_text
@@ -118,54 +120,53 @@ def check_data(
     evidence: str = "experimental",
 ) -> DataCheck:
     """Read the data as training would, and report where training would drop or refuse."""
-    matcher = LabelMatcher(graph)
-    gathered, feature_notes = _gather(paths, labels, evidence, matcher)
-    matched = match_entries(gathered.entries, matcher)
-    ids = tuple(gathered.entries[row].id for row in matched.rows)
+    finder = LabelFinder(graph)
+    rows, features = _read(paths, labels, evidence, finder)
+    matched = match_entries(rows.entries, finder)
+    ids = tuple(rows.entries[row].id for row in matched.rows)
     closed = graph.close(matched.targets)
     exclusions = graph.asserted_exclusions
     counts, declared = pair_counts(closed, exclusions.pairs), exclusions.declared()
-    refusal = gathered.refusal or matched.refusal
+    refusal = rows.refusal or matched.refusal
     return DataCheck(
         graph,
         ids,
         closed,
         matched.targets.nnz,
         matched.negatives.nnz,
-        _broken_implications(matcher, gathered, matched, closed, ids),
+        _broken_implications(finder, rows, matched, closed, ids),
         _rank(graph, exclusions[declared], counts[declared], closed, closed, ids),
         _rank(graph, exclusions[~declared], counts[~declared], closed, closed, ids),
-        (*gathered.notes, *feature_notes, *matched.notes),
-        gathered.features is not None,
-        refusal and f"{gathered.source}: {refusal}",
+        (*rows.notes, *matched.notes),
+        features is not None,
+        refusal and f"{rows.source}: {refusal}",
     )
 
 
-def _gather(
-    paths: Sequence[StrPath], labels: StrPath | None, evidence: str, matcher: LabelMatcher
-) -> tuple[Gathered, tuple[Note, ...]]:
-    notes: tuple[Note, ...] = ()
+def _read(
+    paths: Sequence[StrPath], labels: StrPath | None, evidence: str, finder: LabelFinder
+) -> tuple[Annotations, Features | None]:
     try:
-        gathered = gather(paths, labels, evidence, matcher, with_features=bool(paths))
+        rows, features = read_rows(paths, labels, evidence, finder, with_features=bool(paths))
     except NoFeaturesError as error:
-        notes = (Note("no_features", 1, f"Only the labels were checked. {error}"),)
-        gathered = gather(paths, labels, evidence, matcher, with_features=False)
-    if gathered.features:
-        notes = Columns.fit(gathered.features).notes(gathered.features)
-    return gathered, notes
+        rows, features = read_rows(paths, labels, evidence, finder, with_features=False)
+        rows.notes.append(Note("no_features", 1, f"Only the labels were checked. {error}"))
+    if features:
+        rows.notes += Columns.fit(features).notes(features)
+    return rows, features
 
 
 def _broken_implications(
-    matcher: LabelMatcher,
-    gathered: Gathered,
+    finder: LabelFinder,
+    rows: Annotations,
     matched: Matched,
     closed: sparse.csr_array,
     ids: tuple[str, ...],
 ) -> Contradictions:
     """Find children whose parent is denied: by NOT, or by a 0 in the parent's own column."""
-    graph = matcher.graph
+    graph = finder.graph
     has_column = np.zeros(len(graph.labels), bool)
-    places = (matcher.match(name).place for name in gathered.indicators)
+    places = (finder.match(name).place for name in rows.indicators)
     has_column[[place for place in places if place is not None]] = True
     denied = closed > matched.targets
     denied.data &= has_column[denied.indices]

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.instances import Features
-from hexlearn.data.spelling import commonest_spellings, fold, listing, match_names, number_text
 from hexlearn.data.texts import TextKind, check_kind, documents, kind_of, other_kind, text_notes
 from hexlearn.data.views import (
     Matrix,
@@ -21,6 +20,7 @@ from hexlearn.data.views import (
     viewed_if_large,
 )
 from hexlearn.errors import HexlearnError, Note
+from hexlearn.io.cells import commonest_spellings, fold, listing, match_names, number_text
 
 MAX_CATEGORIES = 1_000
 _LARGEST = float(np.finfo(np.float32).max)

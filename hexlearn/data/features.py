@@ -13,10 +13,17 @@ from hexlearn.data.columns import Columns, missing_columns
 from hexlearn.data.instances import Features
 from hexlearn.data.numbers import Numbers, is_quantity, read_numbers
 from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
-from hexlearn.data.spelling import MISSING, listing, match_names
 from hexlearn.data.texts import holds_text, kind_of, other_kind
-from hexlearn.data.views import Matrix, RowView, stack_columns, take_columns, viewed_if_large
+from hexlearn.data.views import (
+    Matrix,
+    RowView,
+    stack_columns,
+    stack_rows,
+    take_columns,
+    viewed_if_large,
+)
 from hexlearn.errors import HexlearnError, file_error
+from hexlearn.io.cells import MISSING, listing, match_names
 
 _MOST_CODES = 30
 
@@ -222,3 +229,18 @@ def _floating_block(matrix: Any) -> Any:
     if matrix.dtype in (np.float32, np.float64):
         return matrix
     return matrix.astype(np.float32 if matrix.dtype.itemsize <= 2 else np.float64)
+
+
+def stack_features(blocks: list[Features]) -> Features:
+    """Join features that have the same columns in the same order."""
+    if len(blocks) == 1:
+        return blocks[0]
+    numeric = stack_rows([block.numeric for block in blocks])
+    categorical = {
+        name: np.concatenate([block.categorical[name] for block in blocks])
+        for name in blocks[0].categorical
+    }
+    texts = {
+        name: np.concatenate([block.texts[name] for block in blocks]) for name in blocks[0].texts
+    }
+    return Features(numeric, blocks[0].numeric_names, categorical, texts)

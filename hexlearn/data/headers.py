@@ -2,7 +2,7 @@
 
 import re
 
-from hexlearn.io.tables import name_key
+from hexlearn.io.cells import name_key
 
 ID_NAMES = (
     *("id", "ids", "entryid", "instanceid", "sampleid", "proteinid", "geneid", "targetid"),

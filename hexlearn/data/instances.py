@@ -65,16 +65,6 @@ class LabelledInstances:
 
 
 @dataclass(frozen=True)
-class Targets:
-    """As :class:`LabelledInstances`, without features."""
-
-    ids: tuple[str, ...]
-    targets: sparse.csr_array
-    negatives: sparse.csr_array
-    notes: tuple[Note, ...] = ()
-
-
-@dataclass(frozen=True)
 class LabelSets:
     """Each instance's label names as its file spells them: no graph was asked, nothing closed."""
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from hexlearn.data.annotations import Entry
-from hexlearn.data.spelling import fold, listing
-from hexlearn.errors import Note, tally
-from hexlearn.io.files import StrPath
+from hexlearn.data.annotations import Annotations, Entry
+from hexlearn.data.targets import almost_nothing
+from hexlearn.errors import Note, file_error, tally
+from hexlearn.io.cells import fold, listing
 
 Names = Callable[[Entry], Iterable[str]]
 
@@ -34,14 +34,17 @@ _WAYS: tuple[tuple[str, Names], ...] = (
 )
 
 
-def join(
-    names: Sequence[Sequence[str]], entries: Sequence[Entry], source: StrPath
-) -> tuple[list[Entry], int, list[Note]]:
-    """Return an entry for each instance, the number that found theirs, and the account.
+def join(instances: Annotations, labels: Annotations) -> Annotations:
+    """Give each instance the entry that ``labels`` has for its id, or for a further id.
 
-    Each instance has its id and then any further ids in ``names``. The surest way is tried first,
-    for all instances, and an entry that one way has claimed is closed to the later ones.
+    The surest way is tried first, for all instances, and an entry that one way has claimed is
+    closed to the later ones.
     """
+    if labels.id_name is None:
+        cause = "its rows have no ids, and labels are joined by id, never by row."
+        raise file_error(labels.source, f"{cause} Add a column 'id'.")
+    names = [(entry.id, *entry.symbols) for entry in instances.entries]
+    entries, source = labels.entries, labels.source
     found: dict[int, int] = {}
     doubtful: dict[int, str] = {}
     ways: Counter[str] = Counter()
@@ -68,22 +71,22 @@ def join(
     counts = ", ".join(f"{count:,} by {way}" for way, count in ways.items()) or "none by any name"
     message = f"Found {len(found):,} of {len(names):,} instances in {source}: {counts}."
     notes = [
+        *instances.notes,
+        *labels.notes,
         Note("joined", len(found), message),
         *tally(
             "ambiguous_ids", "{} id(s) fit several entries, and got none.", [*doubtful.values()]
         ),
         *tally("annotated_absent", f"{{}} annotated id(s) in {source} are not in the data.", spare),
     ]
-    return joined, len(found), notes
-
-
-def describe_mismatch(names: Sequence[Sequence[str]], entries: Sequence[Entry], found: int) -> str:
-    """Return the message for two files that share almost no ids."""
-    return (
-        f"only {found:,} of the {len(names):,} instances have an id that the labels use. The data "
-        f"has {listing([own[0] for own in names], 3)}; the labels have "
-        f"{listing([entry.id for entry in entries], 3)}. Give both the same kind of id."
-    )
+    refusal = None
+    if almost_nothing(len(found), min(len(names), len(entries))):
+        refusal = (
+            f"only {len(found):,} of the {len(names):,} instances have an id that the labels use. "
+            f"The data has {listing([own[0] for own in names], 3)}; the labels have "
+            f"{listing([entry.id for entry in entries], 3)}. Give both the same kind of id."
+        )
+    return replace(labels, entries=joined, notes=notes, refusal=refusal)
 
 
 def _forms(own: Sequence[str]) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.matching import ONTOLOGY_ID
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet
-from hexlearn.data.spelling import MISSING, fold, number_text
 from hexlearn.errors import file_error
+from hexlearn.graph.lookup import ONTOLOGY_ID
+from hexlearn.io.cells import MISSING, fold, number_text
 
 Knows = Callable[[str], bool]
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hexlearn.errors import Note, file_error, tally
+from hexlearn.io.cells import name_key
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.formats import FileFormat, sniff, wrong_kind
-from hexlearn.io.tables import name_key, read_table
+from hexlearn.io.tables import read_table
 from hexlearn_ontologies.reading import read_ontology
 from hexlearn_ontologies.records import Term
 

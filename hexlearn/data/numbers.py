@@ -8,12 +8,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.spelling import MISSING
+from hexlearn.io.cells import MISSING, NO_VALUE
 
 Mark = Literal[".", ","]
 
-_NO_NUMBER = MISSING | {"-", "--", ".", "none", "missing", "\u2013", "\u2014"}
-_SPREADSHEET_ERROR = re.compile(r"#(?:div/0!|value!|ref!|name\?|num!|null!)")
+_NO_RESULT = re.compile(r"#(?:div/0!|value!|ref!|name\?|num!|null!)|missing")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _STYLES = {
     mark: re.compile(
@@ -70,7 +69,7 @@ def _read_plain(cells: list[str]) -> Numbers | None:
         return None
     texts = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
     try:
-        values = np.array([np.nan if text in ("", "?", "NA") else float(text) for text in texts])
+        values = np.array([np.nan if text.lower() in MISSING else float(text) for text in texts])
     except ValueError:
         return None
     if mark not in joined:
@@ -96,7 +95,7 @@ def _read_typed(cells: list[str]) -> Numbers:
         elif cell in fits[mark]:
             digits = re.sub(r"[ '\u2019]", "", text).replace("," if mark == "." else ".", "")
             known[cell] = float(digits.replace(",", "."))
-        elif text in _NO_NUMBER or _SPREADSHEET_ERROR.fullmatch(text):
+        elif text in NO_VALUE or _NO_RESULT.fullmatch(text):
             known[cell] = np.nan
         elif text in _TRUTH:
             known[cell] = _TRUTH[text]

@@ -5,17 +5,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hexlearn.data import headers
-from hexlearn.data.id_columns import id_columns, is_measurement
 from hexlearn.data.label_cells import indicator_share, label_share
-from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
-from hexlearn.data.numbers import is_number
+from hexlearn.data.numbers import is_number, is_quantity
 from hexlearn.data.sheets import Column, Sheet
-from hexlearn.data.spelling import listing
+from hexlearn.data.texts import is_prose
 from hexlearn.errors import HexlearnError, Note, file_error, tally
-from hexlearn.io.tables import name_key
+from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
+from hexlearn.io.cells import MISSING, listing, name_key
 
 _MOST = 0.5
 _COLUMNS_SAMPLED = 20
+_ORDER = (*headers.ID_NAMES, *headers.POSSIBLE_ID_NAMES)
+_SAMPLE_ROWS = 200
+_ROWS_TO_TRUST_DISTINCT = 20
+_WIDEST_TERM_LIST = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Roles:
 
 def assign_roles(
     sheet: Sheet,
-    matcher: LabelMatcher | None,
+    finder: LabelFinder | None,
     *,
     find_labels: bool,
     features: Collection[Column] | None = None,
@@ -54,10 +57,10 @@ def assign_roles(
     """
     fixed = set(features or ())
     free = [column for column in sheet.columns if column not in fixed]
-    labels, indicators, lookalikes = _label_columns(sheet, free, matcher, find_labels)
+    labels, indicators, lookalikes = _label_columns(sheet, free, finder, find_labels)
     taken = {*labels, *indicators, *lookalikes}
     free = [column for column in free if column not in taken]
-    ids = id_columns(sheet, free, id_name, annotations=annotations, spare=features is not None)
+    ids = _id_columns(sheet, free, id_name, annotations=annotations, spare=features is not None)
     rest = [column for column in free if column not in ids]
     notes = []
     if not annotations:
@@ -74,7 +77,7 @@ def assign_roles(
 
 
 def _label_columns(
-    sheet: Sheet, columns: list[Column], matcher: LabelMatcher | None, find_labels: bool
+    sheet: Sheet, columns: list[Column], finder: LabelFinder | None, find_labels: bool
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """Return the columns of label names, the indicators, and others that give labels away."""
     labels = [column for column in columns if column.declared == "labels"]
@@ -82,22 +85,20 @@ def _label_columns(
     if labels or indicators:
         return labels, indicators, []
     columns = [column for column in columns if column.declared not in ("id", "text")]
-    indicators = [column for column in columns if _is_indicator(column, matcher, by_name=False)]
+    indicators = [column for column in columns if _is_indicator(column, finder, by_name=False)]
     others = _without(columns, indicators)
     named = [column for column in others if headers.is_label_name(column.name)]
     holding = [
-        column
-        for column in _without(others, named)
-        if _holds_labels(column, matcher, by_name=False)
+        column for column in _without(others, named) if _holds_labels(column, finder, by_name=False)
     ]
     if named:
-        return _choose_named(sheet, named, matcher, [*holding, *indicators])
+        return _choose_named(sheet, named, finder, [*holding, *indicators])
     if not find_labels:
         return holding, indicators, []
-    if matcher and not holding:
-        indicators = [column for column in columns if _is_indicator(column, matcher, by_name=True)]
-    if matcher and not holding and not indicators:
-        holding = [column for column in others if _holds_labels(column, matcher, by_name=True)]
+    if finder and not holding:
+        indicators = [column for column in columns if _is_indicator(column, finder, by_name=True)]
+    if finder and not holding and not indicators:
+        holding = [column for column in others if _holds_labels(column, finder, by_name=True)]
     if holding and indicators:
         raise file_error(
             sheet.path,
@@ -107,7 +108,7 @@ def _label_columns(
         )
     if indicators:
         return [], _with_neighbours(columns, indicators), []
-    return _choose_holding(sheet, holding) if holding else _guess(sheet, others, matcher)
+    return _choose_holding(sheet, holding) if holding else _guess(sheet, others, finder)
 
 
 def _choose_holding(
@@ -128,7 +129,7 @@ def _with_neighbours(columns: list[Column], indicators: list[Column]) -> list[Co
     first, last = columns.index(indicators[0]), columns.index(indicators[-1])
     if last - first >= 2 * len(indicators):
         return indicators
-    if any(map(is_measurement, columns[: min(first, _COLUMNS_SAMPLED)])):
+    if any(map(_is_measurement, columns[: min(first, _COLUMNS_SAMPLED)])):
         while last + 1 < len(columns) and indicator_share(columns[last + 1]) == 1:
             last += 1
     known = set(indicators)
@@ -137,12 +138,12 @@ def _with_neighbours(columns: list[Column], indicators: list[Column]) -> list[Co
 
 
 def _choose_named(
-    sheet: Sheet, named: list[Column], matcher: LabelMatcher | None, lookalikes: list[Column]
+    sheet: Sheet, named: list[Column], finder: LabelFinder | None, lookalikes: list[Column]
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """Join ``label 1`` and ``label 2``, but choose between ``label_ids`` and ``labels``."""
     chosen = named
     if len(_stems(named)) > 1:
-        chosen = [column for column in named if _holds_labels(column, matcher, by_name=True)]
+        chosen = [column for column in named if _holds_labels(column, finder, by_name=True)]
         chosen = chosen or [column for column in named if name_key(column.name) == "labels"]
     if not chosen:
         raise _ambiguous(sheet, named)
@@ -150,14 +151,14 @@ def _choose_named(
 
 
 def _guess(
-    sheet: Sheet, columns: list[Column], matcher: LabelMatcher | None
+    sheet: Sheet, columns: list[Column], finder: LabelFinder | None
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """With nothing to go by but weak names and columns of 0 and 1."""
     named = [column for column in columns if name_key(column.name) in headers.POSSIBLE_LABEL_NAMES]
-    named = [column for column in named if not is_measurement(column)]
+    named = [column for column in named if not _is_measurement(column)]
     # In an ARFF file or a matrix, columns of 0 and 1 are as often a bag of words.
     only_flags = all(indicator_share(column) == 1 for column in named)
-    if matcher is None and sheet.block is None and only_flags:
+    if finder is None and sheet.block is None and only_flags:
         binary = [column for column in columns if indicator_share(column) == 1]
         if len(binary) > 1:
             return [], binary, []
@@ -167,34 +168,34 @@ def _guess(
         raise _ambiguous(sheet, named)
     if named:
         return named, [], []
-    pair = len(columns) == 2 and not matcher and not any(map(is_measurement, columns))
+    pair = len(columns) == 2 and not finder and not any(map(_is_measurement, columns))
     if pair and name_key(columns[1].name) not in headers.KNOWN_NAMES and columns[1].texts():
         return columns[1:], [], []
     found = f"none of its columns ({listing(_names(sheet.columns))}) holds labels"
     raise file_error(
         sheet.path,
-        f"{found}{' of the graph' if matcher else ''}. Name that column 'labels', or give a file "
+        f"{found}{' of the graph' if finder else ''}. Name that column 'labels', or give a file "
         "of labels, or a Mulan XML file, with --labels.",
     )
 
 
-def _is_indicator(column: Column, matcher: LabelMatcher | None, *, by_name: bool) -> bool:
+def _is_indicator(column: Column, finder: LabelFinder | None, *, by_name: bool) -> bool:
     name = headers.without_label_prefix(column.name)
     named = name != column.name or bool(ONTOLOGY_ID.fullmatch(name))
-    if matcher and not named:
+    if finder and not named:
         # pandas numbers unnamed columns, so a plain number is no surer a sign than a word.
         plain = re.fullmatch(r"0|[1-9]\d*", name)
-        named = matcher.knows(name) if by_name else not plain and matcher.knows_id(name)
+        named = finder.knows(name) if by_name else not plain and finder.knows_id(name)
     # A few other values make it a damaged indicator, not a feature: reading it will say so.
     return named and indicator_share(column) > (0.99 if is_number(name) else _MOST)
 
 
-def _holds_labels(column: Column, matcher: LabelMatcher | None, *, by_name: bool) -> bool:
+def _holds_labels(column: Column, finder: LabelFinder | None, *, by_name: bool) -> bool:
     key = name_key(column.name)
     hinted = key in headers.POSSIBLE_LABEL_NAMES or headers.is_label_name(column.name)
     if key in headers.ID_NAMES or (column.declared == "numeric" and not hinted):
         return False
-    knows = None if matcher is None else matcher.knows if by_name or hinted else matcher.knows_id
+    knows = None if finder is None else finder.knows if by_name or hinted else finder.knows_id
     return label_share(column, knows, numbers=hinted) > _MOST
 
 
@@ -215,3 +216,106 @@ def _without(columns: list[Column], others: list[Column]) -> list[Column]:
 
 def _names(columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns]
+
+
+def _id_columns(
+    sheet: Sheet, columns: list[Column], id_name: str | None, *, annotations: bool, spare: bool
+) -> list[Column]:
+    """Return the columns of ids, best first.
+
+    Args:
+        id_name: What the file of labels calls its ids.
+        annotations: An id may fill several rows.
+        spare: None of ``columns`` is a feature, so nothing is lost by taking one for ids.
+    """
+    hint = name_key(id_name) if id_name else None
+    ranks: dict[Column, tuple[bool, int]] = {}
+    for column in columns:
+        key, first = name_key(column.name), column is sheet.columns[0]
+        certain = column.declared == "id" or key in headers.ID_NAMES or key == hint
+        named = key in _ORDER or headers.is_id_name(column.name)
+        wordy = key in headers.POSSIBLE_TEXT_NAMES and not (certain or annotations)
+        if column.declared == "text" or (key in headers.TEXT_NAMES and key != hint) or wordy:
+            continue
+        if not (certain or named or (not column.declared and (first or _holds_words(column)))):
+            continue
+        cells = column.texts()
+        if cells is None:
+            continue
+        distinct = len(set(cells)) == len(cells)
+        # In a bag of words, "id" is just a word.
+        if certain and (distinct or column.declared in ("", "id")):
+            rank = -2 if column.declared == "id" else -1 if key == hint else _ORDER.index(key)
+        elif (annotations and first) or _looks_like_ids(sheet, column, cells, named, spare):
+            # A running number is the poorest id: pandas writes one beside the real ones.
+            rank = len(_ORDER) + (not first) + 2 * (not _are_words(cells))
+        else:
+            continue
+        is_term_list = annotations or len(sheet.columns) <= _WIDEST_TERM_LIST
+        ranks[column] = (not (distinct or is_term_list), rank)
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _is_measurement(column: Column) -> bool:
+    """Return whether the cells are numbers with fractions, and not codes such as ``01.10``."""
+    cells = [cell for cell in (column.texts() or [])[:_SAMPLE_ROWS] if cell.lower() not in MISSING]
+    numbers = [cell for cell in cells if is_number(cell)]
+    if 2 * len(numbers) <= len(cells) or any(re.match(r"0\d", cell) for cell in numbers):
+        return False
+    return any(re.search(r"[.,]\d*[1-9]", cell) for cell in numbers)
+
+
+def _looks_like_ids(
+    sheet: Sheet, column: Column, cells: list[str], named: bool, spare: bool
+) -> bool:
+    """Judge by the values, where the name at most suggests ids."""
+    sample = cells[:_SAMPLE_ROWS]
+    if is_prose(sample) or _is_measurement(column) or column.declared == "category":
+        return False
+    first, words = column is sheet.columns[0], _are_words(cells)
+    suffixed = headers.is_id_name(column.name) or name_key(column.name) == "indexlevel0"
+    if len(set(cells)) < len(cells):
+        # A list with a row for each label of an instance.
+        narrow = len(sheet.columns) <= (_WIDEST_TERM_LIST if named else 2)
+        return first and narrow and (words or suffixed)
+    if named:
+        return words or first or suffixed
+    if words and 2 * sum(map(is_quantity, sample)) <= len(sample):
+        return first or len(cells) >= _ROWS_TO_TRUST_DISTINCT
+    return first and all(map(str.isdecimal, cells)) and (spare or _are_serial_numbers(cells))
+
+
+def _holds_words(column: Column) -> bool:
+    values = column.read()
+    sample = values[:_SAMPLE_ROWS] if isinstance(values, list) else []
+    return _are_words([cell for cell in sample if isinstance(cell, str)], r"0\d+$")
+
+
+def _are_words(cells: list[str], code: str = r"0\d") -> bool:
+    """Return whether most cells are not numbers, or some are codes with a leading zero."""
+    sample = [cell for cell in cells[:_SAMPLE_ROWS] if cell.lower() not in MISSING]
+    if re.search(f"(?m)^{code}", "\n".join(sample)):
+        return True
+    return 2 * sum(map(is_number, sample)) < len(sample)
+
+
+def _are_serial_numbers(cells: list[str]) -> bool:
+    """Measured whole numbers would not rise row by row, nor lie this close and never repeat."""
+    if len(cells) < _ROWS_TO_TRUST_DISTINCT:
+        return False
+    numbers = [float(cell) for cell in cells]
+    crowded = max(numbers) - min(numbers) < len(numbers) ** 2 / _ROWS_TO_TRUST_DISTINCT + 1
+    return crowded or numbers == sorted(numbers)
+
+
+def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0) -> list[str]:
+    """Return the rows' ids, or their numbers from 1 if the sheet has none."""
+    ids = roles.ids[0].texts() if roles.ids else None
+    if ids is None:
+        return [str(rows_before + row + 1) for row in range(sheet.size)]
+    for row, id_ in enumerate(ids):
+        if not id_ or "\t" in id_ or "\n" in id_:
+            fault = "holds a tab or a line break" if id_ else "is empty"
+            cause = f"the id in the column {roles.ids[0].name!r} {fault}."
+            raise sheet.error(row, f"{cause} Give the row a plain id, or remove it.")
+    return ids

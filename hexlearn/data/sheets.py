@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.data.spelling import number_text
 from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.cells import number_text
 from hexlearn.io.files import StrPath
 
 Values: TypeAlias = list[str] | list[list[str]] | NDArray | sparse.csr_array

@@ -1,6 +1,5 @@
 """Turn label names into a matrix over a graph's labels, and count all that is lost on the way."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,15 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from hexlearn.data.annotations import Entry
-from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher, Way
-from hexlearn.data.spelling import fold, listing
 from hexlearn.errors import Note, tally
+from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder, Way
 from hexlearn.graph.validation import describe
+from hexlearn.io.cells import fold, listing
 
 _SMALL_SHARE = 0.1
 _FEW_NAMES = 10
 _FEW_INSTANCES = 100
-_LEAST_LIKENESS, _MOST_SLIPS, _LONGEST_NAME = 0.8, 3, 80
 
 _WAYS: dict[Way, tuple[str, str]] = {
     "spelling": ("respelled_labels", "Matched {} annotation(s) under another spelling of the id."),
@@ -57,18 +55,16 @@ def almost_nothing(matched: int, total: int, few: int = _FEW_INSTANCES) -> bool:
     return matched == 0 or (matched < _SMALL_SHARE * total and matched < few)
 
 
-def match_entries(
-    entries: Sequence[Entry], matcher: LabelMatcher, held_out: bool = False
-) -> Matched:
+def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool = False) -> Matched:
     """Match every name. An instance that had labels and loses them all is left out.
 
     Args:
         held_out: The rows only measure a model, so adding their labels to the graph is no cure.
     """
-    graph = matcher.graph
+    graph = finder.graph
     names = Counter(chain.from_iterable(dict.fromkeys(entry.labels or ()) for entry in entries))
     denied = Counter(chain.from_iterable(dict.fromkeys(entry.negatives) for entry in entries))
-    places = {name: matcher.match(name).place for name in chain(names, denied)}
+    places = {name: finder.match(name).place for name in chain(names, denied)}
     known = {name: place for name, place in places.items() if place is not None}
     labelled = [row for row, entry in enumerate(entries) if entry.labels]
     lost = {row for row in labelled if known.keys().isdisjoint(entries[row].labels or ())}
@@ -90,7 +86,7 @@ def match_entries(
     )
     notes = [
         Note("matched", len(rows), summary),
-        *_name_notes(names + denied, matcher, held_out),
+        *_name_notes(names + denied, finder, held_out),
         *unlabelled_notes(entries),
         *tally(
             "no_label_left",
@@ -117,7 +113,7 @@ def match_entries(
         len(labelled) - len(lost), len(labelled)
     ):
         unknown = [name for name, _ in names.most_common() if name not in known]
-        hint = next(filter(None, (_suggestion(name, matcher) for name in unknown[:3])), "")
+        hint = next(filter(None, (_suggestion(name, finder) for name in unknown[:3])), "")
         refusal = (
             f"almost nothing matches the graph: {matched:,} of {len(names):,} label names, on "
             f"{len(labelled) - len(lost):,} of {len(labelled):,} labelled instances. The data has "
@@ -149,19 +145,19 @@ def no_labels(entries: Sequence[Entry]) -> str:
     return "no instance has a label. Fill in the labels, or give a file of them with --labels."
 
 
-def _name_notes(names: Counter[str], matcher: LabelMatcher, held_out: bool) -> list[Note]:
+def _name_notes(names: Counter[str], finder: LabelFinder, held_out: bool) -> list[Note]:
     groups: dict[Way, Counter[str]] = {way: Counter() for way in _WAYS}
     for name, count in names.items():
-        way, place = matcher.match(name)
+        way, place = finder.match(name)
         if way != "id":
-            groups[way][name if place is None else f"{name} as {matcher.graph.labels[place]}"] = (
+            groups[way][name if place is None else f"{name} as {finder.graph.labels[place]}"] = (
                 count
             )
     notes = []
     for way, group in groups.items():
         code, message = _WAYS[way]
         examples = tuple(
-            name[:80] + (_suggestion(name, matcher) if way == "unknown" else "")
+            name[:80] + (_suggestion(name, finder) if way == "unknown" else "")
             for name, _ in group.most_common(3)
         )
         if way == "unknown" and held_out:
@@ -172,17 +168,12 @@ def _name_notes(names: Counter[str], matcher: LabelMatcher, held_out: bool) -> l
     return [note for note in notes if note.count]
 
 
-def _suggestion(name: str, matcher: LabelMatcher) -> str:
+def _suggestion(name: str, finder: LabelFinder) -> str:
     """Name the label that a typing slip stood for. An id with other digits is just another id."""
-    key = fold(name)
-    if ONTOLOGY_ID.fullmatch(name) or len(key) > _LONGEST_NAME:
+    close = None if ONTOLOGY_ID.fullmatch(name) else finder.nearest(name)
+    if close is None or re.sub(r"\d", "", fold(close.id)) == re.sub(r"\d", "", fold(name)):
         return ""
-    texts = (text for term in matcher.graph.terms for text in (term.id, term.name))
-    spellings = {fold(text): text for text in texts if abs(len(text) - len(key)) <= _MOST_SLIPS}
-    close = difflib.get_close_matches(key, spellings, 1, _LEAST_LIKENESS)
-    if not close or re.sub(r"\d", "", close[0]) == re.sub(r"\d", "", key):
-        return ""
-    return f" (did you mean {spellings[close[0]]}?)"
+    return f" (did you mean {describe(close)}?)"
 
 
 def _matrix(rows: Iterable[Iterable[str]], known: dict[str, int], width: int) -> sparse.csr_array:

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from hexlearn.data import headers
 from hexlearn.data.numbers import is_number
-from hexlearn.data.spelling import MISSING, is_prose, listing
 from hexlearn.errors import HexlearnError, Note, tally
-from hexlearn.io.tables import name_key
+from hexlearn.io.cells import MISSING, listing, name_key
 
 TextKind = Literal["text", "protein sequences", "nucleotide sequences"]
 
@@ -24,6 +23,20 @@ _RUN = re.compile(r"[A-Za-z*.-]+")
 # Some protein models want a space between residues, and GenBank prints blocks of ten.
 _SPACED = re.compile(r"(?:[A-Z*] +){4,}[A-Z*]|(?:[A-Za-z*-]{10,}\s+){2,}[A-Za-z*-]+")
 _NOT_A_LETTER = re.compile(r"[^A-Z]+")
+# Thai, Lao, Japanese and Chinese put no spaces between words. Eight such letters are about four.
+_UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED_PROSE = 8
+
+
+def is_prose(cells: Sequence[str]) -> bool:
+    """Return whether most cells are too long, or have too many words, for an id or a category."""
+    return 2 * sum(map(_is_wordy, cells)) > len(cells)
+
+
+def _is_wordy(cell: str) -> bool:
+    if len(cell) > 64 or cell.count(" ") >= 3:
+        return True
+    return not cell.isascii() and len(_UNSPACED_LETTER.findall(cell)) >= _UNSPACED_PROSE
 
 
 def holds_text(name: str, cells: Sequence[str], alone: bool) -> bool:

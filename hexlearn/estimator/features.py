@@ -13,10 +13,9 @@ from hexlearn.data.features import columns_like, read_features
 from hexlearn.data.instances import Features
 from hexlearn.data.new_terms import terms_from_records
 from hexlearn.data.sheets import Sheet
-from hexlearn.data.spelling import listing
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.estimator.cells import as_column, column_names, is_frame, plain
-from hexlearn.io.tables import name_key
+from hexlearn.io.cells import listing, name_key
 from hexlearn_ontologies.records import Term
 
 _NEVER_FEATURES = (*headers.ID_NAMES, "labels", "label")

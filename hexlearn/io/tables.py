@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.io import limits
+from hexlearn.io.cells import clean, name_key
 from hexlearn.io.files import StrPath, inner_line_breaks, read_lines
 
 SPACES = " "
@@ -69,11 +69,6 @@ def split_rows(
         if not text.isascii() or "\0" in text:
             cells = [clean(cell) for cell in cells]
         yield Row(number, list(map(str.strip, cells)))
-
-
-def clean(cell: str) -> str:
-    """Drop invisible marks, and spell accents one way: macOS stores them as separate characters."""
-    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip(" \0\ufeff\u200b")
 
 
 def _are_rows(first: str, later: list[str], width: int) -> bool:
@@ -167,11 +162,6 @@ class Table:
         )
         cause = f"the row has {count} cells, and line {self.header_line} has {len(self.header)}."
         return file_error(self.path, f"{cause} {advice}", line)
-
-
-def name_key(name: str) -> str:
-    """Return what is left of a column's name without case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def read_table(path: StrPath, expected: Collection[str] = ()) -> Table:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.cells import NO_VALUE, name_key
 from hexlearn.io.files import StrPath
-from hexlearn.io.tables import Table, name_key, read_table
+from hexlearn.io.tables import Table, read_table
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.records import Ontology
 
@@ -23,7 +24,6 @@ _ENDS = (
 )
 _KINDS = ("implication", "exclusion")
 _DISJOINT = ("disjointfrom", "disjointwith", "excludes")
-_NO_VALUE = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 
 
 def read(path: StrPath) -> Ontology:
@@ -51,8 +51,8 @@ def read(path: StrPath) -> Ontology:
     sources = {row["source"] for _, row in rows}
     draft = Draft()
     for line, row in rows:
-        marks_none = row["target"].casefold() in _NO_VALUE and row["target"] not in sources
-        if marks_none and "kind" not in row:
+        marks_none = row["target"].casefold() in NO_VALUE and row["target"] not in sources
+        if marks_none and row["target"] and "kind" not in row:
             draft.skipped[Skipped.MISSING_PARENTS].append(f"{row['target']!r} on line {line}")
             row["target"] = ""
         if name_key(row.get("decision", "accept")) == "accept":

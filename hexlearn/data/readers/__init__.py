@@ -1,9 +1,9 @@
 """A reader for each format of instances. Each returns a sheet and guesses nothing about roles."""
 
-from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.readers import arff, arrays, delimited, fasta, json_lines, parquet
 from hexlearn.data.sheets import Sheet, with_distinct_names
 from hexlearn.errors import file_error
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, wrong_kind
 
@@ -20,13 +20,13 @@ _FORMATS = "CSV, TSV, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
 
 
 def read_sheet(
-    path: StrPath, kind: FileFormat, matcher: LabelMatcher | None, *, mulan_beside: bool
+    path: StrPath, kind: FileFormat, finder: LabelFinder | None, *, mulan_beside: bool
 ) -> Sheet:
     """Read a file of that kind. ``mulan_beside`` looks for an ARFF file's list of labels."""
     if kind is FileFormat.ARFF:
         sheet = arff.read_arff(path, mulan_beside)
     elif kind is FileFormat.TABLE:
-        sheet = delimited.read_delimited(path, matcher)
+        sheet = delimited.read_delimited(path, finder)
     elif kind in _READERS:
         sheet = _READERS[kind](path)
     else:

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from hexlearn.data.sheets import Column, Sheet, block_column, fixed_column, with_indicators
 from hexlearn.errors import file_error
+from hexlearn.io.cells import MISSING
 from hexlearn.io.files import StrPath
 from hexlearn_ontologies import mulan
 from hexlearn_ontologies.arff import Attribute, Header, clus_hierarchy, meka_labels, read_header
 from hexlearn_ontologies.records import Term
 
-_MISSING = ("?", "")
 _FLAGS = (("0", "1"), ("false", "true"))
 _TEXT_TYPES = ("string", "key", "date", "hierarchical")
 
@@ -84,14 +84,14 @@ def _value_reader(attribute: Attribute) -> Callable[[str], float]:
     # A sparse row leaves out a nominal attribute's first value, whose code is therefore 0.
     codes = {value: float(code) for code, value in enumerate(attribute.values)}
     loose = {value.lower(): code for value, code in codes.items()}
-    codes = dict.fromkeys(_MISSING, np.nan) | codes
+    codes = {"?": np.nan, "": np.nan} | codes
     return lambda value: codes[value] if value in codes else loose[value.lower()]
 
 
 def _number(value: str) -> float:
     if "_" in value:  # Python would read 1_2 as 12.
         raise ValueError(value)
-    return np.nan if value in ("?", "", "NA") else float(value)
+    return np.nan if value.lower() in MISSING else float(value)
 
 
 def _refuse_value(

@@ -15,12 +15,12 @@ from scipy import sparse
 from hexlearn.data import headers, views
 from hexlearn.data.readers.json_lines import cells_as_values
 from hexlearn.data.sheets import Column, Sheet, Values, block_column, fixed_column
-from hexlearn.data.spelling import listing
 from hexlearn.data.views import Matrix
 from hexlearn.errors import file_error, missing_extra, tally
+from hexlearn.io.cells import listing, name_key
 from hexlearn.io.files import StrPath, check_declared_size, unpacked
 from hexlearn.io.formats import FileFormat, sniff
-from hexlearn.io.tables import name_key, read_table
+from hexlearn.io.tables import read_table
 
 _FEATURES = ("x", "features", "embeddings", "embeds", "embedding", "vectors", "data", "arr0")
 _IDS = (*headers.ID_NAMES, "names", "keys", "proteins")

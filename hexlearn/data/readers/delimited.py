@@ -6,12 +6,13 @@ from functools import partial
 from itertools import islice
 
 from hexlearn.data import headers
-from hexlearn.data.matching import ONTOLOGY_ID, LabelMatcher
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet, fixed_column
 from hexlearn.errors import Note, file_error, tally
+from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
+from hexlearn.io.cells import name_key
 from hexlearn.io.files import StrPath
-from hexlearn.io.tables import Row, Table, name_key, read_table
+from hexlearn.io.tables import Row, Table, read_table
 
 _BLOCK_CELLS = 500_000
 _GLUE = "\x1f"
@@ -20,12 +21,12 @@ _ASPECTS = {"F", "P", "C", "MF", "BP", "CC", "MFO", "BPO", "CCO"}
 _ASPECTS |= {"MOLECULAR_FUNCTION", "BIOLOGICAL_PROCESS", "CELLULAR_COMPONENT"}
 
 
-def read_delimited(path: StrPath, matcher: LabelMatcher | None) -> Sheet:
+def read_delimited(path: StrPath, finder: LabelFinder | None) -> Sheet:
     """Read a table's cells as text. The graph only helps to see that a header is missing."""
     table = read_table(path, headers.KNOWN_NAMES)
-    if _starts_with_terms(table, matcher):
+    if _starts_with_terms(table, finder):
         return _read_term_list(table, terms_first=True)
-    if _lacks_header(table, matcher):
+    if _lacks_header(table, finder):
         return _read_term_list(table, terms_first=False)
     # Editors strip the tab before an empty last cell, and people the comma before no labels.
     named = [name for name in table.header if name]
@@ -97,15 +98,15 @@ def _without_extras(table: Table, rows: Iterator[Row], notes: list[Note]) -> Ite
     notes += tally("extra_rows", message, skipped)
 
 
-def _starts_with_terms(table: Table, matcher: LabelMatcher | None) -> bool:
+def _starts_with_terms(table: Table, finder: LabelFinder | None) -> bool:
     """Return whether the table is a list of ``term, id`` rows with no header."""
-    if matcher is None or len(table.header) != 2 or matcher.knows(table.header[1]):
+    if finder is None or len(table.header) != 2 or finder.knows(table.header[1]):
         return False
     rows = islice(table.rows(with_header=True, ragged=True), 10)
-    return all(matcher.knows_id(row.cells[0]) and not row.cells[0].isdigit() for row in rows)
+    return all(finder.knows_id(row.cells[0]) and not row.cells[0].isdigit() for row in rows)
 
 
-def _lacks_header(table: Table, matcher: LabelMatcher | None) -> bool:
+def _lacks_header(table: Table, finder: LabelFinder | None) -> bool:
     first = table.header
     if first[0] == "" or any(name_key(cell) in headers.KNOWN_NAMES for cell in first[:2]):
         return False
@@ -136,7 +137,7 @@ def _lacks_header(table: Table, matcher: LabelMatcher | None) -> bool:
     later = {name.strip() for cell in seconds for name in re.split("[|;@,]", cell)}
     shape = re.sub(r"\d+", "0", first[0])
     return (
-        any(ONTOLOGY_ID.match(name) or (matcher and matcher.knows(name)) for name in names)
+        any(ONTOLOGY_ID.match(name) or (finder and finder.knows(name)) for name in names)
         or bool(names & later - {""})
         or ("0" in shape and any(re.sub(r"\d+", "0", cells[0]) == shape for cells in below))
     )

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from hexlearn.data.annotations import Annotations, Collector
 from hexlearn.data.evidence import Evidence, evidence_code
-from hexlearn.data.matching import ONTOLOGY_ID
 from hexlearn.errors import Note, file_error
+from hexlearn.graph.lookup import ONTOLOGY_ID
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.formats import FileFormat
 
@@ -31,7 +31,7 @@ def read_annotations(path: StrPath, kind: FileFormat, evidence: Evidence) -> Ann
         raise file_error(path, "it holds no annotations. Fetch it again.")
     entries = list(collector.entries.values())
     summary = Note("read", count, f"{path}: {count:,} annotations of {len(entries):,} objects.")
-    return Annotations(entries, [summary, *collector.notes()], id_name="id")
+    return Annotations(str(path), entries, [summary, *collector.notes()], id_name="id")
 
 
 def _rows(path: StrPath) -> Iterator[tuple[int, list[str]]]:

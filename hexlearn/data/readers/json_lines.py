@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from hexlearn.data.sheets import Column, Sheet, Values, fixed_column
-from hexlearn.data.spelling import number_text
 from hexlearn.errors import file_error
 from hexlearn.io import limits
+from hexlearn.io.cells import clean, number_text
 from hexlearn.io.files import StrPath, open_text, read_lines
-from hexlearn.io.tables import clean
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _SHORTEST_VECTOR = 16
