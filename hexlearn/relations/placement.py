@@ -12,9 +12,8 @@ from hexlearn.features.inputs import Rows
 from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.labels import MAX_OFFSET
-from hexlearn.relations import implication_features
-from hexlearn.relations.calibration import MIN_HIDDEN, trials_of
-from hexlearn.relations.candidates import PER_TERM
+from hexlearn.relations import implications
+from hexlearn.relations.calibration import MIN_HIDDEN, PER_TERM, trials_of
 from hexlearn.relations.context import RankingContext, context_of, lengths
 from hexlearn.relations.pairwise import among, best_partners, distinct
 from hexlearn.relations.ranker import Ranker, as_matrix
@@ -81,7 +80,7 @@ def _candidates(context: RankingContext, sources: NDArray) -> Pairs:
 def _evidence(context: RankingContext, pairs: Pairs) -> NDArray[np.float32]:
     # A new term has no other relations, so the leaves that stand in for it may show none.
     context = replace(context, facts=replace(context.facts, other_relations=Edges.of({})))
-    columns = implication_features.features(context, pairs)
+    columns = implications.features(context, pairs)
     return as_matrix(
         {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}
     )

@@ -1,18 +1,44 @@
-"""Evidence for a missing exclusion, as columns for a ranker. Each is symmetric in the pair."""
+"""Missing exclusions: the candidates, and their features. Each is symmetric in the pair."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from hexlearn.graph.edges import Pairs
+from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.graph.exclusions import share_descendant, sibling_pairs
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.mining import mine_exclusions
+from hexlearn.relations.calibration import PER_TERM, RelationKind
 from hexlearn.relations.context import RankingContext, lengths
-from hexlearn.relations.implication_features import Columns
-from hexlearn.relations.pairwise import Values, row_means, sparse_dots
+from hexlearn.relations.pairwise import Values, best_partners, distinct, row_means, sparse_dots
+from hexlearn.relations.ranker import Columns
 from hexlearn.relations.term_text import EditCounts, edits
 
+_SHARE_OF_NEIGHBOURS = 6
+_MOST_RIVALS = 200_000
 _CONVINCING_OVERLAP = 3.0
 # That no term lies under both labels says much less than that no observed instance does.
 _WORTH_WITHOUT_ROWS = 0.1
+
+
+def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
+    """Return pairs that are close enough to be confused, yet share no descendant and no row."""
+    facts = context.facts
+    implications = facts.minimal_implications.pairs
+    siblings, _ = sibling_pairs(implications, [term.namespace for term in facts.terms])
+    related = facts.ancestors + context.descendants
+    lists = [
+        siblings,
+        best_partners(*context.nearness, related, count // _SHARE_OF_NEIGHBOURS),
+    ]
+    if (np.diff(context.partners.indptr).astype(np.int64) ** 2).sum() <= _MOST_RIVALS:
+        lists.append(as_pairs(np.transpose((context.partners @ context.partners).nonzero())))
+    if context.targets is not None:
+        lists.append(mine_exclusions(context.targets))
+    pairs = distinct(np.sort(np.concatenate(lists), axis=1))
+    pairs = pairs[~share_descendant(pairs, implications, facts.ancestors)]
+    pairs = pairs[~facts.excludes(pairs)]
+    return pairs if context.targets is None else pairs[context.row_counts(pairs)[2] == 0]
 
 
 def plain_score(context: RankingContext, pairs: Pairs) -> Values:
@@ -112,3 +138,14 @@ def _family_sizes(context: RankingContext, pairs: Pairs) -> Values:
 
 def _ends(name: str, values: NDArray) -> Columns:
     return {f"{name}, lower": values.min(axis=0), f"{name}, higher": values.max(axis=0)}
+
+
+EXCLUSION = RelationKind(
+    "exclusion",
+    candidates,
+    features,
+    plain_score,
+    baseline,
+    HexGraph.excludes,
+    lambda hidden: hidden.exclusions,
+)
