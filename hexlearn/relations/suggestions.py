@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from hexlearn.features.terms import name_of
 from hexlearn.graph.edges import Pairs
+from hexlearn.graph.lookup import display_name
 from hexlearn.relations.context import RankingContext
 from hexlearn.relations.pairwise import sparse_dots
 from hexlearn.relations.relation_type import relation_types
@@ -128,7 +128,7 @@ def _patterns(
     origins = edges.main_origins()
 
     def spell(place: int) -> str:
-        source, target = (name_of(facts.terms[label]) for label in edges.pairs[place])
+        source, target = (display_name(facts.terms[label]) for label in edges.pairs[place])
         return f"{source} {origins[place] if implies else 'disjoint_from'} {target}"
 
     return counts, ["" if place < 0 or existing else spell(place) for place in places.tolist()]

@@ -11,8 +11,9 @@ from matplotlib.patches import Circle, Polygon
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
+from hexlearn.graph.lookup import display_name
 from hexlearn.report.figures import COLOURS, MUTED, Image, printable, styled
-from hexlearn.report.picture import NAMED, DiskBalls, Picture, name_of
+from hexlearn.report.picture import NAMED, DiskBalls, Picture
 
 _INCHES_PER_RADIUS, _REACH = 2.55, 1.25
 _STEPS = 65
@@ -36,7 +37,7 @@ def disk_figure(picture: Picture) -> Figure:
     axes.set_axis_off()
     axes.add_patch(Circle((0, 0), 1, fill=False, color=MUTED, lw=1.2, zorder=3))
     colours, shapes = _colours(picture), picture.shapes
-    names = [name_of(term) for term in picture.terms[:NAMED]]
+    names = [display_name(term) for term in picture.terms[:NAMED]]
     if isinstance(shapes, DiskBalls):
         marks = _draw_balls(axes, shapes, colours)
         names = [

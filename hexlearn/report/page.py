@@ -20,6 +20,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
+from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text
 from hexlearn.relations import summary
@@ -27,7 +28,7 @@ from hexlearn.relations.sheet import cells_of
 from hexlearn.relations.suggestions import Suggestion
 from hexlearn.report import figures
 from hexlearn.report.contents import ReportContents
-from hexlearn.report.picture import NAMED, DiskBalls, name_of
+from hexlearn.report.picture import NAMED, DiskBalls
 
 _THEME = {
     figures.INK: "var(--ink)",
@@ -73,7 +74,7 @@ def _render(contents: ReportContents, name: str) -> str:
         "percent": lambda share: f"{100 * share:.1f}",
         "base64": _base64,
         "inline": _inline,
-        "name": name_of,
+        "name": display_name,
         "quoted": shlex.quote,
         "file": lambda path: Path(path).name,
     }

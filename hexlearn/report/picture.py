@@ -12,11 +12,10 @@ from hexlearn.geometry.points import to_poincare
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.lookup import LabelFinder
+from hexlearn.graph.lookup import LabelFinder, display_name
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
 from hexlearn.report.layout import BallRelations, arrange, circular_layout
-from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
 
 NAMED = 24
@@ -82,12 +81,9 @@ class Picture:
         count = f"{len(self.terms):,}"
         count += f" of {self.branch_size:,}" if len(self.terms) < self.branch_size else ""
         how = "Exact picture" if self.exact else f"Projection from {self.dim:,} dimensions"
-        return f"{how}: {count} label(s)" + (f" under {name_of(self.root)}" if self.root else "")
-
-
-def name_of(term: Term) -> str:
-    """Return the name, or else the id: whole if it is a path such as ``01/02``, but not an IRI."""
-    return term.name or (local_name(term.id) if "://" in term.id else term.id)
+        return f"{how}: {count} label(s)" + (
+            f" under {display_name(self.root)}" if self.root else ""
+        )
 
 
 def picture_of(model: Model, root: str | None = None) -> Picture:
