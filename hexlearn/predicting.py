@@ -1,5 +1,7 @@
 """Predict for a file of instances or of new terms, and write a table, a submission or arrays."""
 
+import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,8 +17,8 @@ from hexlearn.graph.propagation import sparse_sets
 from hexlearn.graph.validation import describe
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text, spreadsheet_text
-from hexlearn.model.listing import Listing, TieOrder
 from hexlearn.model.submission import Submission
+from hexlearn.model.top_k import TieOrder, TopK
 from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
@@ -24,7 +26,6 @@ from hexlearn_ontologies.records import Term
 
 DEFAULT_TOP_K = 100
 _PLACEMENTS_SHOWN = 10
-_NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
 _UNIPROT_HEADER = re.compile(r"(?:sp|tr)\|")
 
 Blocks = Iterator[tuple[Scores, Sets]]
@@ -41,7 +42,7 @@ class PredictionOptions:
 
 
 @dataclass(frozen=True)
-class Written:
+class PredictionSummary:
     """What went into a file. ``placements`` are the best parents of the first new terms."""
 
     rows: int
@@ -54,7 +55,7 @@ class Written:
 def predict_blocks(model: Model, rows: Rows, raw: bool = False, device: str = "auto") -> Blocks:
     """Yield the scores and the predicted sets of a few rows at a time."""
     where = choose_device(device)
-    if rows.terms and not raw:
+    if model.trained_on_ontology and not raw:
         from hexlearn.relations.placement import place_terms
 
         return place_terms(model, rows)
@@ -63,7 +64,7 @@ def predict_blocks(model: Model, rows: Rows, raw: bool = False, device: str = "a
 
 def write_arrays(
     model: Model, rows: Rows, path: StrPath, request: PredictionOptions, progress: Progress = SILENT
-) -> Written:
+) -> PredictionSummary:
     """Write every score as ``.npz``."""
     count, size = len(rows.ids), len(model.graph.labels)
     with progress.task("Predicting", count) as advance:
@@ -78,12 +79,12 @@ def write_arrays(
     ids, labels = np.array(rows.ids, str), np.array(model.graph.labels, str)
     with progress.task(f"Writing {path}"), atomic_file(path) as draft, draft.open("wb") as stream:
         np.savez(stream, ids=ids, labels=labels, scores=scores, predicted=predicted)
-    return Written(count, int(np.count_nonzero(predicted)), scores.size)
+    return PredictionSummary(count, int(np.count_nonzero(predicted)), scores.size)
 
 
 def write_table(
     model: Model, rows: Rows, path: StrPath, request: PredictionOptions, progress: Progress = SILENT
-) -> Written:
+) -> PredictionSummary:
     """Write each row's best labels, by falling score."""
     terms, start, predicted, listed, shown = model.graph.terms, 0, 0, 0, 0
     cells, spelled = np.empty(len(terms), object), np.zeros(len(terms), bool)
@@ -92,7 +93,7 @@ def write_table(
         stream.write("id\tlabel\tname\tscore\tpredicted\n")
         for best in _listings(model, rows, request):
             ids = rows.ids[start : start + best.chosen.shape[0]]
-            if rows.terms:
+            if model.trained_on_ontology:
                 firsts = np.flatnonzero(np.diff(best.rows, prepend=-1))
                 placements += [
                     f"{id_} under {describe(terms[best.labels[first]])}: {best.scores[first]:.2f}"
@@ -109,12 +110,12 @@ def write_table(
     cut = predicted - shown
     message = f"{cut:,} predicted label(s) are not listed. Raise --top-k or lower --min-score."
     notes = (Note("predicted_not_listed", cut, message),) if cut else ()
-    return Written(len(rows.ids), predicted, listed, notes, tuple(placements))
+    return PredictionSummary(len(rows.ids), predicted, listed, notes, tuple(placements))
 
 
 def write_submission(
     model: Model, rows: Rows, path: StrPath, request: PredictionOptions, progress: Progress = SILENT
-) -> Written:
+) -> PredictionSummary:
     """Write CAFA's ``target``, ``term`` and ``score``, with each term's ancestors before it."""
     if repeated := [id_ for id_, count in Counter(rows.ids).items() if count > 1]:
         raise HexlearnError(
@@ -122,7 +123,7 @@ def write_submission(
             f"several rows, such as '{repeated[0]}'. Remove or rename those rows."
         )
     labels, submission = model.graph.labels, Submission(model.graph, request.top_k)
-    cells, used = np.array(list(map(_cell, labels)), object), np.zeros(len(labels), bool)
+    cells, used = np.array(list(map(_cells, labels)), object), np.zeros(len(labels), bool)
     start, predicted, lines = 0, 0, np.zeros(len(rows.ids), np.int64)
     with atomic_text(path) as stream, progress.task("Predicting", len(rows.ids)) as advance:
         blocks = predict_blocks(model, rows, request.raw, request.device)
@@ -150,20 +151,20 @@ def write_submission(
         *tally("targets_not_listed", "{} target(s) have no score high enough to list.", absent),
         *tally("ids_with_spaces", "{} id(s) hold a space, where CAFA's tools split lines.", spaced),
     )
-    return Written(len(rows.ids), predicted, int(lines.sum()), notes)
+    return PredictionSummary(len(rows.ids), predicted, int(lines.sum()), notes)
 
 
 WRITERS = {"tsv": write_table, "npz": write_arrays, "cafa": write_submission}
 
 
-def _listings(model: Model, rows: Rows, request: PredictionOptions) -> Iterator[Listing]:
-    if not rows.terms:
+def _listings(model: Model, rows: Rows, request: PredictionOptions) -> Iterator[TopK]:
+    if not model.trained_on_ontology:
         placed = model.on(choose_device(request.device))
         return placed.best_labels(rows.matrix, request.top_k, request.raw)
     # A new term's ancestors tie with its best parent, which is the answer and so comes first.
     ties = TieOrder.of(model.graph, parents_first=False)
     return (
-        Listing.of_scores(scores, sparse_sets(chosen), request.top_k, ties)
+        TopK.of_scores(scores, sparse_sets(chosen), request.top_k, ties)
         for scores, chosen in predict_blocks(model, rows, request.raw, request.device)
     )
 
@@ -177,20 +178,22 @@ def _counted(blocks: Blocks, advance: Advance) -> Blocks:
 def _lines(
     ids: Sequence[str], rows: NDArray, layout: str, columns: Sequence[NDArray]
 ) -> Iterator[str]:
-    """Yield all lines of one id at a time: one long format is far quicker than many short ones."""
+    """Yield all lines of one id at a time, in under a third of the time of ``csv.writer``."""
     table = np.empty((len(rows), len(columns)), object)
     for place, column in enumerate(columns):
         table[:, place] = column
     bounds = np.searchsorted(rows, np.arange(len(ids) + 1)).tolist()
     for id_, (start, stop) in zip(ids, pairwise(bounds), strict=True):
-        line = _cell(id_).replace("%", "%%") + layout
+        line = _cells(id_).replace("%", "%%") + layout
         yield line * (stop - start) % tuple(table[start:stop].ravel().tolist())
 
 
 def _label_cells(term: Term) -> str:
-    return f"{_cell(term.id)}\t{_cell(spreadsheet_text(term.name))}"
+    return _cells(term.id, spreadsheet_text(term.name))
 
 
-def _cell(text: str) -> str:
-    """Quote as the ``csv`` module does."""
-    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+def _cells(*texts: str) -> str:
+    """Return part of a line. Each id and label is quoted once, however many lines it has."""
+    line = io.StringIO()
+    csv.writer(line, "excel-tab").writerow([*texts, ""])
+    return line.getvalue().removesuffix("\t\r\n")

@@ -8,23 +8,24 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from hexlearn import metrics, predicting
+from hexlearn import predicting
 from hexlearn.data.columns import Columns
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
-from hexlearn.estimator.notes import Verbose, warn_of_losses
+from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
 from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
 from hexlearn.features.inputs import Rows, TermInputs
-from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
+from hexlearn.metrics.ground_truth import GroundTruth
+from hexlearn.metrics.ranking import masked_map
 from hexlearn.model import storage
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device, memory_explained
@@ -168,11 +169,9 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         if _SINGLE in self.notes_:
             return float(super().score(X, y))
         graph = self._model.graph  # a mined edge must not add to the truth
-        scores, truth, counted = self.predict_proba(X), binarize(y, graph), counted_labels(graph)
-        check_lengths(len(scores), len(truth))
-        if unknown := known_namespaces(graph, sparse.csr_array(truth)):
-            scores[~unknown.mask()] = -1  # ranked last, a false label changes no precision
-        return metrics.mean_average_precision(truth[:, counted], scores[:, counted])
+        scores, truth = self.predict_proba(X), GroundTruth(graph, sparse_sets(binarize(y, graph)))
+        check_lengths(len(scores), truth.closed.shape[0])
+        return masked_map(truth.closed, scores, truth.mask())
 
     def infer_relations(
         self,
@@ -242,7 +241,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         return chosen
 
     def _progress(self) -> Progress:
-        return Verbose() if self.verbose else SILENT
+        return VerboseProgress() if self.verbose else SILENT
 
     def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
         self._model, self._dtype = model, dtype

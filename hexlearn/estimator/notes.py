@@ -34,7 +34,7 @@ def warn_of_losses(notes: Iterable[Note]) -> None:
             warnings.warn(str(note), stacklevel=3)
 
 
-class Verbose(Progress):
+class VerboseProgress(Progress):
     """A line on standard error for each stage, and for each epoch."""
 
     def say(self, message: str) -> None:

@@ -29,7 +29,7 @@ _TOO_MANY_FOR_CHANCE = 10
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelInput:
     """Each row's label names, or None where they are not known.
 
     Attributes:
@@ -90,7 +90,7 @@ def binarize(y: Any, graph: HexGraph) -> NDArray[np.bool_]:
     return matrix
 
 
-def label_rows(features: Features, labels: Labels, graph: HexGraph) -> LabelledInstances:
+def label_rows(features: Features, labels: LabelInput, graph: HexGraph) -> LabelledInstances:
     """Join the rows to their labels, leaving out those that the command line would."""
     check_lengths(len(features), len(labels.rows))
     matched = labels.match(graph)
@@ -118,7 +118,7 @@ def check_graph(graph: object) -> HexGraph:
     return graph
 
 
-def read_labels(y: Any, graph: HexGraph | None) -> Labels:
+def read_labels(y: Any, graph: HexGraph | None) -> LabelInput:
     """Tell the form of ``y`` and read it. Columns without names are the graph's labels."""
     if y is None:
         raise HexlearnError(f"This requires y to be passed, but the target y is None. {_FORMS}")
@@ -156,7 +156,7 @@ def _are_flags(cells: list[Any]) -> bool:
     return len(cells[0]) > 1 and all(item in (0, 1) for cell in cells for item in cell)
 
 
-def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> Labels:
+def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> LabelInput:
     if table.dtype.kind == "O":
         table = np.array([*map(plain, table.flat)], float).reshape(table.shape)
     matrix = sparse.csr_array(table, copy=True)
@@ -181,7 +181,7 @@ def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> L
         )
     places = matrix.indices.tolist()
     rows = [[columns[i] for i in places[a:b]] for a, b in pairwise(matrix.indptr.tolist())]
-    return Labels(rows, columns, numbered=names is None, dtype=matrix.dtype)
+    return LabelInput(rows, columns, numbered=names is None, dtype=matrix.dtype)
 
 
 def _warn_if_sorted(matrix: sparse.csr_array, graph: HexGraph) -> None:
@@ -202,7 +202,7 @@ def _warn_if_sorted(matrix: sparse.csr_array, graph: HexGraph) -> None:
         )
 
 
-def _cells(given: Any, graph: HexGraph | None) -> Labels:
+def _cells(given: Any, graph: HexGraph | None) -> LabelInput:
     cells = [*map(plain, given)]
     listed = any(isinstance(cell, LISTS) for cell in cells)
     lists = [cell if isinstance(cell, LISTS) else [cell] for cell in cells]
@@ -213,13 +213,13 @@ def _cells(given: Any, graph: HexGraph | None) -> Labels:
     names = [[_name(item) for item in row if item is not None] for row in lists]
     rows = [None if cell is None else row for cell, row in zip(cells, names, strict=True)]
     if listed or numbered:
-        return Labels(rows, numbered=numbered, single=not listed)
+        return LabelInput(rows, numbered=numbered, single=not listed)
     # A column that pandas read from a file holds "a;b" as the file did.
     column = fixed_column("y", [row[0] if row else "?" for row in rows])
     knows = LabelMatcher(graph).knows if graph else None
     split = read_label_column(Sheet("y", len(rows), [column]), column, knows)
     single = all(row is None or len(row) == 1 for row in split)
-    return Labels(split, single=single)
+    return LabelInput(split, single=single)
 
 
 def _name(item: Any) -> str:

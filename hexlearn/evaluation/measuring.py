@@ -12,7 +12,7 @@ from hexlearn.data.accretion import read_accretion
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note, file_error, tally
-from hexlearn.evaluation.tally import Block, Truth, tally_metrics
+from hexlearn.evaluation.streaming import ScoreBlock, stream_metrics
 from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
@@ -20,6 +20,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
 from hexlearn.metrics.cafa import information_accretion
+from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
@@ -103,7 +104,7 @@ def measure_model(
     """
     assert model.targets is not None and model.observed is not None
     graph, rows = model.graph, annotated.shape[0]
-    truth = Truth(graph, annotated)
+    truth = GroundTruth(graph, annotated)
     notes = _left_out(truth)
     if accretion is not None:
         unweighted = np.flatnonzero(np.isnan(accretion) & (label_counts(truth.counted) > 0))
@@ -114,12 +115,12 @@ def measure_model(
         accretion = information_accretion(model.observed, graph)
 
     with progress.task("Measuring, in two passes", 2 * rows) as advance:
-        own = tally_metrics(
+        own = stream_metrics(
             truth, lambda: _blocks(model.score_blocks(matrix, raw), advance), accretion
         )
     with progress.task("Measuring the baseline"):
         constant = partial(_constant_blocks, truth, *_frequencies(graph, model.targets))
-        return Evaluation(rows, own, tally_metrics(truth, constant, accretion), tuple(notes))
+        return Evaluation(rows, own, stream_metrics(truth, constant, accretion), tuple(notes))
 
 
 def measure(
@@ -133,10 +134,12 @@ def measure(
     step = min(_BLOCK_ROWS, 1 + _BLOCK_SCORES // len(graph.labels))
     parts = [slice(start, start + step) for start in range(0, len(scores), step)]
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[ScoreBlock]:
         return _blocks((scores[p].astype(np.float32), sparse_sets(chosen[p])) for p in parts)
 
-    return tally_metrics(Truth(graph, sparse.csr_array(truth, dtype=bool)), blocks, accretion)
+    return stream_metrics(
+        GroundTruth(graph, sparse.csr_array(truth, dtype=bool)), blocks, accretion
+    )
 
 
 def by_namespace(metrics: Mapping[str, float]) -> dict[str, dict[str, float]]:
@@ -151,22 +154,22 @@ def by_namespace(metrics: Mapping[str, float]) -> dict[str, dict[str, float]]:
 
 def _blocks(
     predictions: Iterable[tuple[NDArray, sparse.csr_array]], advance: Advance | None = None
-) -> Iterator[Block]:
+) -> Iterator[ScoreBlock]:
     start = 0
     for scores, chosen in predictions:
         lines = np.arange(len(scores))
-        yield Block(start + lines, scores, chosen, lines)
+        yield ScoreBlock(start + lines, scores, chosen, lines)
         start += len(scores)
         if advance:
             advance(len(scores), "")
 
 
-def _constant_blocks(truth: Truth, scores: NDArray, chosen: NDArray) -> Iterator[Block]:
+def _constant_blocks(truth: GroundTruth, scores: NDArray, chosen: NDArray) -> Iterator[ScoreBlock]:
     """Give every row the same scores. Rows that are known alike share one line of them."""
     for pattern in range(len(truth.patterns)):
         rows = np.flatnonzero(truth.pattern_of == pattern)
         for some in np.split(rows, range(_BLOCK_ROWS, len(rows), _BLOCK_ROWS)):
-            yield Block(some, scores[None], sparse_sets(chosen[None]), np.zeros_like(some))
+            yield ScoreBlock(some, scores[None], sparse_sets(chosen[None]), np.zeros_like(some))
 
 
 def _frequencies(graph: HexGraph, targets: sparse.csr_array) -> tuple[NDArray, NDArray]:
@@ -181,7 +184,7 @@ def _frequencies(graph: HexGraph, targets: sparse.csr_array) -> tuple[NDArray, N
     return frequencies.astype(np.float32), (frequencies >= cut) & (counts > 0)
 
 
-def _left_out(truth: Truth) -> list[Note]:
+def _left_out(truth: GroundTruth) -> list[Note]:
     notes = []
     if skipped := int(np.count_nonzero(np.diff(truth.counted.indptr) == 0)):
         message = f"mAP skips {skipped:,} row(s) with no label below the roots."

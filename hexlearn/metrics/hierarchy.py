@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.edges import adjacency
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.metrics.arrays import Table, as_scores, share
+from hexlearn.metrics.arrays import Table, as_scores
 
 _BLOCK_DISTANCES = 4_000_000
 
@@ -54,11 +54,8 @@ def path_lengths(graph: HexGraph, places: NDArray[np.intp]) -> NDArray[np.float6
 
 def rank_correlation(first: NDArray, second: NDArray) -> float:
     """Return Spearman's correlation, or NaN if either side is constant."""
-    one, other = _centred_ranks(first), _centred_ranks(second)
-    return share(one @ other, np.sqrt((one @ one) * (other @ other)))
+    from scipy import stats  # takes half a second, which every other metric is spared
 
-
-def _centred_ranks(values: NDArray) -> NDArray[np.float64]:
-    """Equal values share their mean rank. Importing scipy.stats for this would take a second."""
-    _, group, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts + len(values)) / 2)[group]
+    if any(len(np.unique(side)) < 2 for side in (first, second)):
+        return float("nan")
+    return float(stats.spearmanr(first, second).statistic)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hexlearn.metrics.arrays import Table, as_scores, as_sets, share
 
@@ -15,8 +16,7 @@ def mean_average_precision(truth: Table, scores: Table) -> float:
     0.75
     """
     labels = as_sets(truth)
-    precisions = average_precisions(labels, as_scores(scores, labels.shape))
-    return share(np.nansum(precisions), np.count_nonzero(~np.isnan(precisions)))
+    return masked_map(labels, as_scores(scores, labels.shape))
 
 
 def micro_average_precision(truth: Table, scores: Table) -> float:
@@ -30,22 +30,37 @@ def micro_average_precision(truth: Table, scores: Table) -> float:
     return float(average_precisions(labels.reshape(1, -1), pooled)[0])
 
 
-def average_precisions(truth: NDArray[np.bool_], scores: NDArray) -> NDArray[np.float64]:
-    """Return each row's average precision, or NaN for a row with no true label."""
-    rows, columns = np.nonzero(truth)
-    return ranked_precisions(
-        np.sort(scores, axis=1), np.arange(len(truth)), rows, scores[rows, columns]
-    )
+def masked_map(
+    truth: NDArray[np.bool_] | sparse.csr_array,
+    scores: NDArray,
+    mask: NDArray[np.bool_] | None = None,
+) -> float:
+    """Return the mean of :func:`average_precisions` over the rows that have a label."""
+    precisions = average_precisions(truth, scores, mask)
+    return share(np.nansum(precisions), np.count_nonzero(~np.isnan(precisions)))
 
 
-def ranked_precisions(
-    ordered: NDArray, line_of: NDArray[np.intp], rows: NDArray, values: NDArray
+def average_precisions(
+    truth: NDArray[np.bool_] | sparse.csr_array,
+    scores: NDArray,
+    mask: NDArray[np.bool_] | None = None,
+    line_of: NDArray[np.intp] | None = None,
 ) -> NDArray[np.float64]:
-    """As :func:`average_precisions`, from the rows and the scores of the true labels.
+    """Return each row's average precision, or NaN for a row with no true label.
 
     Args:
-        ordered: Lines of scores, each in rising order. Row ``i`` has the line ``line_of[i]``.
+        mask: The cells that count, shaped as ``scores``. By default all do.
+        line_of: Each row's line of ``scores``, where rows that score alike share one.
     """
+    line_of = np.arange(truth.shape[0]) if line_of is None else line_of
+    rows, labels = truth.nonzero()
+    if mask is None:
+        ordered = np.sort(scores, axis=1)
+    else:
+        kept = mask[line_of[rows], labels]
+        rows, labels, ordered = rows[kept], labels[kept], rank_last(scores, mask)
+        ordered.sort(axis=1)
+    values = scores[line_of[rows], labels]
     counts = np.bincount(rows, minlength=len(line_of))
     starts = np.cumsum(counts) - counts
     true_sorted = values[np.lexsort((values, rows))]
@@ -54,6 +69,11 @@ def ranked_precisions(
     true_among_them = _count_from(true_sorted, starts[rows], counts[rows], values)
     sums = np.bincount(rows, true_among_them / at_least_as_high, minlength=len(line_of))
     return np.divide(sums, counts, out=np.full(len(line_of), np.nan), where=counts > 0)
+
+
+def rank_last(scores: NDArray, mask: NDArray[np.bool_]) -> NDArray:
+    """Put the cells outside the mask below every score, where they change no precision."""
+    return np.where(mask, scores, np.float32(-np.inf))
 
 
 class PooledPrecision:

@@ -9,7 +9,7 @@ from scipy import sparse
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import Entries, Propagator
 from hexlearn.metrics.constraints import broken_implications
-from hexlearn.model.listing import TieOrder, best_entries
+from hexlearn.model.top_k import TieOrder, best_entries
 
 MOST_TERMS = 1_500
 _STEPS = 1_000  # three decimals are never more than three significant figures

@@ -19,8 +19,7 @@ from hexlearn.features.inputs import Inputs
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
-from hexlearn.model.listing import Listing, TieOrder
-from hexlearn.model.shortlist import BLOCK_ROWS, Shortlister
+from hexlearn.model.top_k import BLOCK_ROWS, TieOrder, TopK, TopKSearch
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.settings import Settings
 
@@ -112,18 +111,18 @@ class Model:
         for points in self._points(matrix):
             yield from self._blocks_at(points, raw)
 
-    def best_labels(self, matrix: Matrix, top_k: int, raw: bool = False) -> Iterator[Listing]:
+    def best_labels(self, matrix: Matrix, top_k: int, raw: bool = False) -> Iterator[TopK]:
         """Yield the ``top_k`` best of :meth:`predict_blocks`, with parents first on a tie."""
         ties = TieOrder.of(self.graph)
-        shortlister = None if raw else self._shortlister(top_k, ties)
+        search = None if raw else self._top_k_search(top_k, ties)
         for encoded in self._points(matrix):
             for points in encoded.split(BLOCK_ROWS, dim=1):
                 # The mean probability of an ensemble follows no one product.
-                if shortlister and len(points) == 1 and (listing := shortlister(points[0])):
+                if search and len(points) == 1 and (listing := search(points[0])):
                     yield listing
                 else:
                     for block in self._blocks_at(points, raw):
-                        yield Listing.of_scores(*block, top_k, ties)
+                        yield TopK.of_scores(*block, top_k, ties)
 
     def predict(self, matrix: Matrix, raw: bool = False) -> tuple[Scores, Sets]:
         """Return the [rows, labels] scores and predicted sets."""
@@ -183,10 +182,10 @@ class Model:
                 scores = self.consistency.scores(self._scored_network.scores_at(some))
                 yield scores, self.consistency.choose_sparse(scores, self.threshold)
 
-    def _shortlister(self, top_k: int, ties: TieOrder) -> Shortlister | None:
+    def _top_k_search(self, top_k: int, ties: TieOrder) -> TopKSearch | None:
         geometry, consistency = self._scored_network.geometry, self.consistency
         if self.trained_on_ontology or geometry.score != "distance":
             return None
         if top_k > len(consistency.scored):
             return None
-        return Shortlister(geometry, consistency, self.support, self.threshold, top_k, ties)
+        return TopKSearch(geometry, consistency, self.support, self.threshold, top_k, ties)

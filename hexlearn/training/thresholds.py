@@ -21,7 +21,7 @@ def best_threshold(truth: NDArray[np.bool_], scores: NDArray[np.float32]) -> flo
     hits = len(true_scores) - np.searchsorted(true_scores, candidates)
     best = np.argmax(hits / (len(ordered) - below + len(true_scores)))
     # Halfway to the next score down, since new rows fall on either side of these.
-    next_down = ordered[below[best] - 1] if below[best] else 0.0
+    next_down = max(ordered[below[best] - 1], 0.0) if below[best] else 0.0
     return (float(candidates[best]) + float(next_down)) / 2
 
 

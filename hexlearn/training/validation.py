@@ -9,7 +9,7 @@ from hexlearn.constraints.consistency import Consistency
 from hexlearn.constraints.planning import most_specific
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
-from hexlearn.metrics import mean_average_precision
+from hexlearn.metrics.ranking import masked_map, rank_last
 from hexlearn.nn.network import Network
 from hexlearn.training.splits import Splits, TrainingSet
 from hexlearn.training.thresholds import best_threshold, thresholds_by_frequency
@@ -18,7 +18,7 @@ _MOST_SCORES = 20_000_000
 
 
 class Validator:
-    """Sees scores after the consistency pass. A label that is unknown for a row ranks last."""
+    """Sees scores after the consistency pass. Labels that are unknown for a row are masked."""
 
     def __init__(self, splits: Splits, training_set: TrainingSet) -> None:
         assert splits.valid is not None
@@ -34,7 +34,7 @@ class Validator:
         if training_set.settings.closure == "sampled":
             truth = training_set.constraints.kept.close(most_specific(graph, truth))
         unknown = known_namespaces(graph, truth)
-        self._unknown = None if unknown is None else ~unknown.mask(self._counted)
+        self._mask = None if unknown is None else unknown.mask(self._counted)
         self._matrix = training_set.inputs.transform(valid.matrix)
         self.truth = truth[:, self._counted].toarray()
         self._consistency = Consistency(training_set.constraints, self._counts)
@@ -42,20 +42,20 @@ class Validator:
     def gain(self, score: float) -> float:
         """Return the share of the way from the mAP of label frequencies to 1 that a score goes."""
         frequencies = np.tile(self._counts[self._counted].astype(np.float32), (len(self.truth), 1))
-        baseline = mean_average_precision(self.truth, self._known(frequencies))
+        baseline = masked_map(self.truth, frequencies, self._mask)
         return (score - baseline) / max(1 - baseline, 1e-9)
 
     def score(self, network: Network) -> float:
         """Return the mAP."""
-        return mean_average_precision(self.truth, self._scores(network))
+        return masked_map(self.truth, self._scores(network), self._mask)
 
     def threshold(self, network: Network) -> float | NDArray[np.float32]:
         """Return one threshold, or one for each label of the graph."""
+        scores = self._scores(network)
+        scores = scores if self._mask is None else rank_last(scores, self._mask)
         if self._settings.thresholds == "shared":
-            return best_threshold(self.truth, self._scores(network))
-        return thresholds_by_frequency(
-            self.truth, self._scores(network), self._counts, self._counted
-        )
+            return best_threshold(self.truth, scores)
+        return thresholds_by_frequency(self.truth, scores, self._counts, self._counted)
 
     def _scores(self, network: Network) -> NDArray[np.float32]:
         consistency = self._consistency
@@ -64,9 +64,4 @@ class Validator:
         _, here, there = np.intersect1d(self._counted, consistency.scored, return_indices=True)
         capped = consistency.propagator.cap_descendants(network.scores(self._matrix))
         scores[:, here] = capped[:, there]
-        return self._known(np.nan_to_num(scores, copy=False))
-
-    def _known(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
-        if self._unknown is not None:
-            scores[self._unknown] = -1
-        return scores
+        return np.nan_to_num(scores, copy=False)

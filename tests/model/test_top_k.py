@@ -10,7 +10,7 @@ from scipy import sparse
 from hexlearn import HexGraph, HexlearnError
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.propagation import Entries, Propagator
-from hexlearn.model import shortlist
+from hexlearn.model import top_k as search
 from hexlearn.model.submission import Submission
 from random_models import random_model, random_rows
 from synthetic import graphs, tree
@@ -49,14 +49,14 @@ def check_lists(model, matrix, top_k, raw=False):
     st.sampled_from([0.3, 1.0]),
     st.booleans(),
 )
-def test_the_shortlist_is_the_top_of_the_full_pass(graph, seed, top_k, temperature, ratio, each):
+def test_the_search_finds_the_top_of_the_full_pass(graph, seed, top_k, temperature, ratio, each):
     random = np.random.default_rng(seed)
     annotated = sparse.csr_array(random.random((12, 12)) < 0.15)
     threshold = random.choice(np.float32([0, 0.02, 0.3, 0.8, np.inf]), 12) if each else 0.3
     model = random_model(
         graph, annotated, seed, threshold=threshold, temperature=temperature, sample_ratio=ratio
     )
-    with mock.patch.multiple(shortlist, _PILOT_LABELS=0, _PILOT_PER_LISTED=1, _TILE_LABELS=3):
+    with mock.patch.multiple(search, _PILOT_LABELS=0, _PILOT_PER_LISTED=1, _TILE_LABELS=3):
         check_lists(model, random_rows(8, seed), top_k)
 
 

@@ -8,18 +8,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
-from hexlearn.graph.counted import counted_labels, known_namespaces
-from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.metrics import cafa
 from hexlearn.metrics.arrays import share
 from hexlearn.metrics.constraints import broken_implications
-from hexlearn.metrics.ranking import PooledPrecision, ranked_precisions
+from hexlearn.metrics.ground_truth import GroundTruth
+from hexlearn.metrics.ranking import PooledPrecision, average_precisions, rank_last
 from hexlearn.model.submission import Submission
 
-_UNRANKED = np.float32(-1)  # below every score, a false label changes no precision
 
-
-class Block(NamedTuple):
+class ScoreBlock(NamedTuple):
     """Predictions for some rows. Rows that score alike, and are known alike, may share a line.
 
     Attributes:
@@ -33,46 +30,15 @@ class Block(NamedTuple):
     chosen: sparse.csr_array
     line_of: NDArray[np.intp]
 
-
-class Truth:
-    """The labels of the rows to measure on, and where their absence means anything.
-
-    Attributes:
-        closed: The annotated labels with their ancestors.
-        counted: Those of them that are not roots.
-        pattern_of: Each row's line of ``patterns``.
-        patterns: Boolean [patterns, labels]: the labels that count, and that a row speaks of.
-    """
-
-    def __init__(self, graph: HexGraph, annotated: sparse.csr_array) -> None:
-        self.graph, self.closed = graph, graph.close(annotated)
-        self.unknown, counted = known_namespaces(graph, self.closed), counted_labels(graph)
-        self.patterns, self.pattern_of = counted[None], np.zeros(annotated.shape[0], np.intp)
-        if self.unknown is not None:
-            known, self.pattern_of = np.unique(self.unknown.known, axis=0, return_inverse=True)
-            self.patterns = known[:, self.unknown.namespace_of] & counted
-        self.counted = self.masked(np.arange(annotated.shape[0]), self.closed)
-
-    def masked(self, rows: NDArray[np.intp], sets: sparse.csr_array) -> sparse.csr_array:
-        """Return the sets of these rows, less the roots and the labels that are unknown."""
-        patterns = np.repeat(self.pattern_of[rows], np.diff(sets.indptr))
-        kept = sparse.csr_array(
-            (self.patterns[patterns, sets.indices], sets.indices, sets.indptr),
-            sets.shape,
-            copy=True,
-        )
-        kept.eliminate_zeros()
-        return kept
-
-    def ranked(self, block: Block, scores: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return the block's lines of scores with the labels that do not count put last."""
-        pattern_of = np.empty(len(scores), np.intp)
-        pattern_of[block.line_of] = self.pattern_of[block.rows]
-        return np.where(self.patterns[pattern_of], scores, _UNRANKED)
+    def mask(self, truth: GroundTruth) -> NDArray[np.bool_]:
+        """Return which cells of ``scores`` count."""
+        rows = np.empty(len(self.scores), np.intp)
+        rows[self.line_of] = self.rows
+        return truth.mask(rows)
 
 
-def tally_metrics(
-    truth: Truth, blocks: Callable[[], Iterable[Block]], accretion: NDArray | None = None
+def stream_metrics(
+    truth: GroundTruth, blocks: Callable[[], Iterable[ScoreBlock]], accretion: NDArray | None = None
 ) -> dict[str, float]:
     """Return every metric. Accuracy leaves the roots out; violations take the whole graph.
 
@@ -80,13 +46,13 @@ def tally_metrics(
         blocks: Yields all rows. It is called twice, since micro AU(PRC) pools their scores.
         accretion: A weight for each label. With it, CAFA's metrics join as ``NAMESPACE/METRIC``.
     """
-    rankings, sets = _Rankings(truth, accretion), _Sets(truth)
+    rankings, sets = _RankingSums(truth, accretion), _SetSums(truth)
     for block in blocks():
         rankings.add(block)
         sets.add(block)
     pooled = PooledPrecision(np.concatenate(rankings.true_scores))
     for block in blocks():
-        ranked, times = truth.ranked(block, block.scores), np.bincount(block.line_of)
+        ranked, times = rank_last(block.scores, block.mask(truth)), np.bincount(block.line_of)
         for count in np.unique(times).tolist():
             pooled.add(ranked[times == count], count)
     rows, graph = len(truth.pattern_of), truth.graph
@@ -109,10 +75,10 @@ def tally_metrics(
     }
 
 
-class _Rankings:
+class _RankingSums:
     """The sums behind the metrics of scores."""
 
-    def __init__(self, truth: Truth, accretion: NDArray | None) -> None:
+    def __init__(self, truth: GroundTruth, accretion: NDArray | None) -> None:
         graph = truth.graph
         self._truth, self._submission = truth, Submission(graph)
         self.precision, self.closed_precision, self.broken = 0.0, 0.0, 0
@@ -126,7 +92,7 @@ class _Rankings:
                 if name or len(named) == 1
             }
 
-    def add(self, block: Block) -> None:
+    def add(self, block: ScoreBlock) -> None:
         true, closed = self._truth.counted[block.rows].tocoo(), block.scores
         self.true_scores.append(block.scores[block.line_of[true.row], true.col])
         precision = self._precision(block, block.scores, true)
@@ -157,22 +123,20 @@ class _Rankings:
             }.items()
         }
 
-    def _precision(self, block: Block, scores: NDArray, true: sparse.coo_array) -> float:
-        ordered = self._truth.ranked(block, scores)
-        ordered.sort(axis=1)
-        values = scores[block.line_of[true.row], true.col]
-        return float(np.nansum(ranked_precisions(ordered, block.line_of, true.row, values)))
+    def _precision(self, block: ScoreBlock, scores: NDArray, true: sparse.coo_array) -> float:
+        mask = block.mask(self._truth)
+        return float(np.nansum(average_precisions(true.tocsr(), scores, mask, block.line_of)))
 
 
-class _Sets:
+class _SetSums:
     """The sums behind the metrics of predicted sets."""
 
-    def __init__(self, truth: Truth) -> None:
+    def __init__(self, truth: GroundTruth) -> None:
         self._truth = truth
         self.hits, self.predicted = np.zeros((2, len(truth.graph.labels)), np.int64)
         self.closed_hits = self.closed_predicted = self.inexact = self.broken = 0
 
-    def add(self, block: Block) -> None:
+    def add(self, block: ScoreBlock) -> None:
         truth, graph, chosen = self._truth, self._truth.graph, block.chosen[block.line_of]
         true, predicted = truth.counted[block.rows], truth.masked(block.rows, chosen)
         closed = truth.masked(block.rows, graph.close(chosen))

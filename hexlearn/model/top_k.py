@@ -1,15 +1,8 @@
-"""Find each row's best consistent scores without computing the others.
-
-Capping only lowers a score, and a score rises with one product, that of the point and the label's
-normal. So the search is exact:
-
-1. Some frequent labels, with all their ancestors, are capped in full. The k-th best of them is a
-   floor: no label below it is among the row's k best.
-2. All other products are compared with that floor, a tile at a time while it is in the cache.
-3. Only the few that reach it, or reach a threshold, become scores and are capped.
-"""
+"""Each row's top k labels in order, and an exact search for them that skips most scores."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -19,8 +12,9 @@ from torch import Tensor
 
 from hexlearn.constraints.consistency import Consistency
 from hexlearn.geometry import halfspaces
+from hexlearn.graph.edges import lookup
+from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import Entries
-from hexlearn.model.listing import Listing, TieOrder, best_entries
 from hexlearn.nn.network import LabelGeometry
 
 BLOCK_ROWS = 512
@@ -28,10 +22,88 @@ _TILE_LABELS = 1_024
 _PILOT_LABELS, _PILOT_PER_LISTED = 500, 3
 _SMALLEST_SCORE = 1e-30  # near the end of float32, distinct products share one score
 _SCORE_ROUNDING, _DISTANCE_ROUNDING = 1e-6, 1e-5
+_SCORE_BITS = 30  # the bits of a float32 from 0 to 1 sort as it does, and fit in these
 
 
-class Shortlister:
+@dataclass(frozen=True)
+class TieOrder:
+    """The order of labels that score alike: ``labels[rank]``, and ``ranks[label]``."""
+
+    labels: NDArray[np.intp]
+    ranks: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, graph: HexGraph, parents_first: bool = True) -> Self:
+        """With parents first, a list of consistent scores stays closed wherever it is cut."""
+        depths = np.diff(graph.ancestors.indptr)
+        labels = np.argsort(depths if parents_first else -depths, kind="stable")
+        return cls(labels, np.argsort(labels))
+
+
+def best_entries(entries: Entries, top_k: int, ties: TieOrder) -> Entries:
+    """Return each row's ``top_k`` best float32 scores, row after row and by falling score."""
+    rank_bits, top = len(ties.ranks).bit_length(), 2**_SCORE_BITS - 1
+    # One sort of packed integers is many times quicker than a sort by three keys.
+    keys = entries.rows.astype(np.int64) << _SCORE_BITS | top - entries.values.view(np.int32)
+    keys = np.sort(keys << rank_bits | ties.ranks[entries.labels])
+    rows = keys >> (_SCORE_BITS + rank_bits)
+    counts = np.bincount(rows)
+    listed = np.arange(len(rows)) < np.repeat(np.cumsum(counts) - counts + top_k, counts)
+    keys = keys[listed]
+    scores = (top - (keys >> rank_bits & top)).astype(np.int32).view(np.float32)
+    return Entries(rows[listed], ties.labels[keys & (2**rank_bits - 1)], scores)
+
+
+@dataclass(frozen=True)
+class TopK:
+    """Some labels of a block of rows: row after row, and within one by falling score.
+
+    Attributes:
+        chosen: The whole predicted sets, [rows, labels], whether their labels are listed or not.
+    """
+
+    rows: NDArray[np.intp]
+    labels: NDArray[np.intp]
+    scores: NDArray[np.floating]
+    chosen: sparse.csr_array
+
+    @classmethod
+    def of_scores(
+        cls, scores: NDArray[np.float32], chosen: sparse.csr_array, top_k: int, ties: TieOrder
+    ) -> Self:
+        """List each row's ``top_k`` best labels from all its scores."""
+        top_k = min(top_k, scores.shape[1])
+        floors = np.partition(scores, -top_k, axis=1)[:, [-top_k]]
+        reaching = scores >= floors
+        # Most labels may tie at 0, and only the first few of those can be listed.
+        reaching[np.flatnonzero(floors == 0)] &= (scores[floors[:, 0] == 0] > 0) | (
+            ties.ranks < top_k
+        )
+        rows, labels = np.divmod(np.flatnonzero(reaching), scores.shape[1])
+        entries = Entries(rows, labels, scores[rows, labels].astype(np.float32, copy=False))
+        return cls(*best_entries(entries, top_k, ties), chosen)
+
+    def only(self, wanted: NDArray[np.bool_]) -> Self:
+        """Return some of the entries."""
+        return replace(
+            self, rows=self.rows[wanted], labels=self.labels[wanted], scores=self.scores[wanted]
+        )
+
+    def predicted(self) -> NDArray[np.bool_]:
+        """Return which entries are in their row's predicted set."""
+        return lookup(self.chosen, self.rows, self.labels)
+
+
+class TopKSearch:
     """Lists the ``top_k`` labels of one encoder's points, for half-spaces that are capped.
+
+    Capping only lowers a score, and a score rises with one product, that of the point and the
+    label's normal. So the search is exact, though it computes few scores:
+
+    1. Some frequent labels, with all their ancestors, are capped in full. The k-th best of them is
+       a floor: no label below it is among the row's k best.
+    2. All other products are compared with that floor, a tile at a time while it is in the cache.
+    3. Only the few that reach it, or reach a threshold, become scores and are capped.
 
     Args:
         geometry: Of the labels ``consistency.scored`` alone. They must number ``top_k`` or more.
@@ -65,7 +137,7 @@ class Shortlister:
         needed = -self._propagator.raise_ancestors(-self._thresholds[None, scored])[0]
         self._needed = self._lowest_products(needed)[self._order]
 
-    def __call__(self, points: Tensor) -> Listing | None:
+    def __call__(self, points: Tensor) -> TopK | None:
         """List a block of [rows, dim + 1] points; or return None where scores vanish."""
         tiles = self._tiles(points)
         first = next(tiles)
@@ -83,9 +155,7 @@ class Shortlister:
             sparse.csr_array((on[on], (rows[on], labels[on])), shape),
             lambda some: sparse.csr_array((scores, (rows, labels)), shape)[:, some].toarray(),
         )
-        return Listing(
-            *best_entries(Entries(rows, labels, scores), self._top_k, self._ties), chosen
-        )
+        return TopK(*best_entries(Entries(rows, labels, scores), self._top_k, self._ties), chosen)
 
     def _tiles(self, points: Tensor) -> Iterator[NDArray[np.float32]]:
         """Yield [labels, rows] products. Each tile overwrites the one before."""
