@@ -36,8 +36,6 @@ class Gradients(NamedTuple):
 class FusedCrossEntropy:
     """The weighted cross-entropy of ``T asinh(cosh(a) <u, v> / |u| - sinh(a) time)``."""
 
-    UNSAVED = ("_space",)
-
     def __init__(self) -> None:
         self._space = torch.empty(0)
 
