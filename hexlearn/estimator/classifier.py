@@ -31,7 +31,7 @@ from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
-from hexlearn.relations.evidence import Suggestion
+from hexlearn.relations.suggestions import Suggestion
 from hexlearn.settings import check_values
 from hexlearn.training import from_instances, from_ontology
 from hexlearn.training.dataset import Sources, split_dataset

@@ -15,14 +15,14 @@ from hexlearn.data import headers
 from hexlearn.data.annotations import Entry
 from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.data.label_cells import read_label_column
-from hexlearn.data.matching import LabelMatcher
 from hexlearn.data.sheets import Sheet, fixed_column
-from hexlearn.data.spelling import commonest_spellings, number_text
 from hexlearn.data.targets import Matched, match_entries
 from hexlearn.errors import HexlearnError
 from hexlearn.estimator.cells import LISTS, column_names, is_frame, plain
 from hexlearn.estimator.notes import warn_of_losses
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
+from hexlearn.io.cells import commonest_spellings, number_text
 
 _FORMS = "Give a list of labels for each row, or a matrix of 0 and 1 with a column for each label."
 _TOO_MANY_FOR_CHANCE = 10
@@ -58,7 +58,7 @@ class LabelInput:
         if not any(self.rows):
             raise HexlearnError(f"No row of y has a label. {_FORMS}")
         entries = [Entry(f"row {number}", row) for number, row in enumerate(self.rows)]
-        matched = match_entries(entries, LabelMatcher(graph))
+        matched = match_entries(entries, LabelFinder(graph))
         if matched.refusal:
             raise HexlearnError(f"y: {matched.refusal}")
         return matched
@@ -216,7 +216,7 @@ def _cells(given: Any, graph: HexGraph | None) -> LabelInput:
         return LabelInput(rows, numbered=numbered, single=not listed)
     # A column that pandas read from a file holds "a;b" as the file did.
     column = fixed_column("y", [row[0] if row else "?" for row in rows])
-    knows = LabelMatcher(graph).knows if graph else None
+    knows = LabelFinder(graph).knows if graph else None
     split = read_label_column(Sheet("y", len(rows), [column]), column, knows)
     single = all(row is None or len(row) == 1 for row in split)
     return LabelInput(split, single=single)

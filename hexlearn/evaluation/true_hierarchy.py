@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hexlearn.data.matching import LabelMatcher
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.metrics.hierarchy import path_lengths, rank_correlation
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_distances
@@ -33,7 +33,7 @@ def correlate(model: Model, hierarchy: HexGraph) -> Correlation:
     """Compare the labels that were trained and that the hierarchy has, or a sample if many."""
     if not len(hierarchy.asserted_implications):
         raise HexlearnError("this hierarchy has no implications. Name one that gives parents.")
-    labels, matcher = model.graph.labels, LabelMatcher(hierarchy)
+    labels, matcher = model.graph.labels, LabelFinder(hierarchy)
     # Where a label without instances lies says nothing about what was learned.
     trained = np.ones(len(labels)) if model.trained_on_ontology else model.support
     matched = {own: matcher.match(labels[own]).place for own in np.flatnonzero(trained).tolist()}
