@@ -9,10 +9,9 @@ from typing import Any
 
 from hexlearn.errors import HexlearnError, file_error, tally
 from hexlearn.graph import assumptions
-from hexlearn.graph.assembly import as_records, assemble
+from hexlearn.graph.assembly import as_records, assemble, merge, respell
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.merging import merge, respell
 from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, sniff

@@ -1,14 +1,18 @@
-"""Turn what the readers found into a HEX graph with its stated edges, and back."""
+"""From what the readers found to a HEX graph: choose relations, merge sources, cut a branch."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
-from hexlearn.errors import HexlearnError, tally
+from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.merging import cut_branch, keep_relations, merge
-from hexlearn_ontologies.records import Edge, Ontology
+from hexlearn_ontologies.identifiers import local_name, relation_name, short_id
+from hexlearn_ontologies.records import Edge, Ontology, Term
+
+# The last is what an export calls a mined implication.
+_DEFAULT_RELATIONS = ("is_a", "part_of", "cooccurrence")
 
 
 def assemble(
@@ -102,3 +106,239 @@ def _by_origin(edges: Iterable[Edge], index: Mapping[str, int]) -> dict[str, lis
     for source, target, origin in edges:
         ends[origin] += index[source], index[target]
     return ends
+
+
+def keep_relations(
+    sources: Sequence[Ontology], relations: Collection[str] | None
+) -> list[Ontology]:
+    """Keep the edges of the relations named, by word or by id. None is the default choice."""
+    if relations is not None and not relations:
+        raise HexlearnError("--relations is empty. Name some, such as is_a,part_of.")
+    by_id = {key: name for source in sources for key, name in source.relation_ids.items()}
+    found = Counter(edge.origin for source in sources for edge in source.implications)
+    wanted = set()
+    for asked in _DEFAULT_RELATIONS if relations is None else relations:
+        name = asked if asked in found else by_id.get(short_id(asked), relation_name(asked))
+        if name not in found and name not in _DEFAULT_RELATIONS:
+            choices = ", ".join(name for name, _ in found.most_common(30)) or "no edges"
+            raise HexlearnError(f"--relations names {asked!r}, but the source has: {choices}.")
+        wanted.add(name)
+    kept, left_out = [], Counter[str]()
+    for source in sources:
+        if relations is not None or not source.relations_chosen:
+            left_out.update(e.origin for e in source.implications if e.origin not in wanted)
+            edges = [edge for edge in source.implications if edge.origin in wanted]
+            source = replace(source, implications=edges)
+        kept.append(source)
+    if left_out:
+        message = f"Left out {left_out.total():,} edge(s) whose relation is not in --relations."
+        examples = tuple(f"{count:,} {name}" for name, count in left_out.most_common(5))
+        note = Note("other_relations", left_out.total(), message, examples)
+        kept[-1] = replace(kept[-1], notes=[*kept[-1].notes, note])
+    return kept
+
+
+def merge(sources: Sequence[Ontology]) -> Ontology:
+    """Join sources by id. Where they describe a term differently, the first one wins."""
+    obsolete = frozenset[str]().union(*(source.obsolete for source in sources))
+    aliases = {old: new for source in sources[::-1] for old, new in source.aliases.items()}
+    terms: dict[str, Term] = {}
+    for term in (term for source in sources for term in source.terms):
+        # A bare id in an edge list does not outweigh an ontology that calls it an alias.
+        if term.id not in obsolete and (term.name or term.id not in aliases):
+            terms[term.id] = _combine(terms[term.id], term) if term.id in terms else term
+    current = _follow(aliases, obsolete, terms)
+    merged = _merge_equivalents(sources, terms, current)
+
+    implications, exclusions, dead = list[Edge](), list[Edge](), list[str]()
+    for source in sources:
+        implications += _resolve(source.implications, source.obsolete, current, dead)
+        exclusions += _resolve(source.exclusions, source.obsolete, current, dead)
+    named = {end for edge in (*implications, *exclusions) for end in edge[:2]}
+    stubs = sorted(named.union(filter(None, current.values())) - terms.keys())
+    notes = [note for source in sources for note in source.notes]
+    if obsolete:
+        replaced = sum(current[key] is not None for key in obsolete)
+        message = f"Left out {len(obsolete):,} obsolete term(s); {replaced:,} lead to a successor."
+        notes.append(Note("obsolete_terms", len(obsolete), message))
+    notes += tally("obsolete_edges", "Dropped {} edge(s) at an obsolete term.", dead)
+    notes += tally("equivalent_labels", "Merged {} label(s) into an equivalent one.", merged)
+    notes += tally(
+        "stub_labels",
+        "Made a stub label for {} term(s) that an edge names but no source declares.",
+        stubs,
+    )
+    return Ontology(
+        terms=[*terms.values(), *map(Term, stubs)],
+        implications=implications,
+        exclusions=exclusions,
+        aliases={old: new for old, new in current.items() if new is not None},
+        obsolete=frozenset(old for old, new in current.items() if new is None),
+        notes=notes,
+    )
+
+
+def respell(source: Ontology, spell: Callable[[str], str]) -> Ontology:
+    """Return a source with other ids in its terms and edges."""
+
+    def edges(old: Iterable[Edge]) -> list[Edge]:
+        return [Edge(spell(edge.source), spell(edge.target), edge.origin) for edge in old]
+
+    changes = [
+        f"{term.id} as {spell(term.id)}" for term in source.terms if spell(term.id) != term.id
+    ]
+    return replace(
+        source,
+        terms=[term._replace(id=spell(term.id)) for term in source.terms],
+        implications=edges(source.implications),
+        exclusions=edges(source.exclusions),
+        aliases={old: spell(new) for old, new in source.aliases.items()},
+        notes=[
+            *source.notes,
+            *tally("respelled_ids", "Spelled {} id(s) as another source does.", changes),
+        ],
+    )
+
+
+def _combine(first: Term, second: Term) -> Term:
+    name = first.name or second.name
+    synonyms = dict.fromkeys([*first.synonyms, second.name, *second.synonyms])
+    return Term(
+        first.id,
+        name,
+        first.definition or second.definition,
+        tuple(synonym for synonym in synonyms if synonym not in ("", name)),
+        first.namespace or second.namespace,
+    )
+
+
+def _follow(
+    aliases: Mapping[str, str], obsolete: Collection[str], live: Collection[str]
+) -> dict[str, str | None]:
+    """Map each id that is out of use to the live term at the end of its chain, or to None."""
+    current: dict[str, str | None] = {}
+    for key in (*aliases, *sorted(obsolete)):
+        chain = []
+        while key not in live and key not in current and (key in aliases or key in obsolete):
+            current[key] = None  # also what a chain that bites its own tail comes to
+            chain.append(key)
+            key = aliases.get(key, key)
+        current.update(dict.fromkeys(chain, key if key in live else current.get(key)))
+    return current
+
+
+def _merge_equivalents(
+    sources: Sequence[Ontology], terms: dict[str, Term], current: dict[str, str | None]
+) -> list[str]:
+    """Fold each group of equivalent terms into one, updating ``terms`` and ``current``."""
+    stated = (pair for source in sources for pair in source.equivalences)
+    pairs = [(current.get(first, first), current.get(second, second)) for first, second in stated]
+    if not pairs:
+        return []
+    import networkx  # slow to import, and most sources have no equivalence
+
+    leaders = {}
+    for group in networkx.connected_components(networkx.Graph(filter(all, pairs))):
+        leader, *others = sorted(group, key=lambda key: (key not in terms, key))
+        for other in others:
+            term = terms.pop(other, Term(other))
+            known = terms.get(leader, Term(leader))
+            # Without a name of its own, a label is known to people by its id.
+            names = (term.name or other, *term.synonyms)
+            name = term.name if known.name else ""
+            terms[leader] = _combine(known, term._replace(name=name, synonyms=names))
+            leaders[other] = leader
+    for old, new in current.items():
+        current[old] = leaders.get(new, new)
+    current.update(leaders)
+    return [f"{other} = {leader}" for other, leader in sorted(leaders.items())]
+
+
+def _resolve(
+    edges: Iterable[Edge],
+    retired: Collection[str],
+    current: Mapping[str, str | None],
+    dead: list[str],
+) -> list[Edge]:
+    kept = []
+    for edge in edges:
+        if edge.source in current or edge.target in current:
+            source, target = (current.get(end, end) for end in edge[:2])
+            # What a file still says of a term that it retired does not pass to the successor.
+            if source is None or target is None or edge.source in retired:
+                dead.append(f"{edge.source} {edge.origin} {edge.target}")
+                continue
+            edge = Edge(source, target, edge.origin)
+        kept.append(edge)
+    return kept
+
+
+def cut_branch(ontology: Ontology, namespaces: Collection[str], roots: Collection[str]) -> Ontology:
+    """Keep the terms that lie in one of ``namespaces`` and at or below one of ``roots``."""
+    kept = {term.id for term in ontology.terms}
+    if namespaces:
+        kept = _in_namespaces(ontology, namespaces)
+    if roots:
+        kept &= _descendants(ontology.implications, {_find(ontology, root) for root in roots})
+    if not kept:
+        raise HexlearnError("No term lies both in --namespace and below --root. Drop one of them.")
+    outside = len(ontology.terms) - len(kept)
+    note = Note("outside_branch", outside, f"Left out {outside:,} label(s) outside the branch.")
+    return replace(
+        ontology,
+        terms=[term for term in ontology.terms if term.id in kept],
+        implications=[edge for edge in ontology.implications if kept.issuperset(edge[:2])],
+        exclusions=[edge for edge in ontology.exclusions if kept.issuperset(edge[:2])],
+        aliases={old: new for old, new in ontology.aliases.items() if new in kept},
+        notes=[*ontology.notes, note] if outside else ontology.notes,
+    )
+
+
+def _in_namespaces(ontology: Ontology, namespaces: Collection[str]) -> set[str]:
+    present = {term.namespace for term in ontology.terms} - {""}
+    if unknown := sorted(set(namespaces) - present):
+        near = get_close_matches(unknown[0].lower(), sorted(present), 1)
+        way_out = (
+            "".join(f"Did you mean {name}? " for name in near)
+            + f"Choose from: {', '.join(sorted(present)[:30])}."
+            if present
+            else "It declares none: cut out a branch with --root."
+        )
+        raise HexlearnError(f"The source has no namespace {unknown[0]!r}. {way_out}")
+    return {term.id for term in ontology.terms if term.namespace in namespaces}
+
+
+def _find(ontology: Ontology, root: str) -> str:
+    """Return the term that a user means by an id, an alias, a name or the end of an IRI."""
+    key = ontology.aliases.get(short_id(root), short_id(root))
+    if any(term.id == key for term in ontology.terms):
+        return key
+    if key in ontology.obsolete:
+        raise HexlearnError(f"--root names {root}, which is obsolete. Choose a live term.")
+    meant = [
+        term.id
+        for term in ontology.terms
+        if root.casefold() in (term.name.casefold(), local_name(term.id).casefold())
+    ]
+    if len(meant) > 1:
+        raise HexlearnError(f"--root {root!r} fits {', '.join(meant[:10])}. Give one of these ids.")
+    if not meant:
+        spellings = {text.casefold(): text for term in ontology.terms for text in term[:2]}
+        near = [spellings[key] for key in get_close_matches(root.casefold(), spellings, 3, 0.8)]
+        near = [term.name for term in ontology.terms if root in term.synonyms][:3] or near
+        example = ontology.terms[0].id
+        way_out = f"Did you mean: {'; '.join(near)}?" if near else f"Ids look like {example}."
+        raise HexlearnError(f"--root names {root!r}, and no term has that id or name. {way_out}")
+    return meant[0]
+
+
+def _descendants(edges: Iterable[Edge], roots: set[str]) -> set[str]:
+    children = defaultdict(list)
+    for edge in edges:
+        children[edge.target].append(edge.source)
+    found, waiting = set(roots), list(roots)
+    while waiting:
+        new = set(children[waiting.pop()]) - found
+        found |= new
+        waiting += new
+    return found

@@ -1,19 +1,104 @@
-"""Write a graph in the format that a file name asks for."""
+"""Write a graph for other tools: as TSV, GraphML, OBO 1.4, or OWL in Turtle.
 
+Each format is written as a stream, since a library would hold a million exclusions as objects.
+"""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
 from hexlearn.errors import Note, file_error, tally
+from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.writers import graphml, obo, tsv, turtle
-from hexlearn.graph.writers.rows import ExportedEdges
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_text
+from hexlearn_ontologies.identifiers import full_iri
+from hexlearn_ontologies.records import ASSUMED, Edge, Term
 
-_WRITERS = {".tsv": tsv, ".graphml": graphml, ".obo": obo, ".ttl": turtle}
-_ONTOLOGY_FORMATS = (obo, turtle)
+_ROWS_AT_ONCE = 100_000
+
+_GRAPHML_KEYS = {
+    "graph": ("generator", "obsolete"),
+    "node": ("name", "definition", "namespace", "synonyms", "aliases"),
+    "edge": ("kind", "origin"),
+}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROLS = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f"}
+_IN_QUOTES = str.maketrans({**_CONTROLS, '"': '\\"'})
+_IN_TEXT = str.maketrans({**_CONTROLS, **{mark: f"\\{mark}" for mark in "!{}"}})
+_IN_ID = str.maketrans({**_CONTROLS, **{mark: f"\\{mark}" for mark in ' !{}[]",:'}})
+_PLAIN_ID = re.compile(r"[A-Za-z]\w*:[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?(#[\w./~-]*)?", re.ASCII)
+_TURTLE_HEADER = """\
+@prefix obo: <http://purl.obolibrary.org/obo/> .
+@prefix oboInOwl: <http://www.geneontology.org/formats/oboInOwl#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+
+[] a owl:Ontology .
+obo:IAO_0000115 a owl:AnnotationProperty .
+oboInOwl:hasAlternativeId a owl:AnnotationProperty .
+oboInOwl:hasOBONamespace a owl:AnnotationProperty .
+oboInOwl:hasRelatedSynonym a owl:AnnotationProperty .
+"""
+
+
+@dataclass(frozen=True)
+class ExportedEdges:
+    """A graph, and those of its edges that are to be written.
+
+    An edge is written once, with its strongest origin, or with ``every_origin`` once for each
+    origin that a source states.
+    """
+
+    graph: HexGraph
+    implications: Edges
+    exclusions: Edges
+    every_origin: bool = False
+
+    def rows(self) -> Iterator[tuple[str, Edge]]:
+        """Yield each edge with its kind."""
+        yield from (("implication", edge) for edge in self._spell(self.implications))
+        yield from (("exclusion", edge) for edge in self._spell(self.exclusions))
+
+    def _spell(self, edges: Edges) -> Iterator[Edge]:
+        """Yield edges with their labels' ids."""
+        labels = self.graph.labels
+        origins = {}
+        for bits in np.unique(edges.origins).tolist():
+            names = [name for bit, name in enumerate(edges.names) if bits >> bit & 1]
+            stated = [name for name in names if name not in ASSUMED]
+            origins[bits] = stated if stated and self.every_origin else names[:1]
+        for start in range(0, len(edges), _ROWS_AT_ONCE):
+            block = slice(start, start + _ROWS_AT_ONCE)
+            pairs, masks = edges.pairs[block].tolist(), edges.origins[block].tolist()
+            for (source, target), bits in zip(pairs, masks, strict=True):
+                for origin in origins[bits]:
+                    yield Edge(labels[source], labels[target], origin)
+
+    def edges_by_source(self) -> dict[str, list[tuple[str, Edge]]]:
+        """Group :meth:`rows` by the label that they start from."""
+        groups: dict[str, list[tuple[str, Edge]]] = {}
+        for kind, edge in self.rows():
+            groups.setdefault(edge.source, []).append((kind, edge))
+        return groups
+
+    def aliases_by_label(self) -> dict[str, list[str]]:
+        """Return the other ids of each label that has any."""
+        groups: dict[str, list[str]] = {}
+        for alias, label in sorted(self.graph.aliases.items()):
+            groups.setdefault(label, []).append(alias)
+        return groups
+
+    def relations(self) -> list[str]:
+        """Return the origins of the implications, but for ``is_a``."""
+        return [name for name in self.implications.by_origin() if name != "is_a"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +116,7 @@ def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> E
     if writer is None:
         raise file_error(path, f"the name must end in one of {', '.join(_WRITERS)}. Change -o.")
     notes = []
-    if writer in _ONTOLOGY_FORMATS:
+    if writer in (write_obo, write_turtle):
         # A reasoner would take an assumption for a fact.
         declared = graph.asserted_exclusions.declared()
         graph = graph.with_edges(exclusions=graph.asserted_exclusions[declared])
@@ -48,11 +133,141 @@ def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> E
         if asserted
         else ExportedEdges(graph, graph.minimal_implications, graph.minimal_exclusions)
     )
-    if writer is tsv:
+    if writer is write_tsv:
         ends = np.concatenate([selection.implications.pairs, selection.exclusions.pairs]).ravel()
         lone = np.flatnonzero(np.bincount(ends, minlength=len(graph.labels)) == 0)
         message = "Left out {} label(s) that have no edge. The other formats hold them."
         notes += tally("lone_labels", message, [graph.labels[label] for label in lone])
     with atomic_text(path) as stream:
-        writer.write(selection, stream)
+        writer(selection, stream)
     return Exported(len(selection.implications), len(selection.exclusions), tuple(notes))
+
+
+def write_tsv(selection: ExportedEdges, stream: TextIO) -> None:
+    """Write a row for each edge."""
+    table = csv.writer(stream, delimiter="\t", lineterminator="\n")
+    table.writerow(("kind", "source", "target", "origin"))
+    table.writerows((kind, *edge) for kind, edge in selection.rows())
+
+
+def write_graphml(selection: ExportedEdges, stream: TextIO) -> None:
+    """Write a node for each label and an edge for each constraint. Lists are JSON text."""
+    graph, aliases = selection.graph, selection.aliases_by_label()
+    stream.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+    stream.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+    for owner, keys in _GRAPHML_KEYS.items():
+        for key in keys:
+            stream.write(f'<key id="{key}" for="{owner}" attr.name="{key}" attr.type="string"/>\n')
+    stream.write('<graph edgedefault="directed">\n')
+    stream.write(_graphml_data(generator="hexlearn", obsolete=sorted(graph.obsolete)) + "\n")
+    ids = {label: quoteattr(_NOT_XML.sub(" ", label)) for label in graph.labels}
+    for term in graph.terms:
+        data = _graphml_data(
+            name=term.name,
+            definition=term.definition,
+            namespace=term.namespace,
+            synonyms=list(term.synonyms),
+            aliases=aliases.get(term.id, []),
+        )
+        stream.write(f"<node id={ids[term.id]}>{data}</node>\n")
+    for kind, (source, target, origin) in selection.rows():
+        data = _graphml_data(kind=kind, origin=origin)
+        stream.write(f"<edge source={ids[source]} target={ids[target]}>{data}</edge>\n")
+    stream.write("</graph>\n</graphml>\n")
+
+
+def _graphml_data(**values: str | list[str]) -> str:
+    texts = {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in values.items()
+        if value
+    }
+    return "".join(
+        f'<data key="{key}">{escape(_NOT_XML.sub(" ", text))}</data>' for key, text in texts.items()
+    )
+
+
+def write_obo(selection: ExportedEdges, stream: TextIO) -> None:
+    """Write a stanza for each label, obsolete id and relation."""
+    edges, aliases = selection.edges_by_source(), selection.aliases_by_label()
+    stream.write("format-version: 1.4\nauto-generated-by: hexlearn\n")
+    for term in selection.graph.terms:
+        lines = _stanza(term, aliases.get(term.id, []), edges.get(term.id, []))
+        stream.write("\n[Term]\n" + "\n".join(lines) + "\n")
+    for key in sorted(selection.graph.obsolete):
+        stream.write(f"\n[Term]\nid: {_obo_id(key)}\nis_obsolete: true\n")
+    for relation in selection.relations():
+        name = relation.replace("_", " ").translate(_IN_TEXT)
+        stream.write(f"\n[Typedef]\nid: {_obo_id(relation)}\nname: {name}\n")
+        if relation == "part_of":
+            stream.write("xref: BFO:0000050\nis_transitive: true\n")
+
+
+def _stanza(term: Term, aliases: list[str], edges: list[tuple[str, Edge]]) -> Iterator[str]:
+    yield f"id: {_obo_id(term.id)}"
+    if term.name:
+        yield f"name: {term.name.translate(_IN_TEXT)}"
+    if term.namespace:
+        yield f"namespace: {_obo_id(term.namespace)}"
+    yield from (f"alt_id: {_obo_id(alias)}" for alias in aliases)
+    if term.definition:
+        yield f'def: "{term.definition.translate(_IN_QUOTES)}" []'
+    yield from (f'synonym: "{text.translate(_IN_QUOTES)}" RELATED []' for text in term.synonyms)
+    for kind, (_, target, origin) in edges:
+        if kind == "exclusion":
+            yield f"disjoint_from: {_obo_id(target)}"
+        elif origin == "is_a":
+            yield f"is_a: {_obo_id(target)}"
+        else:
+            yield f"relationship: {_obo_id(origin)} {_obo_id(target)}"
+
+
+def _obo_id(key: str) -> str:
+    return key if _PLAIN_ID.fullmatch(key) else key.translate(_IN_ID)
+
+
+def write_turtle(selection: ExportedEdges, stream: TextIO) -> None:
+    """Write a class for each label. A relation other than ``is_a`` becomes a restriction."""
+    edges, aliases = selection.edges_by_source(), selection.aliases_by_label()
+    stream.write(_TURTLE_HEADER)
+    for relation in selection.relations():
+        name = _literal(relation.replace("_", " "))
+        stream.write(f"{_property(relation)} a owl:ObjectProperty ; rdfs:label {name} .\n")
+    for term in selection.graph.terms:
+        texts = [
+            ("rdfs:label", term.name),
+            ("obo:IAO_0000115", term.definition),
+            ("oboInOwl:hasOBONamespace", term.namespace),
+            *(("oboInOwl:hasRelatedSynonym", synonym) for synonym in term.synonyms),
+            *(("oboInOwl:hasAlternativeId", alias) for alias in aliases.get(term.id, [])),
+        ]
+        statements = [
+            f"<{full_iri(term.id)}> a owl:Class",
+            *(f"{predicate} {_literal(text)}" for predicate, text in texts if text),
+            *(_axiom(kind, edge) for kind, edge in edges.get(term.id, [])),
+        ]
+        stream.write("\n" + " ;\n    ".join(statements) + " .\n")
+    for key in sorted(selection.graph.obsolete):
+        stream.write(f"\n<{full_iri(key)}> a owl:Class ; owl:deprecated true .\n")
+
+
+def _axiom(kind: str, edge: Edge) -> str:
+    target = f"<{full_iri(edge.target)}>"
+    if kind == "exclusion":
+        return f"owl:disjointWith {target}"
+    if edge.origin == "is_a":
+        return f"rdfs:subClassOf {target}"
+    restriction = f"owl:onProperty {_property(edge.origin)} ; owl:someValuesFrom {target}"
+    return f"rdfs:subClassOf [ a owl:Restriction ; {restriction} ]"
+
+
+def _property(relation: str) -> str:
+    return "obo:BFO_0000050" if relation == "part_of" else f"<{full_iri(relation)}>"
+
+
+def _literal(text: str) -> str:
+    """Every JSON string is a Turtle string."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+_WRITERS = {".tsv": write_tsv, ".graphml": write_graphml, ".obo": write_obo, ".ttl": write_turtle}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hexlearn.errors import Note, file_error
 from hexlearn.io.files import StrPath
-from hexlearn.relations.evidence import Suggestion
+from hexlearn.relations.suggestions import Suggestion
 
 _OUR_OPENINGS = {
     "obo": "format-version: 1.4\nauto-generated-by: hexlearn\n",

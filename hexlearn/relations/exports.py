@@ -7,14 +7,13 @@ from typing import TextIO
 
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph.edges import Edges
+from hexlearn.graph.exporting import ExportedEdges, write_obo, write_turtle
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.writers import obo, turtle
-from hexlearn.graph.writers.rows import ExportedEdges
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_text, spreadsheet_text
 from hexlearn.relations.earlier import keep_copy
-from hexlearn.relations.evidence import Suggestion
 from hexlearn.relations.sheet import write_sheet
+from hexlearn.relations.suggestions import Suggestion
 from hexlearn_ontologies.identifiers import OBO_PURL, full_iri
 from hexlearn_ontologies.records import Term
 
@@ -49,7 +48,7 @@ def write_relations(
             notes.append(Note("kgcl_exclusions", disjoint, message))
     with atomic_text(path) as stream:
         if format_ in ("obo", "ttl"):
-            (obo if format_ == "obo" else turtle).write(_patch(rows), stream)
+            (write_obo if format_ == "obo" else write_turtle)(_patch(rows), stream)
         else:
             {"tsv": write_sheet, "robot": _write_robot, "kgcl": _write_kgcl}[format_](rows, stream)
         notes += keep_copy(path, format_)

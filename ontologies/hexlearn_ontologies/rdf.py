@@ -3,22 +3,67 @@
 import logging
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
+from typing import Literal as OneOf
 from xml.sax import SAXException
 
 import rdflib
+from rdflib import BNode, Literal
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
+from rdflib.term import Node
 
 from hexlearn.errors import MEND_OR_FETCH, HexlearnError, file_error
 from hexlearn.io import limits
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.xml import checked_xml
+from hexlearn_ontologies.draft import Skipped
 from hexlearn_ontologies.identifiers import LOCAL_BASE
+from hexlearn_ontologies.owl import (
+    ANNOTATIONS,
+    DEPRECATED,
+    OWL,
+    RDF,
+    RDFS,
+    SKOS,
+    Axioms,
+    Compound,
+    Expression,
+)
 from hexlearn_ontologies.records import Ontology
-from hexlearn_ontologies.triples import Triples
+
+_THESAURUS = "http://purl.org/iso25964/skos-thes#"
+_SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
+_BLANK = "_:"
+_CLASSES = (f"{OWL}Class", f"{RDFS}Class", f"{SKOS}Concept", f"{OWL}DeprecatedClass")
+_BROADER = {
+    f"{SKOS}broader": "is_a",
+    f"{SKOS}broaderTransitive": "is_a",
+    f"{_THESAURUS}broaderGeneric": "is_a",
+    f"{_THESAURUS}broaderPartitive": "part_of",
+}
+_NARROWER = {key.replace("broader", "narrower"): origin for key, origin in _BROADER.items()}
+_XL_LABELS = {f"{_SKOS_XL}{name}": f"{SKOS}{name}" for name in ("prefLabel", "altLabel")}
+_AXIOMS = {
+    f"{RDFS}subClassOf",
+    *(f"{OWL}{name}" for name in ("equivalentClass", "disjointWith", "disjointUnionOf")),
+    *_BROADER,
+    *_NARROWER,
+    *_XL_LABELS,
+}
+_OPERATORS: dict[str, OneOf["and", "or"]] = {f"{OWL}intersectionOf": "and", f"{OWL}unionOf": "or"}
+_AT_LEAST = (f"{OWL}minQualifiedCardinality", f"{OWL}qualifiedCardinality")
+_STRUCTURE = {
+    f"{RDF}first",
+    f"{RDF}rest",
+    *(f"{OWL}{name}" for name in ("complementOf", "members", "onClass", "onProperty")),
+    f"{OWL}someValuesFrom",
+    *_OPERATORS,
+    *_AT_LEAST,
+}
 
 
 def read_xml(path: StrPath) -> Ontology:
@@ -33,7 +78,7 @@ def read_turtle(path: StrPath) -> Ontology:
 
 def read_graph(graph: Iterable[tuple[Any, ...]]) -> Ontology:
     """Read an ``rdflib.Graph``, or all the graphs of a data set."""
-    triples = Triples("The rdflib graph")
+    triples = _Triples("The rdflib graph")
     for subject, predicate, value, *_ in graph:
         triples.add(subject, predicate, value)
     return triples.finish()
@@ -42,7 +87,7 @@ def read_graph(graph: Iterable[tuple[Any, ...]]) -> Ontology:
 class _Sink(rdflib.Graph):
     """Passes triples on as they are parsed. A real graph would index each one three times."""
 
-    def __init__(self, triples: Triples) -> None:
+    def __init__(self, triples: "_Triples") -> None:
         super().__init__()
         self._receiver = triples
 
@@ -52,7 +97,7 @@ class _Sink(rdflib.Graph):
 
 
 def _parse(path: StrPath, text: str, syntax: str) -> Ontology:
-    triples = Triples(path)
+    triples = _Triples(path)
     try:
         with _silence():
             # A fixed base keeps the file's own location out of relative ids.
@@ -91,3 +136,107 @@ def _silence() -> Iterator[None]:
             yield
     finally:
         logger.setLevel(level)
+
+
+class _Triples:
+    """Keeps the triples that bear on the hierarchy, and reads them once all have come."""
+
+    def __init__(self, source: StrPath) -> None:
+        self._source = source
+        self._axioms = Axioms()
+        self._statements: set[tuple[str, str, str]] = set()
+        self._structure: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        self._disjoint_groups: set[str] = set()
+        self._forms: dict[str, tuple[str, str]] = {}
+        self._steps_left = 50_000
+
+    def add(self, subject_node: Node, predicate_node: Node, value_node: Node) -> None:
+        """Take one triple."""
+        subject, predicate, value = _key(subject_node), str(predicate_node), _key(value_node)
+        language = (value_node.language or "") if isinstance(value_node, Literal) else ""
+        self._steps_left += 20
+        if predicate in ANNOTATIONS:
+            if not isinstance(subject_node, BNode) and not isinstance(value_node, BNode):
+                self._axioms.annotate(subject, predicate, value, language)
+        elif predicate in _STRUCTURE:
+            self._structure[subject][predicate] = value
+        elif predicate in _AXIOMS:
+            self._statements.add((subject, predicate, value))
+        elif predicate == f"{RDF}type":
+            if value in _CLASSES and not isinstance(subject_node, BNode):
+                self._axioms.declare(subject)
+            if value == f"{OWL}DeprecatedClass":
+                self._axioms.annotate(subject, DEPRECATED, "true")
+            elif value == f"{OWL}AllDisjointClasses":
+                self._disjoint_groups.add(subject)
+        elif predicate == f"{_SKOS_XL}literalForm":
+            self._forms[subject] = value, language
+        elif predicate == f"{OWL}imports":
+            self._axioms.draft.skipped[Skipped.IMPORTS].append(value)
+
+    def finish(self) -> Ontology:
+        """Return the records."""
+        axioms = self._axioms
+        for subject, predicate, value in self._statements:
+            if predicate in _XL_LABELS:
+                axioms.annotate(subject, _XL_LABELS[predicate], *self._forms.get(value, ("", "")))
+            elif predicate in _BROADER:
+                self._broader(subject, value, _BROADER[predicate])
+            elif predicate in _NARROWER:
+                self._broader(value, subject, _NARROWER[predicate])
+            elif predicate == f"{OWL}disjointUnionOf":
+                axioms.disjoint_union(self._expression(subject), self._list(value))
+            elif predicate == f"{RDFS}subClassOf":
+                axioms.subclass(self._expression(subject), self._expression(value))
+            else:
+                state = axioms.disjoint if predicate == f"{OWL}disjointWith" else axioms.equivalent
+                state([self._expression(subject), self._expression(value)])
+        for group in self._disjoint_groups:
+            axioms.disjoint(self._list(self._structure[group].get(f"{OWL}members", "")))
+        # OWL 1 defines a class by giving the named class itself an operator.
+        for node, parts in list(self._structure.items()):
+            if not node.startswith(_BLANK) and parts.keys() & {*_OPERATORS, f"{OWL}complementOf"}:
+                axioms.equivalent([node, self._compound(node, 0)])
+        return axioms.finish()
+
+    def _broader(self, lower: str, upper: str, origin: str) -> None:
+        above = self._expression(upper)
+        related = above if origin == "is_a" else Compound("some", (above,), origin)
+        self._axioms.subclass(self._expression(lower), related)
+
+    def _expression(self, node: str, depth: int = 0) -> Expression:
+        # Blank nodes can be shared or circular, so a small file can spell a vast expression.
+        self._steps_left -= 1
+        if depth > limits.MAX_NESTING or self._steps_left < 0:
+            raise file_error(
+                self._source,
+                "a class expression contains itself, or nests deeper than the limit of "
+                f"{limits.MAX_NESTING}. Remove it.",
+            )
+        return self._compound(node, depth) if node.startswith(_BLANK) else node
+
+    def _compound(self, node: str, depth: int) -> Compound:
+        parts = self._structure.get(node, {})
+        for predicate, operator in _OPERATORS.items():
+            if predicate in parts:
+                return Compound(operator, tuple(self._list(parts[predicate], depth + 1)))
+        if other := parts.get(f"{OWL}complementOf"):
+            return Compound("not", (self._expression(other, depth + 1),))
+        filler = parts.get(f"{OWL}someValuesFrom")
+        if any(parts.get(predicate, "0").strip("+0") for predicate in _AT_LEAST):
+            filler = parts.get(f"{OWL}onClass")
+        relation = parts.get(f"{OWL}onProperty", _BLANK)
+        if filler and not relation.startswith(_BLANK):
+            return Compound("some", (self._expression(filler, depth + 1),), relation)
+        return Compound("other")
+
+    def _list(self, node: str, depth: int = 0) -> list[Expression]:
+        members = []
+        while f"{RDF}first" in (cell := self._structure.get(node, {})):
+            members.append(self._expression(cell[f"{RDF}first"], depth))
+            node = cell.get(f"{RDF}rest", "")
+        return members
+
+
+def _key(node: Node) -> str:
+    return f"{_BLANK}{node}" if isinstance(node, BNode) else str(node)

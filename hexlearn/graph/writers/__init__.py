@@ -1,1 +1,0 @@
-"""Write a graph in a format that other tools read."""
