@@ -1,0 +1,74 @@
+"""What the first release stored still opens, whole. These files are never made again."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import tables
+from hexlearn import HexClassifier, HexGraph, build_hex
+from surface import STORED
+
+MODELS = ["columns", "terms", "ngrams", "textcnn", "kmers", "hidden"]
+
+
+@pytest.fixture
+def stored(hexlearn, tmp_path):
+    """The ``hexlearn`` fixture, among copies of the stored files."""
+    shutil.copytree(STORED / "files", tmp_path, dirs_exist_ok=True)
+    return hexlearn
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind):
+    shutil.copytree(STORED / kind, "old")
+    hexlearn("predict", "old/input.tsv", "--model", "old/model")
+    ours, theirs = (
+        {(row["id"], row["label"]): row for row in tables.read(path)}
+        for path in ("predictions.tsv", "old/predictions.tsv")
+    )
+    assert ours.keys() == theirs.keys()
+    for key, row in theirs.items():
+        assert float(ours[key]["score"]) == pytest.approx(float(row["score"]), abs=1e-4)
+        assert ours[key]["predicted"] == row["predicted"]
+    hexlearn("infer-relations", "--model", "old/model", "--top", 5)
+    assert tables.read("relations.tsv")
+
+
+def test_a_graph_opens_whole_and_survives_being_saved_again(stored):
+    graph, built = HexGraph.load("hex.json"), build_hex("pets.obo")
+    graph.save("again.json")
+    for each in (graph, HexGraph.load("again.json")):
+        assert each == built
+        assert (each.aliases, each.obsolete) == ({"TST:40": "TST:4"}, {"TST:8"})
+        assert each.terms[3].synonyms == ("moggy",)
+        assert each.clashing_exclusions.pairs.tolist() == [[5, 6]]
+        assert each.other_relations.pairs.tolist() == [[3, 5]]
+        codes = [note["code"] for note in json.loads(Path("hex.json").read_text())["notes"]]
+        assert [note.code for note in each.notes] == codes
+
+
+def test_a_config_with_every_setting_trains_and_a_reviewed_sheet_is_followed(stored):
+    stored("train", "--data", "pets.csv", "--config", "config.toml")
+    settings = HexClassifier.load("model").settings_
+    settings = settings if isinstance(settings, dict) else vars(settings)
+    config = tomllib.loads(Path("config.toml").read_text())
+    assert {name: settings[name] for name in config} == config
+
+    stored("infer-relations", "--accept", "reviewed.tsv", "--format", "kgcl")
+    assert Path("relations.kgcl").read_text() == "create edge TST:5 rdfs:subClassOf TST:2\n"
+    stored("infer-relations", "--reject", "reviewed.tsv", "--per-term", 9)
+    rows = {(row["kind"], row["source"], row["target"]) for row in tables.read("relations.tsv")}
+    assert ("implication", "TST:5", "TST:2") in rows
+    assert ("implication", "TST:2", "TST:5") not in rows
+
+
+def test_a_checkpoint_gets_a_clear_message_and_is_kept(stored):
+    words = ["train", "--data", "pets.csv", "--config", "config.toml", "-o", "stopped", "--resume"]
+    assert "an earlier hexlearn wrote" in stored(*words, fails=True).stderr
+    assert (
+        Path("stopped.checkpoint").read_bytes()
+        == (STORED / "files/stopped.checkpoint").read_bytes()
+    )
