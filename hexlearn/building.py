@@ -12,7 +12,9 @@ from hexlearn.graph import assumptions
 from hexlearn.graph.assembly import as_records, assemble, merge, respell
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
+from hexlearn.io.cells import fold
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, sniff
 from hexlearn.progress import SILENT, Progress
@@ -87,7 +89,7 @@ def build_hex(
         ontologies[-1] = _with_labels_of(data_files, labels, evidence, ontologies)
     if from_cooccurrence:
         with progress.task("Mining the labels"):
-            from hexlearn.data.full_label_sets import read_full_label_sets
+            from hexlearn.data.loading import read_full_label_sets
 
             label_sets = read_full_label_sets(data_files, labels=labels, evidence=evidence)
             names = sorted({name for row in label_sets.labels for name in row})
@@ -171,10 +173,8 @@ def _with_labels_of(
 ) -> Ontology:
     """Return the last source, with a term for each label of the data that no source knows."""
     from hexlearn.data.loading import read_label_sets
-    from hexlearn.data.matching import LabelMatcher
-    from hexlearn.data.spelling import fold
 
-    matcher = LabelMatcher(assemble(sources))
+    matcher = LabelFinder(assemble(sources))
     rows = read_label_sets(data, labels=labels, evidence=evidence).labels
     names = sorted({name for row in rows for name in row}, reverse=True)
     new = sorted({fold(n): n for n in names if matcher.match(n).way == "unknown"}.values())
@@ -188,11 +188,10 @@ def _spelled_alike(sources: list[Ontology]) -> list[Ontology]:
     described = [is_named(source.terms) for source in sources]
     if all(described) or not any(described):
         return sources
-    from hexlearn.data.matching import LabelMatcher
 
     known = merge(list(compress(sources, described)))
     spellings = [term.id for term in known.terms] + [*known.aliases, *sorted(known.obsolete)]
-    matcher = LabelMatcher(HexGraph.from_edges(labels=spellings))
+    matcher = LabelFinder(HexGraph.from_edges(labels=spellings))
 
     def spell(key: str) -> str:
         place = matcher.match(key).place

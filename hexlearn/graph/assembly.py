@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn_ontologies.identifiers import local_name, relation_name, short_id
+from hexlearn.graph.lookup import LabelFinder
+from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.records import Edge, Ontology, Term
 
 # The last is what an export calls a mined implication.
@@ -279,7 +280,12 @@ def cut_branch(ontology: Ontology, namespaces: Collection[str], roots: Collectio
     if namespaces:
         kept = _in_namespaces(ontology, namespaces)
     if roots:
-        kept &= _descendants(ontology.implications, {_find(ontology, root) for root in roots})
+        finder = LabelFinder(ontology)
+        try:
+            tops = {ontology.terms[finder.find(root)].id for root in roots}
+        except HexlearnError as error:
+            raise HexlearnError(f"--root {error}") from None
+        kept &= _descendants(ontology.implications, tops)
     if not kept:
         raise HexlearnError("No term lies both in --namespace and below --root. Drop one of them.")
     outside = len(ontology.terms) - len(kept)
@@ -306,30 +312,6 @@ def _in_namespaces(ontology: Ontology, namespaces: Collection[str]) -> set[str]:
         )
         raise HexlearnError(f"The source has no namespace {unknown[0]!r}. {way_out}")
     return {term.id for term in ontology.terms if term.namespace in namespaces}
-
-
-def _find(ontology: Ontology, root: str) -> str:
-    """Return the term that a user means by an id, an alias, a name or the end of an IRI."""
-    key = ontology.aliases.get(short_id(root), short_id(root))
-    if any(term.id == key for term in ontology.terms):
-        return key
-    if key in ontology.obsolete:
-        raise HexlearnError(f"--root names {root}, which is obsolete. Choose a live term.")
-    meant = [
-        term.id
-        for term in ontology.terms
-        if root.casefold() in (term.name.casefold(), local_name(term.id).casefold())
-    ]
-    if len(meant) > 1:
-        raise HexlearnError(f"--root {root!r} fits {', '.join(meant[:10])}. Give one of these ids.")
-    if not meant:
-        spellings = {text.casefold(): text for term in ontology.terms for text in term[:2]}
-        near = [spellings[key] for key in get_close_matches(root.casefold(), spellings, 3, 0.8)]
-        near = [term.name for term in ontology.terms if root in term.synonyms][:3] or near
-        example = ontology.terms[0].id
-        way_out = f"Did you mean: {'; '.join(near)}?" if near else f"Ids look like {example}."
-        raise HexlearnError(f"--root names {root!r}, and no term has that id or name. {way_out}")
-    return meant[0]
 
 
 def _descendants(edges: Iterable[Edge], roots: set[str]) -> set[str]:

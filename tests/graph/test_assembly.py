@@ -52,7 +52,7 @@ def test_a_cycle_outside_the_branch_does_no_harm():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"root": "widget pumpin"}, "Did you mean: widget pumping"),
+        ({"root": "widget pumpin"}, "Did you mean TST:3 .widget pumping."),
         ({"root": "GO:1"}, "Ids look like TST:1"),
         ({"namespace": "process"}, "Choose from: biological_process, molecular_function"),
         ({"namespace": "biological_process", "root": "TST:1"}, "No term lies both"),
