@@ -5,10 +5,10 @@ import json
 import math
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, NewType, Self
 
-from hexlearn.errors import HexlearnError, file_error
+from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.io.files import StrPath, open_text
 
 PRESETS = (
@@ -20,7 +20,22 @@ ENCODERS = ("mlp", "mobius", "ngrams", "kmers", "textcnn")
 PRETRAINED = "hf:"
 """Any other encoder is this, then the name of a model."""
 
+Overrides = NewType("Overrides", Mapping[str, Any])
+"""The settings that the user gave, checked. ``training/defaults.py`` fills in the rest."""
+
 _VECTORS = ("vectors", "cascaded", "identity")
+_OF_PERCEPTRONS = (
+    *("members", "hidden_layers", "hidden_width", "skip"),
+    *("dropout", "input_noise", "mixed_precision"),
+)
+_OF_INSTANCES = (
+    *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
+    *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
+)
+_OF_BALLS = (
+    *("use_implications", "use_exclusions", "mine_exclusions", "mined_share"),
+    *("constraint_weight", "constraint_target", "constraint_margin", "start", "start_steps"),
+)
 
 
 def _number(default: float, low: float, high: float = math.inf) -> Any:
@@ -100,8 +115,47 @@ class Settings:
                 'label_metric = "euclidean" needs vectors. Use --preset hidden-euclidean.'
             )
 
+    def unused(self, on_ontology: bool) -> dict[str, str]:
+        """Return the settings that have no effect on this kind of run, each with the reason."""
+        convolves, has_balls = self.encoder == "textcnn", self.score != "dot"
+        rules = (
+            (on_ontology, "with an ontology alone", (*_OF_INSTANCES, *_OF_PERCEPTRONS)),
+            (self.encoder == "mobius", "with the encoder mobius", _OF_PERCEPTRONS),
+            (convolves, "with the encoder textcnn", ("hidden_layers", "skip", "input_noise")),
+            (
+                not (self.hidden_layers or convolves),
+                "with no hidden layer",
+                ("hidden_width", "dropout"),
+            ),
+            (not has_balls, "where labels are vectors", _OF_BALLS),
+            (has_balls, "where labels are balls", ("cooccurrence_weight",)),
+            (self.start == "random", "with a random start", ("start_steps",)),
+            (not self.mine_implications, "when no implication is mined", ("mined_share",)),
+        )
+        return {name: why for holds, why, names in reversed(rules) if holds for name in names}
 
-def check_values(values: Mapping[str, Any]) -> None:
+    def record(self, on_ontology: bool) -> dict[str, Any]:
+        """Return every setting by name, with None for those that have no effect."""
+        return asdict(self) | dict.fromkeys(self.unused(on_ontology))
+
+    @classmethod
+    def restore(cls, record: Mapping[str, Any]) -> Self:
+        """Undo :meth:`record`."""
+        return cls(**{name: value for name, value in record.items() if value is not None})
+
+
+def unused_notes(overrides: Overrides, settings: Settings, on_ontology: bool) -> tuple[Note, ...]:
+    """Name the settings that the user gave and that the run ignores."""
+    unused, by_reason = settings.unused(on_ontology), dict[str, list[str]]()
+    for name in filter(unused.__contains__, overrides):
+        by_reason.setdefault(unused[name], []).append(name)
+    return tuple(
+        Note("unused_settings", len(names), f"Ignored {', '.join(names)}: not used {why}.")
+        for why, names in by_reason.items()
+    )
+
+
+def check_values(values: Mapping[str, Any]) -> Overrides:
     """Refuse names that are not settings, and values of the wrong type or range."""
     known = {entry.name: entry for entry in fields(Settings)}
     for name, value in values.items():
@@ -129,6 +183,7 @@ def check_values(values: Mapping[str, Any]) -> None:
                 close = [f"{PRETRAINED}{value}"]
             hint = f" Did you mean '{close[0]}'?" if close else ""
             raise HexlearnError(f"The setting '{name}' must be {wanted}, not {value!r}.{hint}")
+    return Overrides(dict(values))
 
 
 def read_config(path: StrPath) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from hexlearn import HexGraph
 from hexlearn.data.instances import Features, LabelledInstances
-from hexlearn.training.splits import Splits
+from hexlearn.settings import Settings
+from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term
 
 CPU = torch.device("cpu")
@@ -58,20 +59,20 @@ def clusters(graph, rows=180, seed=0):
     return instances(features, np.eye(len(graph.labels))[chosen])
 
 
-def splits(graph=None, **options):
+def dataset(graph=None, **options):
     graph = graph or tree()
-    return Splits.of(graph, clusters(graph, **options), None, {})
+    return Dataset(graph, clusters(graph, **options))
 
 
-def namespaced_splits():
+def namespaced_dataset():
     """Each group is a namespace, so every row leaves two of them unknown."""
     graph = tree()
     terms = [Term(label, namespace=label[:2] * (label != "top")) for label in graph.labels]
     edges = graph.asserted_implications, graph.asserted_exclusions
-    return splits(graph.validated(terms, *edges), rows=60)
+    return dataset(graph.validated(terms, *edges), rows=60)
 
 
-def text_splits(encoder):
+def text_dataset():
     """Each row is a sentence of its leaf's name among filler."""
     graph = tree()
     data = clusters(graph, rows=60)
@@ -79,7 +80,19 @@ def text_splits(encoder):
         f"this one is a {graph.labels[leaf]} " + "indeed " * leaf for leaf in data.targets.indices
     ]
     features = Features(np.zeros((60, 0)), texts={"text": np.array(texts, object)})
-    return Splits.of(graph, replace(data, features=features), None, {"encoder": encoder})
+    return Dataset(graph, replace(data, features=features))
+
+
+def splits(graph=None, **options):
+    return dataset(graph, **options).split(Settings())
+
+
+def namespaced_splits():
+    return namespaced_dataset().split(Settings())
+
+
+def text_splits(encoder):
+    return text_dataset().split(Settings(encoder=encoder))
 
 
 @st.composite

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from hexlearn.errors import HexlearnError
-from hexlearn.settings import ENCODERS, PRESETS, PRETRAINED, read_config
+from hexlearn.settings import ENCODERS, PRESETS, PRETRAINED, Overrides, check_values, read_config
 
 if TYPE_CHECKING:
     from hexlearn.training.dataset import Sources
@@ -133,8 +133,8 @@ def training_options(command: Command) -> Command:
     return command
 
 
-def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str, Any]]:
-    """Return the files to learn from, and the settings that the user chose."""
+def read_training_options(options: dict[str, Any]) -> tuple["Sources", Overrides]:
+    """Return the files to learn from, and the settings that the user gave."""
     from hexlearn.training.dataset import Sources
 
     named_graph = (
@@ -142,10 +142,12 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str,
     )
     if options["no_hex"] and named_graph:
         raise HexlearnError("--hex and --no-hex contradict each other. Give one of them.")
-    chosen = read_config(options["config"]) if options["config"] else {}
-    chosen |= {name: options[name] for name in _SETTINGS if options[name] is not None}
+    overrides = read_config(options["config"]) if options["config"] else {}
+    overrides |= {name: options[name] for name in _SETTINGS if options[name] is not None}
     # HiddeN is for labels with no known hierarchy, so it does not ask for one.
-    optional = chosen.get("preset", "").startswith("hidden") and options["data"] and not named_graph
+    optional = (
+        overrides.get("preset", "").startswith("hidden") and options["data"] and not named_graph
+    )
     absent = options["no_hex"] or (optional and not Path(options["graph"]).exists())
     if options["data"] and not (absent or named_graph or Path(options["graph"]).exists()):
         raise HexlearnError(
@@ -153,4 +155,4 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", dict[str,
             "ONTOLOGY. If the labels have no ontology, add --no-hex."
         )
     files = (options[name] for name in ("data", "valid", "labels", "evidence"))
-    return Sources(None if absent else options["graph"], *files), chosen
+    return Sources(None if absent else options["graph"], *files), check_values(overrides)

@@ -1,7 +1,6 @@
 """``hexlearn train``."""
 
 import shlex
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -40,9 +39,9 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
         from hexlearn.training import run
         from hexlearn.training.distributed import ShownElsewhereError
 
-    sources, chosen = read_training_options(options)
+    sources, overrides = read_training_options(options)
     try:
-        model = run.train(sources, chosen, output, options["device"], resume, progress)
+        model = run.train(sources, overrides, output, options["device"], resume, progress)
     except ShownElsewhereError:
         raise click.exceptions.Exit(1) from None
     if model is None:
@@ -82,7 +81,7 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         in_balls = f"; {holding:,} of the kept hold in the balls" if holding is not None else ""
         if share or rest:
             lines.append(f"{kind.title()}: {share:,} kept, {rest:,} withheld{in_balls}.")
-    if model.targets is None:
+    if model.trained_on_ontology:
         lines.append("Text is fitted to rank parents, so few balls nest. Predictions obey all.")
     else:
         lines += _guarantees(model)
@@ -100,7 +99,7 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         "holding_exclusions": apart,
         "mined_implications": len(constraints.mined),
         "enforced_exclusions": len(constraints.enforced),
-        "settings": asdict(model.settings),
+        "settings": model.settings.record(model.trained_on_ontology),
     }
     return Result("\n".join([*lines, f"Next: {following}"]), data, model.notes)
 

@@ -39,9 +39,9 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
         from hexlearn.settings import format_config
         from hexlearn.training import tune as tuning
 
-    sources, chosen = read_training_options(options)
+    sources, overrides = read_training_options(options)
     check_writable(output, inputs=sources.paths())
-    tuned = tuning.tune(sources, chosen, trials, options["device"], progress)
+    tuned = tuning.tune(sources, overrides, trials, options["device"], progress)
     with atomic_text(output) as stream:
         stream.write(format_config(tuned.settings))
     return Result(
@@ -54,6 +54,7 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
             "validation_map": tuned.score,
             "default_validation_map": tuned.default_score,
         },
+        tuned.notes,
     )
 
 

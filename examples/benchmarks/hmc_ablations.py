@@ -10,8 +10,8 @@ from pathlib import Path
 
 from harness import Results
 from hexlearn import metrics
-from hexlearn.training.from_instances import fit
-from hmc_methods import CPU, Benchmark
+from hexlearn.training.pipeline import fit
+from hmc_methods import Benchmark
 
 CHANGES = {
     "default": {},
@@ -33,8 +33,8 @@ CHANGES = {
 
 
 def measure(folder, change):
-    splits = Benchmark(folder, 0).splits
-    model = fit(splits, {"sample_ratio": 0.3, **change}, CPU)
+    benchmark = Benchmark(folder, 0)
+    splits, model = benchmark.splits, fit(benchmark.dataset, {"sample_ratio": 0.3, **change})
     scores, _ = model.predict(model.inputs.scaler.transform(splits.valid.matrix))
     kept, withheld = model.constraints.kept, model.constraints.withheld
     total = len(kept.asserted_implications) + len(kept.asserted_exclusions)

@@ -15,12 +15,14 @@ from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.nn.encoders import build_perceptron
 from hexlearn.nn.losses import membership_loss
 from hexlearn.progress import SILENT
+from hexlearn.settings import Settings
 from hexlearn.training import defaults
 from hexlearn.training.batches import Batches
-from hexlearn.training.from_instances import fit
+from hexlearn.training.dataset import Dataset
 from hexlearn.training.loop import EarlyStopping, run_epochs
 from hexlearn.training.optimiser import Optimiser
-from hexlearn.training.splits import Splits, TrainingSet
+from hexlearn.training.pipeline import fit
+from hexlearn.training.training_set import TrainingSet
 from hexlearn.training.validation import Validator
 
 CPU = torch.device("cpu")
@@ -35,7 +37,8 @@ class Benchmark:
             load_labelled([path], self.graph) if path.exists() else None
             for path in (folder / f"{part}.arff.gz" for part in ("train", "valid", "test"))
         )
-        self.splits = Splits.of(self.graph, train, valid, {"seed": seed})
+        self.dataset = Dataset(self.graph, train, valid)
+        self.splits = self.dataset.split(Settings(seed=seed))
         self.all_rows = self.splits.all_rows()
         self.test = self.splits.columns.encode(test.features)
         self.truth = self.graph.close(test.targets).toarray()
@@ -45,9 +48,9 @@ class Benchmark:
         return measure(self.graph, self.truth, scores, scores >= 0.5)
 
 
-def train_and_test(benchmark, chosen):
+def train_and_test(benchmark, overrides):
     """Do what hexlearn train and hexlearn evaluate do, with and without --raw."""
-    graph, truth, model = benchmark.graph, benchmark.truth, fit(benchmark.splits, chosen, CPU)
+    graph, truth, model = benchmark.graph, benchmark.truth, fit(benchmark.dataset, overrides)
     matrix, kept = model.inputs.scaler.transform(benchmark.test), model.constraints.kept
     (scores, sets), (raw_scores, raw_sets) = model.predict(matrix), model.predict(matrix, raw=True)
     children, parents = kept.asserted_implications.pairs.T
@@ -66,7 +69,7 @@ def train_and_test(benchmark, chosen):
         "broken": int(broken),
         "implications_hold": nested / max(len(children), 1),
         "exclusions_hold": apart / max(len(kept.asserted_exclusions), 1),
-        "withheld_nested": model.count_holding(withheld)[0]
+        "withheld_nested": model.count_holding(withheld).first[0]
         / max(len(withheld.asserted_implications), 1),
         "validation_map": model.validation,
         "epochs": len(model.history),
@@ -82,9 +85,9 @@ def frequencies(benchmark):
 
 def extra_trees(benchmark):
     """100 trees, with leaves of 5 rows where rows carry several paths and of 1 where not."""
-    shape = benchmark.splits.shape({})
+    shape = benchmark.splits.shape(Settings())
     rows = TrainingSet.of(
-        benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape)[0]
+        benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape).first[0]
     )
     seen = np.flatnonzero(label_counts(rows.targets))
     scores = np.zeros(benchmark.truth.shape, np.float32)
@@ -144,8 +147,8 @@ class LinearHead:
 def linear_head(benchmark):
     splits = benchmark.splits
     settings = defaults.for_instances(
-        {"sample_ratio": 0.0, "mine_implications": False}, splits.shape({})
-    )[0]
+        {"sample_ratio": 0.0, "mine_implications": False}, splits.shape(Settings())
+    ).first[0]
     torch.manual_seed(0)
     rows = TrainingSet.of(splits, splits.train, settings)
     validator = Validator(splits, rows)

@@ -12,8 +12,9 @@ import torch
 
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.poincare import geoopt
+from hexlearn.settings import Settings
 from hexlearn.training import defaults
-from hexlearn.training.splits import TrainingSet
+from hexlearn.training.training_set import TrainingSet
 from hmc_methods import CPU, Benchmark
 
 ROUNDS = 7
@@ -88,7 +89,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     splits = Benchmark(parser.parse_args().data / "hmc/cellcycle_GO", 0).splits
-    settings = defaults.for_instances({"sample_ratio": 0.3}, splits.shape({}))[0]
+    settings = defaults.for_instances({"sample_ratio": 0.3}, splits.shape(Settings())).first[0]
     rows = TrainingSet.of(splits, splits.train, settings)
     jobs = {
         "hexlearn": (rows.learner(CPU).run_epoch, len(rows.matrix)),

@@ -1,4 +1,4 @@
-"""Hide some edges from a model, to learn afterwards how well it finds them."""
+"""Hold some edges out of training, to learn afterwards how well a model finds them."""
 
 from dataclasses import dataclass
 
@@ -31,26 +31,26 @@ class HeldOutEdges:
 
 
 def hold_out_folds(
-    pool: HexGraph, whole: HexGraph, seed: int, most_turns: int
+    pool: HexGraph, whole: HexGraph, seed: int, most_folds: int
 ) -> list[HeldOutEdges]:
     """Draw disjoint sets from the edges of ``pool``, each a small share of ``whole``.
 
-    A small graph gets more turns, so that enough edges are hidden in all. Only declared exclusions
+    A small graph gets more folds, so that enough edges are hidden in all. Only declared exclusions
     are drawn: finding an assumed one again would prove nothing.
     """
     random = np.random.default_rng([seed, 2])
     implications = random.permutation(pool.asserted_implications.pairs)
     exclusions = random.permutation(declared_exclusions(pool).pairs)
-    per_turn = round(IMPLICATION_SHARE * len(whole.minimal_implications))
-    exclusions_per_turn = round(EXCLUSION_SHARE * len(declared_exclusions(whole)))
-    turns = [
+    per_fold = round(IMPLICATION_SHARE * len(whole.minimal_implications))
+    exclusions_per_fold = round(EXCLUSION_SHARE * len(declared_exclusions(whole)))
+    folds = [
         HeldOutEdges(
-            implications[turn * per_turn : (turn + 1) * per_turn],
-            exclusions[turn * exclusions_per_turn : (turn + 1) * exclusions_per_turn],
+            implications[fold * per_fold : (fold + 1) * per_fold],
+            exclusions[fold * exclusions_per_fold : (fold + 1) * exclusions_per_fold],
         )
-        for turn in range(min(most_turns, -(-_ENOUGH_HIDDEN // max(per_turn, 1))))
+        for fold in range(min(most_folds, -(-_ENOUGH_HIDDEN // max(per_fold, 1))))
     ]
-    return [hidden for hidden in turns if len(hidden)]
+    return [hidden for hidden in folds if len(hidden)]
 
 
 def declared_exclusions(graph: HexGraph) -> Edges:

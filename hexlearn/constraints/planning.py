@@ -8,18 +8,18 @@ from scipy import sparse
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import cooccurrence
-from hexlearn.graph.closure import ancestors, essential_implications
+from hexlearn.graph.assumptions import without_contradicted
+from hexlearn.graph.closure import ancestors
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
 from hexlearn.graph.exclusions import count_covering, share_descendant
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.mining import mine_exclusions
+from hexlearn.graph.mining import MIN_SUPPORT, mine_exclusions, minimal_mined_implications
 from hexlearn.settings import Settings
 
 ENFORCE_BELOW_CHANCE = 0.001
-"""An assumed exclusion is enforced if independent labels would so rarely never meet."""
+"""An assumed exclusion is enforced if Fisher's exact test gives a p-value below this."""
 
-MIN_MINED_SUPPORT = 5
-_EXAMPLES = 3
+MIN_MINED_SUPPORT = MIN_SUPPORT
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,8 @@ def plan_for_instances(
     ``given`` are all the rows that the user gave to train on, if some were set aside.
     """
     truth = graph.close(annotated)
-    exclusions = graph.asserted_exclusions
-    witnesses = cooccurrence.pair_counts(
-        truth if given is None else graph.close(given), exclusions.pairs
-    )
-    notes = _contradictions(graph, witnesses)
-    graph = graph.with_edges(exclusions=exclusions[witnesses == 0])
+    checked = without_contradicted(graph, annotated if given is None else given)
+    graph, notes = checked, checked.notes[len(graph.notes) :]
     kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
     targets = truth if settings.closure == "full" else kept.close(most_specific(graph, truth))
     targets, support = _supported(targets, settings.min_support)
@@ -83,7 +79,7 @@ def plan_for_instances(
         # Otherwise a pattern in so few rows is more often chance.
         samples = settings.sample_ratio < 1 and len(graph.asserted_implications)
         closed_beyond_kept = settings.closure == "full" and samples
-        mined = unbroken_implications(targets, kept, 1 if closed_beyond_kept else MIN_MINED_SUPPORT)
+        mined = minimal_mined_implications(targets, kept, 1 if closed_beyond_kept else MIN_SUPPORT)
     if settings.mine_exclusions:
         groups = kept.asserted_exclusions.by_origin()
         known = groups.get("cooccurrence", as_pairs([]))
@@ -98,18 +94,7 @@ def most_specific(graph: HexGraph, closed: sparse.csr_array) -> sparse.csr_array
     return closed > closed @ adjacency(graph.minimal_implications.pairs, len(graph.labels))
 
 
-def unbroken_implications(targets: sparse.csr_array, kept: HexGraph, min_support: int) -> Pairs:
-    """Return a minimal, acyclic set of the implications that no row breaks.
-
-    Labels that always come together form a chain, in the direction of the kept edges.
-    """
-    size = len(kept.labels)
-    depth = np.diff(kept.ancestors.indptr)
-    rank = np.argsort(np.lexsort((-depth, cooccurrence.label_counts(targets))))
-    pairs = cooccurrence.confident_pairs(targets, min_support)
-    pairs = pairs[rank[pairs[:, 0]] < rank[pairs[:, 1]]]
-    closure = adjacency(pairs, size) + sparse.eye_array(size, dtype=bool, format="csr")
-    return Edges.of({"mined": pairs[essential_implications(pairs, closure)]}).pairs
+unbroken_implications = minimal_mined_implications
 
 
 def _supported(targets: sparse.csr_array, least: int) -> tuple[sparse.csr_array, tuple[Note, ...]]:
@@ -150,17 +135,3 @@ def _enforced(graph: HexGraph, kept: HexGraph, targets: sparse.csr_array) -> Pai
     # Minimising can hide a declared exclusion behind an assumed one that is not enforced.
     declared = graph.asserted_exclusions.pairs[graph.asserted_exclusions.declared()]
     return Edges.of({"a": edges.pairs[tested], "b": declared[kept.excludes(declared)]}).pairs
-
-
-def _contradictions(graph: HexGraph, witnesses: np.ndarray) -> tuple[Note, ...]:
-    edges, notes = graph.asserted_exclusions, []
-    for kind, chosen in (("declared", edges.declared()), ("assumed", ~edges.declared())):
-        broken = np.flatnonzero(chosen & (witnesses > 0))
-        worst = broken[np.argsort(-witnesses[broken], kind="stable")[:_EXAMPLES]]
-        examples = tuple(
-            f"{graph.labels[a]} with {graph.labels[b]} in {count:,} row(s)"
-            for (a, b), count in zip(edges.pairs[worst], witnesses[worst], strict=True)
-        )
-        message = f"Dropped {len(broken):,} {kind} exclusion(s) that training rows contradict."
-        notes.append(Note(f"contradicted_{kind}_exclusions", len(broken), message, examples))
-    return tuple(note for note in notes if note.count)

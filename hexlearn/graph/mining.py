@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.errors import tally
+from hexlearn.graph.closure import essential_implications
 from hexlearn.graph.cooccurrence import chance_of_never_meeting, confident_pairs, label_counts
-from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.graph.hexgraph import HexGraph
 from hexlearn_ontologies.records import Edge, Ontology, Term
 
 MIN_SUPPORT = 5
@@ -37,15 +39,31 @@ def mine_implications(
     targets: sparse.csr_array,
     min_support: int = MIN_SUPPORT,
     min_confidence: float = MIN_CONFIDENCE,
+    depth: NDArray | None = None,
 ) -> Pairs:
     """Return each ``(a, b)`` seen ``min_support`` times, with P(b | a) of ``min_confidence``.
 
-    The result has no cycle: an edge runs from the rarer label to the commoner, and between
-    equally common labels from the later column to the earlier.
+    The result has no cycle: an edge runs from the rarer label to the commoner. Between equally
+    common labels it runs from the greater ``depth``, then from the later column.
     """
+    counts = label_counts(targets)
+    keys = (-np.arange(len(counts)), np.zeros(len(counts)) if depth is None else -depth, counts)
+    rank = np.argsort(np.lexsort(keys))
     pairs = confident_pairs(targets, min_support, min_confidence)
-    source, target = label_counts(targets)[pairs.T]
-    return pairs[(source < target) | ((source == target) & (pairs[:, 0] > pairs[:, 1]))]
+    return pairs[rank[pairs[:, 0]] < rank[pairs[:, 1]]]
+
+
+def minimal_mined_implications(
+    targets: sparse.csr_array, graph: HexGraph, min_support: int = MIN_SUPPORT
+) -> Pairs:
+    """Return the transitive reduction of the implications that no row breaks.
+
+    Labels that always come together form a chain, in the direction of the graph's own edges.
+    """
+    size = len(graph.labels)
+    pairs = mine_implications(targets, min_support, depth=np.diff(graph.ancestors.indptr))
+    closure = adjacency(pairs, size) + sparse.eye_array(size, dtype=bool, format="csr")
+    return Edges.of({"mined": pairs[essential_implications(pairs, closure)]}).pairs
 
 
 def first_equivalents(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -12,7 +12,10 @@ from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
+from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
+from hexlearn.settings import Overrides, Settings
+from hexlearn.training.defaults import before_data
 from hexlearn.training.splits import Splits, of_validation
 
 
@@ -35,12 +38,30 @@ class Sources:
         return {"mine_exclusions": True} if self.graph is None else {}
 
 
-class Dataset(NamedTuple):
-    """A graph with, unless its own text is all there is to learn from, labelled rows."""
+@dataclass(frozen=True)
+class Dataset:
+    """A graph with, unless its own text is all there is to learn from, labelled rows.
+
+    Attributes:
+        has_hex: Whether the user gave the graph. If not, it only lists the rows' labels.
+    """
 
     graph: HexGraph
     data: LabelledInstances | None = None
     valid: LabelledInstances | None = None
+    has_hex: bool = True
+
+    def split(
+        self, settings: Settings, device: torch.device = CPU, progress: Progress = SILENT
+    ) -> Splits:
+        """Vectorise the rows, set some aside for validation if need be, and say what matched."""
+        assert self.data is not None
+        notes = self.data.notes + of_validation(() if self.valid is None else self.valid.notes)
+        splits = Splits.of(self.graph, self.data, self.valid, settings, device, progress)
+        splits = replace(splits, notes=notes + splits.notes)
+        for note in splits.notes:
+            progress.say(str(note))
+        return splits
 
 
 def read_dataset(sources: Sources, progress: Progress = SILENT) -> Dataset:
@@ -61,10 +82,11 @@ def read_dataset(sources: Sources, progress: Progress = SILENT) -> Dataset:
         else:
             graph = HexGraph.load(sources.graph)
         data = load_labelled(sources.data, graph, **options)
-        if sources.valid is None:
-            return Dataset(graph, data)
-        like = Columns.fit(data.features)
-        return Dataset(graph, data, load_labelled([sources.valid], graph, like=like, **options))
+        valid = None
+        if sources.valid is not None:
+            like = Columns.fit(data.features)
+            valid = load_labelled([sources.valid], graph, like=like, **options)
+    return Dataset(graph, data, valid, has_hex=sources.graph is not None)
 
 
 def split_dataset(
@@ -76,9 +98,4 @@ def split_dataset(
     progress: Progress = SILENT,
 ) -> Splits:
     """Encode rows that have been read, and say what matched."""
-    notes = data.notes + of_validation(() if valid is None else valid.notes)
-    splits = Splits.of(graph, data, valid, chosen, device, progress)
-    splits = replace(splits, notes=notes + splits.notes)
-    for note in splits.notes:
-        progress.say(str(note))
-    return splits
+    return Dataset(graph, data, valid).split(before_data(Overrides(chosen)), device, progress)

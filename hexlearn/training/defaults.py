@@ -1,11 +1,11 @@
-"""Turn what the user chose into full settings. Defaults follow the data's shape, never its name."""
+"""Resolve the user's overrides into settings. Defaults follow the data's shape, never its name."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hexlearn.errors import HexlearnError
-from hexlearn.settings import PRETRAINED, Settings, check_values
+from hexlearn.settings import PRETRAINED, Overrides, Settings
 
 _HMI = {
     "encoder": "mobius",
@@ -104,6 +104,7 @@ class DataShape:
         flags: Whether most columns take only two values.
         amounts: Whether most columns are never negative, such as counts and intensities.
         holds: ``text``, ``feature columns``, or a kind of ``sequences``.
+        has_hex: Whether the user gave a graph. Without one, exclusions are mined.
     """
 
     rows: int
@@ -113,62 +114,85 @@ class DataShape:
     amounts: bool
     encoder: str = "mlp"
     holds: str = "feature columns"
+    has_hex: bool = True
 
 
-def for_instances(chosen: Mapping[str, Any], shape: DataShape) -> list[Settings]:
-    """Return the settings for validation to choose between."""
-    check_values(chosen)
-    if chosen.get("preset") in _PAPER_PRESETS:
-        return [Settings(**{**_PAPER_PRESETS[chosen["preset"]], **chosen})]
+@dataclass(frozen=True)
+class Candidates:
+    """The settings for validation to choose between.
+
+    Attributes:
+        first: One for each way to scale the columns.
+        by_noise: Each of those for labels that are hard to learn, and for easy ones.
+    """
+
+    first: tuple[Settings, ...]
+    by_noise: Mapping[Settings, tuple[Settings, Settings]]
+
+    def second_opinion(self, tried: Settings, gain: float) -> Settings:
+        """Return the settings that suit how learnable the labels turned out to be.
+
+        ``gain`` is the share of the way from label frequencies' mAP to 1 that ``tried`` went.
+        """
+        return self.by_noise.get(tried, (tried, tried))[gain >= _CLEAR_FROM_GAIN]
+
+
+def before_data(overrides: Overrides) -> Settings:
+    """Return settings whose seed, encoder and sampling are final: the data change none of them."""
+    preset = (_PAPER_PRESETS | _HIDDEN_PRESETS).get(overrides.get("preset", ""), {})
+    return Settings(**{**preset, **overrides})
+
+
+def for_instances(
+    overrides: Overrides, shape: DataShape, batch_size: int | None = None
+) -> Candidates:
+    """Return the settings for rows of this shape. ``batch_size`` is what the device prefers."""
+    preset = before_data(overrides).preset
+    if preset in _PAPER_PRESETS:
+        values = {**_PAPER_PRESETS[preset], "mine_exclusions": not shape.has_hex, **overrides}
+        return Candidates((Settings(**values),), {})
+    given = {"batch_size": batch_size} if batch_size and preset == "default" else {}
     scalings = ["quantile"] + ["log"] * (
         shape.amounts and not shape.flags and not shape.single_path and shape.encoder == "mlp"
     )
-    found = (_settings(shape, shape.single_path, {"scaling": s, **chosen}) for s in scalings)
-    return list(dict.fromkeys(found))
+    by_noise = {}
+    for scaling in scalings:
+        values = {"scaling": scaling, **given, **overrides}
+        both = _settings(shape, False, values), _settings(shape, True, values)
+        by_noise[both[shape.single_path]] = both
+    return Candidates(tuple(by_noise), by_noise)
 
 
-def second_opinion(
-    chosen: Mapping[str, Any], shape: DataShape, tried: Settings, gain: float
-) -> Settings:
-    """Return the settings that suit how learnable the labels turned out to be.
-
-    ``gain`` is the share of the way from the mAP of label frequencies to 1 that ``tried`` went.
-    """
-    if tried.preset in _PAPER_PRESETS:
-        return tried
-    return _settings(shape, gain >= _CLEAR_FROM_GAIN, {"scaling": tried.scaling, **chosen})
-
-
-def for_ontology(chosen: Mapping[str, Any], labels: int) -> Settings:
+def for_ontology(overrides: Overrides, labels: int) -> Settings:
     """Return the settings for learning from the text of ``labels`` terms."""
-    check_values(chosen)
     fixed = Settings(encoder="ngrams")
-    pretrained = chosen.get("encoder", "").startswith(PRETRAINED)
+    pretrained = overrides.get("encoder", "").startswith(PRETRAINED)
     names = ["preset", "labels", "score", "objective", "glove"] + ["encoder"] * (not pretrained)
     for name in names:
-        if chosen.get(name, getattr(fixed, name)) != getattr(fixed, name):
+        if overrides.get(name, getattr(fixed, name)) != getattr(fixed, name):
             raise HexlearnError(
-                f"The {name} '{chosen[name]}' needs instances. Give them with --data, or leave it "
-                "out to learn from the ontology's own text."
+                f"The {name} '{overrides[name]}' needs instances. Give them with --data, or leave "
+                "it out to learn from the ontology's own text."
             )
     batch_size = 512 if labels > _MANY_TERMS else 128
     epochs = 4 if labels > _MANY_TERMS else max(10, 30 // -(-labels // batch_size))
-    return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **chosen})
+    return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **overrides})
 
 
-def _settings(shape: DataShape, clear: bool, chosen: Mapping[str, Any]) -> Settings:
+def _settings(shape: DataShape, clear: bool, overrides: Mapping[str, Any]) -> Settings:
     own = {"ngrams": _NGRAMS, "textcnn": _TEXTCNN}.get(shape.encoder)
     defaults = _defaults(shape, clear) if own is None else _pace(shape.rows) | own
+    defaults["mine_exclusions"] = not shape.has_hex
     if shape.holds == "text":
         defaults |= _OF_TEXT
     elif shape.holds.endswith("sequences"):
         defaults |= _OF_SEQUENCES
     if own is None and shape.holds.endswith("sequences") and shape.rows <= _MANY_ROWS:
         defaults["members"] = 3
-    if chosen.get("preset") in _HIDDEN_PRESETS:
-        defaults |= _HIDDEN_PRESETS[chosen["preset"]]
-        chosen = {**chosen, "mine_exclusions": False}  # vectors have no balls to keep apart
-    return Settings(**{**defaults, "encoder": shape.encoder, **chosen})
+    if overrides.get("preset") in _HIDDEN_PRESETS:
+        defaults |= _HIDDEN_PRESETS[overrides["preset"]]
+        overrides = {**overrides, "mine_exclusions": False}  # vectors have no balls to keep apart
+    return Settings(**{**defaults, "encoder": shape.encoder, **overrides})
 
 
 def _pace(rows: int) -> dict[str, Any]:

@@ -1,6 +1,10 @@
-"""The stages of training on instances: select on validation rows, then finish or refit."""
+"""The stages of training on instances: select on validation rows, then finish or refit.
+
+``pipeline.py`` calls them in order.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,7 +22,7 @@ from hexlearn.model.trained import Model, Probe
 from hexlearn.nn.devices import CPU, larger_batch, seeded
 from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import Settings
+from hexlearn.settings import Overrides, Settings, check_values
 from hexlearn.training import defaults
 from hexlearn.training.checkpoint import Checkpointer
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
@@ -30,8 +34,9 @@ from hexlearn.training.loop import (
     StageResult,
     run_epochs,
 )
-from hexlearn.training.splits import Split, Splits, TrainingSet
+from hexlearn.training.splits import Split, Splits
 from hexlearn.training.thresholds import DEFAULT_THRESHOLD
+from hexlearn.training.training_set import TrainingSet
 from hexlearn.training.validation import Validator
 
 _FINISH_SHARE = 0.1
@@ -40,7 +45,7 @@ _MOST_MEASURED_SCORES = 50_000_000
 _MAP_PER_SHORTFALL, _TOLERANCE, _PAIRS_CHECKED = 0.03, 0.05, 1_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection:
     """A run that validation stopped, the kept edges that it was not shown, and its gain in mAP."""
 
@@ -56,16 +61,24 @@ class Selection:
         return self.outcome.best.validation or 0.0
 
 
+def scale_and_plan(
+    splits: Splits, split: Split, settings: Settings, progress: Progress
+) -> TrainingSet:
+    """Fit the scaling to these rows, close their labels, and choose the constraints."""
+    with progress.task("Scaling the rows and planning the constraints"):
+        return TrainingSet.of(splits, split, settings)
+
+
 def select(
-    splits: Splits, settings: Settings, job: Job, progress: Progress, stage: str
+    splits: Splits, training_set: TrainingSet, job: Job, progress: Progress, stage: str
 ) -> Selection:
     """Train until the validation rows stop improving."""
-    with progress.task("Scaling the rows and planning the constraints"):
-        training_set = TrainingSet.of(splits, splits.train, settings)
+    settings = training_set.settings
+    with progress.task("Holding out edges"):
         kept = training_set.constraints.kept
         # With nothing withheld, some edges wait outside this stage, to calibrate infer-relations.
-        turns = hold_out_folds(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
-        shown = training_set.constraints.without(turns[0]) if turns else training_set.constraints
+        folds = hold_out_folds(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
+        shown = training_set.constraints.without(folds[0]) if folds else training_set.constraints
         validator = None if splits.valid is None else Validator(splits, training_set)
     period = -(-_STEPS_PER_VALIDATION * settings.batch_size // training_set.targets.shape[0])
     period = min(period, max(1, settings.patience // 4))
@@ -75,7 +88,7 @@ def select(
     )
 
     def concluded(outcome: StageResult) -> Selection:
-        hidden = turns[0] if turns else None
+        hidden = folds[0] if folds else None
         if validator is None:
             return Selection(training_set, outcome, DEFAULT_THRESHOLD, hidden)
         gain = validator.gain(outcome.best.validation or 0.0)
@@ -91,54 +104,77 @@ def select(
             raise
 
 
-def select_among_defaults(
-    splits: Splits, chosen: Mapping[str, Any], job: Job, progress: Progress
-) -> Iterator[Selection]:
-    """Run each set of defaults that the data call for."""
+def resolve(
+    splits: Splits, overrides: Overrides, has_hex: bool, job: Job, progress: Progress
+) -> defaults.Candidates:
+    """Return the settings that suit the training rows and the device."""
     with progress.task("Choosing the settings"):
-        shape = splits.shape(chosen)
-    batch_size = larger_batch(job.device, shape.rows)
-    if batch_size and chosen.get("preset", "default") == "default":
-        chosen = {"batch_size": batch_size, **chosen}
-    candidates = defaults.for_instances(chosen, shape)[: 1 if splits.valid is None else None]
-    selections = []
-    for settings in candidates:
-        stage = f"Training, {settings.scaling} scaling" if len(candidates) > 1 else "Training"
-        selections.append(select(splits, settings, job, progress, stage))
-        yield selections[-1]
+        shape = splits.shape(defaults.before_data(overrides), has_hex)
+    found = defaults.for_instances(overrides, shape, larger_batch(job.device, shape.rows))
+    return found if splits.valid else replace(found, first=found.first[:1])
+
+
+def stages(
+    candidates: defaults.Candidates, selections: Sequence[Selection]
+) -> Iterator[tuple[str, Settings]]:
+    """Yield each stage's title and settings. The caller adds its result to ``selections``."""
+    several = len(candidates.first) > 1
+    for settings in candidates.first:
+        yield f"Training, {settings.scaling} scaling" if several else "Training", settings
     best = _best(selections)
     if best.gain is not None:
-        other = defaults.second_opinion(chosen, shape, best.training_set.settings, best.gain)
-        if other not in candidates:
-            yield select(splits, other, job, progress, "Training with other noise")
+        other = candidates.second_opinion(candidates.first[selections.index(best)], best.gain)
+        if other not in candidates.first:
+            yield "Training with other noise", other
+
+
+@contextmanager
+def keeping_last_good(splits: Splits, selections: Sequence[Selection]) -> Iterator[None]:
+    """If a later stage diverges, hand the best finished one over with the error."""
+    try:
+        yield
+    except DivergenceError as error:
+        if selections:
+            error.model = _model(splits, selections)
+        raise
+
+
+def finish(splits: Splits, selections: Sequence[Selection], job: Job, progress: Progress) -> Model:
+    """Take the best selection through the last stage, and return it as a model."""
+    last = _last_stage(splits, _best(selections), job, progress)
+    with progress.task("Placing the labels among their rows"):
+        return _model(splits, selections, last)
+
+
+def with_metrics(
+    model: Model, splits: Splits, selections: Sequence[Selection], job: Job, progress: Progress
+) -> Model:
+    """Add the metrics on the validation rows."""
+    if splits.valid is None or not job.group.leads:
+        return model
+    with progress.task("Measuring on the validation rows"):
+        # A refitted model has learned those rows. The one before it has not.
+        judged = _model(splits, selections) if model.settings.refit else model
+        return replace(model, metrics=_measure(judged.on(job.device), splits.valid))
 
 
 def fit(
     splits: Splits,
-    chosen: Mapping[str, Any],
+    overrides: Mapping[str, Any],
     device: torch.device,
     progress: Progress = SILENT,
     checkpointer: Checkpointer | None = None,
     group: ProcessGroup = SINGLE_PROCESS,
 ) -> Model:
-    """Train a model. ``chosen`` holds the settings that the user gave."""
-    job, selections = Job(checkpointer or Checkpointer(), group, device), []
-    try:
-        for selection in select_among_defaults(splits, chosen, job, progress):
-            selections.append(selection)
-        last = _last_stage(splits, _best(selections), job, progress)
-    except DivergenceError as error:
-        if selections:
-            error.model = _model(splits, selections)
-        raise
-    with progress.task("Placing the labels among their rows"):
-        model = _model(splits, selections, last)
-    if splits.valid is None or not group.leads:
-        return model
-    with progress.task("Measuring on the validation rows"):
-        # A refitted model has learned those rows. The one before it has not.
-        judged = _model(splits, selections) if model.settings.refit else model
-        return replace(model, metrics=_measure(judged.on(device), splits.valid))
+    """Train a model on rows that are already split."""
+    job, selections = Job(checkpointer or Checkpointer(), group, device), list[Selection]()
+    candidates = resolve(splits, check_values(overrides), True, job, progress)
+    with keeping_last_good(splits, selections):
+        for stage, settings in stages(candidates, selections):
+            training_set = scale_and_plan(splits, splits.train, settings, progress)
+            selections.append(select(splits, training_set, job, progress, stage))
+        model = finish(splits, selections, job, progress)
+    return with_metrics(model, splits, selections, job, progress)
 
 
 def _measure(model: Model, valid: Split) -> dict[str, dict[str, float]]:
@@ -167,14 +203,10 @@ def _last_stage(
     splits: Splits, best: Selection, job: Job, progress: Progress
 ) -> tuple[TrainingSet, StageResult] | None:
     """Refit on all rows, or bring back the hidden edges, if either is called for."""
-    training_set, settings, epochs = (
-        best.training_set,
-        best.training_set.settings,
-        best.outcome.best.epoch,
-    )
+    training_set, epochs = best.training_set, best.outcome.best.epoch
+    settings = training_set.settings
     if settings.refit and splits.valid is not None:
-        with progress.task("Scaling the rows and planning the constraints"):
-            training_set = TrainingSet.of(splits, splits.all_rows(), settings)
+        training_set = scale_and_plan(splits, splits.all_rows(), settings, progress)
         stage, network = "Refitting on all rows", None
     elif best.hidden is not None:
         stage, network = "Finishing with every edge", best.outcome.network

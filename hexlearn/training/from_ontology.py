@@ -1,7 +1,6 @@
-"""The stages of training on an ontology alone: hide some edges, learn, then bring them back."""
+"""The stages of training on an ontology alone: hold some edges out, learn, then bring them back."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -20,6 +19,7 @@ from hexlearn.model.trained import Epoch, Model, Probe
 from hexlearn.nn.devices import CPU, seeded
 from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
+from hexlearn.settings import Settings
 from hexlearn.training import defaults
 from hexlearn.training.checkpoint import Checkpointer
 from hexlearn.training.loop import DivergenceError, EarlyStopping, Job, StageResult, run_epochs
@@ -34,14 +34,15 @@ _BLOCK_EDGES = 256
 
 def fit(
     graph: HexGraph,
-    chosen: Mapping[str, Any],
+    settings: Settings,
     device: torch.device,
     progress: Progress = SILENT,
     checkpointer: Checkpointer | None = None,
 ) -> Model:
-    """Train a model on the graph's own text. ``chosen`` holds the settings that the user gave."""
+    """Train a model on the graph's own text."""
     _require_text(graph)
-    settings = defaults.for_ontology(chosen, len(graph.labels))
+    if isinstance(settings, dict):
+        settings = defaults.for_ontology(settings, len(graph.labels))
     with progress.task("Reading names, synonyms and definitions"):
         constraints = plan_for_ontology(graph, settings)
         inputs = TermInputs.fit(graph.terms, settings, device, progress)
@@ -50,10 +51,10 @@ def fit(
     kept, job = constraints.kept, Job(checkpointer or Checkpointer(), device=device)
     # Withheld edges calibrate infer-relations. If there are none, the hidden ones must do so.
     calibrates = settings.sample_ratio == 1
-    turns = hold_out_folds(kept, kept, settings.seed, _MOST_PROBES if calibrates else 1)
+    folds = hold_out_folds(kept, kept, settings.seed, _MOST_PROBES if calibrates else 1)
     if not calibrates:
-        turns = [HeldOutEdges(_stopping_edges(turn), as_pairs([])) for turn in turns]
-    turns = [turn for turn in turns if len(turn)] or [HeldOutEdges(as_pairs([]), as_pairs([]))]
+        folds = [HeldOutEdges(_stopping_edges(fold), as_pairs([])) for fold in folds]
+    folds = [fold for fold in folds if len(fold)] or [HeldOutEdges(as_pairs([]), as_pairs([]))]
 
     history: list[Epoch] = []
     probes: list[Probe] = []
@@ -90,11 +91,11 @@ def fit(
         return result
 
     with seeded(settings.seed):
-        for number, hidden in enumerate(turns, 1):
+        for number, hidden in enumerate(folds, 1):
             stopping = _stopping_edges(hidden) if calibrates else hidden.implications
             with progress.task("Starting the labels"):
                 learner = OntologyLearner(text, constraints.without(hidden), settings, device)
-            stage = "Training" + (f" {number} of {len(turns)}" if len(turns) > 1 else "")
+            stage = "Training" + (f" {number} of {len(folds)}" if len(folds) > 1 else "")
             rule = EarlyStopping(_mean_reciprocal_rank(stopping, matrix, kept), settings.patience)
             outcome = run(learner, stage, settings.epochs, rule if len(stopping) else None)
             # Edges that chose the epoch would flatter the measured recovery.
@@ -143,7 +144,7 @@ def _term_points(network: Network, matrix: sparse.csr_array) -> Tensor:
 def _mean_reciprocal_rank(
     edges: Pairs, matrix: sparse.csr_array, kept: HexGraph
 ) -> Callable[[Network], float]:
-    """Return a judge of how high each parent ranks among the labels not known to be ancestors."""
+    """Return a scorer: the MRR of each parent among the labels not known to be ancestors."""
 
     def validator(network: Network) -> float:
         planes = normals(network.geometry.directions, network.geometry.offsets).cpu()

@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.views import RowView, blocks
 from hexlearn.errors import file_error
-from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import beside, remove_drafts
 from hexlearn.progress import Progress
+from hexlearn.settings import Overrides
 from hexlearn.training.checkpoint import Checkpointer, read_checkpoint, write_checkpoint
+from hexlearn.training.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -34,21 +34,15 @@ class Fingerprint:
     choices: Mapping[str, Any]
 
     @classmethod
-    def of(
-        cls,
-        graph: HexGraph,
-        data: LabelledInstances | None,
-        valid: LabelledInstances | None,
-        chosen: Mapping[str, Any],
-        device: torch.device,
-    ) -> Self:
+    def of(cls, dataset: Dataset, overrides: Overrides, device: torch.device) -> Self:
         """Digest a run's inputs."""
-        choices = {**chosen, "device": device.type, "hexlearn's version": version("hexlearn")}
+        data = dataset.data
+        choices = {**overrides, "device": device.type, "hexlearn's version": version("hexlearn")}
         contents = {
-            "the graph": graph,
+            "the graph": [dataset.graph, dataset.has_hex],
             "the training rows": data and [data.ids, data.features],
             "the training labels": data and [data.targets, data.negatives],
-            "the validation rows": valid,
+            "the validation rows": dataset.valid,
             "the word vectors": Path(glove) if (glove := choices.pop("glove", "")) else None,
         }
         return cls({name: _digest(value) for name, value in contents.items()}, choices)
@@ -77,7 +71,7 @@ class CheckpointFiles:
     def checkpointer(
         self, fingerprint: Fingerprint, resume: bool, progress: Progress
     ) -> Checkpointer:
-        """Return a journal that saves here, and with ``resume`` goes on from what is here."""
+        """Return a checkpointer that saves here, and with ``resume`` goes on from what is here."""
         remove_drafts(self.path)
         saved = None
         if resume and self.path.exists():

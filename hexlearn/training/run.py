@@ -1,34 +1,30 @@
 """A whole run of ``hexlearn train``: from files to a folder, with nothing lost on the way."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import torch
 
 from hexlearn.errors import HexlearnError
-from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import beside, locked
 from hexlearn.model.storage import check_destination, save_model
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import check_values
-from hexlearn.training import from_instances, from_ontology
+from hexlearn.settings import Overrides
+from hexlearn.training import pipeline
 from hexlearn.training.checkpoint import Checkpointer
-from hexlearn.training.dataset import Dataset, Sources, read_dataset, split_dataset
+from hexlearn.training.dataset import Dataset, Sources, read_dataset
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
-from hexlearn.training.loop import DivergenceError
+from hexlearn.training.loop import DivergenceError, Job
 from hexlearn.training.resume import CheckpointFiles, Fingerprint
-from hexlearn.training.splits import Splits
 
 
 def train(
     sources: Sources,
-    chosen: Mapping[str, Any],
+    overrides: Overrides,
     output: StrPath,
     device: str = "auto",
     resume: bool = False,
@@ -38,7 +34,6 @@ def train(
 
     Of the processes that torchrun starts, all but the first return None.
     """
-    check_values(chosen)
     group = ProcessGroup.from_environment()
     if group.size > 1 and not sources.data:
         if not group.leads:
@@ -48,9 +43,7 @@ def train(
         )
         group = SINGLE_PROCESS
     where = choose_device(group.device_name(device))
-    run = _Run(
-        {**sources.defaults(), **chosen}, output, where, group, progress if group.leads else SILENT
-    )
+    run = _Run(overrides, output, where, group, progress if group.leads else SILENT)
     with group.connected(where), ExitStack() as stack:
         group.led(lambda: check_destination(output))
         group.led(lambda: stack.enter_context(locked(output)))
@@ -68,24 +61,26 @@ def train(
 
 @dataclass(frozen=True)
 class _Run:
-    chosen: Mapping[str, Any]
+    overrides: Overrides
     output: StrPath
     device: torch.device
     group: ProcessGroup
     progress: Progress
 
     def fit(self, sources: Sources, checkpoints: CheckpointFiles, resume: bool) -> Model:
-        task, checkpointer = self._prepare(sources, checkpoints, resume)
-        processes = f", in {self.group.size} processes" * (self.group.size > 1)
-        self.progress.say(f"Training on {self.device}{processes}.")
-        given = (self.chosen, self.device, self.progress, checkpointer)
+        group, progress = self.group, self.progress
+        dataset = group.together(lambda: read_dataset(sources, progress))
+        fingerprint = self._fingerprint(dataset)
+        # Before the rows are encoded, which a pretrained encoder makes a long wait for a refusal.
+        checkpointer = group.led(lambda: checkpoints.checkpointer(fingerprint, resume, progress))
+        processes = f", in {group.size} processes" * (group.size > 1)
+        progress.say(f"Training on {self.device}{processes}.")
+        job = Job(checkpointer or Checkpointer(), group, self.device)
         try:
-            if isinstance(task, HexGraph):
-                return from_ontology.fit(task, *given)
-            return from_instances.fit(task, *given, self.group)
+            return pipeline.fit(dataset, self.overrides, job, progress)
         except DivergenceError as error:
             # The others wait, or torchrun would end the leader while it writes.
-            self.group.led(partial(self._keep_last_good, error))
+            group.led(partial(self._keep_last_good, error))
             raise
 
     def write(self, model: Model, checkpoints: CheckpointFiles) -> None:
@@ -93,23 +88,8 @@ class _Run:
             save_model(model, self.output)
         checkpoints.remove()
 
-    def _prepare(
-        self, sources: Sources, checkpoints: CheckpointFiles, resume: bool
-    ) -> tuple[HexGraph | Splits, Checkpointer | None]:
-        group, progress = self.group, self.progress
-        dataset = graph, data, valid = group.together(lambda: read_dataset(sources, progress))
-        fingerprint = self._fingerprint(dataset)
-        # Before the rows are encoded, which a pretrained encoder makes a long wait for a refusal.
-        checkpointer = group.led(lambda: checkpoints.checkpointer(fingerprint, resume, progress))
-        if data is None:
-            return graph, checkpointer
-        splits = group.together(
-            partial(split_dataset, graph, data, valid, self.chosen, self.device, progress)
-        )
-        return splits, checkpointer
-
     def _fingerprint(self, dataset: Dataset) -> Fingerprint:
-        own = Fingerprint.of(*dataset, self.chosen, self.device)
+        own = Fingerprint.of(dataset, self.overrides, self.device)
         leaders = self.group.agree(own)
 
         def compare() -> None:

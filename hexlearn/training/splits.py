@@ -1,33 +1,29 @@
-"""Training and validation rows: encoded, split and scaled."""
+"""Training and validation rows: vectorised and split."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
 from scipy import sparse
-from torch import Tensor
 
-from hexlearn.constraints.planning import Constraints, plan_for_instances
+from hexlearn.constraints.planning import plan_for_instances
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.features.encoding import Encoding
-from hexlearn.features.inputs import InstanceInputs
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
-from hexlearn.graph.counted import KnownLabels, counted_labels, known_namespaces
+from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.devices import CPU
-from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
 from hexlearn.training import defaults
-from hexlearn.training.instance_learner import InstanceLearner
-from hexlearn.training.label_start import flat_dimension
+from hexlearn.training.training_set import TrainingSet as TrainingSet
 
 VALIDATION_SHARE = 0.15
 _MIN_ROWS_TO_SPLIT = 20
@@ -72,17 +68,18 @@ class Splits:
         graph: HexGraph,
         data: LabelledInstances,
         valid: LabelledInstances | None,
-        chosen: Mapping[str, Any],
+        settings: Settings | None = None,
         device: torch.device = CPU,
         progress: Progress = SILENT,
     ) -> Self:
         """Encode the rows. Without ``valid``, set a share of them aside."""
+        settings = Settings(**settings) if isinstance(settings, dict) else settings or Settings()
         if not data.targets.nnz:
             raise HexlearnError("No training row has a label. hexlearn check shows what was read.")
         counted = counted_labels(graph)
         if valid is not None and not valid.targets[:, np.flatnonzero(counted)].nnz:
             raise HexlearnError("No validation row has a label below the roots. Check --valid.")
-        encoding = Encoding.fit(data.features, chosen, progress)
+        encoding = Encoding.fit(data.features, asdict(settings), progress)
         matrix, notes = encoding.encode(data.features, device, progress)
         train, notes = Split(matrix, data.targets), (*encoding.notes, *notes)
         if valid is not None:
@@ -90,7 +87,7 @@ class Splits:
             notes += of_validation(more)
             return cls(graph, encoding, train, Split(matrix, valid.targets), notes)
         rows = len(data.ids)
-        order = np.random.default_rng([chosen.get("seed", 0), 3]).permutation(rows)
+        order = np.random.default_rng([settings.seed, 3]).permutation(rows)
         aside, rest = map(np.sort, np.split(order, [round(VALIDATION_SHARE * rows)]))
         usable = data.targets[aside][:, np.flatnonzero(counted)].nnz and data.targets[rest].nnz
         if rows < _MIN_ROWS_TO_SPLIT or not usable:
@@ -111,64 +108,22 @@ class Splits:
         """Return the training and the validation rows together."""
         return self.train if self.valid is None else self.train.joined(self.valid)
 
-    def shape(self, chosen: Mapping[str, Any]) -> defaults.DataShape:
+    def shape(self, settings: Settings, has_hex: bool = True) -> defaults.DataShape:
         """Return what the defaults may know: the training rows, and no withheld edge."""
-        sampling = {
-            name: chosen[name] for name in ("sample_ratio", "closure", "seed") if name in chosen
-        }
-        settings = Settings(mine_implications=False, **sampling)
+        settings = replace(settings, min_support=1, mine_implications=False, mine_exclusions=False)
         single_path = _single_path(
             plan_for_instances(self.graph, self.train.annotated, settings)[1]
         )
         rows, columns = self.train.matrix.shape
         sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
         encoder, holds = self.encoding.name, self.columns.holds
-        shape = partial(
-            defaults.DataShape, rows, columns, single_path, encoder=encoder, holds=holds
-        )
+        known = partial(defaults.DataShape, encoder=encoder, holds=holds, has_hex=has_hex)
+        shape = partial(known, rows, columns, single_path)
         if not isinstance(sample, np.ndarray):
             return shape(flags=True, amounts=False)
         low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
         flags = ~((sample > low) & (sample < high)).any(axis=0)
         return shape(flags=bool(np.mean(flags) > 0.5), amounts=bool(np.mean(low >= 0) > 0.5))
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """Rows and constraints as one set of settings wants them."""
-
-    settings: Settings
-    inputs: InstanceInputs
-    matrix: Matrix
-    targets: sparse.csr_array
-    constraints: Constraints
-    unknown: KnownLabels | None
-
-    @classmethod
-    def of(cls, splits: Splits, part: Split, settings: Settings) -> Self:
-        """Scale the rows, and plan the constraints that agree with them."""
-        constraints, targets = plan_for_instances(
-            splits.graph, part.annotated, settings, splits.given
-        )
-        if settings.labels == "identity":
-            settings = replace(settings, dim=flat_dimension(targets))
-        inputs = splits.encoding.fitted(part.matrix, targets, settings)
-        unknown = known_namespaces(splits.graph, part.annotated)
-        return cls(settings, inputs, inputs.transform(part.matrix), targets, constraints, unknown)
-
-    def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
-        """Return a model to train on these rows."""
-        given = (self.matrix, self.targets, self.constraints, self.settings)
-        encoder = partial(self.inputs.encoder, self.settings)
-        return InstanceLearner(*given, device, start, encoder, self.unknown)
-
-    def label_points(self, network: Network) -> Tensor:
-        """Return the mean point of each label's rows; the origin for a label with none."""
-        points = torch.cat([block.mean(0).cpu() for block in network.points(self.matrix)]).numpy()
-        counts = label_counts(self.targets)
-        means = (self.targets.T.astype(np.float32) @ points) / np.maximum(counts, 1)[:, None]
-        means[counts == 0, -1] = 1
-        return torch.from_numpy(means.astype(np.float32))
 
 
 def of_validation(notes: Iterable[Note]) -> tuple[Note, ...]:

@@ -1,15 +1,15 @@
 """Search for settings on the validation rows, with optuna."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from hexlearn.errors import HexlearnError, missing_extra
+from hexlearn.errors import HexlearnError, Note, missing_extra
 from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import PRETRAINED, check_values
-from hexlearn.training.dataset import Sources, read_dataset, split_dataset
-from hexlearn.training.from_instances import select, select_among_defaults
+from hexlearn.settings import PRETRAINED, Overrides, Settings, unused_notes
+from hexlearn.training import defaults
+from hexlearn.training.dataset import Sources, read_dataset
+from hexlearn.training.from_instances import Selection, resolve, scale_and_plan, select, stages
 from hexlearn.training.loop import DivergenceError, Job
 
 _OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions")
@@ -22,12 +22,13 @@ class Tuned:
     settings: dict[str, Any]
     score: float
     default_score: float
+    notes: tuple[Note, ...] = ()
 
 
 @memory_explained()
 def tune(
     sources: Sources,
-    chosen: Mapping[str, Any],
+    overrides: Overrides,
     trials: int,
     device: str = "auto",
     progress: Progress = SILENT,
@@ -39,18 +40,23 @@ def tune(
         from optuna.distributions import FloatDistribution as Range
     except ImportError:
         raise missing_extra("tune", "hexlearn tune") from None
-    check_values(chosen)
     if not sources.data:
         raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
-    where, seed = choose_device(device), chosen.get("seed", 0)
-    graph, data, valid = read_dataset(sources, progress)
-    assert data is not None
-    splits = split_dataset(graph, data, valid, chosen, where, progress)
+    job, early = Job(device=choose_device(device)), defaults.before_data(overrides)
+    dataset = read_dataset(sources, progress)
+    splits = dataset.split(early, job.device, progress)
     if splits.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
-    job = Job(device=where)
-    defaults = select_among_defaults(splits, {**sources.defaults(), **chosen}, job, progress)
-    results = [(each.score, each.training_set.settings) for each in defaults]
+
+    def run(stage: str, settings: Settings) -> Selection:
+        training_set = scale_and_plan(splits, splits.train, settings, progress)
+        return select(splits, training_set, job, progress, stage)
+
+    candidates = resolve(splits, overrides, dataset.has_hex, job, progress)
+    selections: list[Selection] = []
+    for stage, settings in stages(candidates, selections):
+        selections.append(run(stage, settings))
+    results = [(each.score, each.training_set.settings) for each in selections]
     default_score, base = max(results, key=lambda result: result[0])
     space: dict[str, Any] = {
         "learning_rate": Range(1e-4, 1e-2, log=True),
@@ -76,18 +82,19 @@ def tune(
         space["constraint_weight"] = Range(1e-5, 1e-2, log=True)
     if base.labels == "vectors":
         space["cooccurrence_weight"] = Range(1e-2, 1.0, log=True)
-    space = {name: values for name, values in space.items() if name not in chosen}
+    fixed = {*overrides, *base.unused(on_ontology=False)}
+    space = {name: values for name, values in space.items() if name not in fixed}
 
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(4, trials // 4))
+        sampler = optuna.samplers.TPESampler(seed=early.seed, n_startup_trials=max(4, trials // 4))
         study = optuna.create_study(direction="maximize", sampler=sampler)
         for number in range(1, trials + 1):
             trial = study.ask(space)
             settings = replace(base, **trial.params)
             try:
-                score = select(splits, settings, job, progress, f"Trial {number} of {trials}").score
+                score = run(f"Trial {number} of {trials}", settings).score
             except DivergenceError:
                 study.tell(trial, 0.0)
                 progress.say(f"Trial {number}: the loss stopped being finite")
@@ -99,6 +106,7 @@ def tune(
         optuna.logging.set_verbosity(verbosity)
     score, best = max(results, key=lambda result: result[0])
     # All that train would otherwise choose again. How to seed and sample is left open if it was.
-    left_open = set(_OF_THE_RUN) - chosen.keys()
+    left_open = set(_OF_THE_RUN) - overrides.keys()
+    left_open |= best.unused(on_ontology=False).keys()
     values = {name: value for name, value in asdict(best).items() if name not in left_open}
-    return Tuned(values, score, default_score)
+    return Tuned(values, score, default_score, unused_notes(overrides, best, on_ontology=False))

@@ -12,13 +12,17 @@ from hexlearn.data.views import RowView
 from hexlearn.features.terms import Vocabulary
 from hexlearn.model.storage import load_model, save_model
 from hexlearn.nn.devices import choose_device, larger_batch
-from hexlearn.training import defaults, from_instances, from_ontology
+from hexlearn.settings import Settings
+from hexlearn.training import defaults
 from hexlearn.training.batches import Batches
 from hexlearn.training.checkpoint import Checkpointer
+from hexlearn.training.dataset import Dataset
 from hexlearn.training.distributed import ProcessGroup
+from hexlearn.training.loop import Job
 from hexlearn.training.ontology_learner import OntologyLearner
-from hexlearn.training.splits import TrainingSet
-from synthetic import CPU, SMALL, named_tree, namespaced_splits, splits, text_splits
+from hexlearn.training.pipeline import fit
+from hexlearn.training.training_set import TrainingSet
+from synthetic import CPU, SMALL, dataset, named_tree, namespaced_splits, splits, text_splits
 
 META, GPU = torch.device("meta"), choose_device("auto")
 needs_gpu = pytest.mark.skipif(GPU == CPU, reason="there is no GPU")
@@ -37,9 +41,9 @@ class Operations(TorchDispatchMode):
         return result
 
 
-def learner_on(device, **chosen):
-    task = text_splits(chosen["encoder"]) if "encoder" in chosen else namespaced_splits()
-    settings = defaults.for_instances(SMALL | chosen, task.shape({}))[0]
+def learner_on(device, **overrides):
+    task = text_splits(overrides["encoder"]) if "encoder" in overrides else namespaced_splits()
+    settings = defaults.for_instances(SMALL | overrides, task.shape(Settings())).first[0]
     return TrainingSet.of(task, task.train, settings).learner(device)
 
 
@@ -98,7 +102,7 @@ def meta_adam(monkeypatch):
 
 @pytest.mark.usefixtures("meta_adam")
 @pytest.mark.parametrize(
-    "chosen",
+    "overrides",
     [
         {},
         {"objective": "hinge", "members": 2, "constraint_batch": 4},
@@ -107,8 +111,8 @@ def meta_adam(monkeypatch):
         {"encoder": "textcnn"},
     ],
 )
-def test_a_step_stays_on_its_device_and_never_waits_for_it(chosen):
-    learner = learner_on(META, **chosen)
+def test_a_step_stays_on_its_device_and_never_waits_for_it(overrides):
+    learner = learner_on(META, **overrides)
     learner.step(*next(learner.batches.shuffled(8)))
     assert {weight.device for weight in learner.parameters()} == {META}
 
@@ -141,11 +145,11 @@ def test_cuda_sees_no_wait_in_an_epochs_steps():
 @pytest.mark.parametrize("mixed_precision", [False, True])
 def test_a_gpu_learns_clusters_and_resumes(monkeypatch, mixed_precision):
     monkeypatch.setattr(Checkpointer, "is_due", lambda _: True)
-    chosen = SMALL | {"epochs": 40, "learning_rate": 0.02, "mixed_precision": mixed_precision}
+    overrides = SMALL | {"epochs": 40, "learning_rate": 0.02, "mixed_precision": mixed_precision}
     states = []
     checkpointer = Checkpointer(lambda state: states.append(copy.deepcopy(state)))
-    unbroken = from_instances.fit(splits(), chosen, GPU, checkpointer=checkpointer)
-    resumed = from_instances.fit(splits(), chosen, GPU, checkpointer=Checkpointer(saved=states[4]))
+    unbroken = fit(dataset(), overrides, Job(checkpointer, device=GPU))
+    resumed = fit(dataset(), overrides, Job(Checkpointer(saved=states[4]), device=GPU))
     assert min(unbroken.validation, resumed.validation) > 0.88
     assert resumed.history[:5] == unbroken.history[:5]
 
@@ -153,7 +157,10 @@ def test_a_gpu_learns_clusters_and_resumes(monkeypatch, mixed_precision):
 @needs_gpu
 def test_models_trained_on_a_gpu_predict_the_same_on_the_cpu(tmp_path):
     device, task, graph = GPU, splits(), named_tree()
-    instances, text = from_instances.fit(task, SMALL, device), from_ontology.fit(graph, {}, device)
+    instances, text = (
+        fit(dataset(), SMALL, Job(device=GPU)),
+        fit(Dataset(graph), {}, Job(device=GPU)),
+    )
     for model, matrix in (
         (instances, instances.inputs.scaler.transform(task.valid.matrix)),
         (text, text.inputs.vectors(graph.terms).joined()),

@@ -18,12 +18,12 @@ from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import load_model, save_model
 from hexlearn.progress import SILENT
 from hexlearn.settings import Settings
-from hexlearn.training import from_instances
-from hexlearn.training.from_instances import fit
+from hexlearn.training.dataset import Dataset
 from hexlearn.training.loop import EarlyStopping, run_epochs
-from hexlearn.training.splits import Splits, TrainingSet
+from hexlearn.training.pipeline import fit
 from hexlearn.training.thresholds import best_threshold
-from synthetic import CPU, SMALL, clusters, instances, splits, tree
+from hexlearn.training.training_set import TrainingSet
+from synthetic import CPU, SMALL, clusters, dataset, instances, splits, tree
 
 
 def predict(model, data, raw=False):
@@ -37,7 +37,7 @@ def weights(model):
 
 
 @pytest.mark.parametrize(
-    "chosen",
+    "overrides",
     [
         {},
         {"start": "random", "objective": "hinge", "members": 2},
@@ -47,24 +47,24 @@ def weights(model):
         {"preset": "hlr"},
     ],
 )
-def test_every_model_learns_clusters(chosen):
+def test_every_model_learns_clusters(overrides):
     graph = tree()
     quick = {"epochs": 40, "learning_rate": 0.02, "input_dropout": 0.0, "sample_ratio": 0.5}
-    model = fit(splits(), {**SMALL, **quick, **chosen}, CPU)
+    model = fit(dataset(), {**SMALL, **quick, **overrides})
     test = clusters(graph, seed=1)
     scores, _ = predict(model, test)
     assert metrics.mean_average_precision(graph.close(test.targets), scores) > 0.88
 
 
 def test_the_constraint_loss_makes_the_balls_obey():
-    chosen = {
+    overrides = {
         **SMALL,
         "epochs": 60,
         "patience": 60,
         "learning_rate": 0.02,
         "constraint_target": 1.0,
     }
-    free, bound = (fit(splits(), {**chosen, "constraint_weight": w}, CPU) for w in (0.0, 1.0))
+    free, bound = (fit(dataset(), {**overrides, "constraint_weight": w}) for w in (0.0, 1.0))
     assert sum(free.count_holding(tree())) < 20
     assert sum(bound.count_holding(tree())) >= 23
 
@@ -81,7 +81,7 @@ def test_the_step_follows_the_gradient_of_the_loss():
 
 def test_the_same_seed_gives_the_same_model_and_leaves_torchs_generator_alone():
     state = torch.get_rng_state()
-    first, again, other = (fit(splits(), {**SMALL, "seed": seed}, CPU) for seed in (1, 1, 2))
+    first, again, other = (fit(dataset(), {**SMALL, "seed": seed}) for seed in (1, 1, 2))
     assert_close(weights(first), weights(again), atol=0, rtol=0)
     assert not torch.equal(weights(first)[-1], weights(other)[-1])
     assert torch.equal(torch.get_rng_state(), state)
@@ -112,16 +112,14 @@ def test_withheld_edges_do_not_reach_the_weights(seed):
         whole = graph.with_edges(*both)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(HexGraph, "sample", lambda *_, rest=rest: (kept, rest))
-            models.append(
-                fit(Splits.of(whole, data, None, {}), {**SMALL, "sample_ratio": 0.5}, CPU)
-            )
+            models.append(fit(Dataset(whole, data), {**SMALL, "sample_ratio": 0.5}))
     assert models[0].constraints.withheld != models[1].constraints.withheld
     assert_close(weights(models[0]), weights(models[1]), atol=0, rtol=0)
 
 
 def test_edges_set_aside_come_back_and_refit_uses_every_row():
-    task = splits()
-    model, refitted = (fit(task, {**SMALL, "refit": refit}, CPU) for refit in (False, True))
+    task = dataset()
+    model, refitted = (fit(task, {**SMALL, "refit": refit}) for refit in (False, True))
     assert len(model.probes[0].hidden) > 0
     assert model.constraints.kept == refitted.constraints.kept == tree()
     assert (model.targets.shape[0], refitted.targets.shape[0]) == (153, 180)
@@ -135,16 +133,16 @@ def test_the_probe_is_trained_without_its_hidden_edges(monkeypatch):
         return learner(self, *arguments)
 
     monkeypatch.setattr(TrainingSet, "learner", spy)
-    model = from_instances.fit(splits(), SMALL, CPU)
+    model = fit(dataset(), SMALL)
     assert not shown[0].implies(model.probes[0].hidden.implications).any()
     assert shown[-1] == tree()
 
 
 @pytest.mark.parametrize(
-    "chosen", [{}, {"preset": "hmi", "epochs": 1}, {"members": 2, "skip": True}]
+    "overrides", [{}, {"preset": "hmi", "epochs": 1}, {"members": 2, "skip": True}]
 )
-def test_a_saved_model_predicts_the_same_after_it_is_moved(tmp_path, chosen):
-    model, test = fit(splits(), SMALL | chosen, CPU), clusters(tree(), seed=1)
+def test_a_saved_model_predicts_the_same_after_it_is_moved(tmp_path, overrides):
+    model, test = fit(dataset(), SMALL | overrides), clusters(tree(), seed=1)
     save_model(model, tmp_path / "here")
     loaded = load_model(shutil.move(tmp_path / "here", tmp_path / "there"))
     for raw in (False, True):
@@ -171,13 +169,13 @@ AWKWARD = {
 def test_awkward_features_give_finite_scores(trait, scaling):
     data = clusters(tree(), rows=40)
     data = instances(AWKWARD[trait](np.abs(data.features.numeric)), data.targets)
-    model = fit(Splits.of(tree(), data, None, {}), {**SMALL, "scaling": scaling, "dim": 2}, CPU)
+    model = fit(Dataset(tree(), data), {**SMALL, "scaling": scaling, "dim": 2})
     assert np.isfinite(predict(model, data)[0]).all()
 
 
 def test_one_row_and_a_graph_with_no_edges_are_enough():
     graph, data = HexGraph.from_edges(labels="ab"), instances(np.ones((1, 2)), [[1, 0]])
-    model = fit(Splits.of(graph, data, None, {}), SMALL, CPU)
+    model = fit(Dataset(graph, data), SMALL)
     assert predict(model, data)[1].tolist() == [[True, False]]
     assert model.notes[0].code == "no_validation"
 

@@ -16,8 +16,8 @@ from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.nn.distances import vector_distances
 from hexlearn.nn.poincare import unit_ball
 from hexlearn.settings import Settings
-from hexlearn.training.from_instances import fit
-from hexlearn.training.splits import Splits
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.pipeline import fit
 from synthetic import CPU, clusters, tree
 from texts import GRAPH, QUICK, write_rows
 
@@ -28,9 +28,9 @@ def trained(preset, **more):
     """Train on rows that list all their labels, with no graph."""
     data = clusters(tree(), rows=300)
     data = replace(data, targets=tree().close(data.targets))
-    splits = Splits.of(HexGraph.from_edges(labels=tree().labels), data, None, {})
+    dataset = Dataset(HexGraph.from_edges(labels=tree().labels), data)
     chosen = {"preset": preset, "dim": 8, "hidden_width": 32, "members": 1, "epochs": 25}
-    return fit(splits, chosen | more, CPU)
+    return fit(dataset, chosen | more)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -9,11 +9,11 @@ from scipy import special
 from sklearn.metrics import f1_score
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.training.from_instances import fit
-from hexlearn.training.splits import Splits
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.pipeline import fit
 from hexlearn.training.thresholds import best_threshold, thresholds_by_frequency
 from hexlearn_ontologies.records import Term
-from synthetic import CPU, SMALL, instances
+from synthetic import SMALL, instances
 from texts import QUICK, write_rows
 
 GRAPH = HexGraph.from_edges([("a1", "a"), ("a2", "a"), ("b1", "b"), ("b2", "b")])
@@ -22,7 +22,7 @@ GRAPH = HexGraph.from_edges([("a1", "a"), ("a2", "a"), ("b1", "b"), ("b2", "b")]
 def trained(graph, rows, **chosen):
     targets = [[label in row for label in graph.labels] for row in rows]
     data = instances(np.random.default_rng(0).normal(size=(len(rows), 2)), targets)
-    model = fit(Splits.of(graph, data, data, {}), SMALL | chosen, CPU)
+    model = fit(Dataset(graph, data, data), SMALL | chosen)
     scores = model.predict(model.inputs.encode(data.features)[0])[0]
     return model, dict(zip(graph.labels, scores.mean(axis=0), strict=True))
 

@@ -13,10 +13,11 @@ from torch.testing import assert_close
 from hexlearn.data.views import RowView
 from hexlearn.nn import fused
 from hexlearn.nn.devices import seeded
+from hexlearn.settings import Settings
 from hexlearn.training import defaults
 from hexlearn.training.batches import Batches
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
-from hexlearn.training.splits import TrainingSet
+from hexlearn.training.training_set import TrainingSet
 from synthetic import CPU, SMALL, namespaced_splits, text_splits
 
 MODELS = [
@@ -34,9 +35,11 @@ class Unconnected(ProcessGroup):
         return module
 
 
-def gradients(chosen, group=SINGLE_PROCESS, rows=16, layout=lambda matrix: matrix, task=None):
+def gradients(overrides, group=SINGLE_PROCESS, rows=16, layout=lambda matrix: matrix, task=None):
     task = task or namespaced_splits()
-    settings = defaults.for_instances(SMALL | {"start": "random"} | chosen, task.shape({}))[0]
+    settings = defaults.for_instances(
+        SMALL | {"start": "random"} | overrides, task.shape(Settings())
+    ).first[0]
     training_set = TrainingSet.of(task, task.train, settings)
     with seeded(0):
         learner = (
@@ -46,22 +49,22 @@ def gradients(chosen, group=SINGLE_PROCESS, rows=16, layout=lambda matrix: matri
     return [weight.grad for weight in learner.parameters()]
 
 
-@pytest.mark.parametrize("chosen", MODELS)
-def test_blocks_of_labels_give_the_gradient_of_the_whole(chosen, monkeypatch):
-    whole = gradients(chosen)
+@pytest.mark.parametrize("overrides", MODELS)
+def test_blocks_of_labels_give_the_gradient_of_the_whole(overrides, monkeypatch):
+    whole = gradients(overrides)
     monkeypatch.setattr(fused, "_MOST_UNSPLIT", 0)
     monkeypatch.setattr(fused, "_CPU_BLOCK", 64)
     assert len(fused.label_blocks(torch.empty(1, 13, 9), 13)) > 2
-    assert_close(gradients(chosen), whole, atol=1e-5, rtol=1e-4)
+    assert_close(gradients(overrides), whole, atol=1e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize("chosen", MODELS)
+@pytest.mark.parametrize("overrides", MODELS)
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("rows", [16, 2])
-def test_the_mean_gradient_of_three_processes_is_that_of_one(chosen, layout, rows):
-    shares = [gradients(chosen, Unconnected(rank, 3), rows, layout) for rank in range(3)]
+def test_the_mean_gradient_of_three_processes_is_that_of_one(overrides, layout, rows):
+    shares = [gradients(overrides, Unconnected(rank, 3), rows, layout) for rank in range(3)]
     mean = [sum(parts) / 3 for parts in zip(*shares, strict=True)]
-    assert_close(mean, gradients(chosen, SINGLE_PROCESS, rows, layout), atol=1e-5, rtol=1e-4)
+    assert_close(mean, gradients(overrides, SINGLE_PROCESS, rows, layout), atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("encoder", ["ngrams", "textcnn"])

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.training.from_instances import fit
-from hexlearn.training.splits import Splits
-from synthetic import CPU, graphs, instances
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.pipeline import fit
+from synthetic import graphs, instances
 
 COLUMNS = {
     "plain": lambda x: x,
@@ -51,7 +51,7 @@ choices = st.fixed_dictionaries(
 @example(NO_EDGES, ["missing"], ["always"] * 7, 24, 1, sparse.csr_array, {"dim": 2})
 @example(NO_EDGES, ["constant"], ["never"] * 7, 24, 24, np.asarray, {"dim": 2})
 @example(NO_EDGES, list(COLUMNS), ["some", "never"] * 3 + ["always"], 24, 24, np.asarray, {})
-def test_scores_are_finite(graph, columns, labels, rows, distinct, layout, chosen):
+def test_scores_are_finite(graph, columns, labels, rows, distinct, layout, overrides):
     random, copies = np.random.default_rng(rows), np.arange(rows) % distinct
     features = np.stack([COLUMNS[kind](random.normal(size=rows)) for kind in columns], axis=1)
     targets = random.random((rows, 7)) < [CHANCES[kind] for kind in labels]
@@ -60,7 +60,7 @@ def test_scores_are_finite(graph, columns, labels, rows, distinct, layout, chose
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
         try:
-            model = fit(Splits.of(graph, data, None, chosen), TINY | chosen, CPU)
+            model = fit(Dataset(graph, data), TINY | overrides)
         except HexlearnError as error:
             assert not targets.any() and "No training row has a label" in str(error)
             return

@@ -1,0 +1,61 @@
+"""What a learner is given: scaled rows, closed labels and constraints."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from hexlearn.constraints.planning import Constraints, plan_for_instances
+from hexlearn.data.views import Matrix
+from hexlearn.features.inputs import InstanceInputs
+from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.graph.counted import KnownLabels, known_namespaces
+from hexlearn.nn.network import Network
+from hexlearn.settings import Settings
+from hexlearn.training.instance_learner import InstanceLearner
+from hexlearn.training.label_start import flat_dimension
+
+if TYPE_CHECKING:
+    from hexlearn.training.splits import Split, Splits
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Rows and constraints as one set of settings wants them."""
+
+    settings: Settings
+    inputs: InstanceInputs
+    matrix: Matrix
+    targets: sparse.csr_array
+    constraints: Constraints
+    unknown: KnownLabels | None
+
+    @classmethod
+    def of(cls, splits: "Splits", split: "Split", settings: Settings) -> Self:
+        """Scale the rows, and plan the constraints that agree with them."""
+        constraints, targets = plan_for_instances(
+            splits.graph, split.annotated, settings, splits.given
+        )
+        if settings.labels == "identity":
+            settings = replace(settings, dim=flat_dimension(targets))
+        inputs = splits.encoding.fitted(split.matrix, targets, settings)
+        unknown = known_namespaces(splits.graph, split.annotated)
+        return cls(settings, inputs, inputs.transform(split.matrix), targets, constraints, unknown)
+
+    def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
+        """Return a model to train on these rows."""
+        given = (self.matrix, self.targets, self.constraints, self.settings)
+        encoder = partial(self.inputs.encoder, self.settings)
+        return InstanceLearner(*given, device, start, encoder, self.unknown)
+
+    def label_points(self, network: Network) -> Tensor:
+        """Return the mean point of each label's rows; the origin for a label with none."""
+        points = torch.cat([block.mean(0).cpu() for block in network.points(self.matrix)]).numpy()
+        counts = label_counts(self.targets)
+        means = (self.targets.T.astype(np.float32) @ points) / np.maximum(counts, 1)[:, None]
+        means[counts == 0, -1] = 1
+        return torch.from_numpy(means.astype(np.float32))
