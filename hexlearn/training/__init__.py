@@ -1,1 +1,1 @@
-"""From a graph and data to a model. ``run.py`` lists the steps."""
+"""From a graph and data to a model. ``pipeline.py`` lists the steps."""

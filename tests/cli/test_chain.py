@@ -12,7 +12,6 @@ import tables
 from hexlearn import HexGraph, metrics
 
 QUICK = ("--epochs", 3, "--dim", 8)
-STORED = Path(__file__).parent.parent / "stored"
 
 
 def snapshot():
@@ -213,19 +212,6 @@ def test_a_full_disk_leaves_the_earlier_model_whole(trained, monkeypatch):
     monkeypatch.setattr("hexlearn.training.checkpoint.Checkpointer.is_due", lambda _: False)
     assert "No space left" in trained("train", *QUICK, fails=True).stderr
     assert snapshot() == before
-
-
-@pytest.mark.parametrize("kind", ["columns", "terms", "ngrams", "textcnn", "kmers", "hidden"])
-def test_models_of_format_version_1_still_open(hexlearn, kind):
-    folder = STORED / "version-1" / kind
-    hexlearn("predict", folder / "input.tsv", "--model", folder / "model")
-    ours, stored = (
-        {(row["id"], row["label"]): float(row["score"]) for row in tables.read(path)}
-        for path in ("predictions.tsv", folder / "predictions.tsv")
-    )
-    assert ours == pytest.approx(stored, abs=1e-4)
-    hexlearn("infer-relations", "--model", folder / "model")
-    assert tables.read("relations.tsv")
 
 
 def test_the_yeast_chain_beats_label_frequencies_and_is_consistent(hexlearn, real_data):

@@ -7,18 +7,18 @@ import torch
 from scipy import sparse
 from torch.testing import assert_close
 
-from hexlearn.training import from_instances, from_ontology
+from hexlearn.training import pipeline
 from hexlearn.training.checkpoint import Checkpointer, read_checkpoint, write_checkpoint
-from hexlearn.training.splits import Splits
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.loop import Job
 from synthetic import (
-    CPU,
     SMALL,
     clusters,
+    dataset,
     instances,
     named_tree,
-    namespaced_splits,
-    splits,
-    text_splits,
+    namespaced_dataset,
+    text_dataset,
     tree,
 )
 
@@ -64,37 +64,37 @@ def test_a_checkpoint_file_gives_back_tensors_of_any_kind(tmp_path):
     assert_close(found, state, atol=0, rtol=0)
 
 
-def sparse_problem():
+def sparse_dataset():
     data = clusters(tree(), rows=60)
     features = sparse.csr_array(data.features.numeric * (data.features.numeric > 1))
-    return Splits.of(tree(), instances(features, data.targets), None, {})
+    return Dataset(tree(), instances(features, data.targets))
 
 
 @pytest.mark.parametrize(
-    ("task", "chosen", "last_stage"),
+    ("task", "overrides", "last_stage"),
     [
-        (lambda: splits(rows=60), {"constraint_batch": 4}, "Finishing"),
-        (sparse_problem, {"refit": True, "start": "random"}, "Refitting"),
-        (lambda: splits(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
-        (namespaced_splits, {"preset": "hidden", "sample_ratio": 0.5}, "Training"),
-        (lambda: text_splits("textcnn"), {"epochs": 2, "refit": True}, "Refitting"),
+        (lambda: dataset(rows=60), {"constraint_batch": 4}, "Finishing"),
+        (sparse_dataset, {"refit": True, "start": "random"}, "Refitting"),
+        (lambda: dataset(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
+        (namespaced_dataset, {"preset": "hidden", "sample_ratio": 0.5}, "Training"),
+        (text_dataset, {"encoder": "textcnn", "epochs": 2, "refit": True}, "Refitting"),
     ],
 )
-def test_training_on_instances(task, chosen, last_stage):
-    task, chosen = task(), SMALL | {"epochs": 3} | chosen
+def test_training_on_instances(task, overrides, last_stage):
+    task, overrides = task(), SMALL | {"epochs": 3} | overrides
     check_every_checkpoint(
-        lambda checkpointer: from_instances.fit(task, chosen, CPU, checkpointer=checkpointer),
+        lambda checkpointer: pipeline.fit(task, overrides, Job(checkpointer)),
         last_stage,
     )
 
 
-@pytest.mark.parametrize("chosen", [{}, {"refit": True, "start": "random"}])
-def test_training_on_an_ontologys_text(chosen):
+@pytest.mark.parametrize("overrides", [{}, {"refit": True, "start": "random"}])
+def test_training_on_an_ontologys_text(overrides):
     graph = named_tree()
     terms = [term._replace(name=f"kind {term.name}") for term in graph.terms]
     graph = graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
-    chosen = {"dim": 4, "epochs": 2, "batch_size": 8, "start_steps": 1} | chosen
+    overrides = {"dim": 4, "epochs": 2, "batch_size": 8, "start_steps": 1} | overrides
     check_every_checkpoint(
-        lambda checkpointer: from_ontology.fit(graph, chosen, CPU, checkpointer=checkpointer),
+        lambda checkpointer: pipeline.fit(Dataset(graph), overrides, Job(checkpointer)),
         "Finishing",
     )
