@@ -24,10 +24,10 @@ from hexlearn.relations.placement import place_terms
 from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.term_text import TermText, edits
-from hexlearn.training import from_instances, from_ontology
-from hexlearn.training.splits import Splits
+from hexlearn.training import pipeline
+from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term
-from synthetic import CPU, SMALL, clusters, graphs, tree
+from synthetic import SMALL, clusters, graphs, tree
 
 seeds = st.integers(0, 10_000)
 KINDS_OF = {
@@ -63,7 +63,7 @@ MISSING = {("zinc theft", "metal theft"): "is_a", ("oak export", "oak trade"): "
 @pytest.fixture(scope="module")
 def model():
     graph = trades(without=MISSING, extra=[("silk pricing", "grain recycling")])
-    return from_ontology.fit(graph, {"dim": 64}, CPU)
+    return pipeline.fit(Dataset(graph), {"dim": 64})
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +109,7 @@ def test_a_reranker_with_nothing_to_add_gives_way_to_the_geometry(model):
 
 def test_withheld_edges_are_counted_and_never_suggested():
     graph = trades()
-    model = from_ontology.fit(graph, {"dim": 64, "sample_ratio": 0.5}, CPU)
+    model = pipeline.fit(Dataset(graph), {"dim": 64, "sample_ratio": 0.5})
     found = infer_relations(model, ListOptions(kind="implication", per_term=3))
     assert found.withheld.implications == len(graph.implications) - len(
         model.constraints.kept.implications
@@ -130,8 +130,8 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
     )
     graph = full.with_edges(Edges.of({"is_a": edges}), Edges.of({"sibling": assumed}))
     data = clusters(full)
-    task = Splits.of(graph, replace(data, targets=full.close(data.targets)), None, {})
-    model = from_instances.fit(task, {**SMALL, "epochs": 30}, CPU)
+    dataset = Dataset(graph, replace(data, targets=full.close(data.targets)))
+    model = pipeline.fit(dataset, {**SMALL, "epochs": 30})
     rows = {
         (row.kind, row.source, row.target): row
         for row in infer_relations(model, ListOptions(top=6)).rows
@@ -227,7 +227,7 @@ def test_new_terms_are_placed_under_their_direct_parents(probes):
     is_a = [(names[a], names[b]) for a, b in grid.implications if not names[b].endswith("trade")]
     new = [pair for pair in is_a if pair[0] in ("tin theft", "rye export", "felt testing")]
     graph = HexGraph.from_edges(set(is_a) - set(new))
-    model = from_ontology.fit(graph, {"dim": 64}, CPU)
+    model = pipeline.fit(Dataset(graph), {"dim": 64})
     terms = [Term(name, name) for name, _ in new]
     rows = Rows(
         [term.id for term in terms], model.inputs.vocabulary.vectors(terms).joined(), (), terms
