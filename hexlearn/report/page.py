@@ -10,7 +10,6 @@ import json
 import math
 import re
 import shlex
-from dataclasses import asdict
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
@@ -79,6 +78,7 @@ def _render(contents: ReportContents, name: str) -> str:
         "file": lambda path: Path(path).name,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    settings = contents.model.settings.record(contents.model.trained_on_ontology)
     picture, found = contents.picture, contents.suggestions
     return environment.from_string(template).render(
         **vars(contents),
@@ -90,7 +90,7 @@ def _render(contents: ReportContents, name: str) -> str:
         metric_rows=_metric_rows(contents),
         balls=picture.shapes if isinstance(picture.shapes, DiskBalls) else None,
         named=NAMED,
-        settings=asdict(contents.model.settings),
+        settings={name: value for name, value in settings.items() if value is not None},
         summary=summary,
         sheet=_sheet(found.rows) if found and found.rows else None,
     )

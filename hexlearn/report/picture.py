@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.constraints.planning import MIN_MINED_SUPPORT, unbroken_implications
 from hexlearn.geometry.halfspaces import cap_angles
 from hexlearn.geometry.points import to_poincare
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder, display_name
+from hexlearn.graph.mining import minimal_mined_implications
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
 from hexlearn.report.layout import BallRelations, arrange, circular_layout
@@ -90,7 +90,7 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
     """Place the labels of ``root``'s branch, or of the largest one."""
     graph, geometry = model.graph, model.network.geometry
     if model.targets is not None and not len(graph.asserted_implications):
-        found = unbroken_implications(model.targets, graph, MIN_MINED_SUPPORT)
+        found = minimal_mined_implications(model.targets, graph)
         graph = graph.with_edges(Edges.of({"cooccurrence": found}))
     dim = geometry.directions.shape[1]
     # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.

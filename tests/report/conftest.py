@@ -6,10 +6,10 @@ import pytest
 from hexlearn import HexGraph
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import save_model
-from hexlearn.training import from_instances
-from hexlearn.training.splits import Splits
+from hexlearn.training import pipeline
+from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term
-from synthetic import CPU, SMALL, clusters, tree
+from synthetic import SMALL, clusters, tree
 
 AWKWARD_NAMES = {
     "top": "</script><script>document.title = 'ran'</script>",
@@ -30,7 +30,7 @@ def model():
     graph = HexGraph.validated(terms, Edges.of({"is_a": kept}), assumed)
     data = clusters(plain, rows=600)
     data = replace(data, targets=plain.close(data.targets))
-    return from_instances.fit(Splits.of(graph, data, None, {}), {**SMALL, "epochs": 8}, CPU)
+    return pipeline.fit(Dataset(graph, data), {**SMALL, "epochs": 8})
 
 
 @pytest.fixture(scope="session")

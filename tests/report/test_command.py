@@ -13,8 +13,8 @@ import pytest
 
 from hexlearn import HexGraph
 from hexlearn.model.storage import load_model, save_model
-from hexlearn.training import from_ontology
-from synthetic import CPU
+from hexlearn.training import pipeline
+from hexlearn.training.dataset import Dataset
 
 
 def words(path="report.html"):
@@ -60,7 +60,7 @@ def test_a_model_of_text_is_measured_by_hidden_edges(hexlearn, example):
 @pytest.mark.parametrize("dim", [2, 4])
 def test_labels_with_no_edge_between_them_still_get_a_page(hexlearn, dim):
     graph = HexGraph.from_edges([], [], ["apple", "pear"])
-    save_model(from_ontology.fit(graph, {"dim": dim, "epochs": 1}, CPU), "model")
+    save_model(pipeline.fit(Dataset(graph), {"dim": dim, "epochs": 1}), "model")
     hexlearn("report")
     assert "This model has no constraints" in words()
 
