@@ -22,9 +22,9 @@ from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import by_namespace, measure
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.model import storage
-from hexlearn.nn.devices import CPU
-from hexlearn.training.dataset import Sources, read_dataset, split_dataset
-from hexlearn.training.splits import TrainingSet
+from hexlearn.settings import Settings
+from hexlearn.training.dataset import Sources, read_dataset
+from hexlearn.training.training_set import TrainingSet
 
 ENCODERS = {"kmers": "kmers", "esm2": "hf:facebook/esm2_t6_8M_UR50D"}
 PENALTIES = (30.0, 100.0, 300.0, 1_000.0, 3_000.0)
@@ -45,7 +45,7 @@ def chain(data, encoder):
         ]
         evaluated, model = json.loads(costs[2].output), storage.load_model(folder / "model")
         dataset = read_dataset(Sources(folder / "hex.json", [train], labels=labels))
-    splits = split_dataset(*dataset, {"encoder": encoder}, CPU)
+    splits = dataset.split(Settings(encoder=encoder))
     tested = load_labelled([test], model.graph, labels=labels, like=model.inputs.columns)
     return {
         "hexlearn": evaluated["namespaces"],

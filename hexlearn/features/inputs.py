@@ -1,4 +1,4 @@
-"""The fitted path from what a user supplies to the matrix that an encoder reads."""
+"""A model's inputs: the fitted path from instances, or terms, to what its encoder reads."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +14,15 @@ from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
 from hexlearn.data.new_terms import read_terms
 from hexlearn.data.views import Matrix, RowView, blocks, stack_columns, take_columns
-from hexlearn.errors import Note, tally
-from hexlearn.features.scaling import Scaler
+from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.features.kmers import KmerVectoriser
+from hexlearn.features.ngrams import NgramVectoriser
+from hexlearn.features.pretrained import PretrainedVectoriser
+from hexlearn.features.pretrained_files import PretrainedFiles
+from hexlearn.features.scaling import UNSCALED, Scaler
 from hexlearn.features.terms import TermEmbedder, TermVectors, Vocabulary
-from hexlearn.features.vectorisers import READINGS, Arrays, Reader, Reading
+from hexlearn.features.textcnn import TokenVectoriser
+from hexlearn.features.vectoriser import Arrays, Vectoriser
 from hexlearn.io.files import StrPath
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.encoders import build_encoder
@@ -27,6 +32,13 @@ from hexlearn.settings import PRETRAINED, Settings
 from hexlearn_ontologies.records import Term
 
 _SAMPLE_ROWS = 1_000
+_COLUMN_ENCODERS = ("mlp", "mobius")
+_VECTORISERS: Mapping[str, type[Vectoriser]] = {
+    NgramVectoriser.kind: NgramVectoriser,
+    KmerVectoriser.kind: KmerVectoriser,
+    TokenVectoriser.kind: TokenVectoriser,
+    PretrainedVectoriser.kind: PretrainedVectoriser,
+}
 
 
 @dataclass(frozen=True)
@@ -40,130 +52,137 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class TableInputs:
-    """Feature columns, matched by name and scaled."""
+class InstanceInputs:
+    """What the vectoriser makes of the texts or sequences, if any, then the scaled columns.
 
-    kind: ClassVar[str] = "table"
-    columns: Columns
-    scaler: Scaler
-
-    @property
-    def width(self) -> int:
-        """The number of inputs of the encoder."""
-        return self.columns.width
-
-    def encoder(self, settings: Settings) -> nn.Module:
-        """Return an untrained encoder for these inputs."""
-        return build_encoder(self.width, settings)
-
-    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
-        """Read a file of instances."""
-        return _read(self, path, device, progress)
-
-    def transform(self, matrix: Matrix) -> Matrix:
-        """Return what the encoder reads, for rows of the training problem."""
-        return self.scaler.transform(matrix)
-
-    def encode(
-        self, features: Features, device: torch.device = CPU, progress: Progress = SILENT
-    ) -> tuple[Matrix, tuple[Note, ...]]:
-        """Return what the encoder reads, and count the values that it could not use."""
-        return self.scaler.transform(self.columns.encode(features)), self.columns.notes(features)
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what to store, as JSON and as arrays."""
-        document = {"columns": self.columns.to_json(), "keeps_zeros": self.scaler.keeps_zeros}
-        return document, {"knots": self.scaler.knots, "values": self.scaler.values}
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Undo :meth:`state`."""
-        scaler = Scaler(arrays["knots"], arrays["values"], document["keeps_zeros"])
-        return cls(Columns.from_json(document["columns"]), scaler)
-
-
-@dataclass(frozen=True)
-class TextInputs:
-    """Texts or sequences, and after them any other feature columns.
+    It takes the steps of a :class:`Vectoriser`: training extracts all rows once and fits on some
+    of them, and :meth:`encode` is ``transform(extract(features))``.
 
     Attributes:
-        table: The other columns. Its ``columns`` also names those of the texts.
         table_weight: Keeps the other columns from drowning the texts.
     """
 
-    kind: ClassVar[str] = "text"
-    reading: Reading
-    table: TableInputs
-    table_weight: float
+    columns: Columns
+    vectoriser: Vectoriser | None = None
+    scaler: Scaler = UNSCALED
+    table_weight: float = 1.0
 
     @classmethod
-    def fit(
-        cls,
-        columns: Columns,
-        reader: Reader,
-        matrix: Matrix,
-        targets: sparse.csr_array,
-        settings: Settings,
-    ) -> Self:
-        """Fit on training rows that hold what ``reader`` made, then the other columns."""
-        read, others = _split(matrix, columns.width)
-        reading = reader.fitted(read, targets, settings)
-        table = TableInputs(columns, Scaler.fit(others, columns.numeric_count, settings.scaling))
-        if not columns.width:
-            return cls(reading, table, 1.0)
-        sample = slice(None, None, 1 + matrix.shape[0] // _SAMPLE_ROWS)
-        text, rest = reading.transform(read[sample]), table.transform(others[sample])
-        lengths = [float(sum((b * b).sum() for b in blocks(each))) ** 0.5 for each in (text, rest)]
-        return cls(reading, table, min(1.0, lengths[0] / lengths[1]) if all(lengths) else 1.0)
+    def choose(
+        cls, features: Features, settings: Settings, progress: Progress = SILENT
+    ) -> tuple[Self, list[Note]]:
+        """Return unfitted inputs for these columns, if the settings' encoder suits them."""
+        columns = Columns.fit(features)
+        name = encoder_name(columns, settings)
+        if not columns.texts:
+            return cls(columns), []
+        texts, sequences = columns.documents(features), columns.holds != "text"
+        if not any(map(str.strip, texts)):
+            raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
+        if name == "kmers":
+            return cls(columns, KmerVectoriser()), []
+        if name.startswith(PRETRAINED):
+            files = PretrainedFiles.find(name, progress)
+            return cls(columns, PretrainedVectoriser(files, sequences)), []
+        with progress.task("Finding the vocabulary"):
+            if name == "ngrams":
+                return cls(columns, NgramVectoriser.of(texts)), []
+            vectoriser, notes = TokenVectoriser.of(texts, sequences, settings.glove)
+        return cls(columns, vectoriser), notes
 
     @property
-    def columns(self) -> Columns:
-        """The columns of the training data."""
-        return self.table.columns
+    def kind(self) -> str:
+        """Its name in a stored model."""
+        return "text" if self.vectoriser else "table"
 
     @property
     def width(self) -> int:
         """The number of inputs of the encoder."""
-        return self.reading.width + self.table.width
+        return self.columns.width + (self.vectoriser.width if self.vectoriser else 0)
 
-    def encoder(self, settings: Settings) -> nn.Module:
-        """Return an untrained encoder for these inputs."""
-        return self.reading.encoder(self.width, settings)
+    def extract(
+        self, features: Features, device: torch.device = CPU, progress: Progress = SILENT
+    ) -> tuple[Matrix, tuple[Note, ...]]:
+        """Return unscaled rows, and count what could not be used."""
+        table, notes = self.columns.encode(features), self.columns.notes(features)
+        if self.vectoriser is None:
+            return table, notes
+        texts, more = self.vectoriser.extract(self.columns.documents(features), device, progress)
+        return stack_columns([texts, _dense(table)]), (*notes, *more)
 
-    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
-        """Read a file of instances."""
-        return _read(self, path, device, progress)
+    def fit_transform(
+        self, matrix: Matrix, targets: sparse.csr_array, settings: Settings
+    ) -> tuple[Self, Matrix]:
+        """Fit on extracted training rows and their closed labels, and transform those rows."""
+        if self.vectoriser is None:
+            scaler = Scaler.fit(matrix, self.columns.numeric_count, settings.scaling)
+            return replace(self, scaler=scaler), scaler.transform(matrix)
+        texts, table = self._split(matrix)
+        vectoriser, texts = self.vectoriser.fit_transform(texts, targets, settings)
+        scaler = Scaler.fit(table, self.columns.numeric_count, settings.scaling)
+        table = scaler.transform(table)
+        weight = _table_weight(texts, table)
+        fitted = replace(self, vectoriser=vectoriser, scaler=scaler, table_weight=weight)
+        return fitted, fitted._join(texts, table)
 
     def transform(self, matrix: Matrix) -> Matrix:
-        """Return what the encoder reads, for rows of the training problem."""
-        read, others = _split(matrix, self.table.width)
-        return self._join(self.reading.transform(read), self.table.transform(others))
+        """Return what the encoder reads, for extracted rows that it was not fitted on."""
+        if self.vectoriser is None:
+            return self.scaler.transform(matrix)
+        texts, table = self._split(matrix)
+        return self._join(self.vectoriser.transform(texts), self.scaler.transform(table))
 
     def encode(
         self, features: Features, device: torch.device = CPU, progress: Progress = SILENT
     ) -> tuple[Matrix, tuple[Note, ...]]:
         """Return what the encoder reads, and count what it could not use."""
-        others, notes = self.table.encode(features)
-        read, more = self.reading.encode(self.columns.documents(features), device, progress)
-        return self._join(read, others), (*notes, *more)
+        matrix, notes = self.extract(features, device, progress)
+        return self.transform(matrix), notes
+
+    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
+        """Read a file of instances."""
+        instances = read_instances(path, like=self.columns)
+        matrix, notes = self.encode(instances.features, device, progress)
+        return Rows(instances.ids, matrix, (*instances.notes, *notes))
+
+    def encoder(self, settings: Settings) -> nn.Module:
+        """Return an untrained encoder for these inputs."""
+        build = self.vectoriser.encoder if self.vectoriser else build_encoder
+        return build(self.width, settings)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """Return what to store, as JSON and as arrays."""
-        (document, arrays), (own, own_arrays) = self.table.state(), self.reading.state()
-        document |= {"table_weight": self.table_weight, "reader": self.reading.kind, "reading": own}
-        return document, {**arrays, **{f"reading.{name}": a for name, a in own_arrays.items()}}
+        document = {"columns": self.columns.to_json(), "keeps_zeros": self.scaler.keeps_zeros}
+        arrays = {"knots": self.scaler.knots, "values": self.scaler.values}
+        if self.vectoriser:
+            own, own_arrays = self.vectoriser.state()
+            kind = self.vectoriser.kind
+            document |= {"table_weight": self.table_weight, "reader": kind, "reading": own}
+            arrays |= _under("reading", own_arrays)
+        return document, arrays
 
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
         """Undo :meth:`state`."""
-        own = {name.partition(".")[2]: a for name, a in arrays.items() if "." in name}
-        reading = READINGS[document["reader"]].restore(document["reading"], own)
-        return cls(reading, TableInputs.restore(document, arrays), document["table_weight"])
+        columns = Columns.from_json(document["columns"])
+        scaler = Scaler(arrays["knots"], arrays["values"], document["keeps_zeros"])
+        if not columns.texts:
+            return cls(columns, None, scaler)
+        kind = _VECTORISERS[document["reader"]]
+        vectoriser = kind.restore(document["reading"], _within("reading", arrays))
+        return cls(columns, vectoriser, scaler, document["table_weight"])
 
-    def _join(self, read: Matrix, others: Matrix) -> Matrix:
+    def _split(self, matrix: Matrix) -> tuple[Matrix, Matrix]:
+        """Return the texts' columns, and the others, which were dense before they met."""
+        if not self.columns.width:
+            return matrix, np.zeros((matrix.shape[0], 0), np.float32)
+        edge = matrix.shape[1] - self.columns.width
+        return take_columns(matrix, slice(edge)), _dense(take_columns(matrix, slice(edge, None)))
+
+    def _join(self, texts: Matrix, table: Matrix) -> Matrix:
         weight = np.float32(self.table_weight)
-        weighted = RowView.of(others).map(lambda rows: rows * weight, others.shape[1])
-        return stack_columns([read, weighted if isinstance(others, RowView) else weighted[:]])
+        weighted = RowView.of(table).map(lambda rows: rows * weight, table.shape[1])
+        return stack_columns([texts, weighted if isinstance(table, RowView) else weighted[:]])
 
 
 @dataclass(frozen=True)
@@ -234,26 +253,56 @@ class TermInputs:
         return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"]), embedder)
 
 
-InstanceInputs = TableInputs | TextInputs
 Inputs = InstanceInputs | TermInputs
 KINDS: Mapping[str, type[Inputs]] = {
-    TableInputs.kind: TableInputs,
-    TextInputs.kind: TextInputs,
+    "table": InstanceInputs,
+    "text": InstanceInputs,
     TermInputs.kind: TermInputs,
 }
 
 
-def _read(inputs: InstanceInputs, path: StrPath, device: torch.device, progress: Progress) -> Rows:
-    instances = read_instances(path, like=inputs.columns)
-    matrix, notes = inputs.encode(instances.features, device, progress)
-    return Rows(instances.ids, matrix, (*instances.notes, *notes))
+def encoder_name(columns: Columns, settings: Settings) -> str:
+    """Return the encoder that reads these columns: the one named, or one that needs no download."""
+    name = settings.encoder
+    if settings.glove and (name, columns.holds) != ("textcnn", "text"):
+        raise HexlearnError(
+            "GloVe vectors start the words of --encoder textcnn, on text. Choose that "
+            "encoder, or leave --glove out."
+        )
+    if not columns.texts:
+        if name not in _COLUMN_ENCODERS:
+            raise HexlearnError(
+                f"The encoder '{name}' reads text or sequences, and the data hold only feature "
+                "columns. Leave --encoder out, or name the column to read 'text' or 'sequence'."
+            )
+        return "mlp"
+    default = "ngrams" if columns.holds == "text" else "kmers"
+    if name in ("ngrams", "kmers") and name != default:
+        raise HexlearnError(
+            f"The encoder '{name}' reads {'text' if name == 'ngrams' else 'sequences'}, and the "
+            f"data hold {columns.holds}. Leave --encoder out, or choose {default}, textcnn or "
+            "hf:NAME."
+        )
+    return default if name in _COLUMN_ENCODERS else name
 
 
-def _split(matrix: Matrix, others: int) -> tuple[Matrix, Matrix]:
-    """Return the texts' columns and the last ``others``, which were dense before they met."""
-    if not others:
-        return matrix, np.zeros((matrix.shape[0], 0), np.float32)
-    edge = matrix.shape[1] - others
-    rest = take_columns(matrix, slice(edge, None))
-    dense = rest.toarray() if isinstance(rest, sparse.csr_array) else rest
-    return take_columns(matrix, slice(edge)), dense
+def _table_weight(texts: Matrix, table: Matrix) -> float:
+    """Return the factor that makes the other columns, together, no longer than the texts'."""
+    if not table.shape[1]:
+        return 1.0
+    sample = slice(None, None, 1 + table.shape[0] // _SAMPLE_ROWS)
+    lengths = [float(sum((b * b).sum() for b in blocks(m[sample]))) ** 0.5 for m in (texts, table)]
+    return min(1.0, lengths[0] / lengths[1]) if all(lengths) else 1.0
+
+
+def _dense(matrix: Matrix) -> Matrix:
+    return matrix.toarray() if isinstance(matrix, sparse.csr_array) else matrix
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def _within(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}."
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

@@ -1,21 +1,19 @@
 """``--encoder kmers``: a sequence's composition, and the labels of its relatives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from torch import nn
 
 from hexlearn.data.texts import unread_notes
 from hexlearn.data.views import Matrix
-from hexlearn.errors import Note
 from hexlearn.features.composition import Alphabet, Residues
 from hexlearn.features.relatives import Relatives
-from hexlearn.nn.encoders import build_encoder
+from hexlearn.features.vectoriser import Arrays, Extracted, Vectoriser
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 
@@ -27,21 +25,33 @@ _SAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class KmerReader:
-    """Keeps the residues, a column for each position: relatives depend on the training rows."""
+class KmerVectoriser(Vectoriser):
+    """Makes standard scores of the composition and of the relatives' votes.
 
-    def encode(
-        self, texts: Sequence[str], device: torch.device, progress: Progress
-    ) -> tuple[Matrix, list[Note]]:
+    Relatives depend on the training rows, so it extracts just the residues: a column for each
+    position.
+    """
+
+    kind: ClassVar[str] = "kmers"
+    relatives: Relatives | None = None
+    centres: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    scales: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+
+    @property
+    def width(self) -> int:
+        return len(self.centres)
+
+    def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
         sequences = _residues(texts)
         places = np.concatenate([np.arange(len(each), dtype=np.int32) for each in sequences])
-        pointers = np.cumsum([0, *map(len, sequences)])
-        entries = np.concatenate(sequences), places, pointers
-        return sparse.csr_array(entries, (len(texts), _LONGEST)), []
+        entries = np.concatenate(sequences), places, np.cumsum([0, *map(len, sequences)])
+        matrix = sparse.csr_array(entries, (len(texts), _LONGEST))
+        if self.relatives is None:
+            return matrix, []
+        known = set(self.relatives.alphabet.letters)
+        return matrix, unread_notes(texts, np.array([*map(known.isdisjoint, texts)]))
 
-    def fitted(
-        self, matrix: Matrix, targets: sparse.csr_array, settings: Settings
-    ) -> "KmerReading":
+    def fit(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Self:
         sequences = _residues_of_rows(matrix)
         relatives = Relatives.fit(Alphabet.fit(sequences), sequences, targets)
         sample = sequences[:: 1 + len(sequences) // _SAMPLE_ROWS]
@@ -49,38 +59,20 @@ class KmerReader:
         centres = np.concatenate([made_of.mean(axis=0), np.zeros(votes.shape[1], np.float32)])
         spreads = np.concatenate([made_of.std(axis=0), votes.std(axis=0) / _VOTE_DEVIATION])
         scales = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1e-5)
-        return KmerReading(relatives, centres, scales)
-
-
-@dataclass(frozen=True)
-class KmerReading:
-    """Makes standard scores of the composition and of the relatives' votes."""
-
-    kind: ClassVar[str] = "kmers"
-    relatives: Relatives
-    centres: NDArray[np.float32]
-    scales: NDArray[np.float32]
-
-    @property
-    def width(self) -> int:
-        return len(self.centres)
+        return type(self)(relatives, centres, scales)
 
     def transform(self, matrix: Matrix) -> Matrix:
-        return self._rows(_residues_of_rows(matrix), others_only=True)
+        return self._rows(matrix, others_only=False)
 
-    def encode(
-        self, texts: Sequence[str], device: torch.device, progress: Progress
-    ) -> tuple[Matrix, list[Note]]:
-        with progress.task("Counting k-mers and finding relatives"):
-            rows = self._rows(_residues(texts), others_only=False)
-        known = set(self.relatives.alphabet.letters)
-        return rows, unread_notes(texts, np.array([*map(known.isdisjoint, texts)]))
+    def fit_transform(
+        self, matrix: Matrix, targets: sparse.csr_array, settings: Settings
+    ) -> tuple[Self, Matrix]:
+        fitted = self.fit(matrix, targets, settings)
+        return fitted, fitted._rows(matrix, others_only=True)
 
-    def encoder(self, width: int, settings: Settings) -> nn.Module:
-        return build_encoder(width, settings)
-
-    def state(self) -> tuple[dict[str, Any], Mapping[str, NDArray]]:
+    def state(self) -> tuple[dict[str, Any], Arrays]:
         relatives = self.relatives
+        assert relatives is not None
         return {"letters": relatives.alphabet.letters}, {
             "residues": np.concatenate(relatives.sequences),
             "ends": np.cumsum([len(each) for each in relatives.sequences], dtype=np.int64),
@@ -90,12 +82,14 @@ class KmerReading:
         }
 
     @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
         sequences = np.split(arrays["residues"], arrays["ends"][:-1])
         relatives = Relatives(Alphabet(document["letters"]), sequences, arrays["profiles"])
         return cls(relatives, arrays["centres"], arrays["scales"])
 
-    def _rows(self, sequences: Sequence[Residues], others_only: bool) -> NDArray[np.float32]:
+    def _rows(self, matrix: Matrix, others_only: bool) -> NDArray[np.float32]:
+        assert self.relatives is not None
+        sequences = _residues_of_rows(matrix)
         made_of = self.relatives.alphabet.composition(sequences)
         rows = np.hstack([made_of, self.relatives.votes(sequences, others_only)])
         limits = np.full(self.width, _MAX_DEVIATIONS, np.float32)

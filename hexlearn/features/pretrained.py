@@ -1,16 +1,58 @@
-"""Embed texts or sequences with a pretrained encoder, through the cache."""
+"""``--encoder hf:NAME``: embeddings by a frozen, pretrained encoder, through the cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 
+from hexlearn.data.texts import unread_notes
+from hexlearn.data.views import Matrix
 from hexlearn.errors import Note
 from hexlearn.features.embedding_cache import EmbeddingCache
 from hexlearn.features.pretrained_files import PretrainedFiles
+from hexlearn.features.scaling import UNSCALED, Scaler
+from hexlearn.features.vectoriser import Arrays, Extracted, Vectoriser
 from hexlearn.nn.pretrained import Embedding, FrozenEncoder
 from hexlearn.progress import Progress
+from hexlearn.settings import Settings
+
+
+@dataclass(frozen=True)
+class PretrainedVectoriser(Vectoriser):
+    """Extracts embeddings, and scales them as any numeric columns are."""
+
+    kind: ClassVar[str] = "pretrained"
+    files: PretrainedFiles
+    sequences: bool
+    scaler: Scaler = UNSCALED
+
+    @property
+    def width(self) -> int:
+        return len(self.scaler.knots)
+
+    def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
+        vectors, unread, notes = embed(self.files, texts, self.sequences, device, progress)
+        return vectors, notes + unread_notes(texts, unread)
+
+    def fit(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Self:
+        return replace(self, scaler=Scaler.fit(matrix, matrix.shape[1], settings.scaling))
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        return self.scaler.transform(matrix)
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        document, arrays = self.files.state()
+        arrays |= {"knots": self.scaler.knots, "values": self.scaler.values}
+        return document | {"sequences": self.sequences}, arrays
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        scaler = Scaler(arrays["knots"], arrays["values"], keeps_zeros=False)
+        return cls(PretrainedFiles.restore(document, arrays), document["sequences"], scaler)
 
 
 def embed(

@@ -79,6 +79,10 @@ class Scaler:
         return np.ascontiguousarray(columns.T)
 
 
+UNSCALED = Scaler(np.zeros((0, 2), np.float32), np.zeros((0, 2), np.float32), keeps_zeros=False)
+"""Stands in until a scaler is fitted."""
+
+
 def _sample(matrix: NDArray | RowView) -> NDArray:
     """Return a bounded number of rows, and each column's extremes, lest a rare flag be missed."""
     size, width = matrix.shape

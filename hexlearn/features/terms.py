@@ -1,10 +1,8 @@
 """Turn the text of terms into TF-IDF vectors of words and word pairs."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +13,10 @@ from scipy import sparse
 
 from hexlearn.features.pretrained import embed
 from hexlearn.features.pretrained_files import PretrainedFiles
+from hexlearn.features.tfidf import count_ngrams, document_frequencies, idf, tfidf
+from hexlearn.features.tfidf import unit_rows as unit_rows
 from hexlearn.progress import Progress
+from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
 
 _CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
@@ -34,15 +35,8 @@ def words(text: str) -> list[str]:
 
 
 def name_of(term: Term) -> str:
-    """Return the term's name or, failing that, the last part of its id."""
-    return term.name or re.split("[#/]", term.id.rstrip("/"))[-1]
-
-
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Scale each row that is not empty to length 1."""
-    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
-    data = matrix.data / np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
-    return sparse.csr_array((data.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+    """Return the name that a model reads. Of an id, just the end: ``01/02`` spells its parent."""
+    return term.name or local_name(term.id)
 
 
 class TermVectors(NamedTuple):
@@ -76,39 +70,23 @@ class Vocabulary:
     @classmethod
     def fit(cls, terms: Sequence[Term]) -> Self:
         """Keep what two terms share, and every word of a name, which a new term may share."""
-        counts: Counter[str] = Counter()
-        named = set()
-        for term in terms:
-            counts.update(
-                dict.fromkeys(_ngrams([name_of(term), *term.synonyms, term.definition]), 1)
-            )
-            named.update(words(name_of(term)))
-        kept = [(ngram, n) for ngram, n in counts.most_common() if n > 1 or ngram in named]
+        texts = ([name_of(term), *term.synonyms, term.definition] for term in terms)
+        frequencies = document_frequencies(texts, _ngrams)
+        named = {word for term in terms for word in words(name_of(term))}
+        kept = [ngram for ngram, n in frequencies.most_common() if n > 1 or ngram in named]
         del kept[_MAX_VOCABULARY:]
-        weights = 1 + np.log((1 + len(terms)) / (1 + np.array([n for _, n in kept])))
-        return cls(tuple(ngram for ngram, _ in kept), weights.astype(np.float32))
+        weights = idf([frequencies[ngram] for ngram in kept], len(terms))
+        return cls(tuple(kept), weights.astype(np.float32))
 
     def vectors(self, terms: Sequence[Term]) -> TermVectors:
-        """Return the vectors of terms, known or new."""
-        return TermVectors(
-            self._matrix([name_of(term)] for term in terms),
-            self._matrix(term.synonyms for term in terms),
-            self._matrix([term.definition] for term in terms),
-        )
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return {ngram: place for place, ngram in enumerate(self.ngrams)}
-
-    def _matrix(self, rows: Iterable[Sequence[str]]) -> sparse.csr_array:
-        index, pointers = self._index, [0]
-        columns: list[int] = []
-        for texts in rows:
-            columns += sorted({index[ngram] for ngram in _ngrams(texts) if ngram in index})
-            pointers.append(len(columns))
-        found = np.array(columns, np.int32)
-        shape = (len(pointers) - 1, len(index))
-        return unit_rows(sparse.csr_array((self.weights[found], found, pointers), shape))
+        """Return the vectors of terms, known or new. An n-gram counts once in a text."""
+        texts = [
+            *([name_of(term)] for term in terms),
+            *(term.synonyms for term in terms),
+            *([term.definition] for term in terms),
+        ]
+        rows = tfidf(count_ngrams(texts, _ngrams, self.ngrams).sign(), self.weights)
+        return TermVectors(*(rows[n * len(terms) : (n + 1) * len(terms)] for n in range(3)))
 
 
 def _ngrams(texts: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Texts and sequences as rows of token numbers, for an encoder to which their order matters."""
+"""``--encoder textcnn``: rows of token numbers, for convolutions to which order matters."""
 
 import re
 from collections import Counter
@@ -14,8 +14,8 @@ from scipy import sparse
 from torch import nn
 
 from hexlearn.data.texts import unread_notes
-from hexlearn.data.views import Matrix
 from hexlearn.errors import Note, file_error
+from hexlearn.features.vectoriser import Arrays, Extracted, Vectoriser
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.nn.encoders import build_encoder
 from hexlearn.nn.textcnn import SPANS, Convolutions
@@ -39,27 +39,43 @@ _WORD_DEVIATION, _RESIDUE_DEVIATION = 0.1, 1.0
 
 
 @dataclass(frozen=True)
-class Tokens:
-    """The words and marks, or the residues, that have a number of their own.
+class TokenVectoriser(Vectoriser):
+    """Numbers the words and marks, or the residues: a column for each position.
 
-    >>> tokens = Tokens.fit(["a cat", "a dog, a cat"], sequences=False)
-    >>> tokens.known, tokens.encode(["A big cat"])[0].data.tolist()
-    (('a', 'cat'), [2.0, 1.0, 3.0])
+    Attributes:
+        known: The tokens that have a number of their own, from ``FIRST_KNOWN`` on.
+        first_vectors: Where training starts some words. A stored model has no need of them.
     """
 
+    kind: ClassVar[str] = "tokens"
     known: tuple[str, ...]
     sequences: bool
+    dim: int
+    first_vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], sequences: bool, keep_rare: bool = False) -> Self:
-        """Keep what comes twice, commonest first. The rest then teaches what is unknown."""
+    def of(cls, texts: Sequence[str], sequences: bool, glove: str = "") -> tuple[Self, list[Note]]:
+        """Keep the tokens that come twice or have a word vector. The rest teach what is unknown.
+
+        >>> TokenVectoriser.of(["a cat", "a dog, a cat"], sequences=False)[0].known
+        ('a', 'cat')
+        """
         counts = Counter(token for text in texts for token in _split(text, sequences))
         ranked = sorted(counts, key=lambda token: (-counts[token], token))[:_MOST_WORDS]
-        common = [token for token in ranked if keep_rare or counts[token] > 1]
-        return cls(tuple(common or ranked), sequences)
+        common = [token for token in ranked if counts[token] > 1] or ranked
+        if not glove:
+            return cls(tuple(common), sequences, _RESIDUE_DIM if sequences else _WORD_DIM), []
+        vectors = read_word_vectors(glove, ranked)
+        known = (*common, *(word for word in ranked[len(common) :] if word in vectors))
+        message = f"{glove} has vectors for {len(vectors):,} of {len(ranked):,} training words."
+        dim = len(next(iter(vectors.values())))
+        return cls(known, sequences, dim, vectors), [Note("word_vectors", len(vectors), message)]
 
-    def encode(self, texts: Sequence[str]) -> tuple[sparse.csr_array, int]:
-        """Return [texts, positions] token numbers, and how many texts were too long for that."""
+    @property
+    def width(self) -> int:
+        return MOST_TOKENS
+
+    def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
         numbers = dict(zip(self.known, count(FIRST_KNOWN)))
         whole = [
             np.array([numbers.get(t, UNKNOWN) for t in _split(text, self.sequences)], np.float32)
@@ -68,8 +84,37 @@ class Tokens:
         rows = [row[:MOST_TOKENS] for row in whole]
         positions = np.concatenate([np.arange(len(row), dtype=np.int32) for row in rows])
         entries = np.concatenate(rows), positions, np.cumsum([0, *map(len, rows)])
-        cut = sum(len(row) > MOST_TOKENS for row in whole)
-        return sparse.csr_array(entries, (len(rows), MOST_TOKENS)), cut
+        matrix = sparse.csr_array(entries, (len(rows), MOST_TOKENS))
+        notes = unread_notes(texts, (matrix >= FIRST_KNOWN).count_nonzero(axis=1) == 0)
+        if cut := sum(len(row) > MOST_TOKENS for row in whole):
+            message = f"Read only the first {MOST_TOKENS:,} tokens of {cut:,} row(s)."
+            notes.append(Note("texts_cut", cut, message))
+        return matrix, notes
+
+    def encoder(self, width: int, settings: Settings) -> nn.Module:
+        filters = max(1, settings.hidden_width // len(SPANS))
+        convolutions = Convolutions(self._start(), filters, MOST_TOKENS, settings.input_dropout)
+        last = replace(
+            settings, hidden_layers=0, skip=False, input_dropout=settings.dropout, input_noise=0.0
+        )
+        pooled = filters * len(SPANS) + width - MOST_TOKENS
+        return nn.Sequential(convolutions, build_encoder(pooled, last))
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        return {"known": self.known, "sequences": self.sequences, "dim": self.dim}, {}
+
+    @classmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        return cls(tuple(document["known"]), document["sequences"], document["dim"])
+
+    def _start(self) -> torch.Tensor:
+        deviation = _RESIDUE_DEVIATION if self.sequences else _WORD_DEVIATION
+        table = deviation * torch.randn(FIRST_KNOWN + len(self.known), self.dim)
+        for number, word in enumerate(self.known, FIRST_KNOWN):
+            if word in self.first_vectors:
+                table[number] = torch.from_numpy(self.first_vectors[word])
+        table[0] = 0
+        return table
 
 
 def read_word_vectors(path: StrPath, words: Sequence[str]) -> Mapping[str, NDArray[np.float32]]:
@@ -102,73 +147,3 @@ def read_word_vectors(path: StrPath, words: Sequence[str]) -> Mapping[str, NDArr
 
 def _split(text: str, sequence: bool) -> Sequence[str]:
     return text if sequence else _WORD.findall(text.lower().replace("\u2019", "'"))
-
-
-@dataclass(frozen=True)
-class TokenReader:
-    """Numbers the tokens.
-
-    Attributes:
-        first_vectors: Where training starts some words. A stored model has no need of them.
-    """
-
-    kind: ClassVar[str] = "tokens"
-    tokens: Tokens
-    dim: int
-    first_vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
-
-    @classmethod
-    def fit(cls, texts: Sequence[str], sequences: bool, glove: str) -> tuple[Self, list[Note]]:
-        """Find the vocabulary. With a file of word vectors, the rare words in it count too."""
-        tokens = Tokens.fit(texts, sequences)
-        if not glove:
-            return cls(tokens, _RESIDUE_DIM if sequences else _WORD_DIM), []
-        words, common = Tokens.fit(texts, sequences, keep_rare=True).known, set(tokens.known)
-        vectors = read_word_vectors(glove, words)
-        known = tuple(word for word in words if word in common or word in vectors)
-        message = f"{glove} has vectors for {len(vectors):,} of {len(words):,} training words."
-        reader = cls(Tokens(known, sequences), len(next(iter(vectors.values()))), vectors)
-        return reader, [Note("word_vectors", len(vectors), message)]
-
-    @property
-    def width(self) -> int:
-        return MOST_TOKENS
-
-    def encode(
-        self, texts: Sequence[str], device: torch.device, progress: Progress
-    ) -> tuple[Matrix, list[Note]]:
-        matrix, cut = self.tokens.encode(texts)
-        notes = unread_notes(texts, (matrix >= FIRST_KNOWN).count_nonzero(axis=1) == 0)
-        message = f"Read only the first {MOST_TOKENS:,} tokens of {cut:,} row(s)."
-        return matrix, notes + [Note("texts_cut", cut, message)] * bool(cut)
-
-    def fitted(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Self:
-        return self
-
-    def transform(self, matrix: Matrix) -> Matrix:
-        return matrix
-
-    def encoder(self, width: int, settings: Settings) -> nn.Module:
-        filters = max(1, settings.hidden_width // len(SPANS))
-        convolutions = Convolutions(self._start(), filters, MOST_TOKENS, settings.input_dropout)
-        last = replace(
-            settings, hidden_layers=0, skip=False, input_dropout=settings.dropout, input_noise=0.0
-        )
-        pooled = filters * len(SPANS) + width - MOST_TOKENS
-        return nn.Sequential(convolutions, build_encoder(pooled, last))
-
-    def state(self) -> tuple[dict[str, Any], Mapping[str, NDArray]]:
-        return {"known": self.tokens.known, "sequences": self.tokens.sequences, "dim": self.dim}, {}
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
-        return cls(Tokens(tuple(document["known"]), document["sequences"]), document["dim"])
-
-    def _start(self) -> torch.Tensor:
-        deviation = _RESIDUE_DEVIATION if self.tokens.sequences else _WORD_DEVIATION
-        table = deviation * torch.randn(FIRST_KNOWN + len(self.tokens.known), self.dim)
-        for number, word in enumerate(self.tokens.known, FIRST_KNOWN):
-            if word in self.first_vectors:
-                table[number] = torch.from_numpy(self.first_vectors[word])
-        table[0] = 0
-        return table

@@ -1,7 +1,7 @@
 """Training and validation rows: vectorised and split."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -14,7 +14,7 @@ from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.errors import HexlearnError, Note
-from hexlearn.features.encoding import Encoding
+from hexlearn.features.inputs import InstanceInputs, encoder_name
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import as_pairs
@@ -56,7 +56,7 @@ class Splits:
     """
 
     graph: HexGraph
-    encoding: Encoding
+    inputs: InstanceInputs
     train: Split
     valid: Split | None
     notes: tuple[Note, ...]
@@ -79,13 +79,13 @@ class Splits:
         counted = counted_labels(graph)
         if valid is not None and not valid.targets[:, np.flatnonzero(counted)].nnz:
             raise HexlearnError("No validation row has a label below the roots. Check --valid.")
-        encoding = Encoding.fit(data.features, asdict(settings), progress)
-        matrix, notes = encoding.encode(data.features, device, progress)
-        train, notes = Split(matrix, data.targets), (*encoding.notes, *notes)
+        inputs, vocabulary_notes = InstanceInputs.choose(data.features, settings, progress)
+        matrix, notes = inputs.extract(data.features, device, progress)
+        train, notes = Split(matrix, data.targets), (*vocabulary_notes, *notes)
         if valid is not None:
-            matrix, more = encoding.encode(valid.features, device, progress)
+            matrix, more = inputs.extract(valid.features, device, progress)
             notes += of_validation(more)
-            return cls(graph, encoding, train, Split(matrix, valid.targets), notes)
+            return cls(graph, inputs, train, Split(matrix, valid.targets), notes)
         rows = len(data.ids)
         order = np.random.default_rng([settings.seed, 3]).permutation(rows)
         aside, rest = map(np.sort, np.split(order, [round(VALIDATION_SHARE * rows)]))
@@ -94,15 +94,15 @@ class Splits:
             message = (
                 f"With {rows:,} row(s), too few labelled to set some aside, nothing stops early."
             )
-            return cls(graph, encoding, train, None, (*notes, Note("no_validation", rows, message)))
+            return cls(graph, inputs, train, None, (*notes, Note("no_validation", rows, message)))
         message = f"Set {len(aside):,} of {rows:,} rows aside for validation."
         notes += (Note("validation_rows", len(aside), message),)
-        return cls(graph, encoding, train.take(rest), train.take(aside), notes, data.targets)
+        return cls(graph, inputs, train.take(rest), train.take(aside), notes, data.targets)
 
     @property
     def columns(self) -> Columns:
         """The columns of the training data."""
-        return self.encoding.columns
+        return self.inputs.columns
 
     def all_rows(self) -> Split:
         """Return the training and the validation rows together."""
@@ -116,7 +116,7 @@ class Splits:
         )
         rows, columns = self.train.matrix.shape
         sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
-        encoder, holds = self.encoding.name, self.columns.holds
+        encoder, holds = encoder_name(self.columns, settings), self.columns.holds
         known = partial(defaults.DataShape, encoder=encoder, holds=holds, has_hex=has_hex)
         shape = partial(known, rows, columns, single_path)
         if not isinstance(sample, np.ndarray):

@@ -42,9 +42,9 @@ class TrainingSet:
         )
         if settings.labels == "identity":
             settings = replace(settings, dim=flat_dimension(targets))
-        inputs = splits.encoding.fitted(split.matrix, targets, settings)
+        inputs, matrix = splits.inputs.fit_transform(split.matrix, targets, settings)
         unknown = known_namespaces(splits.graph, split.annotated)
-        return cls(settings, inputs, inputs.transform(split.matrix), targets, constraints, unknown)
+        return cls(settings, inputs, matrix, targets, constraints, unknown)
 
     def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
         """Return a model to train on these rows."""

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hexlearn.features.textcnn import MOST_TOKENS, TokenReader
+from hexlearn.features.textcnn import MOST_TOKENS, TokenVectoriser
 from hexlearn.progress import SILENT
 from hexlearn.settings import Settings
 from synthetic import CPU
@@ -76,9 +76,9 @@ def test_an_encoder_that_does_not_suit_is_refused(hexlearn, kind, options, messa
 def test_glove_starts_the_words_and_is_not_needed_afterwards(hexlearn):
     glove = Path("vectors.txt")
     glove.write_text("once 1 2 3\nbarks 4 5 6\nabsent 7 8 9\n")
-    reader, notes = TokenReader.fit(["barks a lot", "barks a bit once"], False, str(glove))
-    table = reader.encoder(MOST_TOKENS, Settings())[0].vectors
-    numbers = reader.encode(["once barks"], CPU, SILENT)[0].data.astype(int)
+    vectoriser, notes = TokenVectoriser.of(["barks a lot", "barks a bit once"], False, str(glove))
+    table = vectoriser.encoder(MOST_TOKENS, Settings())[0].vectors
+    numbers = vectoriser.extract(["once barks"], CPU, SILENT)[0].data.astype(int)
     assert (table[numbers].tolist(), notes[0].count) == ([[1, 2, 3], [4, 5, 6]], 2)
 
     rows = np.random.default_rng(0).normal(size=(len(WORDS), 20))
@@ -94,6 +94,6 @@ def test_glove_starts_the_words_and_is_not_needed_afterwards(hexlearn):
 
 
 def test_a_text_beyond_the_limit_is_counted():
-    reader = TokenReader.fit(["MKV"], True, "")[0]
-    matrix, notes = reader.encode(["M" * (MOST_TOKENS + 1), "M" * MOST_TOKENS], CPU, SILENT)
+    vectoriser = TokenVectoriser.of(["MKV"], True, "")[0]
+    matrix, notes = vectoriser.extract(["M" * (MOST_TOKENS + 1), "M" * MOST_TOKENS], CPU, SILENT)
     assert (matrix.nnz, [note.count for note in notes]) == (2 * MOST_TOKENS, [1])

@@ -1,0 +1,69 @@
+"""The protocol that every vectoriser of texts or sequences follows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import nn
+
+from hexlearn.data.views import Matrix
+from hexlearn.errors import Note
+from hexlearn.nn.encoders import build_encoder
+from hexlearn.progress import Progress
+from hexlearn.settings import Settings
+
+Arrays = Mapping[str, NDArray]
+Extracted = tuple[Matrix, list[Note]]
+
+
+class Vectoriser(ABC):
+    """Turns texts or sequences into rows of numbers: ``transform(extract(texts))``.
+
+    :meth:`extract` is the costly step. It sees no label, so training takes it once for all rows,
+    however often they are split and fitted afterwards.
+
+    Attributes:
+        kind: Its name in a stored model.
+    """
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The number of columns that :meth:`transform` returns."""
+
+    @abstractmethod
+    def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
+        """Return a row of counts, tokens or embeddings for each text, and what was unreadable."""
+
+    def fit(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Self:
+        """Return a copy that is fitted to extracted training rows and their closed labels."""
+        return self
+
+    def transform(self, matrix: Matrix) -> Matrix:
+        """Return what the network reads, for extracted rows."""
+        return matrix
+
+    def fit_transform(
+        self, matrix: Matrix, targets: sparse.csr_array, settings: Settings
+    ) -> tuple[Self, Matrix]:
+        """Fit, and transform the training rows so that none holds a trace of its own labels."""
+        fitted = self.fit(matrix, targets, settings)
+        return fitted, fitted.transform(matrix)
+
+    def encoder(self, width: int, settings: Settings) -> nn.Module:
+        """Return an untrained encoder for rows of ``width``: these columns, then any others."""
+        return build_encoder(width, settings)
+
+    @abstractmethod
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """Return what to store of a fitted vectoriser, as JSON and as arrays."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
+        """Undo :meth:`state`."""
