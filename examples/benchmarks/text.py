@@ -23,16 +23,14 @@ from hexlearn import build_hex, metrics
 from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import evaluate
 from hexlearn.evaluation.true_hierarchy import correlate
-from hexlearn.nn.devices import CPU
-from hexlearn.training.dataset import Sources, read_dataset, split_dataset
-from hexlearn.training.from_instances import fit
+from hexlearn.training.dataset import Dataset, Sources, read_dataset
+from hexlearn.training.pipeline import fit
 
 SETS = ("hallmarks", "goemotions")
-NO_HEX = Sources(graph=None).defaults()
 # Each method's settings, and whether it is given the true hierarchy.
 SEEDED = {
     "default": ({}, True),
-    "no-hex": (NO_HEX, False),
+    "no-hex": ({}, False),
     **{
         preset: ({"preset": preset}, False)
         for preset in ("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean")
@@ -46,20 +44,18 @@ SLOW = {
 
 
 @functools.lru_cache(1)
-def problem(folder, encoder, with_hierarchy):
+def dataset(folder, with_hierarchy):
     train, valid = folder / "train.jsonl.gz", folder / "valid.jsonl.gz"
-    if with_hierarchy:
-        graph = build_hex(folder / "hierarchy.tsv", data=train, add_labels=True)
-        rows = [load_labelled([path], graph) for path in (train, valid)]
-    else:
-        graph, *rows = read_dataset(Sources(None, [train], valid))
-    return split_dataset(graph, *rows, {"encoder": encoder} if encoder else {}, CPU)
+    if not with_hierarchy:
+        return read_dataset(Sources(None, [train], valid))
+    graph = build_hex(folder / "hierarchy.tsv", data=train, add_labels=True)
+    return Dataset(graph, *(load_labelled([path], graph) for path in (train, valid)))
 
 
 def hexlearn(folder, method, seed):
-    chosen, with_hierarchy = (SEEDED | SLOW)[method]
-    posed, start = problem(folder, chosen.get("encoder"), with_hierarchy), time.process_time()
-    model = fit(posed, chosen | {"seed": seed}, CPU)
+    overrides, with_hierarchy = (SEEDED | SLOW)[method]
+    rows, start = dataset(folder, with_hierarchy), time.process_time()
+    model = fit(rows, overrides | {"seed": seed})
     result = {"cpu_seconds": time.process_time() - start}
     result |= evaluate(model, folder / "test.jsonl.gz", device="cpu").model
     if not with_hierarchy:

@@ -1,7 +1,7 @@
 """``HexClassifier``: training, prediction and inference of relations behind scikit-learn's API."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -32,9 +32,10 @@ from hexlearn.nn.devices import choose_device, memory_explained
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.suggestions import Suggestion
-from hexlearn.settings import check_values
-from hexlearn.training import from_instances, from_ontology
-from hexlearn.training.dataset import Sources, split_dataset
+from hexlearn.settings import Overrides, check_values
+from hexlearn.training import pipeline
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.loop import Job
 
 _NAMED_SETTINGS = ("sample_ratio", "preset", "encoder", "dim", "epochs", "refit")
 # As notes, these two facts about y travel with the model's folder.
@@ -65,7 +66,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         classes_: The labels, in the order of every matrix's columns: `graph_.labels`.
         graph_: The graph that was given, or else the one that was mined from `y`.
-        settings_: The value that training used for every setting.
+        settings_: The value that training used for every setting, or None if it used none.
         notes_: What was matched, dropped or assumed. Lost data also raises a warning.
         n_features_in_: The number of columns of `X`.
         feature_names_in_: Their names, unless `X` was a matrix of numbers.
@@ -117,17 +118,17 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
                 set aside.
             y_val: Their labels.
         """
-        chosen, device = self._chosen(), choose_device(str(self.device))
+        overrides, job = self._overrides(), Job(device=choose_device(str(self.device)))
         graph = None if self.graph is None else check_graph(self.graph)
         if (X_val is None) != (y_val is None) or (X is None and X_val is not None):
             raise HexlearnError("X_val and y_val go together, beside X and y. Give all four.")
         if X is None and y is None and graph is not None:
-            self._adopt(from_ontology.fit(graph, chosen, device, self._progress()))
+            self._adopt(pipeline.fit(Dataset(graph), overrides, job, self._progress()))
             return self
 
         (features, notes), labels = read_table(X), read_labels(y, graph)
         if graph is None:
-            graph, chosen = labels.as_graph(), Sources(graph=None).defaults() | chosen
+            graph = labels.as_graph()
             notes += [_SINGLE] * labels.single + [_NUMBERED] * labels.numbered
         data, valid = label_rows(features, labels, graph), None
         data = replace(data, notes=(*notes, *data.notes))
@@ -135,8 +136,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             like = Columns.fit(data.features)
             rows, _ = read_table(X_val, like, column_names(X) or input_order(like))
             valid = label_rows(rows, read_labels(y_val, graph), graph)
-        splits = split_dataset(graph, data, valid, chosen, device, self._progress())
-        model = from_instances.fit(splits, chosen, device, self._progress())
+        dataset = Dataset(graph, data, valid, has_hex=self.graph is not None)
+        model = pipeline.fit(dataset, overrides, job, self._progress())
         self._adopt(model, column_names(X), labels.dtype)
         warn_of_losses(model.notes)
         return self
@@ -210,8 +211,9 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     def load(cls, path: StrPath) -> Self:
         """Read a folder that `save` or `hexlearn train` wrote. A clone has the same settings."""
         model = storage.load_model(path)
-        settings = asdict(model.settings)
-        named = {name: settings.pop(name) for name in _NAMED_SETTINGS}
+        record = model.settings.record(model.trained_on_ontology)
+        settings = {name: value for name, value in record.items() if value is not None}
+        named = {name: settings.pop(name, None) for name in _NAMED_SETTINGS}
         graph = None if _SINGLE in model.notes else model.graph
         loaded = cls(graph, **named, random_state=settings.pop("seed"), settings=settings)
         loaded._adopt(model)
@@ -226,30 +228,26 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _chosen(self) -> dict[str, Any]:
+    def _overrides(self) -> Overrides:
         if not isinstance(self.settings, Mapping | None):
             raise HexlearnError("settings must be a dict, such as dict(dropout=0.2), or None.")
         named = {name: getattr(self, name) for name in _NAMED_SETTINGS}
-        chosen = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
+        given = {**(self.settings or {}), **{k: v for k, v in named.items() if v is not None}}
         if not isinstance(self.random_state, np.random.RandomState | None):
-            chosen["seed"] = self.random_state
-        elif self.random_state is not None or "seed" not in chosen:
-            chosen["seed"] = check_random_state(self.random_state).randint(2**31 - 1)
+            given["seed"] = self.random_state
+        elif self.random_state is not None or "seed" not in given:
+            given["seed"] = check_random_state(self.random_state).randint(2**31 - 1)
         # A search draws its values from NumPy.
-        chosen = {k: v.item() if isinstance(v, np.generic) else v for k, v in chosen.items()}
-        check_values(chosen)
-        return chosen
+        given = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()}
+        return check_values(given)
 
     def _progress(self) -> Progress:
         return VerboseProgress() if self.verbose else SILENT
 
     def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
         self._model, self._dtype = model, dtype
-        self.graph_, self.settings_, self.notes_ = (
-            _graph(model),
-            asdict(model.settings),
-            model.notes,
-        )
+        self.graph_, self.notes_ = _graph(model), model.notes
+        self.settings_ = model.settings.record(model.trained_on_ontology)
         labels = model.graph.labels
         numbered = _NUMBERED in model.notes
         self.classes_ = np.array([*map(int, labels)]) if numbered else np.array(labels, object)

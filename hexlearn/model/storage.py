@@ -152,7 +152,7 @@ def pack(model: Model, folder: Path) -> dict[str, Any]:
         packed = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
         (folder / f"{name}.safetensors").write_bytes(save(packed))
     return {
-        "settings": asdict(model.settings),
+        "settings": model.settings.record(model.trained_on_ontology),
         "threshold": float(model.threshold) if shared else None,
         "metrics": _each_figure(model.metrics, lambda x: float(x) if math.isfinite(x) else None),
         "validation": model.validation,
@@ -164,7 +164,7 @@ def pack(model: Model, folder: Path) -> dict[str, Any]:
 
 def unpack(folder: Path, manifest: Mapping[str, Any]) -> Model:
     """Undo :func:`pack`."""
-    settings, graph = Settings(**manifest["settings"]), HexGraph.load(folder / "hex.json")
+    settings, graph = Settings.restore(manifest["settings"]), HexGraph.load(folder / "hex.json")
     document = json.loads((folder / "inputs.json").read_bytes())
     inputs = KINDS[document["kind"]].restore(document, load_file(folder / "inputs.safetensors"))
     weights = load_file(folder / "weights.safetensors")

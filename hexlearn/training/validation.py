@@ -11,8 +11,9 @@ from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.metrics.ranking import masked_map, rank_last
 from hexlearn.nn.network import Network
-from hexlearn.training.splits import Splits, TrainingSet
+from hexlearn.training.splits import Splits
 from hexlearn.training.thresholds import best_threshold, thresholds_by_frequency
+from hexlearn.training.training_set import TrainingSet
 
 _MOST_SCORES = 20_000_000
 
