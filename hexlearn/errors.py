@@ -2,12 +2,15 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 
 MEND_OR_FETCH = "Mend it, or fetch the file again if it was cut short."
 """The way out of a syntax error."""
+
+_OUT_OF_MEMORY = ("out of memory", "DefaultCPUAllocator", "ALLOC_FAILED")
 
 
 class HexlearnError(ValueError):
@@ -37,6 +40,20 @@ def missing_extra(extra: str, purpose: str) -> HexlearnError:
         f"{purpose} needs the '{extra}' extra. "
         f"Install it with: {shlex.quote(sys.executable)} -m pip install {words}"
     )
+
+
+@contextmanager
+def memory_explained() -> Iterator[None]:
+    """Turn torch's failures to allocate, which are plain runtime errors, into a user's error."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not any(sign in str(error) for sign in _OUT_OF_MEMORY):
+            raise
+        raise HexlearnError(
+            "The device ran out of memory. Choose another with --device or, when training, set a "
+            "smaller batch_size, hidden_width or dim in a --config file."
+        ) from None
 
 
 @dataclass(frozen=True)

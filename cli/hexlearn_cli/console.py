@@ -15,7 +15,7 @@ from typing import Any
 
 import click
 
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, memory_explained
 from hexlearn.progress import SILENT, Advance, Progress
 
 _SECONDS_BETWEEN_LINES = 10.0
@@ -25,12 +25,14 @@ _SECONDS_BETWEEN_LINES = 10.0
 class Result:
     """A command's outcome, for people and for ``--json``.
 
-    ``notes`` go to standard error as warnings, and into the JSON object.
+    ``notes`` go to standard error as warnings, and into the JSON object. ``status`` is the exit
+    status, for a result that a script should take as a failure.
     """
 
     text: str
     data: Mapping[str, Any]
     notes: Iterable[Note] = field(default=())
+    status: int = 0
 
 
 class _Lines(Progress):
@@ -114,8 +116,11 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(as_json: bool, quiet: bool, **options: Any) -> None:
         progress = SILENT if quiet else _Bars() if sys.stderr.isatty() else _Lines()
+        streams = options.get("output") == "-"
+        if streams and as_json:
+            raise click.ClickException("--json and -o - both write to standard output. Give one.")
         try:
-            with _sigterm_as_interrupt():
+            with _sigterm_as_interrupt(), memory_explained():
                 result = command(progress=progress, **options)
         except KeyboardInterrupt as error:
             click.echo(_with_notes("Stopped.", error), err=True)
@@ -123,6 +128,8 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
             raise click.exceptions.Exit(128 + number) from None
         except HexlearnError as error:
             raise click.ClickException(_with_notes(str(error), error)) from None
+        except BrokenPipeError:
+            raise  # as after "| head": click ends quietly
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}.") from None
@@ -137,7 +144,10 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # On Windows, output that goes to a file has a code page that lacks most letters.
             sys.stdout.reconfigure(errors="backslashreplace")
-        click.echo(json.dumps(_without_nan(data)) if as_json else result.text)
+        if not (streams and quiet):
+            click.echo(json.dumps(_without_nan(data)) if as_json else result.text, err=streams)
+        if result.status:
+            raise click.exceptions.Exit(result.status)
 
     return run
 

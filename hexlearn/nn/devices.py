@@ -1,29 +1,77 @@
 """Pick and fill the device, and keep a run's random numbers apart from the caller's."""
 
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from hexlearn.errors import HexlearnError
+from hexlearn.errors import memory_explained as memory_explained
 
 CPU = torch.device("cpu")
+SMALL_JOB = 200_000_000
+"""Fewer scores than this take a CPU seconds, which is what starting a GPU takes."""
+
 _SHARE_OF_FREE_MEMORY = 0.5
 _GPU_BATCH_SIZES, _LEAST_STEPS = (1_024, 512), 100
 
 
-def choose_device(name: str) -> torch.device:
-    """Return the named device. ``auto`` takes CUDA, then Apple's MPS, then the CPU."""
-    present = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-    wanted = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
-    if wanted not in present:
-        raise HexlearnError(
-            f"There is no device '{name}' on this machine. "
-            f"Choose from: {', '.join(['auto', *present])}."
+def choose_device(
+    name: str, work: float | None = None, say: Callable[[str], None] | None = None
+) -> torch.device:
+    """Return the named device. ``auto`` takes the first GPU that runs a kernel, or else the CPU.
+
+    Args:
+        work: The scores that the job computes in all. ``auto`` keeps a small job on the CPU.
+        say: Told why ``auto`` passed over a GPU. Without it, a GPU that fails gives a warning.
+    """
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    gpus += ["mps"] * torch.backends.mps.is_available()
+    if name != "auto":
+        wanted = "cuda:0" if name == "cuda" else name
+        if wanted not in (*gpus, "cpu"):
+            raise HexlearnError(
+                f"There is no device '{name}' on this machine. "
+                f"Choose from: {', '.join(['auto', *gpus, 'cpu'])}."
+            )
+        if wanted != "cpu" and (fault := _fault_of(wanted)):
+            raise HexlearnError(f"{fault} Or give --device cpu.")
+        return torch.device(wanted)
+    if gpus and work is not None and work < SMALL_JOB:
+        if say:
+            say(f"This job is small, so it stays on the CPU. --device {gpus[0]} overrides that.")
+        return CPU
+    tell = say or partial(warnings.warn, stacklevel=2)
+    for gpu in gpus:
+        if not (fault := _fault_of(gpu)):
+            return torch.device(gpu)
+        tell(f"{fault} It is not used.")
+    if complaints:
+        tell(f"No GPU is used: {_first_line(complaints[0].message)}.")
+    return CPU
+
+
+def _fault_of(name: str) -> str | None:
+    """Say why a device cannot compute. torch also counts cards that it or the driver cannot run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ones = torch.ones(2, 2, device=name)
+            (ones @ ones).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return (
+            f"The device {name} cannot run a kernel ({_first_line(error)}). "
+            "Update its driver, or install a build of torch that supports it."
         )
-    return torch.device(wanted)
+    return None
+
+
+def _first_line(error: object) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
 
 
 def has_room(device: torch.device, size: int) -> bool:
@@ -35,20 +83,6 @@ def has_room(device: torch.device, size: int) -> bool:
         free = torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
         return size <= _SHARE_OF_FREE_MEMORY * free
     return True
-
-
-@contextmanager
-def memory_explained() -> Iterator[None]:
-    """Turn torch's failures to allocate, which are plain runtime errors, into a user's error."""
-    try:
-        yield
-    except RuntimeError as error:
-        if not any(sign in str(error) for sign in ("out of memory", "DefaultCPUAllocator")):
-            raise
-        raise HexlearnError(
-            "The device ran out of memory. Set a smaller batch_size, hidden_width or dim in a "
-            "--config file, or choose another with --device."
-        ) from None
 
 
 def larger_batch(device: torch.device, rows: int) -> int | None:

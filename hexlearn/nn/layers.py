@@ -8,6 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+_MOST_GATHERED = 2**26
+
 
 class _Span(NamedTuple):
     start: int
@@ -17,6 +19,12 @@ class _Span(NamedTuple):
 
 _SHARE: ContextVar[tuple[_Span, _Span] | None] = ContextVar("share", default=None)
 """The rows of the batch that are being encoded, and their entries if the batch is sparse."""
+
+
+def with_row_starts(batch: Tensor, starts: Sequence[int]) -> Tensor:
+    """Note on a sparse batch where each row's entries start, which spares asking the device."""
+    batch.__dict__["row_starts"] = starts
+    return batch
 
 
 @contextmanager
@@ -31,10 +39,14 @@ def share_of(inputs: Tensor, rows: slice) -> Iterator[Tensor]:
         return
     if inputs.is_sparse:
         places = inputs.indices()
-        first, last = (int((places[0] < row).sum()) for row in (rows.start, rows.stop))
+        starts = getattr(inputs, "row_starts", None)
+        first, last = (
+            int((places[0] < row).sum()) if starts is None else starts[row]
+            for row in (rows.start, rows.stop)
+        )
         entries = _Span(first, last - first, places.shape[1])
         share = torch.sparse_coo_tensor(
-            places[:, first:last] - places.new_tensor([[rows.start], [0]]),
+            torch.stack([places[0, first:last] - rows.start, places[1, first:last]]),
             inputs.values()[first:last],
             (span.length, inputs.shape[1]),
             is_coalesced=True,
@@ -87,6 +99,24 @@ def _random_bytes(shape: Sequence[int]) -> Tensor:
     return words.view(torch.uint8)[:count].view(shape)
 
 
+def sparse_product(inputs: Tensor, weight: Tensor) -> Tensor:
+    """Return ``inputs @ weight`` for sparse inputs.
+
+    The gradient of ``torch.sparse.mm`` coalesces the transposed inputs, for which the host waits on
+    a GPU. Gathering a row of ``weight`` for each entry does not.
+    """
+    if inputs.device.type == "cpu":
+        return torch.sparse.mm(inputs, weight)
+    (rows, columns), values = inputs.indices(), inputs.values()
+    result = weight.new_zeros(len(inputs), weight.shape[1])
+    size = max(1, _MOST_GATHERED // weight.shape[1])
+    for start in range(0, max(1, len(values)), size):
+        block = slice(start, start + size)
+        gathered = weight.index_select(0, columns[block]) * values[block].unsqueeze(1)
+        result = result.index_add(0, rows[block], gathered)
+    return result
+
+
 class Linear(nn.Module):
     """One affine map for each member: [members, batch, inputs] to [members, batch, outputs].
 
@@ -102,6 +132,6 @@ class Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.is_sparse:
             with torch.autocast(inputs.device.type, enabled=False):
-                products = [torch.sparse.mm(inputs, each) for each in self.weight]
+                products = [sparse_product(inputs, each) for each in self.weight]
             return torch.stack(products) + self.bias
         return torch.baddbmm(self.bias, inputs, self.weight)

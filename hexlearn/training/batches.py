@@ -10,6 +10,7 @@ from torch import Tensor
 
 from hexlearn.data.views import Matrix, blocks
 from hexlearn.nn.devices import CPU, has_room, send
+from hexlearn.nn.layers import with_row_starts
 
 _Reader = Callable[[NDArray, Tensor], Tensor]
 """Returns some rows on the device, given their numbers both on the host and there."""
@@ -61,9 +62,10 @@ class _SparseRows:
     def sparse(self, rows: NDArray, there: Tensor) -> Tensor:
         owners, columns, values = self._entries(rows, there)
         places, shape = torch.stack([owners, columns.long()]), (len(rows), self._width)
-        return torch.sparse_coo_tensor(
+        batch = torch.sparse_coo_tensor(
             places, values, shape, is_coalesced=True, check_invariants=False
         )
+        return with_row_starts(batch, [0, *self._lengths[rows].cumsum().tolist()])
 
     def _entries(self, rows: NDArray, there: Tensor) -> list[Tensor]:
         # The host knows how many entries there are, so it need not ask the device.

@@ -1,5 +1,6 @@
 """Read what a run learns from, given its paths."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,9 +15,11 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import Overrides, Settings
+from hexlearn.settings import PRETRAINED, Overrides, Settings
 from hexlearn.training.defaults import before_data
 from hexlearn.training.splits import Splits, of_validation
+
+_USUAL_EPOCHS = 100
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,15 @@ class Dataset:
     data: LabelledInstances | None = None
     valid: LabelledInstances | None = None
     has_hex: bool = True
+
+    def work(self, overrides: Overrides) -> float:
+        """Return about how many scores training computes, for the choice of a device."""
+        labels = len(self.graph.labels)
+        if str(overrides.get("encoder")).startswith((PRETRAINED, "textcnn")):
+            return math.inf
+        rows = labels if self.data is None else len(self.data.ids)
+        width = 0 if self.data is None else self.data.features.numeric.shape[1]
+        return float(rows * (labels + width) * overrides.get("epochs", _USUAL_EPOCHS))
 
     def split(
         self, settings: Settings, device: torch.device = CPU, progress: Progress = SILENT

@@ -61,12 +61,12 @@ class ProcessGroup:
         return f"cuda:{self.local_rank}" if count or name == "cuda" else "cpu"
 
     @contextmanager
-    def connected(self, device: torch.device) -> Iterator[None]:
+    def connected(self, device: str) -> Iterator[None]:
         """Join the others for the length of the block."""
         if self.size == 1:
             yield
             return
-        if cuda := device.type == "cuda":
+        if cuda := device.startswith("cuda"):
             torch.cuda.set_device(device)
         distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo")
         try:

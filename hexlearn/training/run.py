@@ -6,12 +6,12 @@ from functools import partial
 
 import torch
 
-from hexlearn.errors import HexlearnError
+from hexlearn.errors import HexlearnError, memory_explained
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import beside, locked
 from hexlearn.model.storage import check_destination, save_model
 from hexlearn.model.trained import Model
-from hexlearn.nn.devices import choose_device, memory_explained
+from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Overrides
 from hexlearn.training import pipeline
@@ -42,9 +42,11 @@ def train(
             "Learning from an ontology's text takes one process, so the others have ended."
         )
         group = SINGLE_PROCESS
-    where = choose_device(group.device_name(device))
-    run = _Run(overrides, output, where, group, progress if group.leads else SILENT)
-    with group.connected(where), ExitStack() as stack:
+    if group.size > 1 or device != "auto":
+        # Processes connect through their devices. Alone, the size of the data has a say.
+        device = str(choose_device(group.device_name(device)))
+    run = _Run(overrides, output, device, group, progress if group.leads else SILENT)
+    with group.connected(device), ExitStack() as stack:
         group.led(lambda: check_destination(output))
         group.led(lambda: stack.enter_context(locked(output)))
         checkpoints = CheckpointFiles(output)
@@ -63,19 +65,20 @@ def train(
 class _Run:
     overrides: Overrides
     output: StrPath
-    device: torch.device
+    device: str
     group: ProcessGroup
     progress: Progress
 
     def fit(self, sources: Sources, checkpoints: CheckpointFiles, resume: bool) -> Model:
         group, progress = self.group, self.progress
         dataset = group.together(lambda: read_dataset(sources, progress))
-        fingerprint = self._fingerprint(dataset)
+        device = choose_device(self.device, dataset.work(self.overrides), progress.say)
+        fingerprint = self._fingerprint(dataset, device)
         # Before the rows are encoded, which a pretrained encoder makes a long wait for a refusal.
         checkpointer = group.led(lambda: checkpoints.checkpointer(fingerprint, resume, progress))
         processes = f", in {group.size} processes" * (group.size > 1)
-        progress.say(f"Training on {self.device}{processes}.")
-        job = Job(checkpointer or Checkpointer(), group, self.device)
+        progress.say(f"Training on {device}{processes}.")
+        job = Job(checkpointer or Checkpointer(), group, device)
         try:
             return pipeline.fit(dataset, self.overrides, job, progress)
         except DivergenceError as error:
@@ -88,8 +91,8 @@ class _Run:
             save_model(model, self.output)
         checkpoints.remove()
 
-    def _fingerprint(self, dataset: Dataset) -> Fingerprint:
-        own = Fingerprint.of(dataset, self.overrides, self.device)
+    def _fingerprint(self, dataset: Dataset, device: torch.device) -> Fingerprint:
+        own = Fingerprint.of(dataset, self.overrides, device)
         leaders = self.group.agree(own)
 
         def compare() -> None:

@@ -1,5 +1,6 @@
 """The manual builds, follows the code, and its commands and Python blocks run."""
 
+import csv
 import re
 import runpy
 import shlex
@@ -100,8 +101,13 @@ def supply(hexlearn, path):
     if ending == "json":
         hexlearn("build-hex", "go.obo", "-o", path)
     elif "reviewed" in stem:
-        header, first, second, *_ = Path("relations.tsv").read_text("utf-8").splitlines()
-        path.write_text(f"{header}\n{first}accept\n{second}reject\n", "utf-8")
+        with Path("relations.tsv").open(encoding="utf-8", newline="") as stream:
+            rows = list(csv.DictReader(stream, delimiter="\t"))
+        with path.open("w", encoding="utf-8", newline="") as stream:
+            writer = csv.DictWriter(stream, rows[0], delimiter="\t")
+            writer.writeheader()
+            for row, decision in zip(rows, ("accept", "reject"), strict=False):
+                writer.writerow(row | {"decision": decision})
     else:
         fitting = sorted(Path().glob(f"*.{ENDINGS.get(ending, ending)}"))
         assert fitting and ending != "tsv", f"conftest.py has no stand-in for {path}"
