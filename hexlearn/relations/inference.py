@@ -13,13 +13,14 @@ from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations.calibration import CalibrationReport
 from hexlearn.relations.context import RankingContext, context_of
+from hexlearn.relations.evidence import explain
 from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.pairwise import among, ranks_within
 from hexlearn.relations.recovery import WithheldCounts
 from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.safety import ScoredEdge, reserved, safe_list
 from hexlearn.relations.scoring import Ranking, ScoredPairs, score_candidates
-from hexlearn.relations.suggestions import Suggestion, explain
+from hexlearn.relations.suggestions import Suggestion
 from hexlearn.relations.suspects import doubt_exclusions, doubt_implications
 
 DEFAULT_TOP = 1_000

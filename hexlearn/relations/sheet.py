@@ -60,6 +60,8 @@ def cells_of(row: Suggestion) -> tuple[str, ...]:
         spreadsheet_text(row.pattern),
         spreadsheet_text(row.evidence),
         row.decision,
+        *map(spreadsheet_text, row[14:20]),
+        "yes" if row.existing else "no",
     )
 
 

@@ -1,28 +1,31 @@
-"""Spell out ranked pairs as rows that a curator can judge."""
+"""A suggested relation: one row of a list, of a reviewed sheet, and of ``decisions.tsv``."""
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy import special
+KIND_NAMES = ("implication", "exclusion")
+PRECEDENT_SEPARATOR = " | "
 
-from hexlearn.graph.edges import Pairs
-from hexlearn.graph.lookup import display_name
-from hexlearn.relations.context import RankingContext
-from hexlearn.relations.pairwise import sparse_dots
-from hexlearn.relations.relation_type import relation_types
-from hexlearn.relations.term_text import EditCounts, edits
+Key = tuple[str, str, str]
+"""A kind and two label ids: what a decision is about, whichever list the row stood in."""
 
 
 class Suggestion(NamedTuple):
     """One row of ``relations.tsv``.
 
     Attributes:
+        confidence: NaN where a sheet gave none.
         relation: ``is_a``, ``part_of``, ``disjoint_from``, or "" for a pattern in the data.
         margin: The degrees by which the balls are nested, or apart; negative if they fall short.
             None if the labels are points.
         supporting: Training rows that agree, or None if there are no rows.
-        pattern: An existing edge between names that differ in the same way.
+        pattern: The first of the ``precedents``.
+        decision: ``accept`` (the relation is true), ``reject``, ``unsure`` or "".
+        date: The day of the decision, as ``2024-05-31``.
+        against: The evidence on the other side.
+        precedents: Existing edges between names that differ in the same way, joined by ``|``.
+        group: The naming pattern that the row shares with others.
+        existing: Whether the row is an edge of the graph, put in doubt. Its ``evidence`` then
+            speaks against the edge, and to reject it is to remove it.
     """
 
     kind: str
@@ -39,96 +42,27 @@ class Suggestion(NamedTuple):
     pattern: str = ""
     evidence: str = ""
     decision: str = ""
+    note: str = ""
+    date: str = ""
+    by: str = ""
+    against: str = ""
+    precedents: str = ""
+    group: str = ""
+    existing: bool = False
 
+    @property
+    def key(self) -> Key:
+        """The row's identity. An exclusion is the same either way round."""
+        if self.kind == "exclusion" and self.target < self.source:
+            return self.kind, self.target, self.source
+        return self.kind, self.source, self.target
 
-def explain(
-    context: RankingContext,
-    kind: str,
-    pairs: Pairs,
-    confidences: NDArray,
-    calibrated: bool,
-    existing: bool = False,
-) -> list[Suggestion]:
-    """Return a row for each pair. ``existing`` pairs are edges of the graph, put in doubt."""
-    terms, implies = context.facts.terms, kind == "implication"
-    _, inside, apart = context.margins(pairs)
-    blank = np.full(len(pairs), None)
-    margins = np.degrees(inside if implies else apart) if context.geometry.has_balls else blank
-    depths = special.expit(context.logits(pairs))
-    counts, examples = _patterns(context, implies, pairs, existing)
-    siblings = sparse_dots(context.parents, context.parents, pairs) > 0
-    agree = disagree = blank
-    relations = np.full(len(pairs), "")
-    if context.targets is not None:
-        first, second, both = context.row_counts(pairs)
-        agree, disagree = (both, first - both) if implies else (first + second - 2 * both, both)
-    elif not existing:
-        relations = (
-            relation_types(context, pairs) if implies else np.full(len(pairs), "disjoint_from")
-        )
+    @property
+    def verb(self) -> str:
+        """The relation, or for a pattern in the data ``implies`` or ``excludes``."""
+        return self.relation or ("implies" if self.kind == "implication" else "excludes")
 
-    columns = (pairs, confidences, relations, margins, depths, agree, disagree, counts, siblings)
-    rows = []
-    for example, values in zip(
-        examples, zip(*(c.tolist() for c in columns), strict=True), strict=True
-    ):
-        (source, target), confidence, relation, margin, depth, yes, no, count, sibling = values
-        reasons = [_rows_in_words(implies, yes, no)] if yes is not None else []
-        if count:
-            reasons.append(f"{count:,} known relation(s) join names that differ in the same way")
-        if sibling:
-            reasons.append(
-                "they share a parent" + ("" if implies or existing else " and no descendant")
-            )
-        if yes != 0 or no != 0:
-            own = "text" if yes is None else "typical row"
-            reasons.append(f"the source's {own} scores {depth:.2f} for the target")
-        if margin is not None and margin >= 0:
-            reasons.append(
-                "its ball lies inside the target's" if implies else "their balls lie apart"
-            )
-        sentence = "; ".join(reasons)
-        rows.append(
-            Suggestion(
-                kind,
-                terms[source].id,
-                terms[source].name,
-                terms[target].id,
-                terms[target].name,
-                confidence,
-                relation,
-                calibrated,
-                margin,
-                yes,
-                no,
-                example,
-                f"{sentence[:1].upper()}{sentence[1:]}.",
-            )
-        )
-    return rows
-
-
-def _rows_in_words(implies: bool, agree: int, disagree: int) -> str:
-    if implies:
-        return f"{agree:,} of the source's {agree + disagree:,} row(s) carry the target"
-    return f"{agree:,} row(s) carry one of the two and {disagree:,} carry both"
-
-
-def _patterns(
-    context: RankingContext, implies: bool, pairs: Pairs, existing: bool
-) -> tuple[NDArray, list[str]]:
-    """Return the number of other edges with each pair's edit, and one of them in words."""
-    facts, hashes = context.facts, context.term_text.name_hashes
-    edges = facts.asserted_implications if implies else facts.asserted_exclusions
-    known, keys = edits(hashes, edges.pairs), edits(hashes, pairs)
-    if not implies:
-        known, keys = np.abs(known), np.abs(keys)
-    table = EditCounts(known)
-    counts, places = np.maximum(table.count(keys) - existing, 0), table.example(keys)
-    origins = edges.main_origins()
-
-    def spell(place: int) -> str:
-        source, target = (display_name(facts.terms[label]) for label in edges.pairs[place])
-        return f"{source} {origins[place] if implies else 'disjoint_from'} {target}"
-
-    return counts, ["" if place < 0 or existing else spell(place) for place in places.tolist()]
+    @property
+    def statement(self) -> str:
+        """The row in words, such as ``viola is_a string instrument``."""
+        return f"{self.source_name or self.source} {self.verb} {self.target_name or self.target}"
