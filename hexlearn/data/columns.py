@@ -21,6 +21,7 @@ from hexlearn.data.views import (
 )
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.io.cells import commonest_spellings, fold, listing, match_names, number_text
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 MAX_CATEGORIES = 1_000
 _LARGEST = float(np.finfo(np.float32).max)
@@ -35,6 +36,7 @@ class Columns:
         numeric_names: None if the source named no columns; they then match by position.
         categories: The values of each categorical column, one output column for each.
         texts: The columns of text or of sequences, which :meth:`encode` leaves to an encoder.
+        reading: The options of training, with which later files are read too.
 
     >>> colours = {"colour": np.array(["red", "blue"])}
     >>> features = Features(np.array([[1.5], [np.nan]]), ("size",), colours)
@@ -47,6 +49,7 @@ class Columns:
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     texts: tuple[str, ...] = ()
     text_kind: TextKind = "text"
+    reading: ReadOptions = NO_OPTIONS
 
     @classmethod
     def fit(cls, features: Features) -> Self:
@@ -63,7 +66,7 @@ class Columns:
         count = features.numeric.shape[1]
         names = features.numeric_names if count else ()
         kind = kind_of(features.texts) if features.texts else "text"
-        return cls(count, names, categories, tuple(features.texts), kind)
+        return cls(count, names, categories, tuple(features.texts), kind, features.reading)
 
     @property
     def holds(self) -> str:
@@ -177,6 +180,7 @@ class Columns:
             "categories": [[name, list(values)] for name, values in self.categories.items()],
             "texts": list(self.texts),
             "text_kind": self.text_kind,
+            "reading": self.reading.to_json(),
         }
 
     @classmethod
@@ -189,6 +193,7 @@ class Columns:
             {name: tuple(values) for name, values in document["categories"]},
             tuple(document["texts"]),
             document["text_kind"],
+            ReadOptions.from_json(document.get("reading", {})),
         )
 
 

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from hexlearn.data.views import Matrix, take_rows
 from hexlearn.errors import Note
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,14 @@ class Features:
         numeric_names: Their names, or None if the source names no columns.
         categorical: The other columns by name, as arrays of strings; "" is a missing value.
         texts: The columns of prose or of sequences by name, as object arrays of strings.
+        reading: The options with which they were read.
     """
 
     numeric: Matrix
     numeric_names: tuple[str, ...] | None = None
     categorical: Mapping[str, NDArray] = field(default_factory=dict)
     texts: Mapping[str, NDArray] = field(default_factory=dict)
+    reading: ReadOptions = NO_OPTIONS
 
     def __len__(self) -> int:
         return self.numeric.shape[0]
@@ -55,6 +58,11 @@ class LabelledInstances:
     Attributes:
         targets: Boolean [instances, graph labels], as annotated: not yet closed under the graph.
         negatives: The labels that an instance is known to lack, in the same shape; not closed.
+        unknown: The labels of which it is not known whether the instance has them.
+        weights: How much each row counts.
+        dates: The day of each row's first accepted annotation, or else that in the table's one
+            column of dates. NaT where it is missing, and None if the files give no dates.
+        groups: Each row's cell in ``ReadOptions.group_column``.
     """
 
     ids: tuple[str, ...]
@@ -62,6 +70,17 @@ class LabelledInstances:
     targets: sparse.csr_array
     negatives: sparse.csr_array
     notes: tuple[Note, ...] = ()
+    unknown: sparse.csr_array | None = None
+    weights: NDArray[np.floating] | None = None
+    dates: NDArray[np.datetime64] | None = None
+    groups: NDArray | None = None
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """Return the given rows."""
+        names = ("targets", "negatives", "unknown", "weights", "dates", "groups")
+        arrays = {name: held[rows] for name in names if (held := getattr(self, name)) is not None}
+        ids = tuple(self.ids[row] for row in rows.tolist())
+        return replace(self, ids=ids, features=self.features.take(rows), **arrays)
 
 
 @dataclass(frozen=True)

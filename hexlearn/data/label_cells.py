@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.errors import file_error
-from hexlearn.graph.lookup import ONTOLOGY_ID
+from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
 from hexlearn.io.cells import MISSING, fold, number_text
 
 Knows = Callable[[str], bool]
@@ -152,3 +152,10 @@ def _rejoin(parts: list[str], knows: Knows) -> list[str]:
         else:
             names.append(part)
     return names
+
+
+def split_labels(cells: list[str], finder: LabelFinder | None) -> list[list[str] | None]:
+    """Return each cell's labels: none for an empty cell, and None for ``?`` or ``NA``."""
+    split = _splitter(cells, finder.knows if finder else None)
+    parts = {cell: split(cell) for cell in set(cells)}
+    return [parts[cell] for cell in cells]

@@ -28,6 +28,7 @@ from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import listing
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, sniff, wrong_kind
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn_ontologies import arff
 from hexlearn_ontologies.mulan import read_mulan
 from hexlearn_ontologies.reading import ONTOLOGY_KINDS
@@ -88,6 +89,8 @@ def load_labelled(
     labels: StrPath | None = None,
     evidence: str = "experimental",
     like: Columns | None = None,
+    reading: ReadOptions = NO_OPTIONS,
+    extra: Sequence[StrPath] = (),
     with_features: bool = True,
 ) -> LabelledInstances:
     """Read the rows of ``paths`` whose labels are known, and match those to the graph.
@@ -122,13 +125,18 @@ def load_targets(
     *,
     labels: StrPath | None = None,
     evidence: str = "experimental",
+    reading: ReadOptions = NO_OPTIONS,
 ) -> LabelledInstances:
     """As :func:`load_labelled`, without features. With no ``paths``, take all of ``labels``."""
     return load_labelled(paths, graph, labels=labels, evidence=evidence, with_features=False)
 
 
 def read_label_sets(
-    paths: Sequence[StrPath], *, labels: StrPath | None = None, evidence: str = "experimental"
+    paths: Sequence[StrPath],
+    *,
+    labels: StrPath | None = None,
+    evidence: str = "experimental",
+    reading: ReadOptions = NO_OPTIONS,
 ) -> LabelSets:
     """As :func:`load_targets`, with no graph to match the names to."""
     rows, _ = read_rows(paths, labels, evidence, None, with_features=False)
@@ -143,7 +151,11 @@ def read_label_sets(
 
 
 def read_full_label_sets(
-    paths: Sequence[StrPath], *, labels: StrPath | None = None, evidence: str = "experimental"
+    paths: Sequence[StrPath],
+    *,
+    labels: StrPath | None = None,
+    evidence: str = "experimental",
+    reading: ReadOptions = NO_OPTIONS,
 ) -> LabelSets:
     """Read each instance's labels, with those that its format leaves unsaid.
 
@@ -180,7 +192,13 @@ def read_full_label_sets(
     return replace(found, labels=rows, notes=(*found.notes, *notes))
 
 
-def read_instances(path: StrPath, *, like: Columns | None = None) -> Instances:
+def read_instances(
+    path: StrPath,
+    *,
+    like: Columns | None = None,
+    reading: ReadOptions = NO_OPTIONS,
+    extra: Sequence[StrPath] = (),
+) -> Instances:
     """Read rows to predict. With ``like``, read just those columns, with their types then."""
     kind = sniff(path)
     if kind is FileFormat.TABLE and like and like.texts and not like.width:

@@ -13,7 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
-from hexlearn.errors import HexlearnError, file_error
+from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.io import limits
 
 StrPath = str | PathLike[str]
@@ -216,3 +216,8 @@ def check_declared_size(path: StrPath, declared_bytes: int) -> None:
     allowance = limits.unpacked_allowance(Path(path).stat().st_size)
     if declared_bytes > allowance:
         raise too_large(path, allowance)
+
+
+def encoding_notes(path: StrPath) -> list[Note]:
+    """Name the encoding of a text that is not UTF-8."""
+    return []

@@ -53,6 +53,9 @@ class FileFormat(Enum):
         return self.value
 
 
+TABLE_KINDS = (FileFormat.TABLE,)
+"""What `hexlearn.io.tables.read_table` reads."""
+
 _MAGIC = (
     (b"\x93NUMPY", FileFormat.NPY),
     (b"\x89HDF\r\n", FileFormat.HDF5),

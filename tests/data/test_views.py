@@ -12,9 +12,11 @@ from hexlearn.data.views import RowView, stack_columns, stack_rows, take_columns
 from hexlearn.features import scaling
 from hexlearn.features.scaling import Scaler
 from hexlearn.settings import Settings
-from hexlearn.training.from_instances import fit
-from hexlearn.training.splits import Splits, TrainingSet
-from synthetic import CPU, SMALL, clusters, tree
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.pipeline import fit
+from hexlearn.training.splits import Splits
+from hexlearn.training.training_set import TrainingSet
+from synthetic import SMALL, clusters, tree
 
 PLACES = st.lists(st.integers(0, 5), min_size=1).map(np.array)
 
@@ -53,8 +55,8 @@ def test_mapped_features_give_the_same_model(tmp_path, monkeypatch, dtype):
     load = save(tmp_path, graph, features, data.targets)
 
     def scores():
-        task = Splits.of(graph, load(), None, {})
-        model = fit(task, {**SMALL, "refit": True, "epochs": 2}, CPU)
+        task = Splits.of(graph, load(), None)
+        model = fit(Dataset(graph, load()), {**SMALL, "refit": True, "epochs": 2})
         rows = model.inputs.read(tmp_path / "a.npy")
         assert [note.count for note in task.notes if note.code == "infinite_values"] == [1]
         return type(task.train.matrix), type(rows.matrix), model.predict(rows.matrix)[0]
@@ -75,7 +77,7 @@ def test_large_features_are_never_whole_in_memory(tmp_path, monkeypatch):
     load = save(tmp_path, graph, features, clusters(graph, len(features)).targets)
     tracemalloc.start()
     try:
-        task = Splits.of(graph, load(), None, {})
+        task = Splits.of(graph, load(), None)
         rows = TrainingSet.of(task, task.all_rows(), Settings()).matrix
         assert rows[:64].shape == (64, 600)
         peak = tracemalloc.get_traced_memory()[1]

@@ -1,0 +1,130 @@
+"""What the user says about their files, which overrules every guess."""
+
+import codecs
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from hexlearn.errors import HexlearnError
+from hexlearn.io.cells import listing, match_names
+
+_FLAGS = {
+    "id_column": "--id-column",
+    "label_columns": "--label-column",
+    "levels": "--levels",
+    "ignore_columns": "--ignore-column",
+    "feature_columns": "--feature-column",
+    "encoding": "--encoding",
+    "sheet_name": "--sheet-name",
+}
+
+
+def _each(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options of a command for all of its tables. A model keeps those of its training.
+
+    Attributes:
+        levels: The columns that spell a path, from the top down.
+        encoding: That of the files which are not in UTF-8, UTF-16 or UTF-32.
+        group_column: Its values keep rows together in a split. It is never a feature.
+        evidence_given: The user chose evidence codes, and should hear if a file has none.
+    """
+
+    id_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()
+    ignore_columns: tuple[str, ...] = ()
+    feature_columns: tuple[str, ...] = ()
+    encoding: str | None = None
+    sheet_name: str | None = None
+    group_column: str | None = None
+    evidence_given: bool = field(default=False, compare=False)
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, UnicodeError):
+            known = "cp1250, cp1251, latin-1, mac-roman, shift-jis or gb18030"
+            raise HexlearnError(
+                f"{self.encoding!r} is no encoding. Name one such as {known}."
+            ) from None
+        if self.label_columns and self.levels:
+            raise HexlearnError("--label-column and --levels both name the labels. Give one.")
+        names = [name for name, flag in self._columns() if flag != "--split-by"]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise HexlearnError(
+                f"The options name the column {twice[0]!r} twice. Give it one role."
+            )
+
+    def file(self, path: str | os.PathLike[str]) -> "InputFile":
+        """Return a path that takes these options to whichever reader opens it."""
+        return InputFile(os.fspath(path), self)
+
+    def over(self, remembered: "ReadOptions") -> "ReadOptions":
+        """Return these options, filled in from those of training."""
+        given = {name: value for name, value in asdict(self).items() if value}
+        if self.label_columns or self.levels:
+            given |= {"label_columns": self.label_columns, "levels": self.levels}
+        taken = {name for name, _ in self._columns()}
+        for name, value in remembered.to_json().items():
+            if isinstance(value, list):
+                given.setdefault(name, tuple(each for each in value if each not in taken))
+            elif value not in taken:
+                given.setdefault(name, value)
+        return ReadOptions(**given)
+
+    def check_columns(self, present: Collection[str], source: object) -> None:
+        """Refuse an option that names none of the columns in the files."""
+        for name, flag in self._columns():
+            if not match_names([name], present):
+                found = f"The columns are {listing(list(present), 30)}."
+                raise HexlearnError(f"{source}: no column is named {name!r} ({flag}). {found}")
+
+    def words(self) -> list[str]:
+        """Return the options as a command line gives them."""
+        values = asdict(self) | {"levels": ",".join(self.levels)}
+        pairs = ((flag, values[name]) for name, flag in _FLAGS.items() if values[name])
+        return [word for flag, value in pairs for one in _each(value) for word in (flag, one)]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the options that are set, as plain values."""
+        values = {name: getattr(self, name) for name in _FLAGS if getattr(self, name)}
+        return {name: [*v] if isinstance(v, tuple) else v for name, v in values.items()}
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> Self:
+        """Undo :meth:`to_json`."""
+        values: dict[str, Any] = {
+            k: (*v,) if isinstance(v, list) else v for k, v in document.items()
+        }
+        return cls(**values)
+
+    def _columns(self) -> list[tuple[str, str]]:
+        flags = dict(list(_FLAGS.items())[:5], group_column="--split-by")
+        return [(one, flag) for name, flag in flags.items() for one in _each(getattr(self, name))]
+
+
+NO_OPTIONS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class InputFile(os.PathLike[str]):
+    """A path, with the options for reading it."""
+
+    path: str
+    reading: ReadOptions
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    __str__ = __fspath__
+
+
+def options_of(path: object) -> ReadOptions:
+    """Return the options that a path carries."""
+    return path.reading if isinstance(path, InputFile) else NO_OPTIONS
