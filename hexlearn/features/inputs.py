@@ -1,7 +1,7 @@
 """A model's inputs: the fitted path from instances, or terms, to what its encoder reads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +15,9 @@ from hexlearn.data.loading import read_instances
 from hexlearn.data.new_terms import read_terms
 from hexlearn.data.views import Matrix, RowView, blocks, stack_columns, take_columns
 from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.features.homology.database import homolog_note, protein_sequences
+from hexlearn.features.homology.hits import Hits
+from hexlearn.features.homology.transfer import Homology
 from hexlearn.features.kmers import KmerVectoriser
 from hexlearn.features.ngrams import NgramVectoriser
 from hexlearn.features.pretrained import PretrainedVectoriser
@@ -24,6 +27,7 @@ from hexlearn.features.terms import TermEmbedder, TermVectors, Vocabulary
 from hexlearn.features.textcnn import TokenVectoriser
 from hexlearn.features.vectoriser import Arrays, Vectoriser
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.encoders import build_encoder
 from hexlearn.nn.text import NgramEncoder
@@ -43,12 +47,19 @@ _VECTORISERS: Mapping[str, type[Vectoriser]] = {
 
 @dataclass(frozen=True)
 class Rows:
-    """Instances that are ready for the encoder, and the new terms that they are, if they are."""
+    """Instances that are ready for the encoder, and the new terms that they are, if they are.
+
+    Attributes:
+        hits: Each row's similar training proteins, for a model that has ``homology``.
+        unusual: Why some rows, by their number, are unlike the training sequences.
+    """
 
     ids: Sequence[str]
     matrix: Matrix
     notes: tuple[Note, ...] = ()
     terms: Sequence[Term] = ()
+    hits: Hits | None = None
+    unusual: Mapping[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,12 +71,14 @@ class InstanceInputs:
 
     Attributes:
         table_weight: Keeps the other columns from drowning the texts.
+        homology: Evidence that joins the network's scores. The encoder does not read it.
     """
 
     columns: Columns
     vectoriser: Vectoriser | None = None
     scaler: Scaler = UNSCALED
     table_weight: float = 1.0
+    homology: Homology | None = None
 
     @classmethod
     def choose(
@@ -139,11 +152,42 @@ class InstanceInputs:
         matrix, notes = self.extract(features, device, progress)
         return self.transform(matrix), notes
 
-    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
-        """Read a file of instances."""
-        instances = read_instances(path, like=self.columns)
-        matrix, notes = self.encode(instances.features, device, progress)
-        return Rows(instances.ids, matrix, (*instances.notes, *notes))
+    def rows(
+        self,
+        ids: Sequence[str],
+        features: Features,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+        *,
+        hits: StrPath | None = None,
+    ) -> Rows:
+        """Return instances as a model scores them: encoded, and with their homologs.
+
+        Args:
+            hits: A BLAST table of these rows against the training rows, in place of a search.
+        """
+        if self.homology is None:
+            _refuse_hits(hits)
+            return Rows(ids, *self.encode(features, device, progress))
+        sequences = protein_sequences(self.columns, features)
+        found, search_notes = self.homology.database.find(ids, sequences, hits, progress)
+        matrix, notes = self.encode(features, device, progress)
+        return Rows(ids, matrix, (*notes, *search_notes, homolog_note(found)), hits=found)
+
+    def read(
+        self,
+        path: StrPath,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+        *,
+        hits: StrPath | None = None,
+        features: Sequence[StrPath] = (),
+        reading: ReadOptions = NO_OPTIONS,
+    ) -> Rows:
+        """Read a file of instances. ``features`` are files of more columns, joined by id."""
+        instances = read_instances(path, like=self.columns, reading=reading, extra=features)
+        rows = self.rows(instances.ids, instances.features, device, progress, hits=hits)
+        return replace(rows, notes=(*instances.notes, *rows.notes))
 
     def encoder(self, settings: Settings) -> nn.Module:
         """Return an untrained encoder for these inputs."""
@@ -152,13 +196,19 @@ class InstanceInputs:
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """Return what to store, as JSON and as arrays."""
-        document = {"columns": self.columns.to_json(), "keeps_zeros": self.scaler.keeps_zeros}
+        document: dict[str, Any] = {
+            "columns": self.columns.to_json(),
+            "keeps_zeros": self.scaler.keeps_zeros,
+        }
         arrays = {"knots": self.scaler.knots, "values": self.scaler.values}
         if self.vectoriser:
             own, own_arrays = self.vectoriser.state()
             kind = self.vectoriser.kind
             document |= {"table_weight": self.table_weight, "reader": kind, "reading": own}
             arrays |= _under("reading", own_arrays)
+        if self.homology:
+            document["homology"], own_arrays = self.homology.state()
+            arrays |= _under("homology", own_arrays)
         return document, arrays
 
     @classmethod
@@ -166,11 +216,14 @@ class InstanceInputs:
         """Undo :meth:`state`."""
         columns = Columns.from_json(document["columns"])
         scaler = Scaler(arrays["knots"], arrays["values"], document["keeps_zeros"])
+        homology = None
+        if "homology" in document:
+            homology = Homology.restore(document["homology"], _within("homology", arrays))
         if not columns.texts:
-            return cls(columns, None, scaler)
+            return cls(columns, None, scaler, homology=homology)
         kind = _VECTORISERS[document["reader"]]
         vectoriser = kind.restore(document["reading"], _within("reading", arrays))
-        return cls(columns, vectoriser, scaler, document["table_weight"])
+        return cls(columns, vectoriser, scaler, document["table_weight"], homology)
 
     def _split(self, matrix: Matrix) -> tuple[Matrix, Matrix]:
         """Return the texts' columns, and the others, which were dense before they met."""
@@ -190,6 +243,7 @@ class TermInputs:
     """Names, synonyms and definitions, as a bag of n-grams and perhaps a pretrained embedding."""
 
     kind: ClassVar[str] = "terms"
+    homology: ClassVar[None] = None
     vocabulary: Vocabulary
     embedder: TermEmbedder | None = None
 
@@ -223,9 +277,23 @@ class TermInputs:
         """Return an untrained encoder for these inputs."""
         return NgramEncoder(self.width, settings.dim)
 
-    def read(self, path: StrPath, device: torch.device = CPU, progress: Progress = SILENT) -> Rows:
+    def read(
+        self,
+        path: StrPath,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+        *,
+        hits: StrPath | None = None,
+        features: Sequence[StrPath] = (),
+        reading: ReadOptions = NO_OPTIONS,
+    ) -> Rows:
         """Read a file of new terms."""
-        terms, notes = read_terms(path)
+        if hits or features:
+            raise HexlearnError(
+                "This model learned from an ontology's text, and reads only new terms. Leave "
+                f"{'--hits' if hits else '--features'} out."
+            )
+        terms, notes = read_terms(reading.file(path))
         rows = self.rows(terms, device, progress)
         return replace(rows, notes=(*notes, *rows.notes))
 
@@ -284,6 +352,14 @@ def encoder_name(columns: Columns, settings: Settings) -> str:
             "hf:NAME."
         )
     return default if name in _COLUMN_ENCODERS else name
+
+
+def _refuse_hits(path: StrPath | None) -> None:
+    if path is not None:
+        raise HexlearnError(
+            "This model was trained without homology, so it has no rule for --hits. Leave --hits "
+            "out, or train again with --hits or on protein sequences."
+        )
 
 
 def _table_weight(texts: Matrix, table: Matrix) -> float:

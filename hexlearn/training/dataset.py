@@ -1,7 +1,7 @@
 """Read what a run learns from, given its paths."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,10 +13,11 @@ from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import PRETRAINED, Overrides, Settings
-from hexlearn.training.defaults import before_data
+from hexlearn.training.split_by import RANDOM, group_column
 from hexlearn.training.splits import Splits, of_validation
 
 _USUAL_EPOCHS = 100
@@ -24,21 +25,26 @@ _USUAL_EPOCHS = 100
 
 @dataclass(frozen=True)
 class Sources:
-    """The files to learn from. With no ``graph``, the constraints are mined from the labels."""
+    """The files to learn from. With no ``graph``, the constraints are mined from the labels.
+
+    Attributes:
+        features: More columns or vectors for the rows of ``data`` and ``valid``, joined by id.
+        hits: A BLAST table of those rows against themselves.
+    """
 
     graph: StrPath | None
     data: Sequence[StrPath] = ()
     valid: StrPath | None = None
     labels: StrPath | None = None
     evidence: str = "experimental"
+    features: Sequence[StrPath] = ()
+    hits: StrPath | None = None
+    reading: ReadOptions = NO_OPTIONS
 
     def paths(self) -> list[StrPath]:
         """Return every file."""
-        return [path for path in (self.graph, *self.data, self.valid, self.labels) if path]
-
-    def defaults(self) -> dict[str, Any]:
-        """Return the settings that follow from the files alone."""
-        return {"mine_exclusions": True} if self.graph is None else {}
+        every = (self.graph, *self.data, self.valid, self.labels, *self.features, self.hits)
+        return [path for path in every if path]
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Dataset:
     data: LabelledInstances | None = None
     valid: LabelledInstances | None = None
     has_hex: bool = True
+    hits: StrPath | None = None
 
     def work(self, overrides: Overrides) -> float:
         """Return about how many scores training computes, for the choice of a device."""
@@ -69,45 +76,42 @@ class Dataset:
         """Vectorise the rows, set some aside for validation if need be, and say what matched."""
         assert self.data is not None
         notes = self.data.notes + of_validation(() if self.valid is None else self.valid.notes)
-        splits = Splits.of(self.graph, self.data, self.valid, settings, device, progress)
+        splits = Splits.of(self.graph, self.data, self.valid, settings, device, progress, self.hits)
         splits = replace(splits, notes=notes + splits.notes)
         for note in splits.notes:
             progress.say(str(note))
         return splits
 
 
-def read_dataset(sources: Sources, progress: Progress = SILENT) -> Dataset:
-    """Read the graph and the rows."""
+def read_dataset(sources: Sources, progress: Progress = SILENT, split_by: str = RANDOM) -> Dataset:
+    """Read the graph and the rows. A column that ``split_by`` names is no feature."""
     if not sources.data:
-        if sources.graph is None or sources.valid is not None or sources.labels is not None:
-            given = (
-                "--no-hex" if sources.graph is None else "--valid" if sources.valid else "--labels"
-            )
-            raise HexlearnError(f"{given} needs instances to train on. Give them with --data FILE.")
+        for flag, given in (
+            ("--no-hex", sources.graph is None),
+            ("--valid", sources.valid),
+            ("--labels", sources.labels),
+            ("--features", sources.features),
+            ("--hits", sources.hits),
+        ):
+            if given:
+                raise HexlearnError(
+                    f"{flag} needs instances to train on. Give them with --data FILE."
+                )
+        assert sources.graph is not None
         with progress.task(f"Reading {sources.graph}"):
             return Dataset(HexGraph.load(sources.graph))
+    reading = replace(sources.reading, group_column=group_column(split_by))
     options: dict[str, Any] = {"labels": sources.labels, "evidence": sources.evidence}
     with progress.task("Reading the graph and the data"):
         if sources.graph is None:
-            found = read_label_sets(sources.data, **options)
+            found = read_label_sets(sources.data, reading=reading, **options)
             graph = HexGraph.from_edges(labels=sorted(set().union(*found.labels)))
         else:
             graph = HexGraph.load(sources.graph)
-        data = load_labelled(sources.data, graph, **options)
+        options["extra"] = sources.features
+        data = load_labelled(sources.data, graph, reading=reading, **options)
         valid = None
         if sources.valid is not None:
             like = Columns.fit(data.features)
-            valid = load_labelled([sources.valid], graph, like=like, **options)
-    return Dataset(graph, data, valid, has_hex=sources.graph is not None)
-
-
-def split_dataset(
-    graph: HexGraph,
-    data: LabelledInstances,
-    valid: LabelledInstances | None,
-    chosen: Mapping[str, Any],
-    device: torch.device,
-    progress: Progress = SILENT,
-) -> Splits:
-    """Encode rows that have been read, and say what matched."""
-    return Dataset(graph, data, valid).split(before_data(Overrides(chosen)), device, progress)
+            valid = load_labelled([sources.valid], graph, like=like, reading=reading, **options)
+    return Dataset(graph, data, valid, sources.graph is not None, sources.hits)
