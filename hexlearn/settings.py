@@ -31,6 +31,7 @@ _OF_PERCEPTRONS = (
 _OF_INSTANCES = (
     *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
     *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
+    *("split_by", "single_path", "aligner"),
 )
 _OF_BALLS = (
     *("use_implications", "use_exclusions", "mine_exclusions", "mined_share"),
@@ -53,10 +54,15 @@ class Settings:
     preset: str = _choice(*PRESETS)
     seed: int = _number(0, 0, 2**32 - 1)
     refit: bool = False
+    split_by: str = field(
+        default="random", metadata={"wanted": "random, date, homology or a column"}
+    )
+    single_path: bool = False
 
     sample_ratio: float = _number(1.0, 0, 1)
     closure: str = _choice("full", "sampled")
     min_support: int = _number(1, 1)
+    nested: bool = False
     use_implications: bool = True
     use_exclusions: bool = True
     mine_implications: bool = True
@@ -70,6 +76,7 @@ class Settings:
 
     encoder: str = _choice(*ENCODERS, "hf:NAME")
     glove: str = ""
+    aligner: str = _choice("builtin", "diamond", "none")
     scaling: str = _choice("quantile", "log", "standard")
     members: int = _number(1, 1, 64)
     hidden_layers: int = _number(2, 0, 16)
@@ -109,6 +116,11 @@ class Settings:
             raise HexlearnError(
                 f'score = "dot" goes with labels = one of {", ".join(_VECTORS)}, and they with it. '
                 "Set both, or use --preset hidden."
+            )
+        if self.nested and (self.labels != "halfspaces" or not self.use_implications):
+            raise HexlearnError(
+                'Nested balls need labels = "halfspaces" and use_implications = true, which the '
+                "papers' presets do not have. Leave out --nested, or the preset."
             )
         if self.label_metric == "euclidean" and self.score != "dot":
             raise HexlearnError(
@@ -169,7 +181,7 @@ def check_values(values: Mapping[str, Any]) -> Overrides:
             valid = ("hf:NAME" if named else value) in rules["choices"]
             wanted = f"one of {', '.join(rules['choices'])}"
         elif kind is str:
-            valid, wanted = isinstance(value, str), "a path"
+            valid, wanted = isinstance(value, str), rules.get("wanted", "a path")
         elif "range" in rules:
             low, high = rules["range"]
             valid = type(value) in (int, kind) and low <= value <= high and math.isfinite(value)

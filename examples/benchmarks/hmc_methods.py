@@ -69,7 +69,7 @@ def train_and_test(benchmark, overrides):
         "broken": int(broken),
         "implications_hold": nested / max(len(children), 1),
         "exclusions_hold": apart / max(len(kept.asserted_exclusions), 1),
-        "withheld_nested": model.count_holding(withheld).first[0]
+        "withheld_nested": model.count_holding(withheld)[0]
         / max(len(withheld.asserted_implications), 1),
         "validation_map": model.validation,
         "epochs": len(model.history),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.constraints.holdout import HeldOutEdges
@@ -10,7 +11,7 @@ from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import cooccurrence
 from hexlearn.graph.assumptions import without_contradicted
 from hexlearn.graph.closure import ancestors
-from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs, lookup
 from hexlearn.graph.exclusions import count_covering, share_descendant
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.mining import MIN_SUPPORT, mine_exclusions, minimal_mined_implications
@@ -18,8 +19,6 @@ from hexlearn.settings import Settings
 
 ENFORCE_BELOW_CHANCE = 0.001
 """An assumed exclusion is enforced if Fisher's exact test gives a p-value below this."""
-
-MIN_MINED_SUPPORT = MIN_SUPPORT
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,25 @@ class Constraints:
     notes: tuple[Note, ...] = ()
 
     def without(self, hidden: HeldOutEdges) -> "Constraints":
-        """Return these constraints less some kept edges."""
-        return replace(self, kept=hidden.remove_from(self.kept))
+        """Return these constraints less some kept edges, and all that would give those away."""
+        kept = hidden.remove_from(self.kept)
+        # A mined edge gives a hidden one away if it lies on a path between that one's ends.
+        closure = self._closure()
+        children, parents = hidden.implications.T
+        between = closure[children].multiply(closure.T.tocsr()[parents]).tocsr()
+        on_a_path = lookup((between.T @ between).tocsr(), *self.mined.T).astype(bool)
+        enforced = self.enforced[kept.excludes(self.enforced)]
+        return replace(self, kept=kept, mined=self.mined[~on_a_path], enforced=enforced)
+
+    def mined_back(self) -> NDArray[np.bool_]:
+        """Return which withheld implications follow from the kept and the mined ones."""
+        return lookup(self._closure(), *self.withheld.asserted_implications.pairs.T).astype(bool)
+
+    def _closure(self) -> sparse.csr_array:
+        if not len(self.mined):
+            return self.kept.ancestors
+        pairs = np.concatenate([self.kept.asserted_implications.pairs, self.mined])
+        return ancestors(pairs, len(self.kept.labels))
 
 
 def plan_for_ontology(graph: HexGraph, settings: Settings) -> Constraints:
@@ -92,9 +108,6 @@ def plan_for_instances(
 def most_specific(graph: HexGraph, closed: sparse.csr_array) -> sparse.csr_array:
     """Drop from each closed row the labels that another of its labels implies."""
     return closed > closed @ adjacency(graph.minimal_implications.pairs, len(graph.labels))
-
-
-unbroken_implications = minimal_mined_implications
 
 
 def _supported(targets: sparse.csr_array, least: int) -> tuple[sparse.csr_array, tuple[Note, ...]]:

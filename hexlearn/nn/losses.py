@@ -11,7 +11,7 @@ _MAX_COSINE = 1 - 1e-6
 
 
 class RowWeights(NamedTuple):
-    """The weight of each row, [batch, 1], or of each row in each namespace.
+    """The weight of each row, [batch, 1], of each row in each namespace, or of each cell.
 
     Attributes:
         namespaces: Each label's column of ``values``, if there are several.
@@ -23,7 +23,7 @@ class RowWeights(NamedTuple):
     def of(self, labels: slice) -> Tensor:
         """Return weights that broadcast to [batch, those labels]."""
         if self.namespaces is None:
-            return self.values
+            return self.values if self.values.shape[1] == 1 else self.values[:, labels]
         return self.values.index_select(1, self.namespaces[labels])
 
 

@@ -86,6 +86,18 @@ class LabelGeometry:
         apart = halfspaces.disjoint_margins(between, offsets[first], offsets[second])
         return inside.numpy(), apart.numpy()
 
+    def depths(self, points: Tensor, pairs: NDArray) -> NDArray[np.float32]:
+        """Return how deep the point of each pair's first label lies in the ball of its second.
+
+        ``points`` is [labels, dim + 1]. The depth is a hyperbolic distance, negative outside.
+        """
+        planes, points = halfspaces.normals(self.directions, self.offsets).cpu(), points.cpu()
+        products = planes.new_empty(len(pairs))
+        for start in range(0, len(pairs), _BLOCK_ROWS):
+            first, second = torch.from_numpy(pairs[start : start + _BLOCK_ROWS].astype(np.int64)).T
+            products[start : start + _BLOCK_ROWS] = (points[first] * planes[second]).sum(1)
+        return products.asinh().numpy()
+
 
 @dataclass(frozen=True)
 class Network:

@@ -16,7 +16,6 @@ from hexlearn.constraints.planning import Constraints
 from hexlearn.data.views import Matrix
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.graph.cooccurrence import label_counts
-from hexlearn.graph.counted import KnownLabels
 from hexlearn.nn.constraint_loss import ConstraintLoss
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.nn.encoders import Perceptron, build_encoder
@@ -31,6 +30,7 @@ from hexlearn.training.checkpoint import State
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
 from hexlearn.training.label_start import first_vectors, mean_instances
 from hexlearn.training.optimiser import Optimiser
+from hexlearn.training.supervision import PackedTargets, Supervision
 
 _IDENTITY_SHARE, _LEAN = 0.4, 0.17
 _LOSS_ROWS = 128
@@ -44,7 +44,6 @@ class InstanceLearner:
     Args:
         start: A network to go on from. Without one, ``settings.start`` makes the first labels.
         encoder: Makes the untrained encoder, where the settings alone do not describe it.
-        unknown: The namespaces that each row speaks of. It has no loss in the others.
     """
 
     def __init__(
@@ -56,7 +55,7 @@ class InstanceLearner:
         device: torch.device,
         start: Network | None = None,
         encoder: Callable[[], nn.Module] | None = None,
-        unknown: KnownLabels | None = None,
+        supervision: Supervision | None = None,
     ) -> None:
         self.settings, self._group = settings, SINGLE_PROCESS
         self._parallel: nn.Module | None = None
@@ -65,22 +64,20 @@ class InstanceLearner:
         scored = (label_counts(targets) > 0) | (settings.labels == "anchors")
         # In here the scored labels come first, so that they are one slice of the table.
         order = np.argsort(~scored, kind="stable")
-        self._scored, targets = int(scored.sum()), targets[:, order]
+        self._scored, supervision = int(scored.sum()), supervision or Supervision()
+        self._packed = PackedTargets(
+            targets, supervision, order[: self._scored], settings.row_balance, device
+        )
+        rows, targets = supervision.rows_per_label(targets)[order], targets[:, order]
         self._places = torch.from_numpy(np.argsort(order)).to(device)
-        given, self._namespaces = targets[:, : self._scored], None
+        given = targets[:, : self._scored]
         self._constraints: ConstraintLoss | CooccurrenceLoss
         if settings.score == "dot":
             self._constraints = CooccurrenceLoss(given, settings, device)
         else:
             self._constraints = ConstraintLoss(constraints, settings, device)
             self._constraints.relabel(self._places)
-        if unknown is not None:
-            # What a row speaks of travels with its targets, as their last columns.
-            given = sparse.hstack([given, sparse.csr_array(unknown.known)], format="csr")
-            self._namespaces = torch.from_numpy(unknown.namespace_of[order[: self._scored]]).to(
-                device
-            )
-        self.batches = Batches(inputs, given, device)
+        self.batches = Batches(inputs, self._packed.matrix, device)
 
         temperature = settings.temperature if start is None else start.geometry.temperature
         self._log_temperature = nn.Parameter(
@@ -96,7 +93,6 @@ class InstanceLearner:
             for module in self._encoder.modules():
                 if isinstance(module, Perceptron):
                     module.mixed_precision = settings.mixed_precision
-            rows = targets.shape[0] if unknown is None else unknown.rows_per_label()[order]
             first = self._first_labels(inputs, targets, torch.tensor(rows, device=device))
         if settings.score == "dot":
             # HiddeN's documents are plain vectors, and some of its variants hold the labels still.
@@ -220,12 +216,7 @@ class InstanceLearner:
         rows, encoder = self._group.share(len(targets)), self._parallel or self._encoder
         with share_of(inputs.coalesce() if inputs.is_sparse else inputs, rows) as share:
             points = encoder(share)
-        targets, known = targets[:, : self._scored], targets[:, self._scored :]
-        # mAP counts every row alike, but a row with many labels has more terms in the loss.
-        weights = targets.sum(1, keepdim=True).clamp_min(1) ** -self.settings.row_balance
-        weights = weights / (weights.sum() * (len(points) / self._group.size))
-        weights = weights if self._namespaces is None else weights * known
-        return points, targets[rows], RowWeights(weights[rows], self._namespaces)
+        return points, *self._packed.unpack(targets, rows, self._group.size / len(points))
 
     def _use(self, labels: nn.Module) -> None:
         self._labels = labels

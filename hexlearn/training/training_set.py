@@ -13,11 +13,12 @@ from hexlearn.constraints.planning import Constraints, plan_for_instances
 from hexlearn.data.views import Matrix
 from hexlearn.features.inputs import InstanceInputs
 from hexlearn.graph.cooccurrence import label_counts
-from hexlearn.graph.counted import KnownLabels, known_namespaces
+from hexlearn.graph.counted import known_namespaces
 from hexlearn.nn.network import Network
 from hexlearn.settings import Settings
 from hexlearn.training.instance_learner import InstanceLearner
 from hexlearn.training.label_start import flat_dimension
+from hexlearn.training.supervision import Supervision
 
 if TYPE_CHECKING:
     from hexlearn.training.splits import Split, Splits
@@ -32,7 +33,7 @@ class TrainingSet:
     matrix: Matrix
     targets: sparse.csr_array
     constraints: Constraints
-    unknown: KnownLabels | None
+    supervision: Supervision
 
     @classmethod
     def of(cls, splits: "Splits", split: "Split", settings: Settings) -> Self:
@@ -43,14 +44,24 @@ class TrainingSet:
         if settings.labels == "identity":
             settings = replace(settings, dim=flat_dimension(targets))
         inputs, matrix = splits.inputs.fit_transform(split.matrix, targets, settings)
-        unknown = known_namespaces(splits.graph, split.annotated)
-        return cls(settings, inputs, matrix, targets, constraints, unknown)
+        graph = splits.graph if settings.closure == "full" else constraints.kept
+        namespaces = known_namespaces(splits.graph, split.annotated)
+        # What is false of a label is false of its descendants. In a row that speaks of every
+        # namespace and has no unknown cell, all that is absent is false already.
+        negatives, unknown = getattr(split, "negatives", None), getattr(split, "unknown", None)
+        if negatives is not None and (namespaces is not None or unknown is not None):
+            trained = sparse.diags_array(label_counts(targets) > 0, dtype=bool)
+            negatives = sparse.csr_array(negatives @ (trained @ graph.ancestors).T)
+        else:
+            negatives = None
+        supervision = Supervision(namespaces, unknown, negatives, getattr(split, "weights", None))
+        return cls(settings, inputs, matrix, targets, constraints, supervision)
 
     def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
         """Return a model to train on these rows."""
         given = (self.matrix, self.targets, self.constraints, self.settings)
         encoder = partial(self.inputs.encoder, self.settings)
-        return InstanceLearner(*given, device, start, encoder, self.unknown)
+        return InstanceLearner(*given, device, start, encoder, self.supervision)
 
     def label_points(self, network: Network) -> Tensor:
         """Return the mean point of each label's rows; the origin for a label with none."""
