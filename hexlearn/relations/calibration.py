@@ -16,7 +16,9 @@ from hexlearn.relations import recovery
 from hexlearn.relations.context import RankingContext
 from hexlearn.relations.pairwise import Values, among, ranks_within
 from hexlearn.relations.ranker import Columns, FoldedRanker, Ranker, as_matrix
-from hexlearn.relations.recovery import Outcomes, Recovery
+from hexlearn.relations.ranking import CalibrationReport as CalibrationReport
+from hexlearn.relations.ranking import Recovery
+from hexlearn.relations.recovery import Outcomes
 
 PER_TERM = 30
 """About how many candidates each term gets."""
@@ -56,24 +58,6 @@ class Trial:
 
     context: RankingContext
     hidden: HeldOutEdges
-
-
-@dataclass(frozen=True)
-class CalibrationReport:
-    """How a kind of relation is ranked, and how that did on ``hidden`` edges.
-
-    Attributes:
-        method: ``reranked``, ``geometry`` with calibrated confidence, or ``uncalibrated``.
-        ranking: Each edge was scored by a ranker fitted on other terms' edges only.
-    """
-
-    method: str
-    hidden: int
-    ranking: Recovery | None = None
-    geometry: Recovery | None = None
-    baseline: Recovery | None = None
-    baseline_name: str = ""
-    geometry_name: str = "geometry"
 
 
 @dataclass(frozen=True)

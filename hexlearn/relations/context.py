@@ -12,21 +12,22 @@ from torch import Tensor
 from hexlearn.constraints.holdout import declared_exclusions
 from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
-from hexlearn.graph.edges import Pairs, adjacency
+from hexlearn.graph.edges import Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_distances, label_points, vector_distances
 from hexlearn.nn.network import LabelGeometry
+from hexlearn.relations.graph_context import GraphContext
 from hexlearn.relations.pairwise import Values, dense_dots
+from hexlearn.relations.pairwise import lengths as lengths
 from hexlearn.relations.term_text import TermText
 
 
 @dataclass(frozen=True)
-class RankingContext:
+class RankingContext(GraphContext):
     """What a ranking may use. For calibration, some true edges are missing from it.
 
     Attributes:
-        facts: The implications and the declared exclusions. Assumed exclusions are not facts.
         points: Where each label's own instances fall on average.
         targets: The closed labels of the rows, or None for an ontology alone.
     """
@@ -36,37 +37,6 @@ class RankingContext:
     points: Tensor
     term_text: TermText
     targets: sparse.csr_array | None
-
-    @property
-    def size(self) -> int:
-        """The number of labels."""
-        return len(self.facts.labels)
-
-    @cached_property
-    def parents(self) -> sparse.csr_array:
-        """Row ``i`` holds the direct parents of label ``i``."""
-        return adjacency(self.facts.minimal_implications.pairs, self.size)
-
-    @cached_property
-    def children(self) -> sparse.csr_array:
-        """Row ``i`` holds the direct children of label ``i``."""
-        return self.parents.T.tocsr()
-
-    @cached_property
-    def descendants(self) -> sparse.csr_array:
-        """Row ``i`` holds label ``i`` and all that imply it."""
-        return self.facts.ancestors.T.tocsr()
-
-    @cached_property
-    def partners(self) -> sparse.csr_array:
-        """Row ``i`` holds the labels declared disjoint from label ``i``."""
-        pairs = self.facts.asserted_exclusions.pairs
-        return adjacency(np.concatenate([pairs, pairs[:, ::-1]]), self.size)
-
-    @cached_property
-    def namespaces(self) -> NDArray[np.int64]:
-        """A number for each label's namespace."""
-        return np.unique([term.namespace for term in self.facts.terms], return_inverse=True)[1]
 
     @cached_property
     def nearness(self) -> tuple[Tensor, Tensor]:
@@ -121,11 +91,6 @@ class RankingContext:
         assert self.targets is not None
         first, second = label_counts(self.targets)[pairs.T]
         return first, second, pair_counts(self.targets, pairs)
-
-
-def lengths(matrix: sparse.csr_array) -> Values:
-    """Return the number of entries in each row."""
-    return np.diff(matrix.indptr).astype(np.float32)
 
 
 def facts_of(graph: HexGraph) -> HexGraph:

@@ -16,13 +16,15 @@ from hexlearn.graph.cooccurrence import confident_pairs
 from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.relations.calibration import PER_TERM, RelationKind
-from hexlearn.relations.context import RankingContext, lengths
+from hexlearn.relations.context import RankingContext
 from hexlearn.relations.pairwise import (
     Values,
     best_partners,
     dense_dots,
     distinct,
     group_maxima,
+    lengths,
+    lowest_share,
     ranks_within,
     row_means,
     sparse_dots,
@@ -64,7 +66,7 @@ def plain_score(context: RankingContext, pairs: Pairs) -> Values:
         return inside
     children, _, both = context.row_counts(pairs)
     # A rare parent scores low at any point, so the geometry has the smaller say.
-    return _lowest_share(both, children) * inside**0.05
+    return lowest_share(both, children) * inside**0.05
 
 
 def baseline(context: RankingContext, pairs: Pairs) -> tuple[str, Values]:
@@ -221,7 +223,7 @@ def _other_relations(context: RankingContext, pairs: Pairs) -> Columns:
 def _rows(context: RankingContext, pairs: Pairs) -> Columns:
     assert context.targets is not None
     children, parents, both = context.row_counts(pairs)
-    share, lowest = both / np.maximum(children, 1), _lowest_share(both, children)
+    share, lowest = both / np.maximum(children, 1), lowest_share(both, children)
     always = (both == children) & (both > 0)
     return {
         "rows": np.log1p(children),
@@ -250,12 +252,6 @@ def _breaks_exclusion(context: RankingContext, pairs: Pairs) -> Mask:
 
 def _behind_best(context: RankingContext, pairs: Pairs, values: NDArray) -> Values:
     return values - group_maxima(pairs[:, 0], values, context.size, -np.inf)[pairs[:, 0]]
-
-
-def _lowest_share(hits: NDArray, trials: NDArray) -> Values:
-    """Return the lower end of Wilson's 95% interval."""
-    spread = 1.96 * np.sqrt(hits * (trials - hits) / np.maximum(trials, 1) + 0.9604)
-    return np.maximum((hits + 1.9208 - spread) / (trials + 3.8416), 0)
 
 
 IMPLICATION = RelationKind(

@@ -2,18 +2,23 @@
 
 Each loop writes into an array made beforehand. A small result kept between two large temporaries
 stops the allocator from using their space again, which cost gigabytes on the Gene Ontology.
+Torch is imported only where it is used, since listing stored scores should not wait for it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from torch import Tensor
 
 from hexlearn.graph.closure import ranges
 from hexlearn.graph.edges import Pairs, as_pairs, lookup, pair_keys, pairs_from_keys
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Values = NDArray[np.floating]
 
@@ -33,8 +38,23 @@ def among(pairs: Pairs, others: Pairs) -> NDArray[np.bool_]:
     return np.isin(pair_keys(pairs), pair_keys(others))
 
 
+def find(sorted_keys: NDArray, keys: NDArray) -> NDArray[np.int64]:
+    """Return the first position of each key among the sorted ones, or -1."""
+    if not len(sorted_keys):
+        return np.full(len(keys), -1)
+    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, places, -1)
+
+
+def lengths(matrix: sparse.csr_array) -> Values:
+    """Return the number of entries in each row."""
+    return np.diff(matrix.indptr).astype(np.float32)
+
+
 def dense_dots(left: Tensor, right: Tensor, pairs: Pairs) -> Values:
     """Return ``left[i] · right[j]`` for each pair."""
+    import torch
+
     dots = left.new_empty(len(pairs))
     first, second = left.new_empty(2, min(len(pairs), _BLOCK_PAIRS), left.shape[1])
     blocks = torch.from_numpy(pairs.astype(np.int64)).split(_BLOCK_PAIRS)
@@ -58,11 +78,11 @@ def sparse_dots(left: sparse.csr_array, right: sparse.csr_array, pairs: Pairs) -
 
 def expand(matrix: sparse.csr_array, rows: NDArray) -> Iterator[tuple[NDArray, NDArray, NDArray]]:
     """Yield places in ``rows``, and for each entry of those rows its owner and its position."""
-    lengths = np.diff(matrix.indptr)[rows]
-    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _BLOCK_ENTRIES)) + 1
+    counts = np.diff(matrix.indptr)[rows]
+    cuts = np.flatnonzero(np.diff(np.cumsum(counts) // _BLOCK_ENTRIES)) + 1
     for block in np.split(np.arange(len(rows)), cuts):
-        owners = np.repeat(np.arange(len(block)), lengths[block])
-        yield block, owners, ranges(matrix.indptr[rows[block]], lengths[block])
+        owners = np.repeat(np.arange(len(block)), counts[block])
+        yield block, owners, ranges(matrix.indptr[rows[block]], counts[block])
 
 
 def best_partners(left: Tensor, right: Tensor, barred: sparse.csr_array, count: int) -> Pairs:
@@ -70,6 +90,8 @@ def best_partners(left: Tensor, right: Tensor, barred: sparse.csr_array, count: 
 
     Pairs in ``barred`` are passed over.
     """
+    import torch
+
     size = len(right)
     padded = torch.cat([right, right.new_zeros(-size % _GROUP, right.shape[1])]).T.contiguous()
     step = max(1, _BLOCK_ENTRIES // size)
@@ -110,6 +132,12 @@ def group_maxima(groups: NDArray, values: NDArray, size: int, floor: float) -> V
 
 def row_means(matrix: sparse.csr_array) -> sparse.csr_array:
     """Scale each row to sum to 1, so that a product with it is a mean."""
-    lengths = np.diff(matrix.indptr)
-    data = (1 / np.repeat(lengths, lengths)).astype(np.float32)
+    counts = np.diff(matrix.indptr)
+    data = (1 / np.repeat(counts, counts)).astype(np.float32)
     return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def lowest_share(hits: NDArray, trials: NDArray) -> Values:
+    """Return the lower end of Wilson's 95% interval."""
+    spread = 1.96 * np.sqrt(hits * (trials - hits) / np.maximum(trials, 1) + 0.9604)
+    return np.maximum((hits + 1.9208 - spread) / (trials + 3.8416), 0)

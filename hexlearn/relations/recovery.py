@@ -13,24 +13,11 @@ from hexlearn.metrics.ranking import average_precisions
 from hexlearn.model.trained import Model
 from hexlearn.relations.context import RankingContext
 from hexlearn.relations.pairwise import best_partners, dense_dots, ranks_within
+from hexlearn.relations.ranking import Recovery
+from hexlearn.relations.ranking import WithheldCounts as WithheldCounts
 
 _LONGEST_LIST = 100
 SHORTLIST = 10
-
-
-@dataclass(frozen=True)
-class Recovery:
-    """Ranks are among a term's candidates. The precisions are of one list over all terms.
-
-    A hidden edge that is not among the candidates counts as missed. Tied pairs share their ranks.
-    """
-
-    mrr: float
-    hits_at_1: float
-    hits_at_10: float
-    k: int
-    precision_at_k: float
-    average_precision: float
 
 
 @dataclass(frozen=True)
@@ -73,24 +60,6 @@ def _precisions(trial: Outcomes, scores: NDArray, k: int) -> tuple[float, float]
     above, level = scores > cut, scores == cut
     hits = trial.truth[above].sum() + (k - above.sum()) * trial.truth[level].mean()
     return hits / k, average_precisions(trial.truth[None], scores[None])[0] * found / trial.hidden
-
-
-@dataclass(frozen=True)
-class WithheldCounts:
-    """Counts of withheld constraints.
-
-    Attributes:
-        nested: Implications whose balls lie one inside the other. None if labels are points.
-        shortlisted: Implications whose parent is among the geometry's first ten for the child,
-            other true ancestors aside.
-        apart: Exclusions whose balls do not meet.
-    """
-
-    implications: int
-    nested: int | None
-    shortlisted: int
-    exclusions: int
-    apart: int | None
 
 
 def count_recovered(model: Model, context: RankingContext) -> WithheldCounts | None:

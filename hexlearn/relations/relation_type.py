@@ -10,6 +10,7 @@ from hexlearn.relations.context import RankingContext
 from hexlearn.relations.term_text import edits
 
 _BUCKETS = 100_003
+_BLOCK_PAIRS = 100_000
 
 
 def relation_types(context: RankingContext, pairs: Pairs) -> NDArray[np.str_]:
@@ -22,7 +23,9 @@ def relation_types(context: RankingContext, pairs: Pairs) -> NDArray[np.str_]:
         return np.full(len(pairs), only)
     classifier = LogisticRegression(solver="liblinear", dual=True, tol=0.01, random_state=0)
     classifier.fit(_describe(context, edges.pairs[clear]), part_of[clear])
-    return np.where(classifier.predict(_describe(context, pairs)), "part_of", "is_a")
+    blocks = np.split(pairs, range(_BLOCK_PAIRS, len(pairs), _BLOCK_PAIRS))
+    parts = np.concatenate([classifier.predict(_describe(context, block)) for block in blocks])
+    return np.where(parts, "part_of", "is_a")
 
 
 def _describe(context: RankingContext, pairs: Pairs) -> sparse.csr_matrix:

@@ -1,42 +1,22 @@
 """Give every candidate relation a confidence. This is the costly half of ``infer-relations``."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations.calibration import PER_TERM, CalibrationReport, calibrate, trials_of
+from hexlearn.relations.calibration import PER_TERM, calibrate, trials_of
 from hexlearn.relations.context import RankingContext
 from hexlearn.relations.kinds import KINDS
-from hexlearn.relations.recovery import WithheldCounts, count_recovered
+from hexlearn.relations.ranking import Ranking as Ranking
+from hexlearn.relations.ranking import ScoredPairs as ScoredPairs
+from hexlearn.relations.recovery import count_recovered
+from hexlearn.relations.relation_type import relation_types
 
 # Where the direct parent is in doubt, a sure grandparent serves the one list better than a guess.
 # The safe list still moves down to the parent wherever that is nearly as sure.
 _HEDGE = 0.05
-
-
-@dataclass(frozen=True)
-class ScoredPairs:
-    """Pairs of label positions, each with a confidence."""
-
-    pairs: Pairs
-    confidences: NDArray[np.floating]
-
-    def __getitem__(self, rows: Mask) -> "ScoredPairs":
-        return ScoredPairs(self.pairs[rows], self.confidences[rows])
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """The scored candidates of each kind, and how the scores did on held-out edges."""
-
-    scored: Mapping[str, ScoredPairs]
-    reports: Mapping[str, CalibrationReport]
-    withheld: WithheldCounts | None = None
 
 
 def score_candidates(
@@ -59,6 +39,10 @@ def score_candidates(
             calibration = calibrate(KINDS[name], trials, context, hedge)
         with progress.task(f"Ranking {name}s"):
             pairs = KINDS[name].candidates(context, max(PER_TERM, per_term or 0))
-            scored[name] = ScoredPairs(pairs, calibration.confidences(context, pairs))
+            relations = np.full(len(pairs), "disjoint_from" * (context.targets is None))
+            if name == "implication" and context.targets is None:
+                relations = relation_types(context, pairs)
+            confidences = calibration.confidences(context, pairs)
+            scored[name] = ScoredPairs(pairs, confidences, relations, cutoff=0.1)
         reports[name] = calibration.report
     return Ranking(scored, reports, count_recovered(model, context))

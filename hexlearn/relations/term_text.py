@@ -1,24 +1,28 @@
 """What the labels' text says about pairs of them. No rule here knows any ontology's words."""
 
 import hashlib
-from collections.abc import Sequence
-from functools import cache
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 
-from hexlearn.features.terms import unit_rows, words
+from hexlearn.features.tokens import tokens
 from hexlearn.graph.edges import Pairs
+from hexlearn.relations.templates import Slots
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
 
 Keys = NDArray[np.int64]
 
+_ACCESSION = re.compile(r"\d{3}|(^|[:_])\d+$")
+
 
 class TermText:
-    """Vectors and hashes of every label's name, synonyms and definition.
+    """Vectors and hashes of every label's name, synonyms and definition, made when first used.
 
     The hash of a text is the sum of its words' hashes. So the difference of two hashes names the
     *edit* from one text to the other, whatever words they share: "heart growth" to "organ growth"
@@ -30,37 +34,147 @@ class TermText:
     """
 
     def __init__(self, terms: Sequence[Term], ids_are_names: bool) -> None:
-        fallback = local_name if ids_are_names else lambda _: ""
-        names = [words(term.name or fallback(term.id)) for term in terms]
-        definitions = [words(term.definition) for term in terms]
-        synonyms = [words(" ".join(term.synonyms)) for term in terms]
-        self.names = [" ".join(name) for name in names]
-        self.definition_texts = [" ".join(definition) for definition in definitions]
-        self.name_lengths = np.array([len(name) for name in names], np.float32)
+        self._terms, self._ids_are_names = terms, ids_are_names
+        self._hash = cache(word_hash)
 
+    @cached_property
+    def name_tokens(self) -> list[list[str]]:
+        """The tokens of each name, in order."""
+        return [tokens(term.name or self._spelled(term.id)) for term in self._terms]
+
+    @cached_property
+    def synonym_tokens(self) -> list[list[list[str]]]:
+        """The tokens of each synonym of each label."""
+        return [[*map(tokens, term.synonyms)] for term in self._terms]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each name's tokens, joined by spaces."""
+        return [" ".join(name) for name in self.name_tokens]
+
+    @cached_property
+    def definition_texts(self) -> list[str]:
+        """Each definition's tokens, joined by spaces."""
+        return [" ".join(tokens(term.definition)) for term in self._terms]
+
+    @cached_property
+    def name_lengths(self) -> NDArray[np.float32]:
+        """The number of tokens in each name."""
+        return np.array([len(name) for name in self.name_tokens], np.float32)
+
+    @cached_property
+    def has_text(self) -> NDArray[np.bool_]:
+        """Which labels have a name, a synonym or a definition."""
+        other = np.array([bool(term.definition or term.synonyms) for term in self._terms], bool)
+        return other | (self.name_lengths > 0)
+
+    @cached_property
+    def slots(self) -> Slots:
+        """The names as templates. A synonym fills a slot if just one label has it, and no name."""
+        phrases: dict[str, int] = {}
+        shared = set()
+        for label, synonyms in enumerate(self.synonym_tokens):
+            for phrase in map(" ".join, synonyms):
+                if phrases.setdefault(phrase, label) != label:
+                    shared.add(phrase)
+        for phrase in shared:
+            del phrases[phrase]
+        phrases |= {name: label for label, name in enumerate(self.names)}
+        return Slots.of(self.name_tokens, phrases)
+
+    @cached_property
+    def name_hashes(self) -> Keys:
+        """The hash of each name."""
+        return self._hashes(self.name_tokens)
+
+    @cached_property
+    def definition_hashes(self) -> Keys:
+        """The hash of each definition."""
+        return self._hashes(map(str.split, self.definition_texts))
+
+    @cached_property
+    def first_words(self) -> Keys:
+        """The hash of each name's first token."""
+        return self._hashes(name[:1] for name in self.name_tokens)
+
+    @cached_property
+    def last_words(self) -> Keys:
+        """The hash of each name's last token."""
+        return self._hashes(name[-1:] for name in self.name_tokens)
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The token of each column of the matrices below."""
+        return self._bags[0]
+
+    @property
+    def name_words(self) -> sparse.csr_array:
+        """Row ``i`` is 1 at the tokens of label ``i``'s name."""
+        return self._bags[1][0]
+
+    @property
+    def definition_words(self) -> sparse.csr_array:
+        """The same for its definition."""
+        return self._bags[1][1]
+
+    @property
+    def title_words(self) -> sparse.csr_array:
+        """The same for its name and synonyms together."""
+        return self._bags[1][2]
+
+    @cached_property
+    def name_vectors(self) -> sparse.csr_array:
+        """Unit TF-IDF rows of :attr:`name_words`."""
+        return self._weighted(self.name_words)
+
+    @cached_property
+    def definition_vectors(self) -> sparse.csr_array:
+        """Unit TF-IDF rows of :attr:`definition_words`."""
+        return self._weighted(self.definition_words)
+
+    @cached_property
+    def title_vectors(self) -> sparse.csr_array:
+        """Unit TF-IDF rows of :attr:`title_words`."""
+        return self._weighted(self.title_words)
+
+    @cached_property
+    def spellings(self) -> sparse.csr_array:
+        """Unit rows of the runs of four characters in each name."""
+        from sklearn.feature_extraction.text import HashingVectorizer
+
+        runs = HashingVectorizer(
+            analyzer="char_wb", ngram_range=(4, 4), alternate_sign=False, dtype=np.float32
+        )
+        return sparse.csr_array(runs.transform(self.names))
+
+    @cached_property
+    def _bags(self) -> tuple[list[str], list[sparse.csr_array]]:
         index: dict[str, int] = {}
+        titles = map(chain, self.name_tokens, map(chain.from_iterable, self.synonym_tokens))
+        parts: tuple[Iterable[Iterable[str]], ...] = (
+            self.name_tokens,
+            map(str.split, self.definition_texts),
+            titles,
+        )
         rows = [
             [sorted({index.setdefault(word, len(index)) for word in text}) for text in texts]
-            for texts in (names, definitions, synonyms)
+            for texts in parts
         ]
-        self.name_words, self.definition_words, synonym_words = (
-            _flags(part, len(index)) for part in rows
-        )
-        self.title_words = (self.name_words + synonym_words).sign()
-        every = (self.title_words + self.definition_words).sign()
-        rarity = sparse.diags_array(1 + np.log((1 + len(terms)) / (1 + every.sum(axis=0))))
-        self.name_vectors, self.title_vectors, self.definition_vectors = (
-            unit_rows(part @ rarity)
-            for part in (self.name_words, self.title_words, self.definition_words)
-        )
-        spelling = HashingVectorizer(analyzer="char_wb", ngram_range=(4, 4), alternate_sign=False)
-        self.spellings = unit_rows(sparse.csr_array(spelling.transform(self.names)))
+        return list(index), [_flags(part, len(index)) for part in rows]
 
-        word_hash = cache(_hash)
-        self.name_hashes, self.definition_hashes, self.first_words, self.last_words = (
-            np.array([sum(map(word_hash, text)) for text in texts], np.int64)
-            for texts in (names, definitions, [n[:1] for n in names], [n[-1:] for n in names])
-        )
+    def _weighted(self, words: sparse.csr_array) -> sparse.csr_array:
+        from hexlearn.features.tfidf import idf, tfidf
+
+        every = (self.title_words + self.definition_words).sign()
+        return tfidf(words, idf(every.sum(axis=0), len(self._terms)))
+
+    def _hashes(self, texts: Iterable[Sequence[str]]) -> Keys:
+        return np.array([sum(map(self._hash, text)) for text in texts], np.int64)
+
+    def _spelled(self, label: str) -> str:
+        """Return the name that an id spells. An accession such as ``GO:0005634`` spells none."""
+        end = local_name(label)
+        return end if self._ids_are_names and not _ACCESSION.search(end) else ""
 
 
 def edits(hashes: Keys, pairs: Pairs) -> Keys:
@@ -88,8 +202,8 @@ class EditCounts:
         return np.where(self.count(keys) > 0, self._first[np.searchsorted(self._keys, keys)], -1)
 
 
-def _hash(word: str) -> int:
-    """Six bytes leave room to add up thirty thousand words in an int64."""
+def word_hash(word: str) -> int:
+    """Return a hash of six bytes, which leaves room to add up thirty thousand in an int64."""
     return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=6).digest(), signed=True)
 
 
