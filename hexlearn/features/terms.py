@@ -1,8 +1,8 @@
 """Turn the text of terms into TF-IDF vectors of words and word pairs."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -13,25 +13,14 @@ from scipy import sparse
 
 from hexlearn.features.pretrained import embed
 from hexlearn.features.pretrained_files import PretrainedFiles
-from hexlearn.features.tfidf import count_ngrams, document_frequencies, idf, tfidf
-from hexlearn.features.tfidf import unit_rows as unit_rows
+from hexlearn.features.tfidf import count_ngrams, document_frequencies, idf, tfidf, unit_rows
+from hexlearn.features.tokens import tokens, words
 from hexlearn.progress import Progress
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
 
-_CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-_WORD = re.compile(r"[^\W_]+")
 _MAX_VOCABULARY = 400_000
 _SYNONYM_WEIGHT, _DEFINITION_WEIGHT = 0.5, 0.7
-
-
-def words(text: str) -> list[str]:
-    """Split text into lower-case words.
-
-    >>> words("CheesyPizza, sequence_feature and mRNA")
-    ['cheesy', 'pizza', 'sequence', 'feature', 'and', 'mrna']
-    """
-    return _WORD.findall(_CAMEL_JOINT.sub(" ", text).lower())
 
 
 def name_of(term: Term) -> str:
@@ -62,10 +51,15 @@ class TermVectors(NamedTuple):
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words and word pairs that a model knows, with their inverse document frequencies."""
+    """The words and word pairs that a model knows, with their inverse document frequencies.
+
+    Attributes:
+        keeps_signs: Whether ``(+)`` and ``CD4-`` are tokens. Not so in a model of version 1.
+    """
 
     ngrams: tuple[str, ...]
     weights: NDArray[np.float32]
+    keeps_signs: bool = False
 
     @classmethod
     def fit(cls, terms: Sequence[Term]) -> Self:
@@ -85,15 +79,16 @@ class Vocabulary:
             *(term.synonyms for term in terms),
             *([term.definition] for term in terms),
         ]
-        rows = tfidf(count_ngrams(texts, _ngrams, self.ngrams).sign(), self.weights)
+        ngrams = partial(_ngrams, split=tokens if self.keeps_signs else words)
+        rows = tfidf(count_ngrams(texts, ngrams, self.ngrams).sign(), self.weights)
         return TermVectors(*(rows[n * len(terms) : (n + 1) * len(terms)] for n in range(3)))
 
 
-def _ngrams(texts: Sequence[str]) -> list[str]:
+def _ngrams(texts: Sequence[str], split: Callable[[str], list[str]] = words) -> list[str]:
     """The first and the last word pair up with the edge: one of them is the phrase's head."""
     found = []
     for text in texts:
-        if parts := words(text):
+        if parts := split(text):
             found += parts
             found += map(" ".join, pairwise(["^", *parts, "$"]))
     return found

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.features.tfidf import idf, tfidf
 from hexlearn.features.tokens import tokens
 from hexlearn.graph.edges import Pairs
 from hexlearn.relations.templates import Slots
@@ -163,8 +164,6 @@ class TermText:
         return list(index), [_flags(part, len(index)) for part in rows]
 
     def _weighted(self, words: sparse.csr_array) -> sparse.csr_array:
-        from hexlearn.features.tfidf import idf, tfidf
-
         every = (self.title_words + self.definition_words).sign()
         return tfidf(words, idf(every.sum(axis=0), len(self._terms)))
 
