@@ -80,7 +80,9 @@ def _commands() -> Iterator[str]:
 
 
 def _option(option: click.Option) -> tuple[str, str]:
-    flags = ", ".join(f"`{flag}`" for flag in sorted(option.opts, key=len))
+    flags = ", ".join(
+        f"`{flag}`" for flag in [*sorted(option.opts, key=len), *option.secondary_opts]
+    )
     if isinstance(option.type, click.Choice):
         value = "|".join(option.type.choices)
     else:

@@ -157,7 +157,8 @@ def invoke(command: click.Command, arguments: list[str], progress: Progress) -> 
     assert command.callback is not None
     with command.make_context(command.name, arguments) as context:
         options = {k: v for k, v in context.params.items() if k not in ("as_json", "quiet")}
-        return inspect.unwrap(command.callback)(progress=progress, **options)
+        reported = inspect.unwrap(command.callback, stop=lambda each: each is not command.callback)
+        return reported(progress=progress, **options)
 
 
 class _Terminated(KeyboardInterrupt):

@@ -49,7 +49,8 @@ def model_words(path: str) -> str:
 def label_words(sources: "Sources") -> list[str]:
     """Return what a suggested command needs to read labels as this run did."""
     words = ["--labels", str(sources.labels)] if sources.labels else []
-    return words + ([] if sources.evidence == "experimental" else ["--evidence", sources.evidence])
+    words += [] if sources.evidence == "experimental" else ["--evidence", sources.evidence]
+    return words + [word for path in sources.features for word in ("--features", str(path))]
 
 
 def _one_of(names: tuple[str, ...]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
@@ -65,6 +66,41 @@ _TRAINING = (
     click.option("--valid", metavar="FILE", help="Validation rows. [default: 15% of the data]"),
     labels_option,
     evidence_option,
+    click.option(
+        "--features",
+        multiple=True,
+        metavar="FILE",
+        help="More columns or vectors for the same instances, joined by id. Repeatable.",
+    ),
+    click.option(
+        "--split-by",
+        metavar="HOW",
+        help="How validation rows are set aside: random, date (the newest), homology (whole "
+        "families), or a column whose groups stay whole. [default: random]",
+    ),
+    click.option(
+        "--aligner",
+        type=click.Choice(["builtin", "diamond", "none"]),
+        help="How a protein's homologs are found among the training proteins. diamond uses the "
+        "DIAMOND on the PATH. [default: builtin]",
+    ),
+    click.option(
+        "--hits",
+        metavar="FILE",
+        help="Your own search of the training proteins against themselves, as BLAST's table.",
+    ),
+    click.option(
+        "--single-path",
+        is_flag=True,
+        default=None,
+        help="Each row has one path, which may stop above the leaves.",
+    ),
+    click.option(
+        "--nested/--no-nested",
+        default=None,
+        help="Whether balls lie inside their parents' by construction. "
+        "[default: for feature columns]",
+    ),
     click.option(
         "--refit",
         is_flag=True,
@@ -123,6 +159,10 @@ _SETTINGS = (
     "dim",
     "epochs",
     "seed",
+    "split_by",
+    "aligner",
+    "single_path",
+    "nested",
 )
 
 
@@ -154,5 +194,8 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", Overrides
             f"{options['graph']}: there is no HEX graph here. Make it with: hexlearn build-hex "
             "ONTOLOGY. If the labels have no ontology, add --no-hex."
         )
-    files = (options[name] for name in ("data", "valid", "labels", "evidence"))
+    files = (
+        options[name]
+        for name in ("data", "valid", "labels", "evidence", "features", "hits", "reading")
+    )
     return Sources(None if absent else options["graph"], *files), check_values(overrides)

@@ -8,6 +8,7 @@ import click
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import label_words, model_words, read_training_options, training_options
+from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
     from hexlearn.model.trained import Model
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     "--resume", is_flag=True, help="Go on from the checkpoint of a stopped run, if there is one."
 )
 @reporting
+@reading_options
 def train(output: str, resume: bool, progress: Progress, **options: Any) -> Result:
     """Train a model on labelled instances or, with no --data, on the ontology's own text.
 
@@ -51,16 +53,8 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
 
 def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
     """Say what a model learned from, and how well."""
-    constraints, kept = model.constraints, model.constraints.kept
-    counts = {
-        f"{name}_{kind}": len(edges)
-        for name, graph in (("kept", kept), ("withheld", constraints.withheld))
-        for kind, edges in (
-            ("implications", graph.asserted_implications),
-            ("exclusions", graph.asserted_exclusions),
-        )
-    }
-    nested, apart = model.count_holding(kept) if model.network.geometry.has_balls else (None, None)
+    from hexlearn.evaluation.satisfaction import satisfaction, summary_counts
+
     labels = len(model.graph.labels)
     where = model_words(output)
     if model.targets is None:
@@ -76,14 +70,8 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         lines.append(f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies.")
     elif model.validation is not None:
         lines.append(f"Validation {metric}: {model.validation:.1%}.")
-    for kind, holding in (("implications", nested), ("exclusions", apart)):
-        share, rest = counts[f"kept_{kind}"], counts[f"withheld_{kind}"]
-        in_balls = f"; {holding:,} of the kept hold in the balls" if holding is not None else ""
-        if share or rest:
-            lines.append(f"{kind.title()}: {share:,} kept, {rest:,} withheld{in_balls}.")
-    if model.trained_on_ontology:
-        lines.append("Text is fitted to rank parents, so few balls nest. Predictions obey all.")
-    else:
+    lines += map(str, satisfaction(model))
+    if not model.trained_on_ontology:
         lines += _guarantees(model)
     data = {
         "output": output,
@@ -94,11 +82,7 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         "epochs": len(model.history),
         "threshold": model.threshold if isinstance(model.threshold, float) else None,
         "metrics": model.metrics,
-        **counts,
-        "holding_implications": nested,
-        "holding_exclusions": apart,
-        "mined_implications": len(constraints.mined),
-        "enforced_exclusions": len(constraints.enforced),
+        **summary_counts(model),
         "settings": model.settings.record(model.trained_on_ontology),
     }
     return Result("\n".join([*lines, f"Next: {following}"]), data, model.notes)

@@ -8,6 +8,7 @@ import click
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import label_words, read_training_options, training_options
+from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
     from hexlearn.training.dataset import Sources
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     "-o", "--output", default="config.toml", show_default=True, metavar="FILE", help="The settings."
 )
 @reporting
+@reading_options
 def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result:
     """Search the settings that you leave open, and write the best for train --config.
 
@@ -65,6 +67,7 @@ def _train_command(sources: "Sources", config: str) -> str:
         ("--hex", sources.graph != "hex.json" and sources.graph),
         *(("--data", path) for path in sources.data),
         ("--valid", sources.valid),
+        ("--hits", sources.hits),
     ):
         words += [option, str(value)] if value else []
-    return shlex.join(words + label_words(sources))
+    return shlex.join(words + label_words(sources) + sources.reading.words())

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from hexlearn.data.leaks import leak_warnings
 from hexlearn.errors import Note
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
@@ -29,7 +30,7 @@ def fit(
     # 2. Resolve the settings. From here on, nothing looks at the overrides.
     candidates = from_instances.resolve(splits, overrides, dataset.has_hex, job, progress)
     ignored = _report_unused(overrides, candidates.first[0], False, progress)
-    splits = replace(splits, notes=splits.notes + ignored)
+    splits = replace(splits, notes=(*splits.notes, *ignored, *leak_warnings(dataset.data)))
 
     selections: list[from_instances.Selection] = []
     with from_instances.keeping_last_good(splits, selections):

@@ -40,8 +40,9 @@ class Fingerprint:
         choices = {**overrides, "device": device.type, "hexlearn's version": version("hexlearn")}
         contents = {
             "the graph": [dataset.graph, dataset.has_hex],
-            "the training rows": data and [data.ids, data.features],
-            "the training labels": data and [data.targets, data.negatives],
+            "the training rows": data and [data.ids, data.features, data.dates, data.groups],
+            "the training labels": data and [data.targets, data.negatives, data.unknown],
+            "the hits": Path(dataset.hits) if dataset.hits else None,
             "the validation rows": dataset.valid,
             "the word vectors": Path(glove) if (glove := choices.pop("glove", "")) else None,
         }

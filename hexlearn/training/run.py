@@ -20,6 +20,7 @@ from hexlearn.training.dataset import Dataset, Sources, read_dataset
 from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
 from hexlearn.training.loop import DivergenceError, Job
 from hexlearn.training.resume import CheckpointFiles, Fingerprint
+from hexlearn.training.split_by import RANDOM
 
 
 def train(
@@ -71,7 +72,8 @@ class _Run:
 
     def fit(self, sources: Sources, checkpoints: CheckpointFiles, resume: bool) -> Model:
         group, progress = self.group, self.progress
-        dataset = group.together(lambda: read_dataset(sources, progress))
+        split_by = self.overrides.get("split_by", RANDOM)
+        dataset = group.together(lambda: read_dataset(sources, progress, split_by))
         device = choose_device(self.device, dataset.work(self.overrides), progress.say)
         fingerprint = self._fingerprint(dataset, device)
         # Before the rows are encoded, which a pretrained encoder makes a long wait for a refusal.

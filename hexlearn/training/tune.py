@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from hexlearn.errors import HexlearnError, Note, missing_extra
-from hexlearn.nn.devices import choose_device, memory_explained
+from hexlearn.errors import HexlearnError, Note, memory_explained, missing_extra
+from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import PRETRAINED, Overrides, Settings, unused_notes
 from hexlearn.training import defaults
@@ -42,8 +42,9 @@ def tune(
         raise missing_extra("tune", "hexlearn tune") from None
     if not sources.data:
         raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
-    job, early = Job(device=choose_device(device)), defaults.before_data(overrides)
-    dataset = read_dataset(sources, progress)
+    early = defaults.before_data(overrides)
+    dataset = read_dataset(sources, progress, early.split_by)
+    job = Job(device=choose_device(device, dataset.work(overrides), progress.say))
     splits = dataset.split(early, job.device, progress)
     if splits.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
