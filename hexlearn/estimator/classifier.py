@@ -20,7 +20,6 @@ from hexlearn.estimator.features import input_names, input_order, read_new_terms
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
 from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
 from hexlearn.features.inputs import Rows, TermInputs
-from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
@@ -246,7 +245,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
         self._model, self._dtype = model, dtype
-        self.graph_, self.notes_ = _graph(model), model.notes
+        self.graph_, self.notes_ = model.hierarchy, model.notes
         self.settings_ = model.settings.record(model.trained_on_ontology)
         labels = model.graph.labels
         numbered = _NUMBERED in model.notes
@@ -275,13 +274,3 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             scores += np.finfo(np.float32).tiny
             scores /= scores.sum(axis=1, keepdims=True)
         return scores, chosen, [*notes, *rows.notes]
-
-
-def _graph(model: Model) -> HexGraph:
-    graph, found = model.graph, model.constraints
-    if len(graph.asserted_implications) or len(graph.asserted_exclusions):
-        return graph
-    return graph.with_edges(
-        Edges.of({"cooccurrence": found.mined}),
-        Edges.of({"cooccurrence": found.enforced}, symmetric=True),
-    )

@@ -14,8 +14,7 @@ from scipy import sparse
 from hexlearn.data import headers
 from hexlearn.data.annotations import Entry
 from hexlearn.data.instances import Features, LabelledInstances
-from hexlearn.data.label_cells import read_label_column
-from hexlearn.data.sheets import Sheet, fixed_column
+from hexlearn.data.label_cells import split_labels
 from hexlearn.data.targets import Matched, match_entries
 from hexlearn.errors import HexlearnError
 from hexlearn.estimator.cells import LISTS, column_names, is_frame, plain
@@ -215,9 +214,8 @@ def _cells(given: Any, graph: HexGraph | None) -> LabelInput:
     if listed or numbered:
         return LabelInput(rows, numbered=numbered, single=not listed)
     # A column that pandas read from a file holds "a;b" as the file did.
-    column = fixed_column("y", [row[0] if row else "?" for row in rows])
-    knows = LabelFinder(graph).knows if graph else None
-    split = read_label_column(Sheet("y", len(rows), [column]), column, knows)
+    texts = [row[0] if row else "?" for row in rows]
+    split = split_labels(texts, LabelFinder(graph) if graph else None)
     single = all(row is None or len(row) == 1 for row in split)
     return LabelInput(split, single=single)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from hexlearn.data.accretion import read_accretion
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.evaluation.precision import PrecisionCheck
 from hexlearn.evaluation.streaming import ScoreBlock, stream_metrics
 from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.cooccurrence import label_counts
@@ -21,6 +23,7 @@ from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
 from hexlearn.metrics.cafa import information_accretion
 from hexlearn.metrics.ground_truth import GroundTruth
+from hexlearn.model.calibration import Bin, StatedPrecision
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
@@ -35,6 +38,7 @@ TITLES = {
     "exact_match": "Exact match",
     "hcv": "HCV (lower is better)",
     "ecv": "ECV (lower is better)",
+    "ece": "ECE (lower is better)",
 }
 NAMESPACE_TITLES = {
     "fmax": "Fmax",
@@ -47,12 +51,18 @@ _BLOCK_ROWS, _BLOCK_SCORES = 1_024, 4_000_000
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Metrics by name, for the model and the baseline. See :func:`by_namespace` for CAFA's."""
+    """Metrics by name, for the model and the baseline. See :func:`by_namespace` for CAFA's.
+
+    Attributes:
+        precisions: What asking for some precisions gives, if the model is calibrated.
+    """
 
     rows: int
     model: dict[str, float]
     baseline: dict[str, float]
     notes: tuple[Note, ...]
+    reliability: tuple[Bin, ...] = ()
+    precisions: tuple[StatedPrecision, ...] = ()
 
 
 def evaluate(
@@ -94,6 +104,8 @@ def measure_model(
     *,
     raw: bool = False,
     accretion: NDArray | None = None,
+    hits: Any = None,
+    unknown: sparse.csr_array | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Measure a model of instances on encoded rows, whose labels need not be closed.
@@ -104,7 +116,7 @@ def measure_model(
     """
     assert model.targets is not None and model.observed is not None
     graph, rows = model.graph, annotated.shape[0]
-    truth = GroundTruth(graph, annotated)
+    truth = model.ground_truth(annotated, unknown)
     notes = _left_out(truth)
     if accretion is not None:
         unweighted = np.flatnonzero(np.isnan(accretion) & (label_counts(truth.counted) > 0))
@@ -114,13 +126,19 @@ def measure_model(
     elif any(term.namespace for term in graph.terms):
         accretion = information_accretion(model.observed, graph)
 
+    check = None if raw or model.calibration is None else PrecisionCheck(model, truth)
     with progress.task("Measuring, in two passes", 2 * rows) as advance:
-        own = stream_metrics(
-            truth, lambda: _blocks(model.score_blocks(matrix, raw), advance), accretion
+        own, reliability = stream_metrics(
+            truth,
+            lambda: _blocks(model.score_blocks(matrix, raw, hits), advance),
+            accretion,
+            None if check is None else lambda block: check.add(block.rows, block.scores),
         )
     with progress.task("Measuring the baseline"):
         constant = partial(_constant_blocks, truth, *_frequencies(graph, model.targets))
-        return Evaluation(rows, own, stream_metrics(truth, constant, accretion), tuple(notes))
+        baseline, _ = stream_metrics(truth, constant, accretion)
+    precisions = () if check is None else check.result()
+    return Evaluation(rows, own, baseline, tuple(notes), reliability, precisions)
 
 
 def measure(
@@ -139,7 +157,7 @@ def measure(
 
     return stream_metrics(
         GroundTruth(graph, sparse.csr_array(truth, dtype=bool)), blocks, accretion
-    )
+    )[0]
 
 
 def by_namespace(metrics: Mapping[str, float]) -> dict[str, dict[str, float]]:
@@ -189,8 +207,8 @@ def _left_out(truth: GroundTruth) -> list[Note]:
     if skipped := int(np.count_nonzero(np.diff(truth.counted.indptr) == 0)):
         message = f"mAP skips {skipped:,} row(s) with no label below the roots."
         notes.append(Note("rows_without_labels", skipped, message))
-    if truth.unknown is not None and not truth.unknown.known.all():
-        names, silent = truth.unknown.names, ~truth.unknown.known[:, :-1]
+    if truth.namespaces is not None and not truth.namespaces.known.all():
+        names, silent = truth.namespaces.names, ~truth.namespaces.known[:, :-1]
         count = int(silent.any(axis=1).sum())
         each = [f"{n:,} in {name}" for name, n in zip(names, silent.sum(axis=0), strict=True) if n]
         message = (

@@ -13,7 +13,10 @@ from hexlearn.metrics.arrays import share
 from hexlearn.metrics.constraints import broken_implications
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.metrics.ranking import PooledPrecision, average_precisions, rank_last
+from hexlearn.model.calibration import Bin
 from hexlearn.model.submission import Submission
+
+_BINS = 10
 
 
 class ScoreBlock(NamedTuple):
@@ -37,19 +40,69 @@ class ScoreBlock(NamedTuple):
         return truth.mask(rows)
 
 
+class Reliability:
+    """How often a label is true, by its score, in ten bins."""
+
+    def __init__(self, truth: GroundTruth) -> None:
+        self._truth = truth
+        self._counts, self._scores, self._true = np.zeros((3, _BINS))
+
+    def add(self, block: ScoreBlock) -> None:
+        """Count a block's cells."""
+        mask, times = block.mask(self._truth), np.bincount(block.line_of)
+        scores = block.scores * mask
+        lines, labels = np.divmod(np.flatnonzero(scores >= 1 / _BINS), scores.shape[1])
+        values, bins = scores[lines, labels], _bins(scores[lines, labels])
+        counts = np.bincount(bins, times[lines], _BINS).astype(float)
+        sums = np.bincount(bins, values * times[lines], _BINS).astype(float)
+        # Nearly all cells are in the first bin, which takes what the others leave.
+        counts[0] += np.count_nonzero(mask, axis=1) @ times - counts.sum()
+        sums[0] += scores.sum(axis=1, dtype=np.float64) @ times - sums.sum()
+        rows, labels = self._truth.counted[block.rows].nonzero()
+        self._true += np.bincount(_bins(scores[block.line_of[rows], labels]), minlength=_BINS)
+        self._counts += counts
+        self._scores += sums
+
+    def bins(self) -> tuple[Bin, ...]:
+        """Return the points of the reliability diagram."""
+        sums = enumerate(zip(self._counts, self._scores, self._true, strict=True))
+        return tuple(
+            Bin(at / _BINS, (at + 1) / _BINS, int(count), share(scores, count), share(true, count))
+            for at, (count, scores, true) in sums
+        )
+
+    def error(self) -> float:
+        """Return the expected calibration error, less the first bin, which would drown it."""
+        return share(np.abs(self._scores - self._true)[1:].sum(), self._counts[1:].sum())
+
+
+def _bins(scores: NDArray[np.float32]) -> NDArray[np.intp]:
+    return np.minimum((scores * _BINS).astype(np.intp), _BINS - 1)
+
+
 def stream_metrics(
-    truth: GroundTruth, blocks: Callable[[], Iterable[ScoreBlock]], accretion: NDArray | None = None
-) -> dict[str, float]:
-    """Return every metric. Accuracy leaves the roots out; violations take the whole graph.
+    truth: GroundTruth,
+    blocks: Callable[[], Iterable[ScoreBlock]],
+    accretion: NDArray | None = None,
+    also: Callable[[ScoreBlock], None] | None = None,
+) -> tuple[dict[str, float], tuple[Bin, ...]]:
+    """Return every metric, and the reliability diagram.
+
+    Accuracy leaves the roots out; violations take the whole graph.
 
     Args:
         blocks: Yields all rows. It is called twice, since micro AU(PRC) pools their scores.
         accretion: A weight for each label. With it, CAFA's metrics join as ``NAMESPACE/METRIC``.
+        also: Is shown every block once.
     """
-    rankings, sets = _RankingSums(truth, accretion), _SetSums(truth)
+    rankings, sets, reliability = (
+        _RankingSums(truth, accretion),
+        _SetSums(truth),
+        Reliability(truth),
+    )
     for block in blocks():
-        rankings.add(block)
-        sets.add(block)
+        for add in filter(None, (rankings.add, sets.add, reliability.add, also)):
+            add(block)
     pooled = PooledPrecision(np.concatenate(rankings.true_scores))
     for block in blocks():
         ranked, times = rank_last(block.scores, block.mask(truth)), np.bincount(block.line_of)
@@ -60,7 +113,7 @@ def stream_metrics(
     # A row that is unknown in every namespace is neither right nor wrong.
     judged = np.count_nonzero(truth.patterns.sum(axis=1)[truth.pattern_of])
     sizes = label_counts(truth.counted) + sets.predicted
-    return {
+    metrics = {
         "map": share(rankings.precision, labelled),
         "map_all_rows": share(rankings.precision, judged),
         "cmap": share(rankings.closed_precision, labelled),
@@ -71,8 +124,10 @@ def stream_metrics(
         "exact_match": share(judged - sets.inexact, judged),
         "hcv": share(rankings.broken, rows * max(len(graph.minimal_implications), 1)),
         "ecv": share(sets.broken, rows * max(len(graph.minimal_exclusions), 1)),
+        "ece": reliability.error(),
         **rankings.by_namespace(),
     }
+    return metrics, reliability.bins()
 
 
 class _RankingSums:

@@ -34,10 +34,12 @@ def masked_map(
     truth: NDArray[np.bool_] | sparse.csr_array,
     scores: NDArray,
     mask: NDArray[np.bool_] | None = None,
+    weights: NDArray | None = None,
 ) -> float:
     """Return the mean of :func:`average_precisions` over the rows that have a label."""
     precisions = average_precisions(truth, scores, mask)
-    return share(np.nansum(precisions), np.count_nonzero(~np.isnan(precisions)))
+    weights = ~np.isnan(precisions) * (1 if weights is None else weights)
+    return share(np.nansum(precisions * weights), weights.sum())
 
 
 def average_precisions(

@@ -18,19 +18,21 @@ from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.planning import Constraints
 from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.features.inputs import KINDS
-from hexlearn.features.vectorisers import Arrays
+from hexlearn.features.vectoriser import Arrays
 from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.storage import check_version, pack_edges, unpack_edges
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_folder, beside, check_writable, current_folder
+from hexlearn.model.calibration import Calibration
+from hexlearn.model.neighbours import TrainingRows
 from hexlearn.model.trained import Epoch, Model, Probe
 from hexlearn.nn.devices import seeded
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.settings import Settings
 
 FORMAT = "hexlearn-model"
-VERSION = 1
+VERSION = 2
 _MANIFEST = "model.json"
 _SIGNS_OF_DAMAGE = (
     ValueError,
@@ -140,6 +142,14 @@ def pack(model: Model, folder: Path) -> dict[str, Any]:
         evidence |= _under(f"probe{number}", arrays) | _geometry_arrays(
             f"probe{number}", probe.geometry
         )
+    if model.zero_shot is not None:
+        weights["zero_shot"] = model.zero_shot
+    weights |= _under("label_gnn", model.label_gnn or {})
+    if model.training_rows is not None:
+        evidence |= _under("rows", model.training_rows.arrays())
+        write_json(folder / "rows.json", model.training_rows.ids)
+    if model.calibration is not None:
+        write_json(folder / "calibration.json", model.calibration.to_json())
 
     model.graph.save(folder / "hex.json")
     write_json(folder / "constraints.json", _pack_constraints(model.constraints))
@@ -156,6 +166,7 @@ def pack(model: Model, folder: Path) -> dict[str, Any]:
         "threshold": float(model.threshold) if shared else None,
         "metrics": _each_figure(model.metrics, lambda x: float(x) if math.isfinite(x) else None),
         "validation": model.validation,
+        "calibration": model.calibration is not None,
         "probes": len(model.probes),
         "notes": [asdict(note) for note in model.notes],
         "history": [asdict(epoch) for epoch in model.history],
@@ -174,6 +185,15 @@ def unpack(folder: Path, manifest: Mapping[str, Any]) -> Model:
     encoder.load_state_dict(
         {k: torch.from_numpy(v) for k, v in _within("encoder", weights).items()}
     )
+
+    calibration, training_rows = None, None
+    # Asked of the manifest, since the folder may keep a file of the model that this one replaced.
+    if manifest.get("calibration"):
+        calibration = Calibration.from_json(json.loads((folder / "calibration.json").read_bytes()))
+    if arrays := _within("rows", evidence):
+        training_rows = TrainingRows.restore(
+            json.loads((folder / "rows.json").read_bytes()), arrays
+        )
 
     shared = manifest["threshold"]
     probes = [_within(f"probe{number}", evidence) for number in range(manifest["probes"])]
@@ -201,6 +221,10 @@ def unpack(folder: Path, manifest: Mapping[str, Any]) -> Model:
         history=tuple(Epoch(**epoch) for epoch in manifest["history"]),
         validation=manifest["validation"],
         notes=tuple(Note(**{**n, "examples": tuple(n["examples"])}) for n in manifest["notes"]),
+        calibration=calibration,
+        training_rows=training_rows,
+        zero_shot=weights.get("zero_shot"),
+        label_gnn=_within("label_gnn", weights) or None,
     )
 
 

@@ -4,10 +4,27 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from hexlearn.settings import Settings
+
 DEFAULT_THRESHOLD = 0.5
 _MIN_TRUE_FOR_THRESHOLD = 30
 _LOGITS, _SLOPES = np.linspace(-6, 3, 181), np.linspace(0, 1, 11)
 _SMOOTHING = np.hanning(11) / np.hanning(11).sum()
+
+
+def choose_threshold(
+    settings: Settings,
+    truth: NDArray[np.bool_],
+    scores: NDArray[np.float32],
+    counts: NDArray,
+    columns: NDArray,
+) -> float | NDArray[np.float32]:
+    """Return one threshold, or one for each label, as :func:`thresholds_by_frequency` does."""
+    if settings.single_path:  # the answer stops at the last label that is more likely than not
+        return DEFAULT_THRESHOLD
+    if settings.thresholds == "shared":
+        return best_threshold(truth, scores)
+    return thresholds_by_frequency(truth, scores, counts, columns)
 
 
 def best_threshold(truth: NDArray[np.bool_], scores: NDArray[np.float32]) -> float:

@@ -1,0 +1,82 @@
+"""Rows that have one path each: a most specific label, with all that it implies."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.errors import HexlearnError
+from hexlearn.graph.cooccurrence import label_counts, pair_counts
+from hexlearn.graph.edges import as_pairs
+from hexlearn.graph.hexgraph import HexGraph
+
+
+def leaf_paths(targets: sparse.csr_array) -> sparse.csr_array:
+    """Return the distinct label sets that no other row's extends, as boolean [paths, labels].
+
+    They are read from the closed rows, so they need no graph and hold in a DAG as in a tree.
+
+    >>> leaf_paths(sparse.csr_array([[1, 0, 0], [1, 1, 0], [1, 0, 1], [1, 1, 0]])).toarray()
+    array([[ True,  True, False],
+           [ True, False,  True]])
+    """
+    rows = sparse.csr_array(targets, dtype=bool).sorted_indices()
+    spans = enumerate(pairwise(rows.indptr.tolist()))
+    distinct = {tuple(rows.indices[a:b].tolist()): row for row, (a, b) in spans if b > a}
+    sets = rows[[distinct[labels] for labels in sorted(distinct)]]
+    # Only the few sets that hold a set's rarest label can extend it.
+    inner, outer = sets[:, _rarest(sets)].T.nonzero()
+    within = np.diff((sets[inner] > sets[outer]).indptr) == 0
+    return sets[np.setdiff1d(np.arange(sets.shape[0]), inner[within & (inner != outer)])]
+
+
+def on_best_path(
+    chosen: sparse.csr_array, scores: NDArray, paths: sparse.csr_array
+) -> sparse.csr_array:
+    """Cut each set down to the path on which its labels' scores have the highest sum.
+
+    Args:
+        scores: One for each stored entry of ``chosen``.
+    """
+    weighted = sparse.csr_array((scores, chosen.indices, chosen.indptr), chosen.shape)
+    best = (weighted @ paths.T).toarray().argmax(axis=1)
+    return sparse.csr_array(chosen.multiply(paths[best]))
+
+
+def unknown_below(paths: sparse.csr_array, closed: sparse.csr_array) -> sparse.csr_array:
+    """Return the labels that each row may still have: those of the paths that extend its own."""
+    shared = (closed.astype(np.int32) @ paths.T.astype(np.int32)).tocoo()
+    sizes = np.diff(closed.indptr)
+    whole = shared.data == sizes[shared.row]
+    cells = (np.ones(whole.sum(), bool), (shared.row[whole], shared.col[whole]))
+    return sparse.csr_array(cells, shared.shape) @ paths > closed
+
+
+def check_single_path(graph: HexGraph, annotated: sparse.csr_array, ids: Sequence[str]) -> None:
+    """Refuse rows with two labels of which neither implies the other."""
+    closed = graph.close(annotated)
+    rows, labels = closed.nonzero()
+    if len(graph.asserted_implications):
+        deepest = _rarest(closed, -np.diff(graph.ancestors.indptr))[rows]
+        stray = ~np.asarray(graph.ancestors[deepest, labels], bool).ravel()
+    else:  # the rows are all that is known of the hierarchy
+        deepest = _rarest(closed)[rows]
+        together = pair_counts(closed, as_pairs(np.stack([deepest, labels], axis=1)))
+        stray = together < label_counts(closed)[deepest]
+    if stray.any():
+        first = int(stray.argmax())
+        raise HexlearnError(
+            f"--single-path needs one path for each row, and {len(set(rows[stray])):,} row(s) have "
+            f"more. For example, '{ids[rows[first]]}' has both '{graph.labels[deepest[first]]}' "
+            f"and '{graph.labels[labels[first]]}', and neither implies the other. Correct those "
+            "rows, or train without --single-path."
+        )
+
+
+def _rarest(sets: sparse.csr_array, counts: NDArray | None = None) -> NDArray[np.intp]:
+    """Return each row's label with the lowest count, by default of rows; 0 for an empty row."""
+    counts, entries = label_counts(sets) if counts is None else counts, sets.tocoo()
+    ordered = entries.col[np.lexsort((counts[entries.col], entries.row))]
+    return np.append(ordered, 0)[sets.indptr[:-1]].astype(np.intp)
