@@ -32,10 +32,13 @@ class PathLoss(nn.Module):
             self.register_buffer(name, torch.from_numpy(places.astype(np.int64)), persistent=False)
 
     def forward(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-        """Sum over [members, batch, labels] logits, [batch, labels] targets, [batch, 1] weights."""
+        """Return the weighted sum over [members, batch, labels] logits.
+
+        ``weights`` is [batch, 1] or [batch, labels]. A row counts by its largest.
+        """
         allowed = self._along_paths(targets) >= targets.sum(-1, keepdim=True)
         chances = self._along_paths(logits).log_softmax(-1)
-        return -(chances.masked_fill(~allowed, -torch.inf).logsumexp(-1) * weights[:, 0]).sum()
+        return -(chances.masked_fill(~allowed, -torch.inf).logsumexp(-1) * weights.amax(-1)).sum()
 
     def probabilities(self, logits: Tensor) -> Tensor:
         """Return each label's probability, for [..., labels] logits."""
