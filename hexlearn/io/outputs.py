@@ -1,19 +1,142 @@
-"""Write results all at once or not at all, so that a failure leaves earlier output whole."""
+"""Write results so that nothing is lost: all at once or not at all, and never over other work."""
 
 import errno
+import filecmp
 import glob
+import hashlib
+import itertools
+import json
 import os
 import shutil
+import sys
+import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from hexlearn.errors import file_error
+from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.io.files import StrPath
 
-_OTHER_FORMATS = (".gz", ".csv", ".xlsx", ".json", ".jsonl", ".owl", ".parquet", ".npy")
+STANDARD_OUTPUT = "-"
+RECORD = ".hexlearn-outputs.json"
+"""In each folder, the command and the SHA-256 of each file that hexlearn wrote there."""
+
+_FORMAT_ENDINGS = (
+    *(".gz", ".bz2", ".xz", ".zip", ".zst"),
+    *(".tsv", ".csv", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".gaf", ".gpad", ".fasta"),
+    *(".json", ".jsonl", ".jsonld", ".toml", ".yaml", ".yml", ".xml", ".graphml"),
+    *(".obo", ".owl", ".owx", ".ofn", ".omn", ".rdf", ".ttl", ".nt", ".kgcl"),
+    *(".npy", ".npz", ".h5", ".hdf5", ".pkl", ".pt", ".safetensors"),
+    *(".html", ".htm", ".md", ".pdf", ".png", ".svg", ".docx"),
+)
+
+
+class Output:
+    """A file that a command writes, under the rule that all commands share.
+
+    Making one refuses an input, a file inside a model, and an ending that names another format
+    than ``endings``. Do that before the work, and write within :meth:`replacing`.
+
+    Attributes:
+        notes: What became of the file that was there.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        command: str,
+        *,
+        inputs: Iterable[StrPath | None] = (),
+        endings: Sequence[str] = (),
+        copy_word: str = "kept",
+    ) -> None:
+        self.path, self._command, self._copy_word = path, command, copy_word
+        self.notes: list[Note] = []
+        if path == STANDARD_OUTPUT:
+            return
+        if endings and _names_another_format(path, endings):
+            ending = Path(path).suffix
+            cause = f"{command} does not write {ending} files."
+            raise file_error(path, f"{cause} End the name in {' or '.join(endings)}.")
+        check_writable(path, inputs=filter(None, inputs))
+        refuse_inside_model(path)
+
+    @contextmanager
+    def replacing(self) -> Iterator[None]:
+        """Keep a numbered copy of the file that is there, unless this command wrote just that."""
+        if self.path == STANDARD_OUTPUT or _is_stream(Path(self.path)):
+            yield
+            return
+        file, copy = Path(self.path), None
+        if file.is_file() and file.stat().st_size and not self._is_own(file):
+            numbers = [number for number, _ in _copies(file, self._copy_word)]
+            copy = _copy_name(file, self._copy_word, max(numbers, default=0) + 1)
+            with atomic_file(copy) as draft:
+                shutil.copy2(file, draft)
+        try:
+            yield
+        finally:
+            if copy and file.is_file() and filecmp.cmp(file, copy, shallow=False):
+                copy.unlink()  # the writer failed, or wrote the same again
+            elif copy:
+                message = (
+                    f"{self.path} had been worked on, or was not written by {self._command}. "
+                    f"It is kept as {copy}."
+                )
+                self.notes.append(Note(f"{self._copy_word}_copy", 1, message))
+        self._record(file)
+
+    def _is_own(self, file: Path) -> bool:
+        entry = _read_record(file.parent).get(file.name)
+        return entry is not None and entry == self._entry(file)
+
+    def _entry(self, file: Path) -> list[str]:
+        with file.open("rb") as stream:
+            return [self._command, hashlib.file_digest(stream, "sha256").hexdigest()]
+
+    def _record(self, file: Path) -> None:
+        """An entry that is lost, to a full disk or to another run, only costs a needless copy."""
+        folder = file.parent
+        with suppress(OSError, HexlearnError):
+            entries = {k: v for k, v in _read_record(folder).items() if (folder / k).exists()}
+            entries[file.name] = self._entry(file)
+            with atomic_text(folder / RECORD) as stream:
+                json.dump(entries, stream, indent=1, sort_keys=True)
+
+
+def _read_record(folder: Path) -> dict[str, object]:
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def with_copies(paths: Iterable[StrPath], copy_word: str = "reviewed") -> list[Path]:
+    """Return the files, each followed by the numbered copies that were kept of it."""
+    groups = ([file, *(copy for _, copy in _copies(file, copy_word))] for file in map(Path, paths))
+    return list(dict.fromkeys(itertools.chain.from_iterable(groups)))
+
+
+def _copy_name(file: Path, word: str, number: int) -> Path:
+    return file.with_name(f"{file.stem}.{word}-{number}{file.suffix}")
+
+
+def _copies(file: Path, word: str) -> list[tuple[int, Path]]:
+    start = f"{file.stem}.{word}-"
+    found = file.parent.glob(f"{glob.escape(start)}*{glob.escape(file.suffix)}")
+    numbers = ((copy.name.removeprefix(start).removesuffix(file.suffix), copy) for copy in found)
+    return sorted((int(number), copy) for number, copy in numbers if number.isdecimal())
+
+
+def refuse_inside_model(path: StrPath) -> None:
+    """Refuse a place in a model's folder, whose files are checked and replaced as a whole."""
+    for folder in Path(path).resolve().parents:
+        with suppress(OSError), (folder / "model.json").open("rb") as manifest:
+            if b'"hexlearn-model"' in manifest.read(200):
+                cause = f"this lies inside the model {folder}, which only train may change."
+                raise file_error(path, f"{cause} Name a file outside it with -o.")
 
 
 def choose_output(
@@ -24,14 +147,23 @@ def choose_output(
     fitting = [each for each, ending in endings.items() if name.endswith(ending)]
     format_ = format_ or (fitting[-1] if fitting else next(iter(endings)))
     suffix = Path(endings[format_]).suffix or endings[format_]
-    if not name.endswith(suffix) and (fitting or name.endswith(_OTHER_FORMATS)):
+    if not name.endswith(suffix) and (fitting or _names_another_format(name, [suffix])):
         cause = f"the name does not fit the format, {format_}."
         raise file_error(output or "", f"{cause} End it in {suffix}, or change --format.")
     return output or f"{stem}{endings[format_]}", format_
 
 
+def _names_another_format(path: StrPath, endings: Collection[str]) -> bool:
+    name = os.fspath(path).lower()
+    return name.endswith(_FORMAT_ENDINGS) and not name.endswith(tuple(endings))
+
+
 def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrPath] = ()) -> None:
     """Fail now, not after a long job, if ``path`` cannot be written or is one of the ``inputs``."""
+    if path == STANDARD_OUTPUT and folder:
+        raise HexlearnError("The output is a folder, and cannot go to standard output. Change -o.")
+    if path == STANDARD_OUTPUT:
+        return
     target = Path(path)
     if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
         raise file_error(path, "the output would replace an input. Give it another name with -o.")
@@ -53,7 +185,17 @@ def beside(path: StrPath, ending: str) -> Path:
 
 @contextmanager
 def atomic_file(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path, which replaces ``path`` if the block ends without an error."""
+    """Yield a temporary path, which replaces ``path`` if the block ends without an error.
+
+    The file keeps its mode. The path ``-`` is standard output.
+    """
+    if path == STANDARD_OUTPUT:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield (draft := Path(scratch) / "output")
+            with draft.open("rb") as stream:
+                shutil.copyfileobj(stream, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        return
     if _is_stream(Path(path)):
         yield Path(path)
         return
@@ -65,6 +207,8 @@ def atomic_file(path: StrPath) -> Iterator[Path]:
             target.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             _flush(draft)
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -102,6 +246,9 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
             for file in draft.iterdir():
                 _flush(file)
             if target.exists():
+                for entry in (*draft.iterdir(), draft):
+                    if (earlier := target / entry.relative_to(draft)).exists():
+                        shutil.copymode(earlier, entry)
                 target.rename(old)
             draft.rename(target)
         finally:
