@@ -10,7 +10,16 @@ from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn_ontologies.identifiers import relation_name, short_id
-from hexlearn_ontologies.records import Edge, Ontology, Term
+from hexlearn_ontologies.records import (
+    ASSUMED,
+    ENTAILED,
+    Edge,
+    Logic,
+    Metadata,
+    Ontology,
+    Term,
+    on_cycles,
+)
 
 # The last is what an export calls a mined implication.
 _DEFAULT_RELATIONS = ("is_a", "part_of", "cooccurrence")
@@ -29,7 +38,7 @@ def assemble(
 
     The branch is cut first, so that a fault elsewhere in a source does not stand in the way.
     """
-    ontology = merge(keep_relations(sources, relations))
+    ontology = merge(keep_relations(_named_alike(sources), relations))
     if not ontology.terms:
         raise HexlearnError("There is no live term to make a graph of. Check the source.")
     if not cross_namespace:
@@ -45,7 +54,9 @@ def assemble(
         aliases=ontology.aliases,
         obsolete=ontology.obsolete,
         notes=ontology.notes,
-        other_relations=_other_relations(sources, ontology, index),
+        other_relations=_other_relations(ontology, index),
+        logic=ontology.logic,
+        metadata=ontology.metadata,
         strict=strict,
     )
 
@@ -69,37 +80,74 @@ def as_records(graph: HexGraph) -> Ontology:
         obsolete=graph.obsolete,
         relations_chosen=True,
         exclusions_chosen=True,
+        logic=Logic.union(
+            [graph.logic, Logic(disjoint=graph.spell(graph.clashing_exclusions.pairs))]
+        ),
+        metadata=graph.metadata,
     )
 
 
-def _other_relations(
-    sources: Sequence[Ontology], kept: Ontology, index: Mapping[str, int]
-) -> Edges:
+def _other_relations(ontology: Ontology, index: Mapping[str, int]) -> Edges:
     """Return the pairs of labels that only a relation which was left out joins."""
-    used = {edge[:2] for edge in kept.implications}
+    used = {edge[:2] for edge in ontology.implications}
     pairs = [
         (index[source], index[target])
-        for one in sources
-        for source, target, _ in one.implications
+        for source, target, _ in ontology.logic.edges
         if (source, target) not in used and source in index and target in index
     ]
     return Edges.of({"other": pairs})
 
 
+def _keeping(ontology: Ontology, wanted: Callable[[Edge], bool]) -> tuple[Ontology, list[Edge]]:
+    """Return a source whose unwanted implications are only axioms, and those implications."""
+    kept, others = list[Edge](), list[Edge]()
+    for edge in ontology.implications:
+        (kept if wanted(edge) else others).append(edge)
+    stated = (edge for edge in others if edge.origin not in (*ASSUMED, ENTAILED))
+    logic = replace(ontology.logic, edges=(*ontology.logic.edges, *stated))
+    return replace(ontology, implications=kept, logic=logic), others
+
+
+def _named_alike(sources: Sequence[Ontology]) -> Sequence[Ontology]:
+    """Give a relation one name in all sources: an editors' file knows it only by its id."""
+    names: dict[str, str] = {}
+    relations = [entry for source in sources for entry in source.metadata.relations.items()]
+    for name, relation in sorted(relations, key=lambda entry: ":" in entry[0]):
+        names.setdefault(relation.iri, name)
+
+    def renamed(source: Ontology) -> Ontology:
+        own = source.metadata.relations
+        changes = {old: names[own[old].iri] for old in own if names[own[old].iri] != old}
+        if not changes:
+            return source
+        return replace(
+            source,
+            implications=[
+                Edge(a, b, changes.get(name, name)) for a, b, name in source.implications
+            ],
+            relation_ids={key: changes.get(old, old) for key, old in source.relation_ids.items()},
+            logic=source.logic.renamed(relation=lambda old: changes.get(old, old)),
+            metadata=replace(source.metadata, relations={changes.get(k, k): own[k] for k in own}),
+        )
+
+    return list(map(renamed, sources))
+
+
 def _within_namespaces(ontology: Ontology, chosen: Collection[Edge]) -> Ontology:
     """Annotations do not pass from a function to the process that it is part of."""
     spaces = {term.id: term.namespace for term in ontology.terms if term.namespace}
-    kept, crossing = [], set()
-    for edge in ontology.implications:
-        if edge.origin == "part_of" and edge not in chosen:
-            here, there = spaces.get(edge.source), spaces.get(edge.target)
-            if here and there and here != there:
-                crossing.add(f"{edge.source} part_of {edge.target}")
-                continue
-        kept.append(edge)
+
+    def stays(edge: Edge) -> bool:
+        if edge.origin != "part_of" or edge in chosen:
+            return True
+        here, there = spaces.get(edge.source), spaces.get(edge.target)
+        return not (here and there and here != there)
+
+    ontology, dropped = _keeping(ontology, stays)
+    crossing = {f"{edge.source} part_of {edge.target}" for edge in dropped}
     message = "Dropped {} part_of edge(s) between namespaces; --cross-namespace keeps them."
     notes = [*ontology.notes, *tally("cross_namespace_edges", message, sorted(crossing))]
-    return replace(ontology, implications=kept, notes=notes)
+    return replace(ontology, notes=notes)
 
 
 def _by_origin(edges: Iterable[Edge], index: Mapping[str, int]) -> dict[str, list[int]]:
@@ -124,19 +172,38 @@ def keep_relations(
             choices = ", ".join(name for name, _ in found.most_common(30)) or "no edges"
             raise HexlearnError(f"--relations names {asked!r}, but the source has: {choices}.")
         wanted.add(name)
-    kept, left_out = [], Counter[str]()
+    if "is_a" in wanted:
+        wanted.add(ENTAILED)
+    parts = _kinds_of("part_of", sources) - wanted if "part_of" in wanted else set()
+    kept, left_out, derived = [], Counter[str](), list[Edge]()
     for source in sources:
         if relations is not None or not source.relations_chosen:
-            left_out.update(e.origin for e in source.implications if e.origin not in wanted)
-            edges = [edge for edge in source.implications if edge.origin in wanted]
-            source = replace(source, implications=edges)
+            source, others = _keeping(source, lambda edge: edge.origin in wanted)
+            left_out.update(edge.origin for edge in others if edge.origin not in parts)
+            derived += [edge for edge in others if edge.origin in parts]
         kept.append(source)
+    if derived:
+        circular = on_cycles([*derived, *(edge for one in kept for edge in one.implications)])
+        left_out.update(edge.origin for edge in derived if edge in circular)
+        derived = [edge for edge in derived if edge not in circular]
+        message = "Read {} edge(s) as part_of, since their relation is a kind of it."
+        notes = tally("kinds_of_part_of", message, [f"{a} {name} {b}" for a, b, name in derived])
+        edges = [*kept[-1].implications, *(Edge(*edge[:2], "part_of") for edge in derived)]
+        kept[-1] = replace(kept[-1], implications=edges, notes=[*kept[-1].notes, *notes])
     if left_out:
         message = f"Left out {left_out.total():,} edge(s) whose relation is not in --relations."
         examples = tuple(f"{count:,} {name}" for name, count in left_out.most_common(5))
         note = Note("other_relations", left_out.total(), message, examples)
         kept[-1] = replace(kept[-1], notes=[*kept[-1].notes, note])
     return kept
+
+
+def _kinds_of(relation: str, sources: Sequence[Ontology]) -> set[str]:
+    """Return a relation with its sub-relations."""
+    chains = (chain for source in sources for chain in source.logic.chains)
+    return _descendants(
+        [Edge(path[0], name, "") for path, name in chains if len(path) == 1], {relation}
+    )
 
 
 def merge(sources: Sequence[Ontology]) -> Ontology:
@@ -176,7 +243,15 @@ def merge(sources: Sequence[Ontology]) -> Ontology:
         aliases={old: new for old, new in current.items() if new is not None},
         obsolete=frozenset(old for old, new in current.items() if new is None),
         notes=notes,
+        logic=Logic.union(_resolved(source, current) for source in sources),
+        metadata=Metadata.union([source.metadata for source in sources]),
     )
+
+
+def _resolved(source: Ontology, current: Mapping[str, str | None]) -> Logic:
+    edges = _resolve(source.logic.edges, source.obsolete, current, [])
+    axioms = replace(source.logic, edges=()).renamed(lambda key: current.get(key) or key)
+    return replace(axioms, edges=tuple(edges))
 
 
 def respell(source: Ontology, spell: Callable[[str], str]) -> Ontology:
@@ -193,7 +268,10 @@ def respell(source: Ontology, spell: Callable[[str], str]) -> Ontology:
         terms=[term._replace(id=spell(term.id)) for term in source.terms],
         implications=edges(source.implications),
         exclusions=edges(source.exclusions),
+        equivalences=[(spell(first), spell(second)) for first, second in source.equivalences],
         aliases={old: spell(new) for old, new in source.aliases.items()},
+        obsolete=frozenset(map(spell, source.obsolete)),
+        logic=source.logic.renamed(spell),
         notes=[
             *source.notes,
             *tally("respelled_ids", "Spelled {} id(s) as another source does.", changes),
@@ -290,10 +368,16 @@ def cut_branch(ontology: Ontology, namespaces: Collection[str], roots: Collectio
         raise HexlearnError("No term lies both in --namespace and below --root. Drop one of them.")
     outside = len(ontology.terms) - len(kept)
     note = Note("outside_branch", outside, f"Left out {outside:,} label(s) outside the branch.")
+    ontology, _ = _keeping(ontology, lambda edge: kept.issuperset(edge[:2]))
+    disjoint = [
+        edge[:2]
+        for edge in ontology.exclusions
+        if edge.origin not in ASSUMED and not kept.issuperset(edge[:2])
+    ]
     return replace(
         ontology,
         terms=[term for term in ontology.terms if term.id in kept],
-        implications=[edge for edge in ontology.implications if kept.issuperset(edge[:2])],
+        logic=replace(ontology.logic, disjoint=(*ontology.logic.disjoint, *disjoint)),
         exclusions=[edge for edge in ontology.exclusions if kept.issuperset(edge[:2])],
         aliases={old: new for old, new in ontology.aliases.items() if new in kept},
         notes=[*ontology.notes, note] if outside else ontology.notes,

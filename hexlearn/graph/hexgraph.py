@@ -7,21 +7,30 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import closure, storage
-from hexlearn.graph.edges import Edges, Mask, Pairs, lookup
+from hexlearn.graph.edges import Edges, Mask, Pairs, as_pairs, lookup
 from hexlearn.graph.exclusions import count_covering
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.validation import drop_self_loops, find_impossible, refuse_cycles
 from hexlearn.io.files import StrPath
-from hexlearn_ontologies.records import Term
+from hexlearn_ontologies.identifiers import USUAL_NAMES, short_id
+from hexlearn_ontologies.records import Compound, Logic, Metadata, Term
 
 if TYPE_CHECKING:
     import networkx
+
+
+class Definition(NamedTuple):
+    """A logical definition: the ids of its named classes, and its ``(relation, id)`` pairs."""
+
+    genus: tuple[str, ...]
+    differentia: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,6 +65,8 @@ class HexGraph:
     clashing_exclusions: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
     # Stated by the source, but no implications here. Such a pair is seldom a missing parent.
     other_relations: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
+    logic: Logic = field(default=Logic(), compare=False)
+    metadata: Metadata = field(default_factory=Metadata, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "aliases", MappingProxyType(dict(self.aliases)))
@@ -71,6 +82,8 @@ class HexGraph:
         obsolete: Iterable[str] = (),
         notes: Iterable[Note] = (),
         other_relations: Edges | None = None,
+        logic: Logic | None = None,
+        metadata: Metadata | None = None,
         strict: bool = False,
     ) -> HexGraph:
         """Check edges between term positions, and note those that had to go.
@@ -91,6 +104,8 @@ class HexGraph:
             notes,
             exclusions[impossible & exclusions.declared()],
             other_relations or Edges.of({}),
+            logic or Logic(),
+            metadata or Metadata(),
         )
         graph.__dict__["ancestors"] = ancestors
         return graph
@@ -128,12 +143,12 @@ class HexGraph:
     @property
     def implications(self) -> tuple[tuple[str, str], ...]:
         """The ``(specific, general)`` pairs of the minimal graph."""
-        return self._spell(self.minimal_implications.pairs)
+        return self.spell(self.minimal_implications.pairs)
 
     @property
     def exclusions(self) -> tuple[tuple[str, str], ...]:
         """The mutually exclusive pairs of the minimal graph."""
-        return self._spell(self.minimal_exclusions.pairs)
+        return self.spell(self.minimal_exclusions.pairs)
 
     @cached_property
     def ancestors(self) -> sparse.csr_array:
@@ -151,6 +166,58 @@ class HexGraph:
         """The exclusions that no exclusion between their ancestors repeats."""
         edges = self.asserted_exclusions
         return edges[count_covering(edges.pairs, edges.pairs, self.ancestors) == 1]
+
+    @cached_property
+    def links(self) -> Mapping[str, Pairs]:
+        """For each relation that is no implication here, the positions of the pairs it joins."""
+        index, found = self.index, defaultdict(list)
+        for source, target, relation in self.logic.edges:
+            if source in index and target in index:
+                found[USUAL_NAMES.get(relation, relation)].append((index[source], index[target]))
+        return {name: np.unique(as_pairs(found[name]), axis=0) for name in sorted(found)}
+
+    @cached_property
+    def opposites(self) -> Pairs:
+        """The pairs that the source calls opposites, with the lower position first."""
+        stated = [
+            pairs
+            for name, pairs in self.links.items()
+            if "opposite" in name.lower()
+            or short_id(self.metadata.relation(name).iri) == "RO:0002604"
+        ]
+        return np.unique(np.sort(np.concatenate([as_pairs([]), *stated]), axis=1), axis=0)
+
+    @cached_property
+    def definitions(self) -> Mapping[int, Definition]:
+        """By position, each label's first definition as an intersection, less its nested parts."""
+        found: dict[int, Definition] = {}
+        for key, meaning in self.logic.definitions:
+            if key in self.index and isinstance(meaning, Compound) and meaning.operator == "and":
+                genus = tuple(part for part in meaning.operands if isinstance(part, str))
+                differentia = tuple(
+                    (USUAL_NAMES.get(part.relation, part.relation), part.operands[0])
+                    for part in meaning.operands
+                    if isinstance(part, Compound)
+                    and part.relation
+                    and isinstance(part.operands[0], str)
+                )
+                found.setdefault(self.index[key], Definition(genus, differentia))
+        return found
+
+    def entails(self, specific: str, general: str) -> bool:
+        """Return whether the first label is the second, or implies it by a path of implications.
+
+        Each is given by id, alias or name.
+
+        >>> graph = HexGraph.from_edges([("violin", "bowed"), ("bowed", "string instrument")])
+        >>> graph.entails("violin", "string instrument"), graph.entails("bowed", "violin")
+        (True, False)
+        """
+        return bool(self.ancestors[self._finder.find(specific), self._finder.find(general)])
+
+    @cached_property
+    def _finder(self) -> LabelFinder:
+        return LabelFinder(self)
 
     def close(self, targets: sparse.csr_array) -> sparse.csr_array:
         """Add to each row of a boolean [instances, labels] matrix all that its labels imply."""
@@ -229,7 +296,7 @@ class HexGraph:
 
         exclusions = self.asserted_exclusions.by_origin()
         graph = networkx.DiGraph(
-            exclusions={origin: self._spell(pairs) for origin, pairs in exclusions.items()},
+            exclusions={origin: self.spell(pairs) for origin, pairs in exclusions.items()},
             aliases=dict(self.aliases),
             obsolete=sorted(self.obsolete),
         )
@@ -237,7 +304,7 @@ class HexGraph:
             graph.add_node(term.id, **dict(zip(term._fields[1:], term[1:], strict=True)))
         origins = defaultdict(list)
         for origin, pairs in self.asserted_implications.by_origin().items():
-            for pair in self._spell(pairs):
+            for pair in self.spell(pairs):
                 origins[pair].append(origin)
         graph.add_edges_from((*pair, {"origins": tuple(names)}) for pair, names in origins.items())
         return graph
@@ -252,9 +319,12 @@ class HexGraph:
             self.notes,
             self.clashing_exclusions,
             self.other_relations,
+            self.logic,
+            self.metadata,
         )
 
-    def _spell(self, pairs: Pairs) -> tuple[tuple[str, str], ...]:
+    def spell(self, pairs: Pairs) -> tuple[tuple[str, str], ...]:
+        """Return pairs of positions as pairs of ids."""
         labels = self.labels
         return tuple((labels[source], labels[target]) for source, target in pairs.tolist())
 

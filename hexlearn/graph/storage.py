@@ -15,10 +15,18 @@ from hexlearn.graph.closure import find_cycle
 from hexlearn.graph.edges import Edges, Pairs, pair_keys, pairs_from_keys
 from hexlearn.io.files import StrPath, open_binary
 from hexlearn.io.outputs import atomic_text
-from hexlearn_ontologies.records import Term
+from hexlearn_ontologies.records import (
+    Compound,
+    Edge,
+    Expression,
+    Logic,
+    Metadata,
+    RelationId,
+    Term,
+)
 
 FORMAT = "hexlearn-graph"
-VERSION = 1
+VERSION = 2
 _REMAKE = "Make it with: hexlearn build-hex ONTOLOGY"
 
 
@@ -33,6 +41,8 @@ class StoredGraph(NamedTuple):
     notes: tuple[Note, ...]
     clashing: Edges
     others: Edges
+    logic: Logic
+    metadata: Metadata
 
 
 def write(path: StrPath, contents: StoredGraph) -> None:
@@ -50,6 +60,11 @@ def write(path: StrPath, contents: StoredGraph) -> None:
         "aliases": dict(sorted(contents.aliases.items())),
         "obsolete": sorted(contents.obsolete),
         "notes": [asdict(note) for note in contents.notes],
+        "metadata": {
+            name: dict(sorted(value.items())) if isinstance(value, Mapping) else value
+            for name, value in vars(contents.metadata).items()
+        },
+        "logic": vars(contents.logic),
     }
     with atomic_text(path) as stream:
         stream.write(json.dumps(document, separators=(",", ":")) + "\n")
@@ -72,7 +87,7 @@ def read(path: StrPath) -> StoredGraph:
     check_version(path, document.get("version"), VERSION)
     try:
         return _parse(document)
-    except (ValueError, KeyError, TypeError, AttributeError, zlib.error) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error) as error:
         raise file_error(path, f"the HEX graph is damaged ({error}). {_REMAKE}") from None
 
 
@@ -135,4 +150,30 @@ def _parse(document: Mapping[str, Any]) -> StoredGraph:
         tuple(Note(**{**note, "examples": tuple(note["examples"])}) for note in document["notes"]),
         unpack_edges(document["clashing_exclusions"], len(terms)),
         unpack_edges(document["other_relations"], len(terms)),
+        Logic() if document["version"] == 1 else _logic(document["logic"]),
+        Metadata() if document["version"] == 1 else _metadata(document["metadata"]),
     )
+
+
+def _logic(stored: Mapping[str, Any]) -> Logic:
+    return Logic(
+        tuple(map(Edge._make, stored["edges"])),
+        tuple((first, second) for first, second in stored["disjoint"]),
+        tuple((key, _expression(meaning)) for key, meaning in stored["definitions"]),
+        tuple((_expression(lower), _expression(upper)) for lower, upper in stored["inclusions"]),
+        tuple((tuple(path), relation) for path, relation in stored["chains"]),
+        tuple((relation, _expression(filler)) for relation, filler in stored["ranges"]),
+        tuple(stored["annotations"]),
+    )
+
+
+def _expression(stored: Any) -> Expression:
+    if isinstance(stored, str):
+        return stored
+    operator, operands, relation = stored
+    return Compound(operator, tuple(map(_expression, operands)), relation)
+
+
+def _metadata(stored: Mapping[str, Any]) -> Metadata:
+    relations = {name: RelationId(*ids) for name, ids in stored["relations"].items()}
+    return Metadata(**{**stored, "relations": relations})

@@ -1,14 +1,25 @@
 """Gather an ontology's statements in any order, as a reader meets them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import combinations
 
 from hexlearn.errors import HexlearnError, tally
 from hexlearn_ontologies.identifiers import relation_name
-from hexlearn_ontologies.records import ASSUMED, Edge, Ontology, Term
+from hexlearn_ontologies.records import (
+    ASSUMED,
+    THING,
+    Compound,
+    Edge,
+    Expression,
+    Logic,
+    Metadata,
+    Ontology,
+    RelationId,
+    Term,
+)
 
 MAX_DISJOINT_PAIRS = 5_000_000
 
@@ -18,7 +29,10 @@ class Skipped(Enum):
 
     CONDITIONAL_EDGES = "Skipped {} edge(s) that hold only under a condition."
     EXPRESSIONS = "Skipped {} class expression(s) that are no implication or exclusion."
-    IMPORTS = "Did not load {} import(s). To include one, give its file as another source."
+    IMPORTS = (
+        "Did not load {} import(s). To include one, give its file as another source, or map it "
+        "to a local file with --catalog."
+    )
     STRAY_LINES = "Skipped {} line(s) that are not of the form 'tag: value'."
     MISSING_PARENTS = "Read {} parent cell(s) as empty, since they mark a missing value."
     UNACCEPTED_ROWS = "Skipped {} row(s) whose decision is not 'accept'."
@@ -48,6 +62,19 @@ class Draft:
         self.obsolete: set[str] = set()
         self.relation_labels: dict[str, str] = {}
         self.skipped: defaultdict[Skipped, list[str]] = defaultdict(list)
+        self.metadata = Metadata()
+        # The fields of a Logic, with each relation spelled as in the source.
+        self.remarks: list[Edge] = []
+        self.definitions: list[tuple[str, Expression]] = []
+        self.inclusions: list[tuple[Expression, Expression]] = []
+        self.chains: list[tuple[tuple[str, ...], str]] = []
+        self.ranges: list[tuple[str, Expression]] = []
+        self.annotation_relations: set[str] = set()
+        self.relation_iris: dict[str, str] = {}
+
+    def restrict_domain(self, relation: str, domain: Expression) -> None:
+        """Say that whatever has the relation to anything lies within ``domain``."""
+        self.inclusions.append((Compound("some", (THING,), relation), domain))
 
     def imply(self, source: str, target: str, relation: str = "is_a") -> None:
         """Add an edge. ``relation`` is spelled as in the source."""
@@ -70,9 +97,20 @@ class Draft:
     def finish(self, order: Iterable[str] | None = None) -> Ontology:
         """Return the records, with the terms in ``order``, or else as they were declared."""
         implications = self.implications + self._unstated_members()
-        origins = {
-            relation: relation_name(relation, self.relation_labels.get(relation, ""))
-            for relation in {edge.origin for edge in implications}
+        uses = Counter(edge.origin for edge in implications)
+        origins: dict[str, str] = {}
+
+        def name(relation: str) -> str:
+            if relation not in origins:
+                origins[relation] = relation_name(relation, self.relation_labels.get(relation, ""))
+            return origins[relation]
+
+        logic = self._logic().renamed(relation=name)
+        # Of several relations with one name, the most used stands for them all.
+        relations = {
+            name(key): RelationId(key, iri)
+            for key in sorted({*uses, *origins, *self.relation_iris}, key=lambda k: (uses[k], k))
+            if (iri := self._relation_iri(key))
         }
         # A term that was split into several has no one successor.
         successors = {
@@ -83,7 +121,7 @@ class Draft:
         return Ontology(
             terms=[self._term(key) for key in order or self.terms if key not in self.obsolete],
             implications=[
-                Edge(source, target, origins[relation]) for source, target, relation in implications
+                Edge(source, target, name(relation)) for source, target, relation in implications
             ],
             exclusions=self.exclusions,
             equivalences=self.equivalences,
@@ -95,7 +133,31 @@ class Draft:
                 for note in tally(kind.name.lower(), kind.value, sorted(self.skipped[kind]))
             ],
             relation_ids=origins,
+            logic=logic,
+            metadata=replace(self.metadata, relations=relations),
+            imports=sorted(set(self.skipped[Skipped.IMPORTS])),
         )
+
+    def _logic(self) -> Logic:
+        remarks = {
+            edge for edge in self.remarks if edge.source in self.terms and edge.target in self.terms
+        }
+        return Logic(
+            edges=tuple(sorted(remarks)),
+            definitions=tuple(one for one in self.definitions if one[0] not in self.obsolete),
+            inclusions=tuple(one for one in self.inclusions if one[0] not in self.obsolete),
+            chains=tuple(sorted(set(self.chains))),
+            ranges=tuple(self.ranges),
+            annotations=tuple(
+                sorted(self.annotation_relations | {edge.origin for edge in remarks})
+            ),
+        )
+
+    def _relation_iri(self, key: str) -> str:
+        """Return a relation's IRI, or nothing for a word whose IRI the source does not settle."""
+        if key in self.relation_iris:
+            return self.relation_iris[key]
+        return self.metadata.expand(key) if ":" in key else ""
 
     def _unstated_members(self) -> list[Edge]:
         """Return an ``is_a`` from each member to its union, unless other edges lead there.

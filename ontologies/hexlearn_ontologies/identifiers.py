@@ -4,6 +4,11 @@ import re
 from urllib.parse import quote, unquote
 
 OBO_PURL = "http://purl.obolibrary.org/obo/"
+OWL = "http://www.w3.org/2002/07/owl#"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
 LOCAL_NAMESPACE = "urn:hexlearn:"
 """Where exports put an id that is neither an IRI nor an OBO id, such as ``01.02``."""
 
@@ -21,6 +26,23 @@ _SPELLINGS = {
     "partof": "part_of",
     "ispartof": "part_of",
 }
+
+USUAL_NAMES = {
+    "BFO:0000051": "has_part",
+    "BFO:0000066": "occurs_in",
+    "RO:0000053": "has_characteristic",
+    "RO:0001025": "located_in",
+    "RO:0002131": "overlaps",
+    "RO:0002162": "in_taxon",
+    "RO:0002202": "develops_from",
+    "RO:0002203": "develops_into",
+    "RO:0002211": "regulates",
+    "RO:0002212": "negatively_regulates",
+    "RO:0002213": "positively_regulates",
+    "RO:0002215": "capable_of",
+    "RO:0002604": "is_opposite_of",
+}
+"""Words for the OBO Relation Ontology's common relations, which an editors' file leaves unnamed."""
 
 
 def short_id(iri: str) -> str:
@@ -54,3 +76,11 @@ def relation_name(relation: str, label: str = "") -> str:
         if known := _SPELLINGS.get(re.sub(r"[\s_-]", "", spelling.lower())):
             return known
     return "_".join((label if ":" in word and label else word).split())
+
+
+def ontology_name(identifier: str) -> str:
+    """Return ``pato`` for that ontology's IRI, for that of a variant, or for its OBO header id."""
+    if identifier.startswith(OBO_PURL) or "://" not in identifier:
+        identifier = identifier.removeprefix(OBO_PURL).removeprefix("subsets/").partition("/")[0]
+    variant = r"([-_](basic|base|simple|edit|full|xp))?(\.(owl|obo|ofn|json|ttl|rdf))*$"
+    return re.sub(variant, "", local_name(identifier))

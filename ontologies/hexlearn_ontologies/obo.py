@@ -17,8 +17,8 @@ import fastobo
 from hexlearn.errors import MEND_OR_FETCH, file_error
 from hexlearn.io.files import StrPath, is_gzipped, read_lines
 from hexlearn_ontologies.draft import Draft, Skipped, TermDraft
-from hexlearn_ontologies.identifiers import relation_name, short_id
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.identifiers import OBO_PURL, ontology_name, relation_name, short_id
+from hexlearn_ontologies.records import Compound, Edge, Expression, Metadata, Ontology
 
 _LOGIC = {
     "alt_id",
@@ -42,6 +42,9 @@ _NOT_EXISTENTIAL = re.compile(
     r'[{,]\s*(all_only\s*=\s*"?true|(minC|c)ardinality\s*=\s*"?0)'
     r"|^(?!.*minCardinality).*[{,]\s*maxCardinality\s*="
 )
+_GCI = re.compile(r'gci_(relation|filler)\s*=\s*"?([^\s",}]+)')
+_COUNTED = re.compile(r"[{,]\s*(\w*[cC]ardinality|all_only|all_some)\s*=")
+_TITLE = re.compile(r"(?:dc|dce|dcterms|terms):title|http://purl\.org/dc/\S+/title")
 _STANZAS_PER_PARSE = 2_000
 
 
@@ -55,6 +58,7 @@ class _Stanza:
     text: TermDraft = field(default_factory=TermDraft)
     logic: list[tuple[int, str]] = field(default_factory=list)
     qualifiers: dict[int, str] = field(default_factory=dict)
+    others: list[tuple[str, str]] = field(default_factory=list)
 
 
 def read(path: StrPath) -> Ontology:
@@ -72,13 +76,17 @@ def read(path: StrPath) -> Ontology:
 def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
     draft, path = scanner.draft, scanner.path
     batch: list[_Stanza] = []
+    header: dict[str, str] = {}
     for stanza in scanner.stanzas(lines):
+        if stanza.kind == "header":
+            draft.metadata = _metadata(stanza.others)
+            header = dict(stanza.others)
         if stanza.kind not in ("term", "typedef"):
             continue
         if stanza.id is None:
             raise file_error(path, f"this stanza has no id. {MEND_OR_FETCH}", stanza.line)
         if stanza.kind == "typedef":
-            draft.relation_labels[short_id(_plain(stanza.id[1][3:]))] = stanza.text.name
+            _add_relation(short_id(_plain(stanza.id[1][3:])), stanza, draft)
             continue
         batch.append(stanza)
         if len(batch) == _STANZAS_PER_PARSE:
@@ -87,6 +95,63 @@ def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
     _add_terms(batch, draft, path)
     for term in draft.terms.values():
         term.namespace = term.namespace or scanner.default_namespace
+    # As OWL tools read it, a relation with no prefix and no cross-reference is the ontology's own.
+    if own := _plain(header.get("ontology", "")):
+        used = {edge.origin for edge in draft.implications} - {"is_a"}
+        for key in {*used, *draft.relation_labels} - draft.relation_iris.keys():
+            if ":" not in key:
+                draft.relation_iris[key] = f"{own if '://' in own else OBO_PURL + own}#{key}"
+
+
+def _metadata(header: list[tuple[str, str]]) -> Metadata:
+    values = {tag: _plain(value) for tag, value in header}
+    spaces = (value.split() for tag, value in header if tag == "idspace")
+    titles = (
+        _quoted(value.split(None, 1)[-1])
+        for tag, value in header
+        if tag == "property_value" and _TITLE.match(value.lstrip())
+    )
+    own = values.get("ontology", "")
+    return Metadata(
+        name=ontology_name(own),
+        title=next(titles, ""),
+        version=values.get("data-version", ""),
+        iri=own if "://" in own or not own else f"{OBO_PURL}{own}.owl",
+        idspaces={words[0]: words[1] for words in spaces if len(words) > 1},
+    )
+
+
+def _add_relation(key: str, stanza: _Stanza, draft: Draft) -> None:
+    draft.relation_labels[key] = stanza.text.name
+    logic = [line.partition(":")[::2] for _, line in stanza.logic]
+    references = []
+    for tag, value in [*logic, *stanza.others]:
+        match tag, [short_id(word) for word in _plain(value).split()]:
+            case "xref", [reference, *_] if ":" in reference:
+                references.append(reference)
+            case "is_a", [wider]:
+                draft.chains.append(((key,), wider))
+            case "equivalent_to", [same]:
+                draft.chains += [((key,), same), ((same,), key)]
+            case "is_transitive", ["true"]:
+                draft.chains.append(((key, key), key))
+            case "transitive_over", [second]:
+                draft.chains.append(((key, second), key))
+            case "holds_over_chain" | "equivalent_to_chain", [first, second]:
+                draft.chains.append(((first, second), key))
+            case "domain", [domain]:
+                draft.restrict_domain(key, domain)
+            case "range", [filler]:
+                draft.ranges.append((key, filler))
+            case "is_metadata_tag", ["true"]:
+                draft.annotation_relations.add(key)
+    if any(relation_name(reference) == "part_of" for reference in references):
+        draft.relation_labels[key] = "part of"
+    if ":" in key:
+        draft.relation_iris[key] = draft.metadata.expand(key)
+    elif references:
+        best = min(references, key=lambda each: not each.startswith(("BFO:", "RO:")))
+        draft.relation_iris[key] = draft.metadata.expand(best)
 
 
 class _Scanner:
@@ -124,13 +189,12 @@ class _Scanner:
                 stanza.text.name = _plain(value)
             elif tag == "namespace":
                 stanza.text.namespace = _plain(value)
-            elif tag == "xref" and stanza.kind == "typedef":
-                if relation_name(_plain(value)) == "part_of":
-                    stanza.text.name = "part of"
             elif tag == "default-namespace":
                 self.default_namespace = _plain(value)
             elif tag == "import":
                 self.draft.skipped[Skipped.IMPORTS].append(_plain(value))
+            elif stanza.kind != "term" or tag == "property_value":
+                stanza.others.append((tag, value))
         yield stanza
 
     def _logical_lines(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -187,14 +251,42 @@ def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
             term.synonyms += [text.name, *text.synonyms]
             term.name, term.definition = term.name or text.name, term.definition or text.definition
             term.namespace = term.namespace or text.namespace
+        members: list[Expression] = []
         for (number, line), clause in zip(stanza.logic, frame, strict=True):
-            qualifiers = stanza.qualifiers.get(number)
+            qualifiers = stanza.qualifiers.get(number, "")
+            if line.startswith("intersection_of"):
+                members.append(_expression(clause, qualifiers))
             if qualifiers and _CONDITION.search(qualifiers):
                 draft.skipped[Skipped.CONDITIONAL_EDGES].append(f"{key} ({_plain(line)})")
+                _add_conditional(key, clause, qualifiers, draft)
             elif qualifiers and _NOT_EXISTENTIAL.search(qualifiers):
                 draft.skipped[Skipped.EXPRESSIONS].append(f"{key} ({_plain(line)})")
             else:
                 _add_clause(key, clause, draft)
+        # One member alone is what is left when a release strips a definition of its imports.
+        if len(members) > 1:
+            draft.definitions.append((key, Compound("and", tuple(members))))
+        for _, value in stanza.others:
+            if '"' not in value and len(words := _plain(value).split()) == 2:
+                draft.remarks.append(Edge(key, short_id(words[1]), short_id(words[0])))
+
+
+def _expression(clause: Any, qualifiers: str) -> Expression:
+    """Return the class that an is_a, a relationship or a member of an intersection names."""
+    if qualifiers and _NOT_EXISTENTIAL.search(qualifiers):
+        return Compound("other")
+    if getattr(clause, "typedef", None) is None:
+        return _id(clause.term)
+    counted = qualifiers and _COUNTED.search(qualifiers)
+    return Compound("count" if counted else "some", (_id(clause.term),), _id(clause.typedef))
+
+
+def _add_conditional(key: str, clause: Any, qualifiers: str, draft: Draft) -> None:
+    condition = {part: short_id(value) for part, value in _GCI.findall(qualifiers)}
+    if len(condition) == 2 and clause.raw_tag() in ("is_a", "relationship"):
+        restriction = Compound("some", (condition["filler"],), condition["relation"])
+        lower = Compound("and", (key, restriction))
+        draft.inclusions.append((lower, _expression(clause, qualifiers)))
 
 
 def _add_clause(key: str, clause: Any, draft: Draft) -> None:

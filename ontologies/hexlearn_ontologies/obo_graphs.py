@@ -7,9 +7,9 @@ from hexlearn.errors import MEND_OR_FETCH, file_error
 from hexlearn.io.files import StrPath, open_text
 from hexlearn_ontologies import owl
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.identifiers import relation_name, short_id
-from hexlearn_ontologies.owl import Axioms, Compound
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.identifiers import OWL, RDFS, relation_name, short_id
+from hexlearn_ontologies.owl import Axioms
+from hexlearn_ontologies.records import Compound, Ontology
 
 _NOT_BETWEEN_CLASSES = ("subPropertyOf", "inverseOf", "type")
 
@@ -20,8 +20,10 @@ def read(path: StrPath) -> Ontology:
         text = stream.read()
     axioms = Axioms()
     try:
-        for graph in json.loads(text)["graphs"]:
+        for place, graph in enumerate(json.loads(text)["graphs"]):
             _add_graph(graph, axioms)
+            if not place:
+                _describe(graph, axioms)
         return axioms.finish()
     except json.JSONDecodeError as error:
         cause = f"the JSON is broken ({error.msg})."
@@ -35,6 +37,15 @@ def read(path: StrPath) -> Ontology:
     raise file_error(path, f"{cause} Convert the ontology again, or give its OBO or OWL file.")
 
 
+def _describe(graph: dict[str, Any], axioms: Axioms) -> None:
+    meta = graph.get("meta") or {}
+    about = [(f"{OWL}versionIRI", str(meta.get("version") or ""))]
+    about += [
+        (one["pred"], str(one.get("val") or "")) for one in _entries(meta, "basicPropertyValues")
+    ]
+    axioms.describe_ontology(graph.get("id") or "", about, {})
+
+
 def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
     # A relation may come without a type, but is known by its use.
     others = {edge["pred"] for edge in _entries(graph, "edges")}
@@ -46,9 +57,13 @@ def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
             others.add(node["id"])
         elif node.get("type") or not typed or (node.get("meta") or {}).get("deprecated"):
             axioms.declare(node["id"])
+        if node.get("propertyType") == "OBJECT":
+            axioms.declare_relation(node["id"])
         _add_node(node, axioms)
     for edge in _entries(graph, "edges"):
         lower, relation, upper = edge.get("subj") or edge["sub"], edge["pred"], edge["obj"]
+        if relation == "subPropertyOf":
+            axioms.chain([lower], upper)
         if relation in _NOT_BETWEEN_CLASSES or lower in others or upper in others:
             continue
         qualifiers = _entries(edge.get("meta") or {}, "basicPropertyValues")
@@ -59,7 +74,7 @@ def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
             "disjointWith",
             "disjoint_from",
             "owl:disjointWith",
-            f"{owl.OWL}disjointWith",
+            f"{OWL}disjointWith",
         ):
             axioms.disjoint([lower, upper])
         elif relation_name(relation) == "is_a":
@@ -77,6 +92,14 @@ def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
         )
         definition = Compound("and", (*_entries(axiom, "genusIds"), *restrictions))
         axioms.equivalent([axiom["definedClassId"], definition])
+    for axiom in _entries(graph, "propertyChainAxioms"):
+        if path := _entries(axiom, "chainPredicateIds"):
+            axioms.chain(path, axiom["predicateId"])
+    for axiom in _entries(graph, "domainRangeAxioms"):
+        for key in _entries(axiom, "domainClassIds"):
+            axioms.domain(axiom["predicateId"], key)
+        for key in _entries(axiom, "rangeClassIds"):
+            axioms.range(axiom["predicateId"], key)
     for axiom in _entries(graph, "disjointClassExpressionsAxioms"):
         expressions = (Compound("other") for _ in _entries(axiom, "classExpressions"))
         axioms.disjoint([*_entries(axiom, "classIds"), *expressions])
@@ -90,9 +113,10 @@ def _add_node(node: dict[str, Any], axioms: Axioms) -> None:
     for synonym in _entries(meta, "synonyms"):
         axioms.annotate(key, owl.SYNONYM, synonym.get("val") or "")
     for comment in _entries(meta, "comments"):
-        axioms.annotate(key, f"{owl.RDFS}comment", comment)
+        axioms.annotate(key, f"{RDFS}comment", comment)
     for entry in _entries(meta, "basicPropertyValues"):
         axioms.annotate(key, entry["pred"], str(entry.get("val") or ""))
+        axioms.link(key, entry["pred"], str(entry.get("val") or ""))
 
 
 def _entries(holder: dict[str, Any], field: str) -> list[Any]:

@@ -2,26 +2,42 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
 
 from hexlearn_ontologies.draft import Draft, Skipped
-from hexlearn_ontologies.identifiers import OBO_PURL, local_name, short_id
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.identifiers import (
+    LOCAL_BASE,
+    LOCAL_NAMESPACE,
+    OBO_PURL,
+    OWL,
+    RDFS,
+    SKOS,
+    local_name,
+    ontology_name,
+    short_id,
+)
+from hexlearn_ontologies.records import (
+    NOTHING,
+    THING,
+    Compound,
+    Edge,
+    Expression,
+    Metadata,
+    Ontology,
+    on_cycles,
+)
 
-OWL = "http://www.w3.org/2002/07/owl#"
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-SKOS = "http://www.w3.org/2004/02/skos/core#"
 OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 LABEL = f"{RDFS}label"
 DEFINITION = f"{OBO_PURL}IAO_0000115"
 SYNONYM = f"{OBO_IN_OWL}hasRelatedSynonym"
 DEPRECATED = f"{OWL}deprecated"
+IDSPACE = f"{LOCAL_NAMESPACE}idspace"
+"""How an export says which IRIs were ids with a prefix."""
 
-_THING, _NOTHING = f"{OWL}Thing", f"{OWL}Nothing"
-_NO_LABELS = (_THING, _NOTHING, f"{RDFS}Resource")
+_NO_LABELS = (THING, NOTHING, f"{RDFS}Resource")
 # The first property that a term has gives its name, or its definition.
 _NAMES = (LABEL, f"{SKOS}prefLabel")
 _DEFINITIONS = (
@@ -41,22 +57,14 @@ _WORDS = re.compile(r"[^\W\d]{3,}")
 _NAMESPACE = f"{OBO_IN_OWL}hasOBONamespace"
 _ALTERNATIVE_ID = f"{OBO_IN_OWL}hasAlternativeId"
 _SUCCESSORS = (f"{OBO_PURL}IAO_0100001", "http://purl.org/dc/terms/isReplacedBy")
+_TITLES = ("http://purl.org/dc/terms/title", "http://purl.org/dc/elements/1.1/title", *_NAMES)
+VERSIONS = (f"{OWL}versionInfo", f"{OWL}versionIRI")
 ANNOTATIONS = frozenset(
     (*_NAMES, *_DEFINITIONS, *_SYNONYMS, *_SUCCESSORS, _NAMESPACE, _ALTERNATIVE_ID, DEPRECATED)
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Compound:
-    """A class expression that is more than a name. ``relation`` belongs to ``some``."""
-
-    operator: Literal["and", "or", "not", "some", "other"]
-    operands: tuple["Expression", ...] = ()
-    relation: str = ""
-
-
-Expression = str | Compound
-"""A class, as its IRI or as an expression."""
+ABOUT_ONTOLOGY = frozenset((*_TITLES, *VERSIONS, IDSPACE))
+# These lead from a term to its successor or its sources, and say nothing of what it means.
+_BOOKKEEPING = (OBO_IN_OWL, "http://www.w3.org/", "http://purl.org/dc/", f"{OBO_PURL}IAO_")
 
 
 class Axioms:
@@ -65,6 +73,50 @@ class Axioms:
     def __init__(self) -> None:
         self.draft = Draft()
         self._texts: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
+        self._not_subclasses: set[tuple[str, str]] = set()
+
+    def describe_ontology(
+        self, iri: str, annotations: Iterable[tuple[str, str]], prefixes: Mapping[str, str]
+    ) -> None:
+        """Take the ontology's own IRI, its annotations and the prefixes of its document."""
+        values = sorted(annotations)
+
+        def first(properties: Sequence[str]) -> str:
+            return next((text for key in properties for name, text in values if name == key), "")
+
+        iri = "" if iri.startswith(LOCAL_BASE) else iri
+        spaces = (text.split() for name, text in values if name == IDSPACE)
+        idspaces = {words[0]: words[1] for words in spaces if len(words) == 2}
+        self.draft.metadata = Metadata(
+            ontology_name(iri), first(_TITLES), first(VERSIONS), iri, idspaces, prefixes
+        )
+
+    def declare_relation(self, iri: str) -> None:
+        """Note an object property, which an export may need although no axiom uses it."""
+        self.draft.relation_iris[short_id(iri)] = iri
+
+    def chain(self, path: Sequence[str], relation: str) -> None:
+        """Say that following the relations of ``path`` in turn implies ``relation``."""
+        self.draft.chains.append((tuple(map(short_id, path)), short_id(relation)))
+
+    def domain(self, relation: str, domain: Expression) -> None:
+        """Say what has the relation."""
+        self.draft.restrict_domain(short_id(relation), _short(domain))
+
+    def range(self, relation: str, filler: Expression) -> None:
+        """Say what the relation leads to."""
+        self.draft.ranges.append((short_id(relation), _short(filler)))
+
+    def link(self, source: str, annotation: str, target: str) -> None:
+        """Note an annotation whose value is an IRI. It is kept if it joins two classes."""
+        if annotation == f"{SKOS}related" or not annotation.startswith(_BOOKKEEPING):
+            self.draft.remarks.append(Edge(*map(short_id, (source, target, annotation))))
+
+    def broader(self, lower: Expression, upper: Expression) -> None:
+        """As :meth:`subclass`, for a thesaurus, in which a cycle is a fault and no equivalence."""
+        self.subclass(lower, upper)
+        if isinstance(lower, str) and isinstance(upper, str):
+            self._not_subclasses.add((short_id(lower), short_id(upper)))
 
     def declare(self, iri: str) -> None:
         """Make a class a label."""
@@ -80,6 +132,8 @@ class Axioms:
         """Take what follows for named classes from one class lying within another."""
         if not self._within(lower, upper):
             self._skip(lower, upper)
+        if not _is_edge(lower, upper):
+            self.draft.inclusions.append((_short(lower), _short(upper)))
 
     def equivalent(self, classes: Sequence[Expression]) -> None:
         """Merge the named classes, and read each expression as their definition."""
@@ -91,12 +145,22 @@ class Axioms:
             used = named and (self._within(named[0], compound) | self._within(compound, named[0]))
             if not used:
                 self._skip(*named, compound)
+        if labels:
+            self.draft.definitions += [(labels[0], _short(compound)) for compound in compounds]
+        if len(labels) < len(named) or not labels:
+            group = [_short(one) for one in classes]
+            self.draft.inclusions += zip(group, group[1:] + group[:1], strict=True)
 
     def disjoint(self, classes: Sequence[Expression]) -> None:
         """Exclude each pair of named classes. A union stands for each of its members."""
         groups = [[short_id(iri) for iri in _members(one)] for one in classes]
         if not all(groups):
             self._skip(*classes)
+        if not all(isinstance(one, str) for one in classes):
+            self.draft.check_room(len(classes))
+            for pair in combinations(map(_short, classes), 2):
+                if not all(isinstance(one, str) for one in pair):
+                    self.draft.inclusions.append((Compound("and", pair), NOTHING))
         if all(len(group) <= 1 for group in groups):
             self.draft.exclude(*(key for group in groups for key in group))
             return
@@ -127,9 +191,24 @@ class Axioms:
         for key, term in draft.terms.items():
             if not term.name and "://" in key:
                 term.name = local_name(key)
+        self._merge_cycles()
         draft.implications.sort()
         draft.exclusions.sort()
+        for axioms in (draft.definitions, draft.inclusions, draft.ranges):
+            axioms.sort(key=repr)
+        iris = [key for key in (*draft.terms, *draft.relation_iris) if "://" in key]
+        spaces = {iri.removesuffix(local_name(iri)) for iri in iris}
+        used = {k: v for k, v in sorted(draft.metadata.prefixes.items()) if v in spaces}
+        draft.metadata = replace(draft.metadata, prefixes=used)
         return draft.finish(sorted(draft.terms))
+
+    def _merge_cycles(self) -> None:
+        """In OWL, classes that are subclasses of each other are equivalent."""
+        draft = self.draft
+        edges = [edge for edge in draft.implications if edge.origin == "is_a"]
+        circular = on_cycles([edge for edge in edges if edge[:2] not in self._not_subclasses])
+        draft.equivalences += sorted(edge[:2] for edge in circular)
+        draft.implications = [edge for edge in draft.implications if edge not in circular]
 
     def _describe(self, key: str, values: dict[str, list[str]]) -> None:
         def gather(*annotations: str) -> list[str]:
@@ -151,9 +230,9 @@ class Axioms:
 
     def _within(self, lower: Expression, upper: Expression) -> bool:
         """Add the edges that follow, and return whether the axiom was of any use."""
-        if upper == _THING or lower == _NOTHING:
+        if upper == THING or lower == NOTHING:
             return True
-        if isinstance(lower, Compound) and lower.operator == "and" and upper == _NOTHING:
+        if isinstance(lower, Compound) and lower.operator == "and" and upper == NOTHING:
             if len(lower.operands) == 2:
                 self.disjoint(lower.operands)
             return len(lower.operands) == 2
@@ -169,7 +248,7 @@ class Axioms:
                 self.draft.obsolete.add(key)
             elif upper not in _NO_LABELS:
                 self.draft.imply(key, short_id(upper), relation)
-            return upper != _NOTHING
+            return upper != NOTHING
         if upper.operator == "and":
             used = [self._above(key, operand, relation) for operand in upper.operands]
             if any(used) and not all(used):
@@ -177,7 +256,7 @@ class Axioms:
             return any(used)
         if relation != "is_a":
             return False
-        if upper.operator == "some":
+        if upper.operator in ("some", "count"):
             return self._above(key, upper.operands[0], short_id(upper.relation))
         excluded = list(_members(upper.operands[0])) if upper.operator == "not" else []
         for iri in excluded:
@@ -188,6 +267,25 @@ class Axioms:
         first = min(_names(classes), default=None)
         about = f"one about {local_name(short_id(first))}" if first else "one without a named class"
         self.draft.skipped[Skipped.EXPRESSIONS].append(about)
+
+
+def _short(expression: Expression) -> Expression:
+    """Return an expression with short ids, and in an order that no parser has chosen."""
+    if isinstance(expression, str):
+        return short_id(expression)
+    operands = tuple(sorted(map(_short, expression.operands), key=repr))
+    return Compound(expression.operator, operands, short_id(expression.relation))
+
+
+def _is_edge(lower: Expression, upper: Expression) -> bool:
+    """Return whether one edge says all that the axiom does."""
+    if isinstance(upper, Compound) and upper.operator == "some":
+        return (
+            isinstance(upper.operands[0], str)
+            and upper.operands[0] != THING
+            and _is_edge(lower, upper.operands[0])
+        )
+    return isinstance(lower, str) and isinstance(upper, str) and lower != THING and upper != NOTHING
 
 
 def _members(expression: Expression) -> Iterator[str]:

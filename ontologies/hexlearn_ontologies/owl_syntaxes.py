@@ -1,6 +1,7 @@
 """OWL functional syntax and OWL/XML, parsed by py-horned-owl, which is the 'owl' extra."""
 
 import re
+from itertools import permutations
 from types import ModuleType
 from typing import Any
 from xml.etree import ElementTree
@@ -10,15 +11,16 @@ from hexlearn.io import limits
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.xml import checked_xml
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.owl import OWL, RDF, RDFS, Axioms, Compound, Expression
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.identifiers import OWL, RDF, RDFS, XSD
+from hexlearn_ontologies.owl import Axioms
+from hexlearn_ontologies.records import Compound, Expression, Ontology
 
 # OWL declares these by itself, and py-horned-owl does not.
 _STANDARD_PREFIXES = {
     "owl": OWL,
     "rdfs": RDFS,
     "rdf": RDF,
-    "xsd": "http://www.w3.org/2001/XMLSchema#",
+    "xsd": XSD,
 }
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|<[^<>\s]*+>?|#.*|[()]')
 
@@ -97,8 +99,14 @@ def _parse(library: ModuleType, path: StrPath, text: str, syntax: str) -> Ontolo
         line = _line_of(str(error), text) if syntax == "ofn" else None
         raise file_error(path, f"{cause} {MEND_OR_FETCH}", line) from None
     axioms = Axioms()
-    for annotated in document.get_components():
-        _add(annotated.component, axioms)
+    about = [(f"{OWL}versionIRI", str(document.get_version_iri() or ""))]
+    for component in (annotated.component for annotated in document.get_components()):
+        if type(component).__name__ == "OntologyAnnotation":
+            about.append((str(component.first.ap.first), _text(component.first.av)))
+        _add(component, axioms)
+    axioms.describe_ontology(
+        str(document.get_iri() or ""), about, dict(iter(document.prefix_mapping))
+    )
     return axioms.finish()
 
 
@@ -122,11 +130,37 @@ def _add(component: Any, axioms: Axioms) -> None:
         case "AnnotationAssertion":
             annotation = component.ann
             value = annotation.av
-            text = value.literal if hasattr(value, "literal") else str(value)
-            language = getattr(value, "lang", "")
-            axioms.annotate(str(component.subject), str(annotation.ap.first), text, language)
+            statement = str(component.subject), str(annotation.ap.first), _text(value)
+            axioms.annotate(*statement, getattr(value, "lang", ""))
+            if type(value).__name__ == "IRI":
+                axioms.link(*statement)
+        case "DeclareObjectProperty":
+            axioms.declare_relation(str(component.first.first))
+        case "SubObjectPropertyOf":
+            path = component.sub if isinstance(component.sub, list) else [component.sub]
+            if names := _relations(*path, component.sup):
+                axioms.chain(names[:-1], names[-1])
+        case "EquivalentObjectProperties":
+            for first, second in permutations(_relations(*component.first), 2):
+                axioms.chain([first], second)
+        case "TransitiveObjectProperty" if names := _relations(component.first):
+            axioms.chain(2 * names, names[0])
+        case "ObjectPropertyDomain" if names := _relations(component.ope):
+            axioms.domain(names[0], _expression(component.ce))
+        case "ObjectPropertyRange" if names := _relations(component.ope):
+            axioms.range(names[0], _expression(component.ce))
         case "Import":
             axioms.draft.skipped[Skipped.IMPORTS].append(str(component.first))
+
+
+def _text(value: Any) -> str:
+    return value.literal if hasattr(value, "literal") else str(value)
+
+
+def _relations(*nodes: Any) -> list[str]:
+    """Return the relations' IRIs, or none if one is an inverse, which OWL EL does not have."""
+    named = all(type(node).__name__ == "ObjectProperty" for node in nodes)
+    return [str(node.first) for node in nodes] if named else []
 
 
 def _expressions(classes: Any) -> tuple[Expression, ...]:
@@ -146,5 +180,8 @@ def _expression(node: Any) -> Expression:
         case "ObjectSomeValuesFrom" | "ObjectMinCardinality" | "ObjectExactCardinality" if (
             type(node.ope).__name__ == "ObjectProperty" and getattr(node, "n", 1) > 0
         ):
-            return Compound("some", (_expression(node.bce),), str(node.ope.first))
+            plain = type(node).__name__ != "ObjectExactCardinality" and getattr(node, "n", 1) == 1
+            return Compound(
+                "some" if plain else "count", (_expression(node.bce),), str(node.ope.first)
+            )
     return Compound("other")

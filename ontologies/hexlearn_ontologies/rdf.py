@@ -3,7 +3,7 @@
 import logging
 import re
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing import Literal as OneOf
 from xml.sax import SAXException
 
 import rdflib
-from rdflib import BNode, Literal
+from rdflib import BNode, Literal, URIRef
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
@@ -21,19 +21,9 @@ from hexlearn.io import limits
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.xml import checked_xml
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.identifiers import LOCAL_BASE
-from hexlearn_ontologies.owl import (
-    ANNOTATIONS,
-    DEPRECATED,
-    OWL,
-    RDF,
-    RDFS,
-    SKOS,
-    Axioms,
-    Compound,
-    Expression,
-)
-from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.identifiers import LOCAL_BASE, OWL, RDF, RDFS, SKOS, XSD
+from hexlearn_ontologies.owl import ABOUT_ONTOLOGY, ANNOTATIONS, DEPRECATED, Axioms
+from hexlearn_ontologies.records import Compound, Expression, Ontology
 
 _THESAURUS = "http://purl.org/iso25964/skos-thes#"
 _SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
@@ -42,12 +32,19 @@ _CLASSES = (f"{OWL}Class", f"{RDFS}Class", f"{SKOS}Concept", f"{OWL}DeprecatedCl
 _BROADER = {
     f"{SKOS}broader": "is_a",
     f"{SKOS}broaderTransitive": "is_a",
+    f"{SKOS}broadMatch": "is_a",
     f"{_THESAURUS}broaderGeneric": "is_a",
+    f"{_THESAURUS}broaderInstantial": "is_a",
     f"{_THESAURUS}broaderPartitive": "part_of",
 }
-_NARROWER = {key.replace("broader", "narrower"): origin for key, origin in _BROADER.items()}
+_NARROWER = {key.replace("broad", "narrow"): origin for key, origin in _BROADER.items()}
 _XL_LABELS = {f"{_SKOS_XL}{name}": f"{SKOS}{name}" for name in ("prefLabel", "altLabel")}
+_OF_RELATIONS = {
+    *(f"{RDFS}{name}" for name in ("subPropertyOf", "domain", "range")),
+    *(f"{OWL}{name}" for name in ("equivalentProperty", "propertyChainAxiom")),
+}
 _AXIOMS = {
+    *_OF_RELATIONS,
     f"{RDFS}subClassOf",
     *(f"{OWL}{name}" for name in ("equivalentClass", "disjointWith", "disjointUnionOf")),
     *_BROADER,
@@ -81,14 +78,14 @@ def read_graph(graph: Iterable[tuple[Any, ...]]) -> Ontology:
     triples = _Triples("The rdflib graph")
     for subject, predicate, value, *_ in graph:
         triples.add(subject, predicate, value)
-    return triples.finish()
+    return triples.finish(graph.namespaces() if isinstance(graph, rdflib.Graph) else ())
 
 
 class _Sink(rdflib.Graph):
     """Passes triples on as they are parsed. A real graph would index each one three times."""
 
     def __init__(self, triples: "_Triples") -> None:
-        super().__init__()
+        super().__init__(bind_namespaces="none")
         self._receiver = triples
 
     def add(self, triple: Any) -> Self:
@@ -98,10 +95,11 @@ class _Sink(rdflib.Graph):
 
 def _parse(path: StrPath, text: str, syntax: str) -> Ontology:
     triples = _Triples(path)
+    sink = _Sink(triples)
     try:
         with _silence():
             # A fixed base keeps the file's own location out of relative ids.
-            _Sink(triples).parse(data=text, format=syntax, publicID=LOCAL_BASE)
+            sink.parse(data=text, format=syntax, publicID=LOCAL_BASE)
     except BadSyntax as error:
         why = re.search(r"Bad syntax \((.*)\) at \^", str(error))
         cause = f"this is not valid Turtle ({why[1][:80] if why else 'bad syntax'})."
@@ -122,7 +120,7 @@ def _parse(path: StrPath, text: str, syntax: str) -> Ontology:
         cause = "a statement is unfinished or malformed."
         last = None if text.rstrip().endswith((".", ">")) else text.rstrip().count("\n") + 1
         raise file_error(path, f"{cause} {MEND_OR_FETCH}", last) from None
-    return triples.finish()
+    return triples.finish(sink.namespaces())
 
 
 @contextmanager
@@ -146,8 +144,9 @@ class _Triples:
         self._axioms = Axioms()
         self._statements: set[tuple[str, str, str]] = set()
         self._structure: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        self._disjoint_groups: set[str] = set()
         self._forms: dict[str, tuple[str, str]] = {}
+        self._typed: defaultdict[str, set[str]] = defaultdict(set)
+        self._about: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._steps_left = 50_000
 
     def add(self, subject_node: Node, predicate_node: Node, value_node: Node) -> None:
@@ -155,6 +154,8 @@ class _Triples:
         subject, predicate, value = _key(subject_node), str(predicate_node), _key(value_node)
         language = (value_node.language or "") if isinstance(value_node, Literal) else ""
         self._steps_left += 20
+        if predicate in ABOUT_ONTOLOGY:
+            self._about[subject].append((predicate, value))
         if predicate in ANNOTATIONS:
             if not isinstance(subject_node, BNode) and not isinstance(value_node, BNode):
                 self._axioms.annotate(subject, predicate, value, language)
@@ -167,18 +168,33 @@ class _Triples:
                 self._axioms.declare(subject)
             if value == f"{OWL}DeprecatedClass":
                 self._axioms.annotate(subject, DEPRECATED, "true")
-            elif value == f"{OWL}AllDisjointClasses":
-                self._disjoint_groups.add(subject)
+            elif value != f"{OWL}Axiom":
+                self._typed[value].add(subject)
         elif predicate == f"{_SKOS_XL}literalForm":
             self._forms[subject] = value, language
         elif predicate == f"{OWL}imports":
             self._axioms.draft.skipped[Skipped.IMPORTS].append(value)
+        elif isinstance(subject_node, URIRef) and isinstance(value_node, URIRef):
+            self._axioms.link(subject, predicate, value)
 
-    def finish(self) -> Ontology:
+    def finish(self, prefixes: Iterable[tuple[str, Any]]) -> Ontology:
         """Return the records."""
-        axioms = self._axioms
+        axioms, typed = self._axioms, self._typed
+        headers = typed[f"{OWL}Ontology"] or typed[f"{SKOS}ConceptScheme"]
+        header = min(headers - set(axioms.draft.skipped[Skipped.IMPORTS]), default="")
+        iri = "" if header.startswith(_BLANK) else header
+        axioms.describe_ontology(iri, self._about[header], {k: str(v) for k, v in prefixes})
+        for relation in typed[f"{OWL}ObjectProperty"]:
+            if not relation.startswith(_BLANK):
+                axioms.declare_relation(relation)
+        for relation in typed[f"{OWL}TransitiveProperty"]:
+            self._relate(relation, f"{OWL}TransitiveProperty", relation)
         for subject, predicate, value in self._statements:
-            if predicate in _XL_LABELS:
+            if self._is_datatype(subject) or self._is_datatype(value):
+                continue
+            if predicate in _OF_RELATIONS:
+                self._relate(subject, predicate, value)
+            elif predicate in _XL_LABELS:
                 axioms.annotate(subject, _XL_LABELS[predicate], *self._forms.get(value, ("", "")))
             elif predicate in _BROADER:
                 self._broader(subject, value, _BROADER[predicate])
@@ -191,18 +207,51 @@ class _Triples:
             else:
                 state = axioms.disjoint if predicate == f"{OWL}disjointWith" else axioms.equivalent
                 state([self._expression(subject), self._expression(value)])
-        for group in self._disjoint_groups:
+        for group in self._typed[f"{OWL}AllDisjointClasses"]:
             axioms.disjoint(self._list(self._structure[group].get(f"{OWL}members", "")))
         # OWL 1 defines a class by giving the named class itself an operator.
         for node, parts in list(self._structure.items()):
-            if not node.startswith(_BLANK) and parts.keys() & {*_OPERATORS, f"{OWL}complementOf"}:
+            if (
+                not node.startswith(_BLANK)
+                and not self._is_datatype(node)
+                and parts.keys() & {*_OPERATORS, f"{OWL}complementOf"}
+            ):
                 axioms.equivalent([node, self._compound(node, 0)])
+        used = Counter(predicate for _, predicate, _ in self._statements)
+        if sum(used[each] for each in (*_BROADER, *_NARROWER)) > used[f"{RDFS}subClassOf"] or (
+            typed[f"{SKOS}Concept"] and not typed[f"{OWL}Class"]
+        ):
+            axioms.draft.relation_iris |= {
+                "is_a": f"{SKOS}broader",
+                "part_of": f"{_THESAURUS}broaderPartitive",
+            }
         return axioms.finish()
+
+    def _is_datatype(self, node: str) -> bool:
+        standard = node.startswith(XSD) or node in (f"{RDFS}Literal", f"{RDF}PlainLiteral")
+        return standard or node in self._typed[f"{RDFS}Datatype"]
+
+    def _relate(self, relation: str, predicate: str, value: str) -> None:
+        """Take an axiom about an object property."""
+        axioms, kind = self._axioms, predicate.rpartition("#")[2]
+        others = (self._typed[f"{OWL}{name}Property"] for name in ("Annotation", "Datatype"))
+        if relation.startswith(_BLANK) or any(relation in each for each in others):
+            return
+        if kind in ("domain", "range"):
+            (axioms.domain if kind == "domain" else axioms.range)(relation, self._expression(value))
+        elif kind == "propertyChainAxiom":
+            path = self._list(value)
+            if path and len(names := [step for step in path if isinstance(step, str)]) == len(path):
+                axioms.chain(names, relation)
+        elif not value.startswith(_BLANK):
+            axioms.chain([relation] * (2 if kind == "TransitiveProperty" else 1), value)
+            if kind == "equivalentProperty":
+                axioms.chain([value], relation)
 
     def _broader(self, lower: str, upper: str, origin: str) -> None:
         above = self._expression(upper)
         related = above if origin == "is_a" else Compound("some", (above,), origin)
-        self._axioms.subclass(self._expression(lower), related)
+        self._axioms.broader(self._expression(lower), related)
 
     def _expression(self, node: str, depth: int = 0) -> Expression:
         # Blank nodes can be shared or circular, so a small file can spell a vast expression.
@@ -223,11 +272,16 @@ class _Triples:
         if other := parts.get(f"{OWL}complementOf"):
             return Compound("not", (self._expression(other, depth + 1),))
         filler = parts.get(f"{OWL}someValuesFrom")
+        plain = filler or parts.get(_AT_LEAST[0], "").lstrip("+0") == "1"
         if any(parts.get(predicate, "0").strip("+0") for predicate in _AT_LEAST):
             filler = parts.get(f"{OWL}onClass")
         relation = parts.get(f"{OWL}onProperty", _BLANK)
-        if filler and not relation.startswith(_BLANK):
-            return Compound("some", (self._expression(filler, depth + 1),), relation)
+        if relation in self._typed[f"{OWL}DatatypeProperty"]:
+            filler = None
+        if filler and not relation.startswith(_BLANK) and not self._is_datatype(filler):
+            return Compound(
+                "some" if plain else "count", (self._expression(filler, depth + 1),), relation
+            )
         return Compound("other")
 
     def _list(self, node: str, depth: int = 0) -> list[Expression]:
