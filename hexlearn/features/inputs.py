@@ -311,14 +311,16 @@ class TermInputs:
         """Return what to store, as JSON and as arrays."""
         document, arrays = self.embedder.state() if self.embedder else (None, {})
         arrays |= {"weights": self.vocabulary.weights}
-        return {"ngrams": self.vocabulary.ngrams, "pretrained": document}, arrays
+        own = {"ngrams": self.vocabulary.ngrams, "keeps_signs": self.vocabulary.keeps_signs}
+        return {**own, "pretrained": document}, arrays
 
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
         """Undo :meth:`state`."""
         pretrained = document["pretrained"]
         embedder = TermEmbedder.restore(pretrained, arrays) if pretrained else None
-        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"]), embedder)
+        keeps_signs = document.get("keeps_signs", False)
+        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"], keeps_signs), embedder)
 
 
 Inputs = InstanceInputs | TermInputs

@@ -134,14 +134,12 @@ class Splits:
 
         # Mistakes in the split or the search show before the rows are extracted, which may be slow.
         found = None
-        if database and (
-            hits or (valid is None and getattr(settings, "split_by", "random") == split_by.HOMOLOGY)
-        ):
+        if database and (hits or (valid is None and settings.split_by == split_by.HOMOLOGY)):
             found, search_notes = database.find_each(hits, progress)
             notes += search_notes
         aside, split_notes = _validation_rows(graph, data, valid, settings, found)
         order, training = np.argsort(aside, kind="stable"), int(np.count_nonzero(~aside))
-        if database and getattr(settings, "aligner", "none") != "none":
+        if database and settings.aligner != "none":
             database, found = _validation_hits(database, found, order, training, progress)
             split_notes += _homology_notes(database, found, training)
         else:
@@ -207,7 +205,7 @@ def _validation_rows(
     hits: Hits | None,
 ) -> tuple[NDArray[np.bool_], list[Note]]:
     """Return which rows validate, of ``data`` and then ``valid``."""
-    rows, way = len(data.ids), getattr(settings, "split_by", "random")
+    rows, way = len(data.ids), settings.split_by
     if valid is not None:
         message = f"--split-by {way} has no effect, since the validation rows are given."
         notes = [Note("split_by_unused", 1, message)] * (way != split_by.RANDOM)

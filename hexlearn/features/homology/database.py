@@ -41,7 +41,7 @@ class ProteinDatabase:
         cls, columns: Columns, parts: Sequence[LabelledInstances], settings: Settings, hits: bool
     ) -> Self | None:
         """Return the rows as a database, if they are proteins or ``hits`` will be given."""
-        aligner = getattr(settings, "aligner", "none")
+        aligner = settings.aligner
         if hits and aligner != BUILTIN:
             raise HexlearnError(f"Give either --hits or --aligner {aligner}, not both.")
         if columns.holds != "protein sequences" and not hits:

@@ -57,7 +57,11 @@ def _aligned(queries: Proteins, subjects: Proteins, masked_subjects: Proteins) -
     _, same, columns = alignment.align(queries, subjects, pairs[kept], bias, count=True)
     hits = np.empty(len(same), HIT)
     hits["query"], hits["subject"] = pairs[kept, :2].T
-    hits["identity"], hits["evalue"], hits["bits"] = same / np.maximum(columns, 1), evalues[kept], bits[kept]
+    hits["identity"], hits["evalue"], hits["bits"] = (
+        same / np.maximum(columns, 1),
+        evalues[kept],
+        bits[kept],
+    )
     return hits
 
 
@@ -102,11 +106,15 @@ def _seed_matches(queries: Proteins, subjects: Proteins) -> Iterator[tuple[NDArr
     size = max(float(subjects.lengths.sum()), 1.0)
     weight = max(4, int(np.ceil(np.log(_CHANCE_MATCHES / size) / np.log(_CHANCE_OF_A_CLASS))))
     for shape in _SHAPES:
-        (asked, here), (held, there) = (_seeds(each, shape[:weight]) for each in (queries, subjects))
+        (asked, here), (held, there) = (
+            _seeds(each, shape[:weight]) for each in (queries, subjects)
+        )
         starts = np.searchsorted(held, asked)
         counts = np.minimum(np.searchsorted(held, asked, "right") - starts, _MOST_MATCHES)
         cuts = np.flatnonzero(np.diff(np.cumsum(counts) // _MATCHES_AT_ONCE)) + 1
-        for places, firsts, n in zip(*(np.split(a, cuts) for a in (here, starts, counts)), strict=True):
+        for places, firsts, n in zip(
+            *(np.split(a, cuts) for a in (here, starts, counts)), strict=True
+        ):
             others = np.arange(n.sum()) + np.repeat(firsts - (np.cumsum(n) - n), n)
             yield np.repeat(places, n), there[others]
 
