@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hexlearn.building import build_hex
+    from hexlearn.constraints.consistency import make_consistent
     from hexlearn.errors import HexlearnError
     from hexlearn.estimator.classifier import HexClassifier
     from hexlearn.estimator.targets import binarize
     from hexlearn.graph.hexgraph import HexGraph
 
-__all__ = ["HexClassifier", "HexGraph", "HexlearnError", "binarize", "build_hex"]
+__all__ = ["HexClassifier", "HexGraph", "HexlearnError", "binarize", "build_hex", "make_consistent"]
 
 _HOMES = {
     "HexClassifier": "hexlearn.estimator.classifier",
@@ -21,6 +22,7 @@ _HOMES = {
     "HexlearnError": "hexlearn.errors",
     "binarize": "hexlearn.estimator.targets",
     "build_hex": "hexlearn.building",
+    "make_consistent": "hexlearn.constraints.consistency",
 }
 
 

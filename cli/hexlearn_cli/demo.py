@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from hexlearn.errors import file_error
+from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.progress import Progress
 from hexlearn_cli.build_hex import build_hex
 from hexlearn_cli.console import Result, invoke, reporting
@@ -45,13 +45,23 @@ def demo(output: str, progress: Progress) -> Result:
     Example:
         hexlearn demo
     """
+    from hexlearn.io.outputs import Output, atomic_file, refuse_inside_model
+
+    if output == "-":
+        raise HexlearnError("The demo writes a folder, so -o cannot be standard output. Name one.")
+    refuse_inside_model(output)
     folder = Path(output)
     if folder.exists() and any(folder.iterdir()) and not (folder / "left-out.tsv").exists():
         raise file_error(output, "this folder holds other files. Name a new or empty one with -o.")
+    notes: list[Note] = []
     with resources.as_file(
         resources.files("hexlearn_ontologies") / "example" / "README.md"
     ) as file:
-        shutil.copytree(file.parent, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        for source in sorted(file.parent.iterdir()):
+            target = Output(folder / source.name, "demo")
+            with target.replacing(), atomic_file(target.path) as draft:
+                shutil.copyfile(source, draft)
+            notes += target.notes
     with chdir(folder):
         results = []
         for command, arguments in _STEPS:
@@ -72,7 +82,9 @@ def demo(output: str, progress: Progress) -> Result:
         ),
         f"Next: open {folder / 'report.html'}, or run hexlearn build-hex on your own ontology",
     ]
-    return Result("\n".join(lines), {"output": output, "map": scores["map"], "left_out": found})
+    notes += [note for result in results for note in result.notes if note.code.endswith("_copy")]
+    data = {"output": output, "map": scores["map"], "left_out": found}
+    return Result("\n".join(lines), data, notes)
 
 
 def _look_up() -> list[dict[str, object]]:

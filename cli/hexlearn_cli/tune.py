@@ -37,14 +37,15 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
         hexlearn tune --data train.arff --valid valid.arff --trials 30
     """
     with progress.task("Loading torch"):
-        from hexlearn.io.outputs import atomic_text, check_writable
+        from hexlearn.io.outputs import Output, atomic_text
         from hexlearn.settings import format_config
         from hexlearn.training import tune as tuning
 
     sources, overrides = read_training_options(options)
-    check_writable(output, inputs=sources.paths())
+    inputs = [*sources.paths(), options["config"], overrides.get("glove")]
+    target = Output(output, "tune", inputs=inputs, endings=(".toml",))
     tuned = tuning.tune(sources, overrides, trials, options["device"], progress)
-    with atomic_text(output) as stream:
+    with target.replacing(), atomic_text(output) as stream:
         stream.write(format_config(tuned.settings))
     return Result(
         f"Wrote {output}: validation mAP {100 * tuned.score:.1f}%, against "
@@ -56,7 +57,7 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
             "validation_map": tuned.score,
             "default_validation_map": tuned.default_score,
         },
-        tuned.notes,
+        [*tuned.notes, *target.notes],
     )
 
 

@@ -10,7 +10,9 @@ import torch
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.loading import load_labelled, read_label_sets
+from hexlearn.data.taxonomy import path_ontology
 from hexlearn.errors import HexlearnError
+from hexlearn.graph.assembly import assemble
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
@@ -105,7 +107,7 @@ def read_dataset(sources: Sources, progress: Progress = SILENT, split_by: str = 
     with progress.task("Reading the graph and the data"):
         if sources.graph is None:
             found = read_label_sets(sources.data, reading=reading, **options)
-            graph = HexGraph.from_edges(labels=sorted(set().union(*found.labels)))
+            graph = assemble([path_ontology(label for row in found.labels for label in row)])
         else:
             graph = HexGraph.load(sources.graph)
         options["extra"] = sources.features

@@ -2,14 +2,19 @@
 
 from dataclasses import replace
 
+from hexlearn.constraints.paths import check_single_path
 from hexlearn.data.leaks import leak_warnings
 from hexlearn.errors import Note
+from hexlearn.features.inputs import InstanceInputs
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Overrides, Settings, unused_notes
 from hexlearn.training import defaults, from_instances, from_ontology
+from hexlearn.training.calibrating import calibrate, remember_rows
 from hexlearn.training.dataset import Dataset
+from hexlearn.training.homology import add_homology
 from hexlearn.training.loop import Job
+from hexlearn.training.splits import Splits
 
 
 def fit(
@@ -25,6 +30,9 @@ def fit(
 
     # 1. Vectorise the features (``features/``), and set validation rows aside.
     early = defaults.before_data(overrides)
+    if early.single_path:
+        for rows in filter(None, (dataset.data, dataset.valid)):
+            check_single_path(dataset.graph, rows.targets, rows.ids)
     splits = job.group.together(lambda: dataset.split(early, job.device, progress))
 
     # 2. Resolve the settings. From here on, nothing looks at the overrides.
@@ -42,8 +50,28 @@ def fit(
         # 5. Refit the best on all rows, or give it back the edges that were held out.
         model = from_instances.finish(splits, selections, job, progress)
 
-    # 6. Measure it on the validation rows.
-    return from_instances.with_metrics(model, splits, selections, job, progress)
+    if not job.group.leads:
+        return model
+
+    # 6. Use the validation rows for what prediction needs. A refitted model has learned them.
+    held_out = from_instances._model(splits, selections) if model.settings.refit else model
+    return _prepare_prediction(model, held_out, splits, job, progress)
+
+
+def _prepare_prediction(
+    model: Model, held_out: Model, splits: Splits, job: Job, progress: Progress
+) -> Model:
+    assert isinstance(model.inputs, InstanceInputs)
+    with progress.task("Remembering the training rows"):
+        every = splits.all_rows()
+        remembered = remember_rows(model, every.ids, model.inputs.transform(every.matrix))
+        model, held_out = remembered, remembered if held_out is model else held_out
+    model, held_out, rows = add_homology(model, held_out, splits, progress)
+    if splits.valid is None or rows is None:
+        return model
+    with progress.task("Calibrating on the validation rows"):
+        valid = splits.valid
+        return calibrate(model, held_out.on(job.device), rows, valid.annotated, valid.unknown)
 
 
 def _fit_ontology(dataset: Dataset, overrides: Overrides, job: Job, progress: Progress) -> Model:

@@ -8,7 +8,7 @@ import torch
 
 from hexlearn.errors import HexlearnError, memory_explained
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import beside, locked
+from hexlearn.io.outputs import beside, locked, refuse_inside_model
 from hexlearn.model.storage import check_destination, save_model
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
@@ -35,6 +35,8 @@ def train(
 
     Of the processes that torchrun starts, all but the first return None.
     """
+    if output == "-":
+        raise HexlearnError("A model is a folder, so -o cannot be standard output. Name one.")
     group = ProcessGroup.from_environment()
     if group.size > 1 and not sources.data:
         if not group.leads:
@@ -48,6 +50,7 @@ def train(
         device = str(choose_device(group.device_name(device)))
     run = _Run(overrides, output, device, group, progress if group.leads else SILENT)
     with group.connected(device), ExitStack() as stack:
+        group.led(lambda: refuse_inside_model(output))
         group.led(lambda: check_destination(output))
         group.led(lambda: stack.enter_context(locked(output)))
         checkpoints = CheckpointFiles(output)
