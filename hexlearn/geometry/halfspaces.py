@@ -10,6 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+MAX_OFFSET = 8.0
+"""Beyond this a cap is narrower than float32 can aim a direction."""
+
+MAX_COSINE = 1 - 1e-6
+"""Beyond this the gradient of a float32 ``acos`` is noise."""
+
 _TINY = 1e-12
 
 
@@ -35,6 +41,11 @@ def signed_distances(points: Tensor, directions: Tensor, offsets: Tensor) -> Ten
 def cap_angles(offsets: Tensor) -> Tensor:
     """Return ``acos(tanh a)``, in a form that stays exact for small caps."""
     return 2 * torch.atan(torch.exp(-offsets))
+
+
+def cap_offsets(caps: Tensor) -> Tensor:
+    """Undo :func:`cap_angles`."""
+    return -torch.log(torch.tan(caps / 2))
 
 
 def angles(first: Tensor, second: Tensor) -> Tensor:

@@ -19,6 +19,9 @@ class ConstraintLoss:
 
     A step calls :meth:`draw`, embeds those labels along with its own, then calls :meth:`of`.
 
+    Nested balls need no term for the kept implications, and have one only for those exclusions
+    that are enforced.
+
     The last few constraints cost the most accuracy: they are the ones that the features cannot
     tell apart. So the weight of each kind eases off while ``constraint_target`` of it holds.
 
@@ -37,9 +40,13 @@ class ConstraintLoss:
         groups = (
             kept.asserted_implications.pairs,
             constraints.mined,
-            kept.asserted_exclusions.pairs,
+            constraints.enforced if settings.nested else kept.asserted_exclusions.pairs,
         )
-        used = (settings.use_implications, settings.use_implications, settings.use_exclusions)
+        used = (
+            settings.use_implications and not settings.nested,
+            settings.use_implications and settings.mined_share > 0,
+            settings.use_exclusions,
+        )
         self._groups = [
             torch.tensor(pairs if use else pairs[:0], dtype=torch.int64, device=draw_on or device)
             for pairs, use in zip(groups, used, strict=True)

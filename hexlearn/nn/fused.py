@@ -1,7 +1,7 @@
 """The default membership loss with its gradients written out.
 
 Autograd would make some thirty passes over the label table and the score matrix, each into fresh
-memory, and those would cost several times the three matrix products. This makes about half as
+memory, and those would cost several times the three matrix products. This makes a third as
 many, in place, on one block of labels at a time.
 """
 
@@ -56,53 +56,39 @@ class FusedCrossEntropy:
             points: [members, batch, dim + 1], on the hyperboloid.
             targets: [batch, labels].
         """
-        by_points, by_offsets, by_temperature = torch.zeros_like(points), [], 0 * temperature
+        flat, dim = points.flatten(0, 1), directions.shape[1]
+        lengths = torch.linalg.vector_norm(directions, dim=1)
+        sinh, cosh = offsets.sinh(), offsets.cosh()
+        stretch, scaled = (cosh / lengths).unsqueeze(1), flat * temperature
+        by_points, by_temperature = torch.zeros_like(flat), 0 * temperature
+        by_offsets = []
         for block in label_blocks(points, len(offsets)):
-            given = (points, directions[block], offsets[block], temperature, targets[:, block])
-            part = self._of_block(*given, weights.of(block), direction_gradients[block])
-            by_points += part.points
-            by_offsets.append(part.offsets)
-            by_temperature += part.temperature
+            normals = torch.cat([directions[block] * stretch[block], -sinh[block, None]], dim=1)
+            given = (flat, normals, temperature, targets[:, block], weights.of(block))
+            errors, part = self._errors(*given)
+            by_temperature += part
+            by_points.addmm_(errors, normals)
+            by_space, by_time = (errors.T @ scaled).split([dim, 1], dim=1)
+            by_block = torch.mul(by_space, stretch[block], out=direction_gradients[block])
+            radial = (by_block * directions[block]).sum(1)
+            by_block.addcmul_(directions[block], (radial / lengths[block] ** 2)[:, None], value=-1)
+            by_offsets.append(radial * sinh[block] / cosh[block] - by_time[:, 0] * cosh[block])
+        by_points = by_points.mul_(temperature).view_as(points)
         return Gradients(by_points, torch.cat(by_offsets), by_temperature)
 
-    def _of_block(
-        self,
-        points: Tensor,
-        directions: Tensor,
-        offsets: Tensor,
-        temperature: Tensor,
-        targets: Tensor,
-        weights: Tensor,
-        direction_gradients: Tensor,
-    ) -> Gradients:
-        members, batch, labels = len(points), *targets.shape
-        if (
-            self._space.numel() < 4 * members * batch * labels
-            or self._space.device != points.device
-        ):
-            self._space = points.new_empty(4 * members * batch * labels)
-        work = self._space[: 4 * members * batch * labels].view(4, members * batch, labels)
-        products, distances, roots, errors = work
-        space, time = points.flatten(0, 1).split([directions.shape[1], 1], dim=1)
-
-        lengths = torch.linalg.vector_norm(directions, dim=1)
-        cosh, sinh = offsets.cosh(), offsets.sinh()
-        stretch = cosh / lengths
-        torch.mm(space, directions.T, out=products)
-        torch.mul(products, stretch, out=errors).addcmul_(time, sinh, value=-1)
-        torch.addcmul(errors.new_ones(()), errors, errors, out=roots).sqrt_()
-        torch.abs(errors, out=distances).add_(roots).log_().copysign_(errors)
-        torch.mul(distances, temperature, out=errors).sigmoid_()
-        errors.view(members, batch, labels).sub_(targets).mul_(weights)
-        by_temperature = errors.flatten() @ distances.flatten()
-
-        # From here ``errors`` is the gradient of the sinh of the distance, over the temperature.
-        errors.div_(roots)
-        by_time = -temperature * (errors @ sinh)
-        by_sinh = -temperature * (time.flatten() @ errors)
-        errors.mul_(temperature * stretch)
-        radial = products.mul_(errors).sum(0)
-        torch.mm(errors.T, space, out=direction_gradients)
-        direction_gradients.addcmul_(directions, (radial / lengths.square()).unsqueeze(1), value=-1)
-        by_points = torch.cat([errors @ directions, by_time.unsqueeze(1)], 1).view_as(points)
-        return Gradients(by_points, radial * sinh / cosh + by_sinh * cosh, by_temperature)
+    def _errors(
+        self, points: Tensor, normals: Tensor, temperature: Tensor, targets: Tensor, weights: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Return the products' gradient over the temperature, and the temperature's gradient."""
+        size = 3 * len(points) * len(normals)
+        if self._space.numel() < size or self._space.device != points.device:
+            self._space = points.new_empty(size)
+        outside, roots, errors = self._space[:size].view(3, len(points), len(normals))
+        torch.mm(points, normals.T, out=outside)
+        # -asinh(x) = log(sqrt(1 + x²) - x). The extra millionth keeps that difference above 0.
+        torch.addcmul(roots.new_ones(()), outside, outside, value=1 + 1e-6, out=roots).sqrt_()
+        torch.sub(roots, outside, out=outside).log_()
+        torch.mul(outside, -temperature, out=errors).sigmoid_()
+        errors.view(-1, *targets.shape).sub_(targets).mul_(weights)
+        by_temperature = -(errors.flatten() @ outside.flatten())
+        return errors.div_(roots), by_temperature

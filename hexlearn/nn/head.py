@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from hexlearn.constraints.consistency import Consistency
 from hexlearn.constraints.planning import Constraints, plan_for_instances, plan_for_ontology
 from hexlearn.errors import HexlearnError
-from hexlearn.geometry.halfspaces import signed_distances, unit
+from hexlearn.geometry.halfspaces import MAX_OFFSET, signed_distances, unit
 from hexlearn.geometry.points import lift
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import as_pairs, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.constraint_loss import ConstraintLoss
-from hexlearn.nn.labels import MAX_OFFSET, HalfSpaces, offsets_from_frequencies
+from hexlearn.nn.labels import HalfSpaces, offsets_from_frequencies
 from hexlearn.settings import Settings
 
 # Far from the origin, distance grows with the logarithm of the features and scores lose contrast.

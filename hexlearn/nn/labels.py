@@ -4,11 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from hexlearn.geometry.balls import anchors_of, offsets_of
-from hexlearn.geometry.halfspaces import unit
+from hexlearn.geometry.halfspaces import MAX_OFFSET, unit
 from hexlearn.nn.poincare import geoopt, unit_ball
-
-MAX_OFFSET = 8.0
-"""Beyond this a cap is narrower than float32 can aim a direction."""
 
 _MIN_ANCHOR_OFFSET = 0.1
 

@@ -6,8 +6,7 @@ import torch
 from torch import Tensor
 
 from hexlearn.geometry import balls, halfspaces
-
-_MAX_COSINE = 1 - 1e-6
+from hexlearn.geometry.halfspaces import MAX_COSINE
 
 
 class RowWeights(NamedTuple):
@@ -45,7 +44,7 @@ def cap_violations(directions: Tensor, offsets: Tensor, implications: int, margi
         offsets: [2, pairs].
         implications: How many pairs, from the start, should nest. The rest should be disjoint.
     """
-    between = torch.acos(halfspaces.cosines(directions).clamp(-_MAX_COSINE, _MAX_COSINE))
+    between = torch.acos(halfspaces.cosines(directions).clamp(-MAX_COSINE, MAX_COSINE))
     inside = halfspaces.inside_margins(between[:implications], *offsets[:, :implications])
     apart = halfspaces.disjoint_margins(between[implications:], *offsets[:, implications:])
     return torch.relu(margin - torch.cat([inside, apart]))

@@ -14,13 +14,14 @@ from torch.utils.checkpoint import checkpoint
 
 from hexlearn.constraints.planning import Constraints
 from hexlearn.data.views import Matrix
-from hexlearn.geometry.halfspaces import unit
+from hexlearn.geometry.halfspaces import MAX_OFFSET, unit
+from hexlearn.geometry.nesting import Nesting, inherit
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.constraint_loss import ConstraintLoss
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.nn.encoders import Perceptron, build_encoder
 from hexlearn.nn.fused import FusedCrossEntropy, label_blocks
-from hexlearn.nn.labels import MAX_OFFSET, Anchors, HalfSpaces, Vectors, offsets_from_frequencies
+from hexlearn.nn.labels import Anchors, HalfSpaces, Vectors, offsets_from_frequencies
 from hexlearn.nn.layers import share_of
 from hexlearn.nn.losses import RowWeights, membership_loss
 from hexlearn.nn.network import LabelGeometry, Network, as_tensor, signed_scores
@@ -34,6 +35,7 @@ from hexlearn.training.supervision import PackedTargets, Supervision
 
 _IDENTITY_SHARE, _LEAN = 0.4, 0.17
 _LOSS_ROWS = 128
+_SPREAD = 0.3
 
 
 class InstanceLearner:
@@ -77,6 +79,10 @@ class InstanceLearner:
         else:
             self._constraints = ConstraintLoss(constraints, settings, device)
             self._constraints.relabel(self._places)
+        self._implications = np.argsort(order)[constraints.kept.asserted_implications.pairs]
+        self._nesting = None
+        if settings.nested:
+            self._nesting = Nesting(self._implications, len(order)).to(device)
         self.batches = Batches(inputs, self._packed.matrix, device)
 
         temperature = settings.temperature if start is None else start.geometry.temperature
@@ -135,9 +141,8 @@ class InstanceLearner:
         """Return the loss on a batch: its mean over the processes, if there are several."""
         drawn = self._constraints.draw()
         labels = torch.cat([torch.arange(self._scored, device=drawn.device), drawn])
-        directions, offsets = (
-            part.split([self._scored, len(drawn)]) for part in self._labels(labels)
-        )
+        balls, excess = self._balls(labels)
+        directions, offsets = (part.split([self._scored, len(drawn)]) for part in balls)
         points, targets, weights = self._share(inputs, targets)
 
         def membership(block: slice) -> Tensor:
@@ -155,7 +160,7 @@ class InstanceLearner:
             loss = loss + checkpoint(
                 membership, block, use_reentrant=False, preserve_rng_state=False
             )
-        return loss + self._constraints.of(directions[1], offsets[1])
+        return loss + excess + self._constraints.of(directions[1], offsets[1])
 
     def backward(self, inputs: Tensor, targets: Tensor) -> None:
         """Set the gradients of :meth:`loss`, by the fused route where there is one."""
@@ -164,20 +169,26 @@ class InstanceLearner:
             self.loss(inputs, targets).backward()
             return
         count, drawn = self._scored, self._constraints.draw()
-        directions, offsets = labels.directions.detach(), labels.offsets.detach()
-        offsets.clamp_(-MAX_OFFSET, MAX_OFFSET)
+        labels.offsets.detach().clamp_(-MAX_OFFSET, MAX_OFFSET)
+        grown = self._nesting(labels.directions, labels.offsets) if self._nesting else None
+        directions = labels.directions.detach()
+        offsets = (grown[0] if grown else labels.offsets).detach()
         points, targets, weights = self._share(inputs, targets)
         temperature = self._log_temperature.detach().exp()
         given = (points, directions[:count], offsets[:count], temperature, targets)
         gradients = self._fused(*given, weights, table[:count])
         points.backward(gradients.points)
-        ends = [part.index_select(0, drawn).requires_grad_() for part in (directions, offsets)]
-        by_directions, by_offsets = torch.autograd.grad(self._constraints.of(*ends), ends)
-        table[count:] = 0
-        labels.directions.grad = table.index_add_(0, drawn, by_directions)
-        padded = nn.functional.pad(gradients.offsets, (0, len(offsets) - count))
-        labels.offsets.grad = padded.index_add_(0, drawn, by_offsets)
         self._log_temperature.grad = gradients.temperature * temperature
+        table[count:] = 0
+        by_offsets = nn.functional.pad(gradients.offsets, (0, len(offsets) - count))
+        if len(drawn):
+            ends = [part.index_select(0, drawn).requires_grad_() for part in (directions, offsets)]
+            by_ends = torch.autograd.grad(self._constraints.of(*ends), ends)
+            table.index_add_(0, drawn, by_ends[0])
+            by_offsets.index_add_(0, drawn, by_ends[1])
+        labels.directions.grad, labels.offsets.grad = table, None if grown else by_offsets
+        if grown:
+            torch.autograd.backward(grown, [by_offsets, None])
 
     def parameters(self) -> list[nn.Parameter]:
         """Return all that is trained."""
@@ -186,13 +197,20 @@ class InstanceLearner:
     @torch.no_grad()
     def snapshot(self) -> Network:
         """Return a copy of the model with its averaged weights."""
+        places, score = self._places, self.settings.score
         with self._optimiser.averaged():
-            directions, offsets = self._labels(self._places)
+            balls = self._labels(torch.arange(len(places), device=places.device))
             temperature = self._log_temperature.exp().item()
             encoder = copy.deepcopy(self._encoder).eval()
-        score, metric = self.settings.score, self.settings.label_metric
-        directions = directions if score == "dot" else unit(directions)
-        return Network(encoder, LabelGeometry(directions, offsets, temperature, score, metric))
+        if self._nesting:
+            balls = self._nesting.exact(*balls)
+        elif score != "dot":
+            balls = unit(balls[0]), balls[1]
+        directions, offsets = (part.to(places.device).index_select(0, places) for part in balls)
+        geometry = LabelGeometry(
+            directions, offsets, temperature, score, self.settings.label_metric
+        )
+        return Network(encoder, geometry)
 
     def state_dict(self) -> State:
         """Return all that training changes."""
@@ -218,6 +236,14 @@ class InstanceLearner:
             points = encoder(share)
         return points, *self._packed.unpack(targets, rows, self._group.size / len(points))
 
+    def _balls(self, labels: Tensor) -> tuple[tuple[Tensor, Tensor], Tensor | float]:
+        """Return some labels' directions and offsets, and the loss for caps that are too wide."""
+        if self._nesting is None:
+            return self._labels(labels), 0.0
+        directions, offsets = self._labels(torch.arange(len(self._places), device=labels.device))
+        offsets, excess = self._nesting(directions, offsets)
+        return (directions.index_select(0, labels), offsets.index_select(0, labels)), excess
+
     def _use(self, labels: nn.Module) -> None:
         self._labels = labels
         others = [*labels.parameters(), self._log_temperature]
@@ -236,6 +262,9 @@ class InstanceLearner:
         offsets = offsets_from_frequencies(counts.minimum(rows), rows, settings.temperature)
         if settings.labels == "anchors":
             offsets = torch.ones_like(offsets)
+        if settings.nested:
+            directions = inherit(directions, self._implications, _SPREAD)
+            offsets = offsets.masked_fill(counts == 0, MAX_OFFSET)
         if settings.start == "random":
             return directions, offsets
 
@@ -244,6 +273,9 @@ class InstanceLearner:
         profiles = as_tensor(mean_instances(inputs, targets, settings.dim), device)
         features = profiles + _IDENTITY_SHARE * directions
         edges = self._constraints.implications, self._constraints.exclusions
+        if settings.nested:
+            features = inherit(features, self._implications, _SPREAD)
+            edges = torch.from_numpy(self._implications).to(device), edges[1]
         self._use(GraphEmbedder(features, offsets, *edges, _LEAN).to(device))
         # The GNN learns with the encoder for a while. Then free labels take over from it: they
         # are more expressive, and cost far less than a pass over the graph at every step.

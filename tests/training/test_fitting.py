@@ -69,10 +69,13 @@ def test_the_constraint_loss_makes_the_balls_obey():
     assert sum(bound.count_holding(tree())) >= 23
 
 
-def test_the_step_follows_the_gradient_of_the_loss():
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_step_follows_the_gradient_of_the_loss(nested):
     task = splits()
     exact = {"dropout": 0.0, "input_dropout": 0.0, "input_noise": 0.0, "constraint_target": 1.0}
-    learner = TrainingSet.of(task, task.train, Settings(**SMALL, **exact)).learner(CPU)
+    learner = TrainingSet.of(task, task.train, Settings(**SMALL, **exact, nested=nested)).learner(
+        CPU
+    )
     batch, parameters = next(learner.batches.shuffled(32)), learner.parameters()
     expected = torch.autograd.grad(learner.loss(*batch), parameters)
     learner.backward(*batch)
