@@ -141,6 +141,7 @@ class Settings:
             ),
             (not has_balls, "where labels are vectors", _OF_BALLS),
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
+            (self.single_path, "with a single path", ("objective",)),
             (self.start == "random", "with a random start", ("start_steps",)),
             (not self.mine_implications, "when no implication is mined", ("mined_share",)),
         )

@@ -3,29 +3,23 @@
 ``pipeline.py`` calls them in order.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
-from hexlearn.constraints.planning import Constraints
 from hexlearn.evaluation.measuring import measure_model
 from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.counted import counted_labels
 from hexlearn.model.trained import Model, Probe
 from hexlearn.nn.devices import CPU, larger_batch, seeded
 from hexlearn.nn.network import Network
-from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import Overrides, Settings, check_values
+from hexlearn.progress import Progress
+from hexlearn.settings import Overrides, Settings
 from hexlearn.training import defaults
-from hexlearn.training.checkpoint import Checkpointer
-from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
 from hexlearn.training.loop import (
     DivergenceError,
     EarlyStopping,
@@ -39,10 +33,9 @@ from hexlearn.training.thresholds import DEFAULT_THRESHOLD
 from hexlearn.training.training_set import TrainingSet
 from hexlearn.training.validation import Validator
 
-_FINISH_SHARE = 0.1
+_FINISH_SHARE, _PROBE_SHARE = 0.1, 0.5
 _STEPS_PER_VALIDATION = 36
 _MOST_MEASURED_SCORES = 50_000_000
-_MAP_PER_SHORTFALL, _TOLERANCE, _PAIRS_CHECKED = 0.03, 0.05, 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,27 +68,24 @@ def select(
     """Train until the validation rows stop improving."""
     settings = training_set.settings
     with progress.task("Holding out edges"):
-        kept = training_set.constraints.kept
-        # With nothing withheld, some edges wait outside this stage, to calibrate infer-relations.
-        folds = hold_out_folds(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
-        shown = training_set.constraints.without(folds[0]) if folds else training_set.constraints
+        # Nested balls cannot take new edges late, so their probe has a stage of its own.
+        hidden = (
+            _held_out(training_set) if _refits(splits, settings) or not settings.nested else None
+        )
+        shown = _without(training_set, hidden)
         validator = None if splits.valid is None else Validator(splits, training_set)
     period = -(-_STEPS_PER_VALIDATION * settings.batch_size // training_set.targets.shape[0])
     period = min(period, max(1, settings.patience // 4))
-    unmet = partial(_unmet, shown, settings)
-    stopping = (
-        EarlyStopping(validator.score, settings.patience, period, unmet) if validator else None
-    )
+    stopping = EarlyStopping(validator.score, settings.patience, period) if validator else None
 
     def concluded(outcome: StageResult) -> Selection:
-        hidden = folds[0] if folds else None
         if validator is None:
             return Selection(training_set, outcome, DEFAULT_THRESHOLD, hidden)
         gain = validator.gain(outcome.best.validation or 0.0)
         return Selection(training_set, outcome, validator.threshold(outcome.network), hidden, gain)
 
     with seeded(settings.seed):
-        learner = _start(replace(training_set, constraints=shown), job, progress)
+        learner = _start(shown, job, progress)
         try:
             return concluded(run_epochs(learner, stage, settings.epochs, progress, stopping, job))
         except DivergenceError as error:
@@ -141,9 +131,19 @@ def keeping_last_good(splits: Splits, selections: Sequence[Selection]) -> Iterat
 
 def finish(splits: Splits, selections: Sequence[Selection], job: Job, progress: Progress) -> Model:
     """Take the best selection through the last stage, and return it as a model."""
-    last = _last_stage(splits, _best(selections), job, progress)
+    best = _best(selections)
+    last = _last_stage(splits, best, job, progress)
     with progress.task("Placing the labels among their rows"):
-        return _model(splits, selections, last)
+        model = _model(splits, selections, last)
+    if best.hidden is None and (hidden := _held_out(best.training_set)):
+        epochs = max(1, round(_PROBE_SHARE * best.outcome.best.epoch))
+        with seeded(model.settings.seed):
+            learner = _start(_without(best.training_set, hidden), job, progress)
+            outcome = run_epochs(
+                learner, "Probing with some edges held out", epochs, progress, None, job
+            )
+        model = replace(model, probes=(_probe(best.training_set, hidden, outcome.network),))
+    return model
 
 
 def with_metrics(
@@ -156,25 +156,6 @@ def with_metrics(
         # A refitted model has learned those rows. The one before it has not.
         judged = _model(splits, selections) if model.settings.refit else model
         return replace(model, metrics=_measure(judged.on(job.device), splits.valid))
-
-
-def fit(
-    splits: Splits,
-    overrides: Mapping[str, Any],
-    device: torch.device,
-    progress: Progress = SILENT,
-    checkpointer: Checkpointer | None = None,
-    group: ProcessGroup = SINGLE_PROCESS,
-) -> Model:
-    """Train a model on rows that are already split."""
-    job, selections = Job(checkpointer or Checkpointer(), group, device), list[Selection]()
-    candidates = resolve(splits, check_values(overrides), True, job, progress)
-    with keeping_last_good(splits, selections):
-        for stage, settings in stages(candidates, selections):
-            training_set = scale_and_plan(splits, splits.train, settings, progress)
-            selections.append(select(splits, training_set, job, progress, stage))
-        model = finish(splits, selections, job, progress)
-    return with_metrics(model, splits, selections, job, progress)
 
 
 def _measure(model: Model, valid: Split) -> dict[str, dict[str, float]]:
@@ -192,6 +173,27 @@ def _best(selections: Sequence[Selection]) -> Selection:
     return max(selections, key=lambda selection: selection.score)
 
 
+def _refits(splits: Splits, settings: Settings) -> bool:
+    return settings.refit and splits.valid is not None
+
+
+def _held_out(training_set: TrainingSet) -> HeldOutEdges | None:
+    """Return kept edges to calibrate infer-relations with, unless withheld ones can do that."""
+    kept, settings = training_set.constraints.kept, training_set.settings
+    folds = hold_out_folds(kept, kept, settings.seed, 1) if settings.sample_ratio == 1 else []
+    return folds[0] if folds else None
+
+
+def _without(training_set: TrainingSet, hidden: HeldOutEdges | None) -> TrainingSet:
+    if hidden is None:
+        return training_set
+    return replace(training_set, constraints=training_set.constraints.without(hidden))
+
+
+def _probe(training_set: TrainingSet, hidden: HeldOutEdges, network: Network) -> Probe:
+    return Probe(hidden, network.to(CPU).geometry, training_set.label_points(network))
+
+
 def _start(
     training_set: TrainingSet, job: Job, progress: Progress, network: Network | None = None
 ) -> Learner:
@@ -205,7 +207,7 @@ def _last_stage(
     """Refit on all rows, or bring back the hidden edges, if either is called for."""
     training_set, epochs = best.training_set, best.outcome.best.epoch
     settings = training_set.settings
-    if settings.refit and splits.valid is not None:
+    if _refits(splits, settings):
         training_set = scale_and_plan(splits, splits.all_rows(), settings, progress)
         stage, network = "Refitting on all rows", None
     elif best.hidden is not None:
@@ -228,9 +230,7 @@ def _model(
     history = tuple(epoch for selection in selections for epoch in selection.outcome.history)
     probes: tuple[Probe, ...] = ()
     if best.hidden is not None:
-        unaware = best.outcome.network
-        points = best.training_set.label_points(unaware)
-        probes = (Probe(best.hidden, unaware.to(CPU).geometry, points),)
+        probes = (_probe(best.training_set, best.hidden, best.outcome.network),)
     return Model(
         settings=training_set.settings,
         graph=splits.graph,
@@ -246,22 +246,3 @@ def _model(
         validation=best.outcome.best.validation,
         notes=(*splits.notes, *training_set.constraints.notes),
     )
-
-
-def _unmet(constraints: Constraints, settings: Settings, network: Network) -> float:
-    """Return the mAP to give up for balls that obey: mAP alone may peak before they do."""
-    if not settings.constraint_weight or settings.constraint_target == 1:
-        return 0.0
-    kinds = (
-        (constraints.kept.asserted_implications.pairs, settings.use_implications),
-        (constraints.kept.asserted_exclusions.pairs, settings.use_exclusions),
-    )
-    shares = [
-        float(
-            (network.geometry.margins(pairs[:: 1 + len(pairs) // _PAIRS_CHECKED])[kind] >= 0).mean()
-        )
-        for kind, (pairs, used) in enumerate(kinds)
-        if used and len(pairs)
-    ]
-    wanted = settings.constraint_target - _TOLERANCE
-    return _MAP_PER_SHORTFALL * sum(max(0.0, wanted - share) for share in shares)

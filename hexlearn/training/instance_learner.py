@@ -25,6 +25,7 @@ from hexlearn.nn.labels import Anchors, HalfSpaces, Vectors, offsets_from_freque
 from hexlearn.nn.layers import share_of
 from hexlearn.nn.losses import RowWeights, membership_loss
 from hexlearn.nn.network import LabelGeometry, Network, as_tensor, signed_scores
+from hexlearn.nn.path_loss import PathLoss
 from hexlearn.settings import Settings
 from hexlearn.training.batches import Batches
 from hexlearn.training.checkpoint import State
@@ -83,6 +84,7 @@ class InstanceLearner:
         self._nesting = None
         if settings.nested:
             self._nesting = Nesting(self._implications, len(order)).to(device)
+        self._path_loss = PathLoss(given).to(device) if settings.single_path else None
         self.batches = Batches(inputs, self._packed.matrix, device)
 
         temperature = settings.temperature if start is None else start.geometry.temperature
@@ -107,7 +109,8 @@ class InstanceLearner:
             self._use(Vectors(first[0]).requires_grad_(settings.labels == "vectors").to(device))
         else:
             self._use((Anchors if settings.labels == "anchors" else HalfSpaces)(*first).to(device))
-        if (settings.labels, settings.objective) == ("halfspaces", "cross-entropy"):
+        fuses = (settings.labels, settings.objective) == ("halfspaces", "cross-entropy")
+        if fuses and not settings.single_path:
             self._table_gradient = torch.zeros_like(first[0])
 
     def share_with(self, group: ProcessGroup) -> Self:
@@ -149,11 +152,14 @@ class InstanceLearner:
             labels = directions[0][block], offsets[0][block]
             logits = signed_scores(self.settings.score, points, *labels)
             logits = logits * self._log_temperature.exp()
+            if self._path_loss is not None:
+                return self._path_loss(logits, targets, weights.of(block))
             return membership_loss(
                 logits, targets[:, block], weights.of(block), self.settings.objective
             )
 
-        first, *rest = label_blocks(points, self._scored)
+        # A softmax over paths needs every label at once.
+        first, *rest = [slice(None)] if self._path_loss else label_blocks(points, self._scored)
         loss = membership(first)
         for block in rest:
             # Computed again for its gradient, so that the scores of only one block are held.

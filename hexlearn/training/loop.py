@@ -51,13 +51,11 @@ class EarlyStopping:
     Attributes:
         score: The validation score. Higher is better.
         period: The number of epochs between two validations.
-        penalty: Taken off the score when epochs are compared.
     """
 
     score: Callable[[Network], float]
     patience: int
     period: int = 1
-    penalty: Callable[[Network], float] = lambda _: 0.0
 
 
 @dataclass(frozen=True)
@@ -178,14 +176,12 @@ def _record(
     number, score = len(state.history) + 1, None
     if stopping:
         network = learner.snapshot()
-        figures = (stopping.score(network), stopping.penalty(network)) if group.leads else (0, 0)
-        score, penalty = map(float, group.agree(figures))
-        merit = score - penalty
+        score = float(group.agree(stopping.score(network) if group.leads else 0))
         # On a plateau the later weights are kept, but patience still runs out.
-        state.last_gain = number if merit > state.merit else state.last_gain
-        if merit >= state.merit or not state.last_gain:
+        state.last_gain = number if score > state.merit else state.last_gain
+        if score >= state.merit or not state.last_gain:
             state.network, state.best = network, number
-            state.merit = max(state.merit, merit)
+            state.merit = max(state.merit, score)
     elif not state.last_gain:
         state.network, state.best = learner.snapshot(), number
     state.history.append(Epoch(stage, number, loss, score))

@@ -48,13 +48,13 @@ class TrainingSet:
         namespaces = known_namespaces(splits.graph, split.annotated)
         # What is false of a label is false of its descendants. In a row that speaks of every
         # namespace and has no unknown cell, all that is absent is false already.
-        negatives, unknown = getattr(split, "negatives", None), getattr(split, "unknown", None)
+        negatives, unknown = split.negatives, split.unknown
         if negatives is not None and (namespaces is not None or unknown is not None):
             trained = sparse.diags_array(label_counts(targets) > 0, dtype=bool)
             negatives = sparse.csr_array(negatives @ (trained @ graph.ancestors).T)
         else:
             negatives = None
-        supervision = Supervision(namespaces, unknown, negatives, getattr(split, "weights", None))
+        supervision = Supervision(namespaces, unknown, negatives, split.weights)
         return cls(settings, inputs, matrix, targets, constraints, supervision)
 
     def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:

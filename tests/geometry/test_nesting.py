@@ -26,7 +26,7 @@ def assert_nested(balls, pairs):
     geometry = LabelGeometry(*balls, 4.0, "distance")
     assert (geometry.margins(pairs)[0] >= 0).all()
     space = torch.randn(200, balls[0].shape[1], generator=torch.Generator().manual_seed(0))
-    logits = geometry.logits(lift(3 * space))
+    logits = geometry.logits(lift(3 * space)).numpy()
     assert (logits[:, pairs[:, 0]] <= logits[:, pairs[:, 1]]).all()
 
 
