@@ -143,6 +143,11 @@ class Settings:
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
             (self.single_path, "with a single path", ("objective",)),
             (self.start == "random", "with a random start", ("start_steps",)),
+            (
+                on_ontology and self.nested,
+                "with an ontology's nested balls",
+                ("start", "start_steps"),
+            ),
             (not self.mine_implications, "when no implication is mined", ("mined_share",)),
         )
         return {name: why for holds, why, names in reversed(rules) if holds for name in names}
@@ -171,6 +176,10 @@ def unused_notes(overrides: Overrides, settings: Settings, on_ontology: bool) ->
 def check_values(values: Mapping[str, Any]) -> Overrides:
     """Refuse names that are not settings, and values of the wrong type or range."""
     known = {entry.name: entry for entry in fields(Settings)}
+    # A record holds None for what a run did not use.
+    values = {
+        name: value for name, value in values.items() if value is not None or name not in known
+    }
     for name, value in values.items():
         if name not in known:
             close = difflib.get_close_matches(name, known, 1)
@@ -196,7 +205,7 @@ def check_values(values: Mapping[str, Any]) -> Overrides:
                 close = [f"{PRETRAINED}{value}"]
             hint = f" Did you mean '{close[0]}'?" if close else ""
             raise HexlearnError(f"The setting '{name}' must be {wanted}, not {value!r}.{hint}")
-    return Overrides(dict(values))
+    return Overrides(values)
 
 
 def read_config(path: StrPath) -> dict[str, Any]:

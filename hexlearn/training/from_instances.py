@@ -11,9 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
-from hexlearn.evaluation.measuring import measure_model
-from hexlearn.features.inputs import TermInputs
-from hexlearn.graph.counted import counted_labels
 from hexlearn.model.trained import Model, Probe
 from hexlearn.nn.devices import CPU, larger_batch, seeded
 from hexlearn.nn.network import Network
@@ -35,7 +32,6 @@ from hexlearn.training.validation import Validator
 
 _FINISH_SHARE, _PROBE_SHARE = 0.1, 0.5
 _STEPS_PER_VALIDATION = 36
-_MOST_MEASURED_SCORES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,27 +142,9 @@ def finish(splits: Splits, selections: Sequence[Selection], job: Job, progress: 
     return model
 
 
-def with_metrics(
-    model: Model, splits: Splits, selections: Sequence[Selection], job: Job, progress: Progress
-) -> Model:
-    """Add the metrics on the validation rows."""
-    if splits.valid is None or not job.group.leads:
-        return model
-    with progress.task("Measuring on the validation rows"):
-        # A refitted model has learned those rows. The one before it has not.
-        judged = _model(splits, selections) if model.settings.refit else model
-        return replace(model, metrics=_measure(judged.on(job.device), splits.valid))
-
-
-def _measure(model: Model, valid: Split) -> dict[str, dict[str, float]]:
-    assert not isinstance(model.inputs, TermInputs)
-    rows = valid.annotated.shape[0]
-    step = 1 + rows * len(model.graph.labels) // _MOST_MEASURED_SCORES
-    valid = valid.take(np.arange(0, rows, step))
-    if not (valid.annotated @ counted_labels(model.graph)).any():
-        return {}
-    measured = measure_model(model, model.inputs.transform(valid.matrix), valid.annotated)
-    return {"model": measured.model, "baseline": measured.baseline}
+def before_last_stage(splits: Splits, selections: Sequence[Selection]) -> Model:
+    """Return the best selection as it stood, before any refit showed it the validation rows."""
+    return _model(splits, selections)
 
 
 def _best(selections: Sequence[Selection]) -> Selection:
