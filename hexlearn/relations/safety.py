@@ -1,12 +1,20 @@
-"""Choose rows that can all be accepted together."""
+"""Choose rows that a reasoner would not infer, and that can all be accepted together."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
-from hexlearn.graph.edges import Edges
+import numpy as np
+
+from hexlearn.errors import Note
+from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.reasoning import Reasoner, can_infer
+from hexlearn.graph.validation import describe
+from hexlearn_ontologies.records import Edge
 
 # A sharper row replaces those that follow from it, unless it is far less likely than they are.
 _REPLACES_AT = 0.75
@@ -22,19 +30,79 @@ class ScoredEdge(NamedTuple):
     part_of: bool = False
 
 
+def facts_of(graph: HexGraph) -> HexGraph:
+    """Return the graph without its assumed exclusions."""
+    exclusions = graph.asserted_exclusions
+    return graph.with_edges(exclusions=exclusions[exclusions.declared()])
+
+
+def reasoner_of(facts: HexGraph) -> Reasoner | None:
+    """Return a reasoner over the source's axioms, or None if the graph's own paths say it all.
+
+    An exclusion that clashes with ``part_of`` edges is not in the graph, but binds the reasoner.
+    """
+    if not (can_infer(facts.logic) or len(facts.clashing_exclusions)):
+        return None
+    edges = [
+        Edge(source, target, origin)
+        for origin, pairs in facts.asserted_implications.by_origin().items()
+        for source, target in facts.spell(pairs)
+    ]
+    declared = facts.asserted_exclusions.pairs[facts.asserted_exclusions.declared()]
+    disjoint = facts.spell(np.concatenate([declared, facts.clashing_exclusions.pairs]))
+    return Reasoner(edges, disjoint, facts.logic)
+
+
+def inferable(facts: HexGraph, kind: str, pairs: Pairs, part_of: Mask | None = None) -> Mask:
+    """Return which pairs a reasoner would infer from the source.
+
+    An inferred ``part_of`` counts where such edges are implications, or the pair is ``part_of``.
+    """
+    found = np.zeros(len(pairs), bool)
+    reasoner = reasoner_of(facts) if len(pairs) else None
+    if reasoner is None:
+        return (facts.implies if kind == "implication" else facts.excludes)(pairs)
+    labels = facts.labels
+    if kind == "exclusion":
+        found[:] = [reasoner.are_disjoint(labels[a], labels[b]) for a, b in pairs.tolist()]
+        return found
+    counts_parts = np.full(len(pairs), "part_of" in facts.asserted_implications.names)
+    counts_parts |= False if part_of is None else part_of
+    sources, targets = pairs.T.tolist()
+    order = np.argsort(pairs[:, 0], kind="stable").tolist()
+    for source, group in groupby(order, sources.__getitem__):
+        rows, above = list(group), reasoner.superclasses(labels[source])
+        wholes = reasoner.wholes(labels[source]) if counts_parts[rows].any() else set()
+        for row in rows:
+            target = labels[targets[row]]
+            if target in above or (target in wholes and counts_parts[row]):
+                found[row] = True
+    return found
+
+
+def inferable_note(count: int) -> list[Note]:
+    """Return the note on the candidates that :func:`inferable` took from a list."""
+    message = (
+        f"Left out {count:,} candidate(s) that a reasoner would infer from the ontology's own "
+        "axioms. build-hex --reason adds such parents to the graph."
+    )
+    return [Note("inferable", count, message)] if count else []
+
+
+def unsafe(facts: HexGraph, rows: Iterable[ScoredEdge]) -> list[str | None]:
+    """Return what each row would break if it alone were accepted."""
+    return list(map(Ledger(facts).conflict, rows))
+
+
 class Ledger:
     """A graph's facts together with the rows accepted so far.
 
-    A declared exclusion that clashes with ``part_of`` edges is not among the facts, but a reasoner
-    still holds the source's ``is_a`` edges to it. A second ledger, of those alone, checks that.
+    A row must fit the HEX graph, in which ``part_of`` is an implication like any other, and also
+    the source's axioms as a reasoner reads them.
     """
 
     def __init__(self, facts: HexGraph) -> None:
-        self._classes = None
-        if len(facts.clashing_exclusions):
-            edges = facts.asserted_implications
-            classes = facts.with_edges(edges[edges.having(["is_a"])], facts.clashing_exclusions)
-            self._classes = Ledger(replace(classes, clashing_exclusions=Edges.of({})))
+        self._facts = facts
         self._parents: dict[int, set[int]] = defaultdict(set)
         self._children: dict[int, set[int]] = defaultdict(set)
         self._partners: dict[int, set[int]] = defaultdict(set)
@@ -55,8 +123,6 @@ class Ledger:
 
     def conflict(self, row: ScoredEdge) -> str | None:
         """Return what accepting the row would break, if anything."""
-        if self._classes and _is_subclass(row) and (harm := self._classes.conflict(row)):
-            return harm
         forbidden = {row.target}
         if row.kind == "implication":
             above = _reach(self._parents, [row.target])
@@ -67,6 +133,15 @@ class Ledger:
             _reach(self._parents, _reach(self._children, [row.source]))
         ):
             return "make a label impossible"
+        if self._reasoner is None:
+            return None
+        axiom = self._axiom(row)
+        if axiom.origin == "is_a" and axiom.source in self._reasoner.superclasses(axiom.target):
+            return "close a cycle through the logical definitions"
+        if broken := self._reasoner.add(axiom, keep=False):
+            place = self._facts.index.get(broken)
+            name = broken if place is None else describe(self._facts.terms[place])
+            return f"make a label impossible (a reasoner finds {name} unsatisfiable)"
         return None
 
     def superseded(self, row: ScoredEdge) -> set[ScoredEdge]:
@@ -90,8 +165,8 @@ class Ledger:
     def accept(self, row: ScoredEdge, instead_of: Iterable[ScoredEdge] = ()) -> None:
         """Add a row. Those it replaces leave the list; their links may stay, since they follow."""
         self._link(row.kind, row.source, row.target)
-        if self._classes and _is_subclass(row):
-            self._classes.accept(row)
+        if self._reasoner:
+            self._reasoner.add(self._axiom(row))
         self.rows[row.kind][row] = None
         for label in (row.source, row.target):
             self._rows_at[label].add(row)
@@ -99,6 +174,16 @@ class Ledger:
             del self.rows[other.kind][other]
             for label in (other.source, other.target):
                 self._rows_at[label].discard(other)
+
+    @cached_property
+    def _reasoner(self) -> Reasoner | None:
+        return reasoner_of(self._facts)
+
+    def _axiom(self, row: ScoredEdge) -> Edge:
+        relation = (
+            "disjoint_from" if row.kind == "exclusion" else "part_of" if row.part_of else "is_a"
+        )
+        return Edge(self._facts.labels[row.source], self._facts.labels[row.target], relation)
 
     def _link(self, kind: str, source: int, target: int) -> None:
         forwards, backwards = (
@@ -124,16 +209,9 @@ def safe_list(
     No row follows from the facts and the others, and together they break nothing.
     """
     ledger = Ledger(facts)
-    queues = {kind: iter(rows) for kind, rows in ranked.items()}
-    heads = {kind: row for kind, queue in queues.items() if (row := next(queue, None))}
-    while heads and (listed := sum(map(len, ledger.rows.values()))) < top:
-        owed = {kind: reserved(top) - len(ledger.rows[kind]) for kind in heads}
-        due = [kind for kind in heads if owed[kind] >= top - listed]
-        row = max((heads[kind] for kind in due or heads), key=lambda row: row.confidence)
-        if following := next(queues[row.kind], None):
-            heads[row.kind] = following
-        else:
-            del heads[row.kind]
+    for row in heapq.merge(*ranked.values(), key=lambda row: -row.confidence):
+        if sum(map(len, ledger.rows.values())) >= top:
+            break
         if ledger.follows(row) or ledger.conflict(row):
             continue
         weaker = ledger.superseded(row)
@@ -141,10 +219,6 @@ def safe_list(
             ledger.accept(row, weaker)
     rows = [row for rows in ledger.rows.values() for row in rows]
     return sorted(rows, key=lambda row: -row.confidence)
-
-
-def _is_subclass(row: ScoredEdge) -> bool:
-    return row.kind == "implication" and not row.part_of
 
 
 def _reach(links: Mapping[int, set[int]], start: Iterable[int]) -> set[int]:

@@ -74,10 +74,10 @@ def test_the_specific_parent_and_the_general_exclusion_win_unless_far_less_likel
     assert safe_list(GRAPH, ranked([first, remote]), 5) == [first]
 
 
-def test_neither_kind_crowds_out_the_other_and_no_place_stays_empty():
+def test_confidence_alone_decides_between_the_kinds():
     flat = HexGraph.from_edges(labels=map(str, range(80)))
     implications = [ScoredEdge("implication", 2 * i, 2 * i + 1, 0.9) for i in range(20)]
     exclusions = [ScoredEdge("exclusion", 2 * i, 2 * i + 1, 0.1) for i in range(20, 40)]
-    for offered, expected in ((exclusions, 4), (exclusions[:1], 1)):
-        kinds = [row.kind for row in safe_list(flat, ranked(implications + offered), 12)]
-        assert (len(kinds), kinds.count("exclusion")) == (12, expected)
+    for top, expected in ((12, 0), (23, 3)):
+        kinds = [row.kind for row in safe_list(flat, ranked(implications + exclusions), top)]
+        assert (len(kinds), kinds.count("exclusion")) == (top, expected)
