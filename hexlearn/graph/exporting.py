@@ -6,7 +6,7 @@ Each format is written as a stream, since a library would hold a million exclusi
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -18,11 +18,13 @@ from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_text
-from hexlearn_ontologies.identifiers import full_iri
-from hexlearn_ontologies.records import ASSUMED, Edge, Term
+from hexlearn.io.outputs import STANDARD_OUTPUT, atomic_text
+from hexlearn_ontologies.identifiers import LOCAL_NAMESPACE, OBO_PURL, short_id
+from hexlearn_ontologies.owl import IDSPACE
+from hexlearn_ontologies.records import ASSUMED, ENTAILED, Edge, Metadata, Term
 
 _ROWS_AT_ONCE = 100_000
+_SUBCLASS = ("is_a", ENTAILED)
 
 _GRAPHML_KEYS = {
     "graph": ("generator", "obsolete"),
@@ -41,7 +43,7 @@ _TURTLE_HEADER = """\
 @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 
-[] a owl:Ontology .
+_:ontology a owl:Ontology .
 obo:IAO_0000115 a owl:AnnotationProperty .
 oboInOwl:hasAlternativeId a owl:AnnotationProperty .
 oboInOwl:hasOBONamespace a owl:AnnotationProperty .
@@ -98,7 +100,7 @@ class ExportedEdges:
 
     def relations(self) -> list[str]:
         """Return the origins of the implications, but for ``is_a``."""
-        return [name for name in self.implications.by_origin() if name != "is_a"]
+        return [name for name in self.implications.by_origin() if name not in _SUBCLASS]
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class Exported:
 
 def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> Exported:
     """Write the minimal edges, or all ``asserted`` ones, as TSV, GraphML, OBO or Turtle."""
-    writer = _WRITERS.get(Path(path).suffix.lower())
+    writer = _WRITERS.get(".tsv" if path == STANDARD_OUTPUT else Path(path).suffix.lower())
     if writer is None:
         raise file_error(path, f"the name must end in one of {', '.join(_WRITERS)}. Change -o.")
     notes = []
@@ -190,49 +192,96 @@ def _graphml_data(**values: str | list[str]) -> str:
 def write_obo(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a stanza for each label, obsolete id and relation."""
     edges, aliases = selection.edges_by_source(), selection.aliases_by_label()
-    stream.write("format-version: 1.4\nauto-generated-by: hexlearn\n")
+    metadata = selection.graph.metadata
+    stream.write(obo_header(metadata, selection.graph.labels, selection.relations()))
     for term in selection.graph.terms:
-        lines = _stanza(term, aliases.get(term.id, []), edges.get(term.id, []))
+        lines = _stanza(term, aliases.get(term.id, []), edges.get(term.id, []), metadata)
         stream.write("\n[Term]\n" + "\n".join(lines) + "\n")
     for key in sorted(selection.graph.obsolete):
-        stream.write(f"\n[Term]\nid: {_obo_id(key)}\nis_obsolete: true\n")
+        stream.write(f"\n[Term]\nid: {obo_id(key)}\nis_obsolete: true\n")
     for relation in selection.relations():
         name = relation.replace("_", " ").translate(_IN_TEXT)
-        stream.write(f"\n[Typedef]\nid: {_obo_id(relation)}\nname: {name}\n")
+        stream.write(f"{obo_typedef(relation, metadata)}name: {name}\n")
         if relation == "part_of":
-            stream.write("xref: BFO:0000050\nis_transitive: true\n")
+            stream.write("is_transitive: true\n")
 
 
-def _stanza(term: Term, aliases: list[str], edges: list[tuple[str, Edge]]) -> Iterator[str]:
-    yield f"id: {_obo_id(term.id)}"
+def obo_header(metadata: Metadata, labels: Iterable[str], relations: Iterable[str]) -> str:
+    """Return a header under which these ids stand for the same IRIs as in the source."""
+    lines = ["format-version: 1.4", "auto-generated-by: hexlearn"]
+    lines += [f"idspace: {prefix} {iri}" for prefix, iri in _idspaces(metadata, labels)]
+    owners = filter(None, (_owner(relation, metadata) for relation in relations))
+    lines += [f"ontology: {owner}" for owner in sorted(owners)[:1]]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def obo_typedef(relation: str, metadata: Metadata) -> str:
+    """Return the start of a relation's stanza."""
+    key, iri = metadata.relation(relation)
+    settled = ":" in key or _owner(relation, metadata) or iri.startswith(LOCAL_NAMESPACE)
+    return f"\n[Typedef]\nid: {obo_id(key)}\n" + ("" if settled else f"xref: {short_id(iri)}\n")
+
+
+def obo_clause(relation: str, target: str, metadata: Metadata) -> str:
+    """Return the line that states an edge."""
+    if relation in (*_SUBCLASS, "disjoint_from"):
+        return f"{'is_a' if relation in _SUBCLASS else relation}: {obo_id(target)}"
+    return f"relationship: {obo_id(metadata.relation(relation).id)} {obo_id(target)}"
+
+
+def obo_quoted(text: str) -> str:
+    """Return a text in quotes."""
+    return f'"{text.translate(_IN_QUOTES)}"'
+
+
+def _owner(relation: str, metadata: Metadata) -> str:
+    """Return the ``ontology`` header under which OWL tools give a bare relation its IRI."""
+    key, iri = metadata.relation(relation)
+    return iri.removeprefix(OBO_PURL).removesuffix(f"#{key}") if iri.endswith(f"#{key}") else ""
+
+
+def _idspaces(metadata: Metadata, labels: Iterable[str]) -> list[tuple[str, str]]:
+    used = {label.partition(":")[0] for label in labels} & metadata.idspaces.keys()
+    return [(prefix, metadata.idspaces[prefix]) for prefix in sorted(used)]
+
+
+def _stanza(
+    term: Term, aliases: list[str], edges: list[tuple[str, Edge]], metadata: Metadata
+) -> Iterator[str]:
+    yield f"id: {obo_id(term.id)}"
     if term.name:
         yield f"name: {term.name.translate(_IN_TEXT)}"
     if term.namespace:
-        yield f"namespace: {_obo_id(term.namespace)}"
-    yield from (f"alt_id: {_obo_id(alias)}" for alias in aliases)
+        yield f"namespace: {obo_id(term.namespace)}"
+    yield from (f"alt_id: {obo_id(alias)}" for alias in aliases)
     if term.definition:
-        yield f'def: "{term.definition.translate(_IN_QUOTES)}" []'
-    yield from (f'synonym: "{text.translate(_IN_QUOTES)}" RELATED []' for text in term.synonyms)
-    for kind, (_, target, origin) in edges:
-        if kind == "exclusion":
-            yield f"disjoint_from: {_obo_id(target)}"
-        elif origin == "is_a":
-            yield f"is_a: {_obo_id(target)}"
-        else:
-            yield f"relationship: {_obo_id(origin)} {_obo_id(target)}"
+        yield f"def: {obo_quoted(term.definition)} []"
+    yield from (f"synonym: {obo_quoted(text)} RELATED []" for text in term.synonyms)
+    yield from (obo_clause(_relation(kind, edge), edge.target, metadata) for kind, edge in edges)
 
 
-def _obo_id(key: str) -> str:
+def _relation(kind: str, edge: Edge) -> str:
+    return "disjoint_from" if kind == "exclusion" else edge.origin
+
+
+def obo_id(key: str) -> str:
+    """Return an id with the marks of OBO's syntax escaped."""
     return key if _PLAIN_ID.fullmatch(key) else key.translate(_IN_ID)
 
 
 def write_turtle(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a class for each label. A relation other than ``is_a`` becomes a restriction."""
     edges, aliases = selection.edges_by_source(), selection.aliases_by_label()
+    metadata = selection.graph.metadata
     stream.write(_TURTLE_HEADER)
+    for prefix, iri in _idspaces(metadata, selection.graph.labels):
+        stream.write(f"<{IDSPACE}> a owl:AnnotationProperty .\n")
+        stream.write(f"_:ontology <{IDSPACE}> {turtle_literal(f'{prefix} {iri}')} .\n")
     for relation in selection.relations():
-        name = _literal(relation.replace("_", " "))
-        stream.write(f"{_property(relation)} a owl:ObjectProperty ; rdfs:label {name} .\n")
+        name = turtle_literal(relation.replace("_", " "))
+        stream.write(
+            f"<{metadata.relation(relation).iri}> a owl:ObjectProperty ; rdfs:label {name} .\n"
+        )
     for term in selection.graph.terms:
         texts = [
             ("rdfs:label", term.name),
@@ -242,30 +291,30 @@ def write_turtle(selection: ExportedEdges, stream: TextIO) -> None:
             *(("oboInOwl:hasAlternativeId", alias) for alias in aliases.get(term.id, [])),
         ]
         statements = [
-            f"<{full_iri(term.id)}> a owl:Class",
-            *(f"{predicate} {_literal(text)}" for predicate, text in texts if text),
-            *(_axiom(kind, edge) for kind, edge in edges.get(term.id, [])),
+            f"<{metadata.expand(term.id)}> a owl:Class",
+            *(f"{predicate} {turtle_literal(text)}" for predicate, text in texts if text),
+            *(
+                turtle_axiom(_relation(kind, edge), edge.target, metadata)
+                for kind, edge in edges.get(term.id, [])
+            ),
         ]
         stream.write("\n" + " ;\n    ".join(statements) + " .\n")
     for key in sorted(selection.graph.obsolete):
-        stream.write(f"\n<{full_iri(key)}> a owl:Class ; owl:deprecated true .\n")
+        stream.write(f"\n<{metadata.expand(key)}> a owl:Class ; owl:deprecated true .\n")
 
 
-def _axiom(kind: str, edge: Edge) -> str:
-    target = f"<{full_iri(edge.target)}>"
-    if kind == "exclusion":
-        return f"owl:disjointWith {target}"
-    if edge.origin == "is_a":
-        return f"rdfs:subClassOf {target}"
-    restriction = f"owl:onProperty {_property(edge.origin)} ; owl:someValuesFrom {target}"
+def turtle_axiom(relation: str, target: str, metadata: Metadata) -> str:
+    """Return the predicate and the object that state an edge in OWL."""
+    iri = f"<{metadata.expand(target)}>"
+    if relation == "disjoint_from":
+        return f"owl:disjointWith {iri}"
+    if relation in _SUBCLASS:
+        return f"rdfs:subClassOf {iri}"
+    restriction = f"owl:onProperty <{metadata.relation(relation).iri}> ; owl:someValuesFrom {iri}"
     return f"rdfs:subClassOf [ a owl:Restriction ; {restriction} ]"
 
 
-def _property(relation: str) -> str:
-    return "obo:BFO_0000050" if relation == "part_of" else f"<{full_iri(relation)}>"
-
-
-def _literal(text: str) -> str:
+def turtle_literal(text: str) -> str:
     """Every JSON string is a Turtle string."""
     return json.dumps(text, ensure_ascii=False)
 
