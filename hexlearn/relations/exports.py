@@ -166,11 +166,14 @@ def _patch(
         iris = sorted(
             {end for row in kept for end in (row.source, row.target) if not _CURIE.fullmatch(end)}
         )
-        message = "runoak apply fails on IRIs whose prefix it does not know, and {} id(s) are IRIs. --format ttl has no such limit."
+        message = (
+            "runoak apply fails on IRIs whose prefix it does not know, and {} id(s) are IRIs. "
+            "--format ttl has no such limit."
+        )
         notes += tally("kgcl_iris", message, iris)
     removals = [row for row in kept if row.existing]
     if graph:
-        message = "{} removed edge(s) follow from other axioms, such as a logical definition. Edit those by hand."
+        message = "{} removed edge(s) follow from a logical definition too. Edit that by hand."
         notes += tally("derived_removals", message, _statements(_derived(removals, graph)))
     return _Patch([row for row in kept if not row.existing], removals, metadata, notes)
 

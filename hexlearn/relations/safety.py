@@ -162,11 +162,15 @@ class Ledger:
                     found.add(other)
         return found
 
-    def accept(self, row: ScoredEdge, instead_of: Iterable[ScoredEdge] = ()) -> None:
-        """Add a row. Those it replaces leave the list; their links may stay, since they follow."""
+    def assume(self, row: ScoredEdge) -> None:
+        """Take a row as a fact, without listing it."""
         self._link(row.kind, row.source, row.target)
         if self._reasoner:
             self._reasoner.add(self._axiom(row))
+
+    def accept(self, row: ScoredEdge, instead_of: Iterable[ScoredEdge] = ()) -> None:
+        """Add a row. Those it replaces leave the list; their links may stay, since they follow."""
+        self.assume(row)
         self.rows[row.kind][row] = None
         for label in (row.source, row.target):
             self._rows_at[label].add(row)
@@ -202,13 +206,20 @@ def reserved(count: int) -> int:
 
 
 def safe_list(
-    facts: HexGraph, ranked: Mapping[str, Iterable[ScoredEdge]], top: int
+    facts: HexGraph,
+    ranked: Mapping[str, Iterable[ScoredEdge]],
+    top: int,
+    accepted: Iterable[ScoredEdge] = (),
 ) -> list[ScoredEdge]:
     """Return up to ``top`` rows, best first, from each kind's rows in order of confidence.
 
-    No row follows from the facts and the others, and together they break nothing.
+    No row follows from the facts, the rows ``accepted`` earlier and the others, and together they
+    break nothing.
     """
     ledger = Ledger(facts)
+    for row in accepted:
+        if not ledger.conflict(row):
+            ledger.assume(row)
     for row in heapq.merge(*ranked.values(), key=lambda row: -row.confidence):
         if sum(map(len, ledger.rows.values())) >= top:
             break
