@@ -93,7 +93,7 @@ class InstanceInputs:
         if not any(map(str.strip, texts)):
             raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
         if name == "kmers":
-            return cls(columns, KmerVectoriser()), []
+            return cls(columns, KmerVectoriser(describes=columns.holds == "protein sequences")), []
         if name.startswith(PRETRAINED):
             files = PretrainedFiles.find(name, progress)
             return cls(columns, PretrainedVectoriser(files, sequences)), []

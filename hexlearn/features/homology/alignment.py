@@ -41,7 +41,9 @@ _BLOSUM62 = """
 -2 -2 -2 -3 -2 -1 -2 -3  2 -1 -1 -2 -1  3 -3 -2 -2  2  7
  0 -3 -3 -3 -1 -2 -2 -3 -3  3  1 -2  1 -1 -2 -2  0 -3 -1  4
 """
-_CODES = np.array([LETTERS.find(chr(byte)) % (UNKNOWN + 1) for byte in range(256)], np.uint8)
+CODES = np.array([LETTERS.find(chr(byte)) % (UNKNOWN + 1) for byte in range(256)], np.uint8)
+"""The code of each ASCII letter."""
+
 _BIAS_WINDOW = 41
 _PAIRS_AT_ONCE = 1_024
 # Below a score, a cell counts the identical pairs and the columns of its alignment.
@@ -73,7 +75,7 @@ class Proteins:
         """Take sequences in upper case."""
         lengths, border = np.array([*map(len, sequences)], np.int64), " " * BAND
         text = np.frombuffer(border.join(["", *sequences, ""]).encode("ascii", "replace"), np.uint8)
-        codes = np.where(text == ord(" "), np.uint8(BORDER), _CODES[text])
+        codes = np.where(text == ord(" "), np.uint8(BORDER), CODES[text])
         return cls(codes, np.cumsum(lengths + BAND) - lengths, lengths)
 
     def owners(self, places: NDArray[np.integer]) -> NDArray[np.intp]:

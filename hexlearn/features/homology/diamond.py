@@ -39,7 +39,7 @@ def search(queries: Sequence[str], subjects: Sequence[str]) -> NDArray:
         _run(folder, program, "makedb", "--in", "subjects.fasta", "--db", "subjects")
         _run(
             *(folder, program, "blastp", "--db", "subjects", "--query", "queries.fasta"),
-            *("--out", "hits.tsv", "--more-sensitive", "--evalue", str(LARGEST_EVALUE)),
+            *("--out", "hits.tsv", "--very-sensitive", "--evalue", str(LARGEST_EVALUE)),
             *("--max-target-seqs", str(MOST_HITS + 1)),
         )
         lines = read_blast_table(Path(folder, "hits.tsv"))
