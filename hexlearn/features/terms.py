@@ -66,11 +66,11 @@ class Vocabulary:
         """Keep what two terms share, and every word of a name, which a new term may share."""
         texts = ([name_of(term), *term.synonyms, term.definition] for term in terms)
         frequencies = document_frequencies(texts, _ngrams)
-        named = {word for term in terms for word in words(name_of(term))}
+        named = {word for term in terms for word in tokens(name_of(term))}
         kept = [ngram for ngram, n in frequencies.most_common() if n > 1 or ngram in named]
         del kept[_MAX_VOCABULARY:]
         weights = idf([frequencies[ngram] for ngram in kept], len(terms))
-        return cls(tuple(kept), weights.astype(np.float32))
+        return cls(tuple(kept), weights.astype(np.float32), keeps_signs=True)
 
     def vectors(self, terms: Sequence[Term]) -> TermVectors:
         """Return the vectors of terms, known or new. An n-gram counts once in a text."""
@@ -84,7 +84,7 @@ class Vocabulary:
         return TermVectors(*(rows[n * len(terms) : (n + 1) * len(terms)] for n in range(3)))
 
 
-def _ngrams(texts: Sequence[str], split: Callable[[str], list[str]] = words) -> list[str]:
+def _ngrams(texts: Sequence[str], split: Callable[[str], list[str]] = tokens) -> list[str]:
     """The first and the last word pair up with the edge: one of them is the phrase's head."""
     found = []
     for text in texts:

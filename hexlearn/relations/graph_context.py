@@ -8,6 +8,8 @@ from scipy import sparse
 
 from hexlearn.graph.edges import adjacency
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.relations.contrasts import Contrasts
+from hexlearn.relations.links import Conditions
 from hexlearn.relations.templates import Templates
 from hexlearn.relations.term_text import TermText
 
@@ -60,3 +62,13 @@ class GraphContext:
     def templates(self) -> Templates:
         """The names that are built around other terms' names."""
         return Templates(self.facts, self.term_text.slots)
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        """The changes of wording that set siblings apart."""
+        return Contrasts(self.facts, self.term_text)
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        """What the logical definitions and the other relations demand of each label."""
+        return Conditions(self.facts)

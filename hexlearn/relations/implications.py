@@ -13,15 +13,19 @@ from scipy import sparse, special
 
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.graph.cooccurrence import confident_pairs
-from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup
+from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.relations.calibration import PER_TERM, RelationKind
 from hexlearn.relations.context import RankingContext
+from hexlearn.relations.contrasts import clashing, differ_in_one_word
 from hexlearn.relations.pairwise import (
     Values,
+    among,
     best_partners,
     dense_dots,
     distinct,
+    expand,
+    find,
     group_maxima,
     lengths,
     lowest_share,
@@ -33,7 +37,13 @@ from hexlearn.relations.ranker import Columns
 from hexlearn.relations.term_text import EditCounts, edits
 
 _MIN_SHARE_OF_ROWS = 0.5
+NEEDS_OWN_BALL = ("geometry reversed", "angle", "margin", "open", "reliability", "words on edges")
+"""The endings of the columns that need the source's ball, or that count the other candidates."""
+
 _FAMILY_OF_OMISSIONS = 12
+_MIN_RELIABILITY = 0.3
+_BY_GEOMETRY, _BY_NAME, _ANALOGIES = 12, 3, 5
+_MOST_RELATIONS = 4
 
 
 def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
@@ -51,12 +61,40 @@ def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
         together = together[~context.facts.implies(together)]
         _, parents, both = context.row_counts(together)
         lists.append(together[ranks_within(together[:, 0], both + 1 / (1 + parents)) < count])
-    pairs = distinct(*lists)
+    pairs = distinct(*lists, _from_names(context))
     pairs = pairs[~context.facts.implies(pairs[:, ::-1]) & ~_breaks_exclusion(context, pairs)]
     known = context.namespaces[context.facts.asserted_implications.pairs]
     if len(known) and (known[:, 0] == known[:, 1]).all():
         pairs = pairs[np.equal(*context.namespaces[pairs.T])]
     return pairs
+
+
+def _from_names(context: RankingContext) -> Pairs:
+    """Return each term's nearest open analogies, and the longest names within its own."""
+    templates, text = context.templates, context.term_text
+    likely = ~templates.holds & (templates.reliability >= _MIN_RELIABILITY)
+    analogies = templates.pairs[likely]
+    analogies = analogies[ranks_within(analogies[:, 0], -templates.distance[likely]) < _ANALOGIES]
+    within = text.containments[~context.facts.implies(text.containments)]
+    within = within[ranks_within(within[:, 0], text.name_lengths[within[:, 1]]) < _BY_NAME]
+    return distinct(analogies, within)
+
+
+def plausible(context: RankingContext, pairs: Pairs) -> Mask:
+    """Return which candidates are worth their features, which take most of the time."""
+    if context.targets is not None:
+        return np.ones(len(pairs), bool)
+    names = context.term_text.name_vectors
+    return (
+        (ranks_within(pairs[:, 0], context.logits(pairs)) < _BY_GEOMETRY)
+        | (ranks_within(pairs[:, 0], sparse_dots(names, names, pairs)) < _BY_NAME)
+        | among(pairs, _from_names(context))
+    )
+
+
+def _plausible_candidates(context: RankingContext, count: int) -> Pairs:
+    pairs = candidates(context, count)
+    return pairs[plausible(context, pairs)]
 
 
 def plain_score(context: RankingContext, pairs: Pairs) -> Values:
@@ -83,8 +121,11 @@ def features(context: RankingContext, pairs: Pairs) -> Columns:
     columns = _geometry(context, pairs) | _structure(context, pairs)
     if context.term_text.name_words.nnz:
         columns |= _text(context, pairs) | _patterns(context, pairs)
+        columns |= (
+            _templates(context, pairs) | _inherited(context, pairs) | _contrasts(context, pairs)
+        )
     if len(context.facts.other_relations):
-        columns |= _other_relations(context, pairs)
+        columns |= _other_relations(context, pairs) | _typed_relations(context, pairs)
     if context.targets is not None:
         columns |= _rows(context, pairs)
     return columns
@@ -203,6 +244,60 @@ def _patterns(context: RankingContext, pairs: Pairs) -> Columns:
     return columns
 
 
+def _templates(context: RankingContext, pairs: Pairs) -> Columns:
+    """Whether the pair completes a monotone template, or runs against one."""
+    templates = context.templates
+    best, against = templates.best(pairs), templates.best(pairs[:, ::-1])
+    reliability = np.append(templates.reliability, 0)
+    return {
+        "template": best >= 0,
+        "template share": reliability[best],
+        "template support": np.log1p(np.append(templates.support, 0))[best],
+        "template distance": np.log1p(np.append(templates.distance, 0))[best],
+        "template reversed": reliability[against],
+    }
+
+
+def _inherited(context: RankingContext, pairs: Pairs) -> Columns:
+    """Whether the source's ancestors have the target's words, and where its own words lead."""
+    text, ancestors, back = context.term_text, context.facts.ancestors, pairs[:, ::-1]
+    words, weights = text.name_words, text.name_vectors.power(2)
+    inherited = (ancestors @ words).sign()
+    mentioned = (inherited + text.title_words + text.definition_words).sign()
+    # Of the terms with a word, the share that lie under each label.
+    holders = words.sum(axis=0)
+    shares = sparse.csr_array(sparse.diags_array(1 / (holders + 1)) @ (words.T @ ancestors))
+    contained = text.containments
+    holds = np.bincount(contained[:, 1], context.facts.implies(contained), context.size)
+    cases = np.bincount(contained[:, 1], minlength=context.size)
+    contains = find(pair_keys(contained), pair_keys(pairs)) >= 0
+    return {
+        "inherited words": sparse_dots(weights, inherited, back),
+        "foreign words": lengths(words)[pairs[:, 1]] - sparse_dots(words, mentioned, back),
+        "telling word": sparse_dots(words, sparse.csr_array(shares.T).power(3), pairs) ** (1 / 3),
+        "telling name": contains * lowest_share(holds, cases)[pairs[:, 1]],
+        "target's depth": np.log(lengths(ancestors))[pairs[:, 1]],
+    }
+
+
+def _contrasts(context: RankingContext, pairs: Pairs) -> Columns:
+    """Whether the names differ as siblings' do."""
+    text, parents = context.term_text, context.parents
+    words, keys = text.name_words, np.abs(edits(text.name_hashes, pairs))
+    rivals = np.zeros(len(pairs), bool)
+    adding = np.flatnonzero(sparse_dots(words, words, pairs) < lengths(words)[pairs[:, 1]])
+    for block, owners, entries in expand(parents, pairs[adding, 0]):
+        rows = adding[block[owners]]
+        both = np.stack([parents.indices[entries], pairs[rows, 1]], axis=1)
+        rivals[rows[differ_in_one_word(text, both)]] = True
+    return {
+        "name edit on siblings": np.log1p(context.contrasts.sibling_edits.count(keys)),
+        "contrasting words": sparse_dots(words, context.contrasts.opposed_words(), pairs[:, ::-1]),
+        "rival parent": rivals,
+        "clash": clashing(text, pairs),
+    }
+
+
 def _other_relations(context: RankingContext, pairs: Pairs) -> Columns:
     """Whether the source already joins the pair in another way, such as by ``part_of``."""
     edges, ancestors = context.facts.other_relations.pairs, context.facts.ancestors
@@ -218,6 +313,19 @@ def _other_relations(context: RankingContext, pairs: Pairs) -> Columns:
             EditCounts(edits(hashes, edges)).count(edits(hashes, pairs))
         ),
     }
+
+
+def _typed_relations(context: RankingContext, pairs: Pairs) -> Columns:
+    """The same for the commonest relations apart: ``develops_from`` is not ``regulates``."""
+    links, ancestors, columns = context.facts.links, context.facts.ancestors, {}
+    for name in sorted(links, key=lambda name: -len(links[name]))[:_MOST_RELATIONS]:
+        stated = adjacency(links[name], context.size)
+        inherited = ancestors @ stated
+        for way, some in (("", pairs), (" in reverse", pairs[:, ::-1])):
+            # Stated, inherited, or at least to something under the other term.
+            steps = (stated, inherited, inherited @ ancestors)
+            columns[f"by {name}{way}"] = sum(lookup(m, *some.T).astype(np.int8) for m in steps)
+    return columns
 
 
 def _rows(context: RankingContext, pairs: Pairs) -> Columns:
@@ -256,7 +364,7 @@ def _behind_best(context: RankingContext, pairs: Pairs, values: NDArray) -> Valu
 
 IMPLICATION = RelationKind(
     "implication",
-    candidates,
+    _plausible_candidates,
     features,
     plain_score,
     baseline,

@@ -19,7 +19,7 @@ _MIN_POSITIVES_FOR_TREES = 150
 _TREES_OUTWEIGH_AT = 500
 _BLOCK_ROWS = 100_000
 _LEVELS = 96
-_HOPELESS_LOGIT = -10.0  # below this the trees would change nothing that anyone reads
+_HOPELESS_LOGIT = -8.0  # below this the trees would change nothing that anyone reads
 
 
 def as_matrix(columns: Columns) -> NDArray[np.float32]:

@@ -65,10 +65,14 @@ def _precisions(trial: Outcomes, scores: NDArray, k: int) -> tuple[float, float]
 def count_recovered(model: Model, context: RankingContext) -> WithheldCounts | None:
     """Return the counts, or None if nothing was withheld."""
     graph = model.constraints.withheld
-    edges, exclusions = graph.asserted_implications.pairs, len(graph.asserted_exclusions)
-    if not len(edges) and not exclusions:
+    implications, exclusions = graph.asserted_implications, graph.asserted_exclusions
+    if not len(implications) and not len(exclusions):
         return None
-    nested, apart = model.count_holding(graph) if context.geometry.has_balls else (None, None)
+    mined = model.constraints.mined_back()
+    mined_apart = model.constraints.kept.excludes(exclusions.pairs)
+    unseen = graph.with_edges(implications[~mined], exclusions[~mined_apart])
+    edges = unseen.asserted_implications.pairs
+    nested, apart = model.count_holding(unseen) if context.geometry.has_balls else (None, None)
     known = context.facts.ancestors
     left, right = context.points, context.planes
     if not model.trained_on_ontology:
@@ -81,4 +85,12 @@ def count_recovered(model: Model, context: RankingContext) -> WithheldCounts | N
     bars = np.full(context.size, -np.inf)
     bars[last[:, 0]] = score(last)
     shortlisted = int((score(edges) > bars[edges[:, 0]]).sum())
-    return WithheldCounts(len(edges), nested, shortlisted, exclusions, apart)
+    return WithheldCounts(
+        len(implications),
+        nested,
+        shortlisted,
+        len(exclusions),
+        apart,
+        int(mined.sum()),
+        int(mined_apart.sum()),
+    )

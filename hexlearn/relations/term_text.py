@@ -12,7 +12,8 @@ from scipy import sparse
 
 from hexlearn.features.tfidf import idf, tfidf
 from hexlearn.features.tokens import tokens
-from hexlearn.graph.edges import Pairs
+from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.relations.pairwise import distinct, expand, lengths, sparse_dots
 from hexlearn.relations.templates import Slots
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
@@ -56,7 +57,11 @@ class TermText:
     @cached_property
     def definition_texts(self) -> list[str]:
         """Each definition's tokens, joined by spaces."""
-        return [" ".join(tokens(term.definition)) for term in self._terms]
+        return [self.definition_of(label) for label in range(len(self._terms))]
+
+    def definition_of(self, label: int) -> str:
+        """Return one of :attr:`definition_texts` without making the rest."""
+        return " ".join(tokens(self._terms[label].definition))
 
     @cached_property
     def name_lengths(self) -> NDArray[np.float32]:
@@ -82,6 +87,20 @@ class TermText:
             del phrases[phrase]
         phrases |= {name: label for label, name in enumerate(self.names)}
         return Slots.of(self.name_tokens, phrases)
+
+    @cached_property
+    def containments(self) -> Pairs:
+        """The sorted pairs of labels where the first one's name has every word of the second's."""
+        words = self.name_words
+        holders, named = sparse.csr_array(words.T), np.flatnonzero(lengths(words))
+        order = np.lexsort((lengths(holders)[words.indices], words.tocoo().row))
+        rarest = words.indices[order[words.indptr[named]]]
+        found = [as_pairs([])]
+        for block, owners, entries in expand(holders, rarest):
+            pairs = as_pairs(np.stack([named[block[owners]], holders.indices[entries]], axis=1))
+            pairs = pairs[np.less(*lengths(words)[pairs.T])]
+            found.append(pairs[sparse_dots(words, words, pairs) == lengths(words)[pairs[:, 0]]])
+        return distinct(np.concatenate(found)[:, ::-1])
 
     @cached_property
     def name_hashes(self) -> Keys:

@@ -21,7 +21,6 @@ from hexlearn.nn.devices import CPU, seeded
 from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
-from hexlearn.training import defaults
 from hexlearn.training.checkpoint import Checkpointer
 from hexlearn.training.loop import DivergenceError, EarlyStopping, Job, StageResult, run_epochs
 from hexlearn.training.ontology_learner import OntologyLearner
@@ -42,8 +41,6 @@ def fit(
 ) -> Model:
     """Train a model on the graph's own text."""
     _require_text(graph)
-    if isinstance(settings, dict):
-        settings = defaults.for_ontology(settings, len(graph.labels))
     with progress.task("Reading names, synonyms and definitions"):
         constraints = plan_for_ontology(graph, settings)
         inputs = TermInputs.fit(graph.terms, settings, device, progress)
