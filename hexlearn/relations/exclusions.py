@@ -1,17 +1,42 @@
-"""Missing exclusions: the candidates, and their features. Each is symmetric in the pair."""
+"""Rank missing exclusions. Every feature is symmetric in the pair.
+
+With rows, two labels that never meet are evidence. An ontology alone has no such test: that no term
+lies under both is true of almost any pair. There a pair needs a reason to be listed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.errors import Note
+from hexlearn.graph.edges import Mask, Pairs, as_pairs
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.mining import mine_exclusions
-from hexlearn.relations.calibration import PER_TERM, RelationKind
-from hexlearn.relations.context import RankingContext, lengths
-from hexlearn.relations.pairwise import Values, best_partners, distinct, row_means, sparse_dots
+from hexlearn.progress import SILENT, Progress
+from hexlearn.relations.calibration import (
+    PER_TERM,
+    UNCALIBRATED_CEILING,
+    RelationKind,
+    Trial,
+    calibrate,
+)
+from hexlearn.relations.context import RankingContext
+from hexlearn.relations.disjointness import DisjointnessEvidence, DisjointnessPrior
+from hexlearn.relations.pairwise import (
+    Values,
+    best_partners,
+    distinct,
+    lengths,
+    ranks_within,
+    row_means,
+    sparse_dots,
+)
 from hexlearn.relations.ranker import Columns
+from hexlearn.relations.ranking import CalibrationReport, ScoredPairs
 from hexlearn.relations.term_text import EditCounts, edits
 
 _SHARE_OF_NEIGHBOURS = 6
@@ -19,6 +44,46 @@ _MOST_RIVALS = 200_000
 _CONVINCING_OVERLAP = 3.0
 # That no term lies under both labels says much less than that no observed instance does.
 _WORTH_WITHOUT_ROWS = 0.1
+
+CUTOFF = 0.1
+"""The default list ends below this confidence."""
+
+_OPPOSITES, _CLIQUE = 0.7, 0.4
+_ROWS_OF_A_PATTERN = 8
+_PRIOR_BESIDE_RANKER = 0.3
+
+
+def score_exclusions(
+    context: RankingContext,
+    trials: Sequence[Trial],
+    progress: Progress = SILENT,
+    count: int = PER_TERM,
+    prior: DisjointnessPrior | None = None,
+) -> tuple[ScoredPairs, CalibrationReport, tuple[Note, ...]]:
+    """Return the scored candidates, their figures on held-out edges, and a note if none."""
+    with_rows = context.targets is not None
+    kind = EXCLUSION if with_rows else _worded_kind(prior)
+    with progress.task("Calibrating exclusions on hidden edges"):
+        calibration = calibrate(kind, trials, context)
+    with progress.task("Ranking exclusions"):
+        if with_rows:
+            pairs = candidates(context, count)
+            confidences = calibration.confidences(context, pairs)
+        elif calibration.ranker is None:
+            evidence = DisjointnessEvidence(context, prior)
+            pairs = _open(context, distinct(evidence.candidates(), _rivals(context)))
+            confidences = UNCALIBRATED_CEILING * _by_prior(context, evidence, pairs)
+            pairs, confidences = pairs[confidences > 0], confidences[confidences > 0]
+        else:
+            pairs = kind.candidates(context, count)
+            fitted = calibration.confidences(context, pairs)
+            by_prior = _by_prior(context, DisjointnessEvidence(context, prior), pairs)
+            confidences = 1 - (1 - fitted) * (1 - _PRIOR_BESIDE_RANKER * by_prior)
+            reasoned = (by_prior > 0) | (fitted >= 2 * CUTOFF)
+            pairs, confidences = pairs[reasoned], confidences[reasoned]
+    relations = np.full(len(pairs), "" if with_rows else "disjoint_from")
+    scored = ScoredPairs(pairs, confidences, relations, cutoff=CUTOFF)
+    return scored, calibration.report, () if len(pairs) else (_why_none(context),)
 
 
 def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
@@ -31,13 +96,9 @@ def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
         siblings,
         best_partners(*context.nearness, related, count // _SHARE_OF_NEIGHBOURS),
     ]
-    if (np.diff(context.partners.indptr).astype(np.int64) ** 2).sum() <= _MOST_RIVALS:
-        lists.append(as_pairs(np.transpose((context.partners @ context.partners).nonzero())))
     if context.targets is not None:
         lists.append(mine_exclusions(context.targets))
-    pairs = distinct(np.sort(np.concatenate(lists), axis=1))
-    pairs = pairs[~share_descendant(pairs, implications, facts.ancestors)]
-    pairs = pairs[~facts.excludes(pairs)]
+    pairs = _open(context, np.concatenate([*lists, _rivals(context)]))
     return pairs if context.targets is None else pairs[context.row_counts(pairs)[2] == 0]
 
 
@@ -101,6 +162,70 @@ def features(context: RankingContext, pairs: Pairs) -> Columns:
         **_ends("ancestors", np.log(lengths(context.facts.ancestors))[pairs.T]),
     }
     return columns | (_text(context, pairs) if context.term_text.name_words.nnz else {})
+
+
+def _open(context: RankingContext, pairs: Pairs) -> Pairs:
+    """Return the pairs that could be disjoint, and are not known to be."""
+    facts, pairs = context.facts, distinct(np.sort(pairs, axis=1))
+    pairs = pairs[~share_descendant(pairs, facts.minimal_implications.pairs, facts.ancestors)]
+    return pairs[~facts.excludes(pairs)]
+
+
+def _rivals(context: RankingContext) -> Pairs:
+    """Return the pairs of labels that are declared disjoint from a common third."""
+    if (lengths(context.partners).astype(np.int64) ** 2).sum() > _MOST_RIVALS:
+        return as_pairs([])
+    return as_pairs(np.transpose((context.partners @ context.partners).nonzero()))
+
+
+def _worded_kind(prior: DisjointnessPrior | None) -> RelationKind:
+    """Return exclusions as an ontology alone ranks them: with what the names and the prior say."""
+
+    def worded_candidates(context: RankingContext, count: int) -> Pairs:
+        opposed = _open(context, DisjointnessEvidence(context, prior).candidates())
+        return distinct(candidates(context, count), opposed)
+
+    def worded_features(context: RankingContext, pairs: Pairs) -> Columns:
+        evidence = DisjointnessEvidence(context, prior)
+        columns = evidence.columns(pairs)
+        added = {"prior": evidence.logits(columns), "opposites": evidence.are_opposites(pairs)}
+        return features(context, pairs) | columns | added
+
+    return replace(EXCLUSION, candidates=worded_candidates, features=worded_features)
+
+
+def _by_prior(context: RankingContext, evidence: DisjointnessEvidence, pairs: Pairs) -> Values:
+    """Return a score from 0 to 1, which is 0 for a pair with no reason to be disjoint."""
+    patterns = np.array([evidence.pattern(keys) for keys in evidence.keys(pairs)], str)
+    keys, codes = np.unique(patterns, return_inverse=True)
+    opposed, scores = patterns != "", np.zeros(len(pairs))
+    scores[opposed] = special.expit(evidence.logits(evidence.columns(pairs[opposed])))
+    scores *= np.array([evidence.trust(key) if key else 0 for key in keys.tolist()])[codes]
+    scores = 1 - (1 - scores) * (1 - _OPPOSITES * evidence.are_opposites(pairs))
+    scores = 1 - (1 - scores) * (1 - _CLIQUE * _in_clique(context, pairs))
+    # A pattern may have thousands of pairs. Its best few put the question to a curator.
+    return scores / (1 + opposed * ranks_within(codes, scores) / _ROWS_OF_A_PATTERN)
+
+
+def _in_clique(context: RankingContext, pairs: Pairs) -> Mask:
+    """Return which siblings complete a family that is declared mutually disjoint.
+
+    One sibling that is disjoint from all the rest says nothing about those.
+    """
+    partners = context.partners.astype(np.float32)
+    common, sizes = sparse_dots(partners, partners, pairs), _family_sizes(context, pairs)
+    return (sizes > 0) & (common >= np.clip(sizes - 2, 1, 2))
+
+
+def _why_none(context: RankingContext) -> Note:
+    reason = (
+        "every pair of labels meets in some row, shares a descendant or is disjoint already"
+        if context.targets is not None
+        else "no open pair of terms is stated to be opposite, has names in a known contrast, or "
+        "completes a family that is declared disjoint. That two terms share no descendant is true "
+        "of almost any pair"
+    )
+    return Note("no_exclusion_evidence", 0, f"No exclusion is suggested: {reason}.")
 
 
 def _text(context: RankingContext, pairs: Pairs) -> Columns:

@@ -1,24 +1,56 @@
 """Find the existing edges that the rest of the graph, the text and the rows speak against."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special, stats
 
 from hexlearn.graph.edges import Pairs
-from hexlearn.relations.context import RankingContext, lengths
-from hexlearn.relations.pairwise import sparse_dots
+from hexlearn.relations.context import RankingContext
+from hexlearn.relations.doubts import EdgeDoubts
+from hexlearn.relations.pairwise import lengths, sparse_dots
+from hexlearn.relations.ranking import ScoredPairs
 from hexlearn.relations.term_text import EditCounts, edits
+
+CUTOFF = 0.2
+"""Without rows, an edge below this doubt has only odd wording against it."""
+
+_MISFIT_WITHOUT_ROWS = 0.15
+
+
+def score_suspects(context: RankingContext, kinds: Sequence[str]) -> dict[str, ScoredPairs]:
+    """Return the graph's own edges of each kind, with a doubt from 0 to 1 that only orders them."""
+    scored = {}
+    if "implication" in kinds:
+        pairs, doubts = doubt_implications(context)
+        relations = np.array(context.facts.asserted_implications.main_origins(), str)
+        scored["implication"] = ScoredPairs(pairs, doubts, relations, cutoff=CUTOFF)
+    if "exclusion" in kinds:
+        pairs, doubts = doubt_exclusions(context)
+        relations = np.full(len(pairs), "disjoint_from")
+        scored["exclusion"] = ScoredPairs(pairs, doubts, relations, cutoff=CUTOFF)
+    return scored
 
 
 def doubt_implications(context: RankingContext) -> tuple[Pairs, NDArray[np.float64]]:
-    """Return each implication and a doubt from 0 to 1: its mean rank among the edges, worst last.
+    """Return each implication and a doubt. What its names contradict counts before a poor fit."""
+    pairs = context.facts.asserted_implications.pairs
+    if not len(pairs):
+        return pairs, np.zeros(0)
+    misfits, contradictions = _misfits(context, pairs), EdgeDoubts(context).doubts(pairs)
+    if context.targets is None:
+        misfits = _MISFIT_WITHOUT_ROWS * misfits**8
+    return pairs, 1 - (1 - contradictions) * (1 - misfits)
+
+
+def _misfits(context: RankingContext, pairs: Pairs) -> NDArray[np.float64]:
+    """Return each edge's mean rank by how badly the child fits there, from 0 to 1.
 
     The geometry was trained to fit these very edges, so it is joined by signs that leave the edge
     itself out.
     """
-    pairs, text = context.facts.asserted_implications.pairs, context.term_text
-    if not len(pairs):
-        return pairs, np.zeros(0)
+    text = context.term_text
     signs = [context.logits(pairs)]
     if context.targets is not None:
         # A row scores low for any rare label: compare it with a row that says nothing.
@@ -41,7 +73,7 @@ def doubt_implications(context: RankingContext) -> tuple[Pairs, NDArray[np.float
         repeated = EditCounts(keys).count(keys) > 1
         signs += [np.maximum(to_parent, to_family / np.maximum(others, 1)) + repeated]
     ranks = [stats.rankdata(-sign) / (len(pairs) + 1) for sign in signs]
-    return pairs, np.mean(ranks, axis=0)
+    return np.mean(ranks, axis=0)
 
 
 def doubt_exclusions(context: RankingContext) -> tuple[Pairs, NDArray[np.float64]]:
@@ -51,6 +83,6 @@ def doubt_exclusions(context: RankingContext) -> tuple[Pairs, NDArray[np.float64
         np.maximum(context.logits(pairs), context.logits(pairs[:, ::-1])).astype(float)
     )
     if context.targets is None:
-        return pairs, depth
+        return pairs, _MISFIT_WITHOUT_ROWS * depth
     both = context.row_counts(pairs)[2]
     return pairs, np.where(both > 0, 1 - 0.01 / np.maximum(both, 1), depth / 2)
