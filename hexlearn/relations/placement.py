@@ -1,7 +1,12 @@
-"""Find the direct parents of terms that are not in the graph yet."""
+"""Find the direct parents of terms that are not in the graph yet.
+
+A term lies deepest in the root, which says nothing. So its candidates are reranked by what told a
+parent from a higher ancestor for the leaves whose only edge training was not shown.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,50 +14,111 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.features.inputs import Rows
-from hexlearn.graph.edges import Edges, Pairs
+from hexlearn.graph.edges import Edges, Pairs, as_pairs
+from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.labels import MAX_OFFSET
 from hexlearn.relations import implications
 from hexlearn.relations.calibration import MIN_HIDDEN, PER_TERM, trials_of
-from hexlearn.relations.context import RankingContext, context_of, lengths
-from hexlearn.relations.pairwise import among, best_partners, distinct
+from hexlearn.relations.context import RankingContext, context_of
+from hexlearn.relations.duplicates import Duplicate, duplicates_of_new
+from hexlearn.relations.new_term_text import NewTermText
+from hexlearn.relations.pairwise import among, best_partners, distinct, lengths
 from hexlearn.relations.ranker import Ranker, as_matrix
+from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.term_text import TermText
 
 # Evidence that needs the term's own ball, or that counts the other terms being ranked.
 _UNFIT = ("geometry reversed", "angle", "margin", "open", "reliability", "words on edges")
 _RIVAL_SHARE = 0.5
 _OTHER_LABELS = 1e-6
+_MOST_PARENTS, _FURTHER_PARENT = 3, 0.2
+_FEWEST_LISTED, _WORTH_LISTING = 5, 0.01
+_SURE, _FAMILIAR = 0.5, 0.5
+
+
+class Candidate(NamedTuple):
+    """A label that may be a new term's direct parent, and the chance that it is."""
+
+    label: int
+    chance: float
+    relation: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where one new term belongs.
+
+    Attributes:
+        parents: None implies another. There are none if the term has no good place.
+        others: The next candidates, best first.
+        duplicates: ``second`` is this term, counted on from the graph's labels. ``first`` is a
+            label, or an earlier new term.
+    """
+
+    parents: tuple[Candidate, ...]
+    others: tuple[Candidate, ...]
+    duplicates: tuple[Duplicate, ...]
+
+
+def find_placements(model: Model, rows: Rows) -> list[Placement]:
+    """Return the parents and the likely duplicates of each new term."""
+    whole, size = context_of(model), len(model.graph.labels)
+    ranker, context = _fit_ranker(model, whole), _with_new_terms(whole, model, rows)
+    text = NewTermText(context, np.arange(size, context.size))
+    duplicates: list[list[Duplicate]] = [[] for _ in rows.ids]
+    for each in duplicates_of_new(context, size):
+        duplicates[each.second - size].append(each)
+
+    pairs = _candidates(context, text)
+    twins = as_pairs([(each.second, each.first) for found in duplicates for each in found])
+    pairs = pairs[(pairs[:, 1] < size) & ~among(pairs, twins[text.is_named_as(twins)])]
+    if ranker is None or not len(pairs):
+        chances = _by_geometry(context, pairs)
+    else:
+        chances = ranker.chances(_evidence(context, text, pairs))
+    order = np.lexsort((-lengths(context.facts.ancestors)[pairs[:, 1]], -chances, pairs[:, 0]))
+    pairs, chances = pairs[order], chances[order]
+    ranks = np.arange(len(pairs)) - np.searchsorted(pairs[:, 0], pairs[:, 0])
+    listed = (ranks < _FEWEST_LISTED) | (chances >= _WORTH_LISTING)
+    pairs, chances = pairs[listed], chances[listed]
+
+    ranked: list[list[Candidate]] = [[] for _ in rows.ids]
+    columns = (chances.tolist(), relation_types(context, pairs).tolist(), text.evidence(pairs))
+    for (term, label), *rest in zip(pairs.tolist(), *columns, strict=True):
+        ranked[term - size].append(Candidate(label, *rest))
+    return [
+        _choose(whole.facts, candidates, tuple(found), bool(found) or familiar >= _FAMILIAR)
+        for candidates, found, familiar in zip(ranked, duplicates, text.familiarity(), strict=True)
+    ]
 
 
 def place_terms(model: Model, rows: Rows) -> Iterator[tuple[Scores, Sets]]:
-    """Yield consistent scores, led by each term's best direct parent, and the predicted sets.
-
-    A term lies deepest in the root, which says nothing. So its candidates are reranked by what
-    told a parent from a higher ancestor for the leaves whose only edge training was not shown.
-    """
-    whole, size = context_of(model), len(model.graph.labels)
-    ranker, chances = _fit_ranker(model, whole), None
-    if ranker is not None:
-        context = _with_new_terms(whole, model, rows)
-        pairs = _candidates(context, np.arange(size, context.size))
-        pairs = pairs[pairs[:, 1] < size]
-        values = ranker.chances(_evidence(context, pairs)).astype(np.float32)
-        chances = sparse.csr_array(
-            (values, (pairs[:, 0] - size, pairs[:, 1])), (len(rows.ids), size)
-        )
-    start = 0
+    """Yield consistent scores, led by each term's best direct parent, and the predicted sets."""
+    placements, ancestors = iter(find_placements(model, rows)), model.graph.ancestors
     for raw, _ in model.predict_blocks(rows.matrix, raw=True):
-        if chances is None:
-            strong = sparse.csr_array(raw >= _RIVAL_SHARE * raw.max(axis=1, keepdims=True))
-            direct = raw * ~(whole.facts.close(strong) @ whole.parents).toarray()
-        else:
-            direct = chances[start : start + len(raw)].toarray()
-        start += len(raw)
-        scores = model.consistency.scores(np.maximum(direct, _OTHER_LABELS * raw))
-        # Every term belongs somewhere, so its best parent is predicted however unsure.
-        thresholds = np.minimum(scores.max(axis=1, keepdims=True), model.threshold)
-        yield scores, model.consistency.choose(scores, thresholds)
+        direct, chosen = _OTHER_LABELS * raw, np.zeros(raw.shape, bool)
+        for row, placement in zip(range(len(raw)), placements, strict=False):
+            for each in (*placement.parents, *placement.others):
+                direct[row, each.label] = max(direct[row, each.label], each.chance)
+            chosen[row, ancestors[[each.label for each in placement.parents]].indices] = True
+        yield model.consistency.scores(direct), chosen
+
+
+def _choose(
+    facts: HexGraph, ranked: list[Candidate], duplicates: tuple[Duplicate, ...], familiar: bool
+) -> Placement:
+    """Take the best candidate, and the likely ones that add something and clash with none."""
+    parents = ranked[:1] if ranked and (familiar or ranked[0].chance >= _SURE) else []
+    for each in ranked[1:] if parents else ():
+        if each.chance < _FURTHER_PARENT or len(parents) == _MOST_PARENTS:
+            break
+        pairs = as_pairs([(each.label, parent.label) for parent in parents])
+        if not (facts.implies(pairs) | facts.implies(pairs[:, ::-1]) | facts.excludes(pairs)).any():
+            parents.append(each)
+    others = tuple(each for each in ranked if each not in parents)
+    return Placement(tuple(parents), others, duplicates)
 
 
 def _fit_ranker(model: Model, whole: RankingContext) -> Ranker | None:
@@ -60,34 +126,51 @@ def _fit_ranker(model: Model, whole: RankingContext) -> Ranker | None:
     for trial in trials_of(model, whole):
         context, hidden = trial.context, trial.hidden.implications
         alone = (lengths(context.parents) == 0) & (lengths(context.children) == 0)
-        pairs = _candidates(context, np.unique(hidden[alone[hidden[:, 0]], 0]))
-        if len(pairs):
-            matrices.append(_evidence(context, pairs))
-            truths.append(among(pairs, hidden))
+        if len(leaves := np.unique(hidden[alone[hidden[:, 0]], 0])):
+            text = NewTermText(context, leaves)
+            if len(pairs := _candidates(context, text)):
+                matrices.append(_evidence(context, text, pairs))
+                truths.append(among(pairs, hidden))
     if sum(truth.sum() for truth in truths) < MIN_HIDDEN:
         return None
     truth = np.concatenate(truths)
     return Ranker(np.concatenate(matrices), truth, np.ones(len(truth)))
 
 
-def _candidates(context: RankingContext, sources: NDArray) -> Pairs:
+def _candidates(context: RankingContext, text: NewTermText) -> Pairs:
+    sources = text.sources
     points = context.points[torch.from_numpy(sources.astype(np.int64))]
-    pairs = best_partners(points, context.planes, context.facts.ancestors[sources], PER_TERM)
+    # No new term is another's parent, and each would take one of its few places.
+    planes = context.planes.clone()
+    planes[sources] = 0
+    planes[sources, -1] = -(torch.finfo(planes.dtype).max ** 0.5)
+    pairs = best_partners(points, planes, context.facts.ancestors[sources], PER_TERM)
     pairs[:, 0] = sources[pairs[:, 0]]
-    return distinct(pairs)
+    pairs = distinct(pairs, text.candidates())
+    return pairs[~np.isin(pairs[:, 1], sources)]
 
 
-def _evidence(context: RankingContext, pairs: Pairs) -> NDArray[np.float32]:
+def _evidence(context: RankingContext, text: NewTermText, pairs: Pairs) -> NDArray[np.float32]:
     # A new term has no other relations, so the leaves that stand in for it may show none.
     context = replace(context, facts=replace(context.facts, other_relations=Edges.of({})))
     columns = implications.features(context, pairs)
-    return as_matrix(
-        {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}
-    )
+    fit = {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}
+    return as_matrix(fit | text.columns(pairs))
+
+
+def _by_geometry(context: RankingContext, pairs: Pairs) -> NDArray[np.float64]:
+    """Score the labels that hold a term about as surely as any, unless one below them does too."""
+    inside, size = implications.plain_score(context, pairs), context.size
+    best = np.zeros(size)
+    np.maximum.at(best, pairs[:, 0], inside)
+    strong = pairs[inside >= _RIVAL_SHARE * best[pairs[:, 0]]]
+    held = sparse.csr_array((np.ones(len(strong), bool), tuple(strong.T)), (size, size))
+    higher = as_pairs(np.transpose((context.facts.close(held) @ context.parents).nonzero()))
+    return inside * ~among(pairs, higher)
 
 
 def _with_new_terms(context: RankingContext, model: Model, rows: Rows) -> RankingContext:
-    """Return the view with the new terms as labels that have no edge and next to no extent."""
+    """Return the context with the new terms as labels that have no edge and next to no extent."""
     points = torch.cat([block[0].cpu() for block in model.network.points(rows.matrix)])
     facts = replace(context.facts, terms=(*context.facts.terms, *rows.terms))
     geometry = replace(
