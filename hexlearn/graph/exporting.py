@@ -320,3 +320,4 @@ def turtle_literal(text: str) -> str:
 
 
 _WRITERS = {".tsv": write_tsv, ".graphml": write_graphml, ".obo": write_obo, ".ttl": write_turtle}
+ENDINGS = tuple(_WRITERS)
