@@ -7,19 +7,28 @@ from itertools import compress
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from hexlearn.errors import HexlearnError, file_error, tally
 from hexlearn.graph import assumptions
 from hexlearn.graph.assembly import as_records, assemble, merge, respell
-from hexlearn.graph.edges import Edges
+from hexlearn.graph.edges import Edges, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
 from hexlearn.io.cells import fold
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, sniff
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.progress import SILENT, Progress
-from hexlearn_ontologies.reading import read_object, read_ontology
-from hexlearn_ontologies.records import Ontology, Term, is_named
+from hexlearn_ontologies.reading import (
+    ONTOLOGY_KINDS,
+    catalog_note,
+    read_imports,
+    read_object,
+    read_ontology,
+)
+from hexlearn_ontologies.records import Logic, Ontology, Term, is_named
 
 _EXCLUSIONS = ("declared", "siblings", "cooccurrence", "none")
 
@@ -40,6 +49,9 @@ def build_hex(
     add_labels: bool = False,
     min_support: int | None = None,
     min_confidence: float | None = None,
+    catalog: StrPath | None = None,
+    reason: bool = False,
+    reading: ReadOptions = NO_OPTIONS,
     progress: Progress = SILENT,
 ) -> HexGraph:
     """Build a HEX graph. Its ``notes`` count whatever was dropped, merged or made up.
@@ -61,6 +73,9 @@ def build_hex(
         add_labels: Add the data's labels that the sources lack, with no parent.
         min_support: The instances that a mined edge needs; by default 5.
         min_confidence: The least P(parent | child) of a mined implication; by default 1.
+        catalog: An XML catalogue, which maps the sources' imports to local files.
+        reason: Add the implications that the logical definitions entail.
+        reading: The options for tables, for the command line's own use.
         progress: For the command line's own use.
 
     >>> import networkx
@@ -81,17 +96,25 @@ def build_hex(
     min_support, min_confidence = min_support or MIN_SUPPORT, min_confidence or MIN_CONFIDENCE
     if from_cooccurrence and (relations or namespace):
         raise HexlearnError("A mined graph has no --relations and no --namespace. Leave them out.")
+    if from_cooccurrence and (catalog or reason):
+        raise HexlearnError(
+            "A mined graph has no imports and no axioms. Leave out --catalog and --reason."
+        )
     if add_labels and not has_data:
         raise HexlearnError("--add-labels needs labelled data. Add --data FILE.")
 
-    ontologies = _spelled_alike([_read(one, exclusions is None, progress) for one in sources])
+    # With no other data, the options that name labels can only be about the sources.
+    spell_paths = bool(reading.label_columns or reading.levels) and not has_data
+    ontologies = _read_sources(sources, exclusions is None, spell_paths, catalog, reading, progress)
     if add_labels and ontologies:
-        ontologies[-1] = _with_labels_of(data_files, labels, evidence, ontologies)
+        ontologies[-1] = _with_labels_of(data_files, labels, evidence, reading, ontologies)
     if from_cooccurrence:
         with progress.task("Mining the labels"):
             from hexlearn.data.loading import read_full_label_sets
 
-            label_sets = read_full_label_sets(data_files, labels=labels, evidence=evidence)
+            label_sets = read_full_label_sets(
+                data_files, labels=labels, evidence=evidence, reading=reading
+            )
             names = sorted({name for row in label_sets.labels for name in row})
             seen = indicators(label_sets.labels, names)
             mined = mine_ontology(names, seen, min_support, min_confidence)
@@ -104,11 +127,12 @@ def build_hex(
             roots=_as_list(root),
             cross_namespace=cross_namespace,
             strict=strict and exclusions != "none",
+            reason=reason,
         )
     if exclusions is None:
         exclusions = "declared" if all(one.exclusions_chosen for one in ontologies) else "siblings"
     if exclusions == "none":
-        return graph.with_edges(exclusions=Edges.of({}))
+        return _remembering(graph, graph.with_edges(exclusions=Edges.of({})))
     if exclusions == "siblings":
         with progress.task("Pairing siblings"):
             graph = assumptions.with_sibling_exclusions(graph)
@@ -121,9 +145,11 @@ def build_hex(
         else:
             from hexlearn.data.loading import load_targets
 
-            loaded = load_targets(data_files, graph, labels=labels, evidence=evidence)
+            loaded = load_targets(
+                data_files, graph, labels=labels, evidence=evidence, reading=reading
+            )
             graph, targets = graph.with_edges(notes=loaded.notes), loaded.targets
-        graph = assumptions.without_contradicted(graph, targets)
+        graph = _remembering(graph, assumptions.without_contradicted(graph, targets))
         if exclusions == "cooccurrence":
             graph = assumptions.with_mined_exclusions(graph, targets, min_support)
     return graph
@@ -155,6 +181,70 @@ def _check_thresholds(
         )
 
 
+def _read_sources(
+    sources: list[Any],
+    keep_assumed: bool,
+    spell_paths: bool,
+    catalog: StrPath | None,
+    reading: ReadOptions,
+    progress: Progress,
+) -> list[Ontology]:
+    sources = [reading.file(one) if _is_path(one) else one for one in sources]
+    paths = list(filter(_is_path, sources))
+    data = [path for path in paths if spell_paths and sniff(path) not in ONTOLOGY_KINDS]
+    if spell_paths and not data:
+        raise HexlearnError(
+            "--label-column and --levels name a table's columns, and no source is a table. "
+            "Add one, or leave them out."
+        )
+    ontologies = []
+    for source in (one for one in sources if not any(one is path for path in data)):
+        ontology = _read(source, keep_assumed, progress)
+        if _is_path(source) and not catalog:
+            ontology = replace(ontology, notes=[*ontology.notes, *catalog_note(source, ontology)])
+        ontologies.append(ontology)
+    if data:
+        from hexlearn.data.taxonomy import read_taxonomy
+
+        with progress.task("Reading the labels' paths"):
+            ontologies.append(read_taxonomy(data, reading))
+    if catalog:
+        ontologies = read_imports(ontologies, paths, catalog, progress)
+    return _spelled_alike(_with_prefixed_ids(ontologies))
+
+
+def _remembering(before: HexGraph, after: HexGraph) -> HexGraph:
+    """A declared exclusion that leaves the graph still binds a reasoner."""
+    edges = before.asserted_exclusions
+    declared = edges.pairs[edges.declared()]
+    lost = declared[~np.isin(pair_keys(declared), pair_keys(after.asserted_exclusions.pairs))]
+    if not len(lost):
+        return after
+    return replace(after, logic=Logic.union([after.logic, Logic(disjoint=before.spell(lost))]))
+
+
+def _with_prefixed_ids(sources: list[Ontology]) -> list[Ontology]:
+    """Spell an IRI as an id, where an OBO file's ``idspace`` says that it is one."""
+    spaces = {
+        iri: prefix
+        for source in sources[::-1]
+        for prefix, iri in source.metadata.idspaces.items()
+        if any(term.id.startswith(f"{prefix}:") for term in source.terms) or source.has_expanded_ids
+    }
+    starts = tuple(sorted(spaces, key=len, reverse=True))
+
+    def spell(key: str) -> str:
+        start = next((iri for iri in starts if key.startswith(iri) and key != iri), None)
+        return f"{spaces[start]}:{key.removeprefix(start)}" if start else key
+
+    return [
+        respell(source, spell)
+        if any(term.id.startswith(starts) for term in source.terms)
+        else source
+        for source in sources
+    ]
+
+
 def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
     if isinstance(source, HexGraph):
         edges = source.asserted_exclusions
@@ -169,13 +259,17 @@ def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
 
 
 def _with_labels_of(
-    data: Sequence[StrPath], labels: StrPath | None, evidence: str, sources: list[Ontology]
+    data: Sequence[StrPath],
+    labels: StrPath | None,
+    evidence: str,
+    reading: ReadOptions,
+    sources: list[Ontology],
 ) -> Ontology:
     """Return the last source, with a term for each label of the data that no source knows."""
     from hexlearn.data.loading import read_label_sets
 
     matcher = LabelFinder(assemble(sources))
-    rows = read_label_sets(data, labels=labels, evidence=evidence).labels
+    rows = read_label_sets(data, labels=labels, evidence=evidence, reading=reading).labels
     names = sorted({name for row in rows for name in row}, reverse=True)
     new = sorted({fold(n): n for n in names if matcher.match(n).way == "unknown"}.values())
     notes = tally("added_labels", "Added {} label(s) of the data that the sources lack.", new)

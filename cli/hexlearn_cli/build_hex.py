@@ -9,6 +9,7 @@ import click
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import evidence_option
+from hexlearn_cli.reading import reading_options
 
 
 @click.command("build-hex", short_help="Build a HEX graph from ontologies or labelled data.")
@@ -64,28 +65,41 @@ from hexlearn_cli.options import evidence_option
     metavar="P",
     help="The least P(parent | child) of a mined implication.  [default: 1]",
 )
+@click.option(
+    "--catalog",
+    metavar="FILE",
+    help="Read the imports that this XML catalogue maps to local files.",
+)
+@click.option(
+    "--reason", is_flag=True, help="Add the implications that the logical definitions entail."
+)
 @reporting
+@reading_options
 def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **options: Any) -> Result:
     """Build a HEX graph: labels, their implications and their exclusions.
 
     A SOURCE is an ontology (OBO, OWL, OBO Graphs JSON, SKOS, FunCat), a Clus ARFF file, a table
-    with child and parent columns, or an earlier graph. Several sources are merged.
+    with child and parent columns, or an earlier graph. Several sources are merged. With
+    --label-column or --levels, it is a table whose labels are paths.
 
     \b
     Examples:
         hexlearn build-hex go.obo
         hexlearn build-hex go.obo --namespace molecular_function --exclusions declared
+        hexlearn build-hex cl-edit.owl --catalog catalog-v001.xml --reason
         hexlearn build-hex --from-cooccurrence train.csv
     """
     from hexlearn import building
-    from hexlearn.io.outputs import check_writable
+    from hexlearn.io.outputs import Output
     from hexlearn_ontologies.records import is_named
 
-    check_writable(output, inputs=[*sources, *options["data"], *filter(None, [options["labels"]])])
+    inputs = [*sources, *options["data"], options["labels"], options["catalog"]]
+    target = Output(output, "build-hex", inputs=inputs, endings=(".json",))
     graph = building.build_hex(sources, progress=progress, **options)
     with progress.task("Minimising"):
         edges = {"implications": graph.minimal_implications, "exclusions": graph.minimal_exclusions}
-    graph.save(output)
+    with target.replacing():
+        graph.save(output)
 
     origins = {kind: dict(Counter(some.main_origins())) for kind, some in edges.items()}
     lines = [f"Wrote {output}: {len(graph.labels):,} labels, and in the minimal graph"]
@@ -93,8 +107,13 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
         parts = ", ".join(f"{count:,} {origin}" for origin, count in sorted(counts.items()))
         lines.append(f"  {len(edges[kind]):,} {kind}" + (f" ({parts})" if parts else ""))
     train = "hexlearn train" + ("" if output == "hex.json" else f" --hex {shlex.quote(output)}")
-    lines.append(f"Next: {train} --data FILE")
-    if is_named(graph.terms):
+    reading = options["reading"]
+    spelled = (reading.label_columns or reading.levels) and not (
+        options["data"] or options["labels"]
+    )
+    data_words = [sources[-1], *reading.words()] if spelled else ["FILE"]
+    lines.append(f"Next: {train} --data {shlex.join(data_words)}")
+    if is_named(graph.terms) and not spelled:
         lines[-1] += ", or without --data to learn from the labels' own text"
     data = {
         "output": output,
@@ -102,4 +121,4 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
         **{kind: len(some) for kind, some in edges.items()},
         "origins": origins,
     }
-    return Result("\n".join(lines), data, graph.notes)
+    return Result("\n".join(lines), data, [*graph.notes, *target.notes])

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.edges import Edges
+from hexlearn.graph.entailed import unreasoned_note, with_entailed
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn_ontologies.identifiers import relation_name, short_id
@@ -33,6 +34,7 @@ def assemble(
     roots: Collection[str] = (),
     cross_namespace: bool = False,
     strict: bool = False,
+    reason: bool = False,
 ) -> HexGraph:
     """Merge sources, choose their edges and their branch, and check the result.
 
@@ -44,8 +46,12 @@ def assemble(
     if not cross_namespace:
         chosen = {edge for one in sources if one.relations_chosen for edge in one.implications}
         ontology = _within_namespaces(ontology, chosen)
+    if reason:
+        ontology = with_entailed(ontology, strict)
     if namespaces or roots:
         ontology = cut_branch(ontology, namespaces, roots)
+    if not reason and any(edge.origin == "is_a" for edge in ontology.implications):
+        ontology = replace(ontology, notes=[*ontology.notes, *unreasoned_note(ontology)])
     index = {term.id: place for place, term in enumerate(ontology.terms)}
     return HexGraph.validated(
         ontology.terms,

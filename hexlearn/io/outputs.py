@@ -56,12 +56,13 @@ class Output:
         self.notes: list[Note] = []
         if path == STANDARD_OUTPUT:
             return
+        check_writable(path, inputs=filter(None, inputs))
+        refuse_inside_model(path)
         if endings and _names_another_format(path, endings):
             ending = Path(path).suffix
             cause = f"{command} does not write {ending} files."
-            raise file_error(path, f"{cause} End the name in {' or '.join(endings)}.")
-        check_writable(path, inputs=filter(None, inputs))
-        refuse_inside_model(path)
+            choices = endings[0] if len(endings) == 1 else f"one of {', '.join(endings)}"
+            raise file_error(path, f"{cause} End the name in {choices}.")
 
     @contextmanager
     def replacing(self) -> Iterator[None]:

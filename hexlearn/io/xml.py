@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from hexlearn.errors import MEND_OR_FETCH, file_error
 from hexlearn.io import limits
-from hexlearn.io.files import StrPath, guess_encoding, open_binary, open_text
+from hexlearn.io.files import StrPath, open_binary, open_text
 
 MAX_ENTITY_CHARACTERS = 1_000
 _BLOCK_CHARACTERS = 2**20
@@ -43,7 +43,7 @@ def _decode(path: StrPath) -> str:
     with open_binary(path) as stream:
         start = stream.read(256)
         declared = _DECLARED_ENCODING.match(start)
-        if declared and guess_encoding(start) == "utf-8-sig" and b"utf" not in declared[1].lower():
+        if declared and b"utf" not in declared[1].lower():
             with suppress(LookupError, UnicodeError):
                 return (start + stream.read()).decode(declared[1].decode())
     with open_text(path) as text:

@@ -200,7 +200,9 @@ class Axioms:
         spaces = {iri.removesuffix(local_name(iri)) for iri in iris}
         used = {k: v for k, v in sorted(draft.metadata.prefixes.items()) if v in spaces}
         draft.metadata = replace(draft.metadata, prefixes=used)
-        return draft.finish(sorted(draft.terms))
+        return replace(
+            draft.finish(sorted(draft.terms)), has_expanded_ids=bool(draft.metadata.idspaces)
+        )
 
     def _merge_cycles(self) -> None:
         """In OWL, classes that are subclasses of each other are equivalent."""

@@ -1,13 +1,18 @@
 """Send a file, or an object of another library, to the reader of its format."""
 
+import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from hexlearn.errors import HexlearnError, file_error
-from hexlearn.io.files import StrPath
-from hexlearn.io.formats import FileFormat, sniff, wrong_kind
+from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.io.files import StrPath, encoding_notes
+from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
+from hexlearn.progress import Progress
+from hexlearn_ontologies.catalog import USUAL_NAME, Catalog
 from hexlearn_ontologies.records import Ontology
 
 # By name, so that reading OBO does not wait for rdflib, nor need the 'owl' extra.
@@ -21,12 +26,12 @@ _READERS = {
     FileFormat.FUNCAT_TEXT: ("funcat", "read_text"),
     FileFormat.FUNCAT_XML: ("funcat", "read_xml"),
     FileFormat.GRAPHML: ("networks", "read_graphml"),
-    FileFormat.TABLE: ("edge_list", "read"),
+    **dict.fromkeys(TABLE_KINDS, ("edge_list", "read")),
     FileFormat.ARFF: ("arff", "read_hierarchy"),
     FileFormat.MULAN_XML: ("mulan", "read_mulan"),
 }
 ONTOLOGY_KINDS = {*_READERS, FileFormat.HEX_JSON} - {
-    FileFormat.TABLE,
+    *TABLE_KINDS,
     FileFormat.ARFF,
     FileFormat.MULAN_XML,
 }
@@ -41,17 +46,70 @@ _LABELLED_DATA = (
 )
 
 
-def read_ontology(path: StrPath) -> Ontology:
+def read_ontology(path: StrPath, *, may_be_empty: bool = False) -> Ontology:
     """Read an ontology, an edge list or an ARFF header. The format is told from the content."""
     kind = sniff(path)
     if kind not in _READERS:
         raise wrong_kind(path, kind, _advice(kind))
     ontology = _reader(*_READERS[kind])(path)
-    if not (ontology.terms or ontology.implications or ontology.obsolete or ontology.notes):
-        looks = "an edge list" if kind is FileFormat.TABLE else kind.description
+    held = ontology.terms or ontology.implications or ontology.obsolete or ontology.notes
+    if not (held or may_be_empty):
+        looks = "an edge list" if kind in TABLE_KINDS else kind.description
         cause = f"this looks like {looks}, but it holds no terms."
         raise file_error(path, f"{cause} Check that it is the whole file.")
-    return ontology
+    if kind in TABLE_KINDS:  # a table's own notes name its encoding
+        return ontology
+    return replace(ontology, notes=[*encoding_notes(path), *ontology.notes])
+
+
+def read_imports(
+    sources: Sequence[Ontology], paths: Sequence[StrPath], catalog_path: StrPath, progress: Progress
+) -> list[Ontology]:
+    """Return the sources, which were read from ``paths``, and then all that they import."""
+    catalog, found = Catalog(catalog_path), list(sources)
+    files, asked = {Path(path).resolve() for path in paths}, {one.metadata.iri for one in sources}
+    loaded, unmapped, absent = list[str](), list[str](), list[str]()
+    for ontology in found:  # it grows
+        for iri in sorted(set(ontology.imports) - asked):
+            asked.add(iri)
+            file = catalog.find(iri)
+            if file is None:
+                unmapped.append(iri)
+            elif not file.is_file():
+                absent.append(str(file))
+            elif file.resolve() not in files:
+                files.add(file.resolve())
+                loaded.append(file.name)
+                with progress.task(f"Reading {file.name}"):
+                    found.append(read_ontology(file, may_be_empty=True))
+    notes = [
+        *tally("loaded_imports", "Read {} import(s) through the catalogue.", loaded),
+        *tally(
+            "imports",
+            "Did not load {} import(s) that the catalogue maps to no local file.",
+            unmapped,
+        ),
+        *tally(
+            "absent_imports",
+            "Did not load {} import(s) whose file in the catalogue is absent.",
+            absent,
+        ),
+    ]
+    if not (notes or any(one.imports for one in sources)):
+        notes = [Note("unused_catalog", 1, "The catalogue was not needed: no source has imports.")]
+    found = [replace(one, notes=[n for n in one.notes if n.code != "imports"]) for one in found]
+    found[0] = replace(found[0], notes=[*found[0].notes, *notes])
+    return found
+
+
+def catalog_note(path: StrPath, ontology: Ontology) -> list[Note]:
+    """Point to the catalogue beside a source whose imports were not loaded."""
+    catalog = Path(path).with_name(USUAL_NAME)
+    if not (ontology.imports and catalog.is_file()):
+        return []
+    option = f"--catalog {shlex.quote(str(catalog))}"
+    message = f"{path} has a catalogue beside it. To load its imports, add {option}"
+    return [Note("catalog", 1, message)]
 
 
 def read_object(source: object) -> Ontology:

@@ -192,6 +192,7 @@ class Ontology:
         relations_chosen: The source was a HEX graph, so all of its edges are implications.
         exclusions_chosen: It also lists every exclusion that was assumed for that graph.
         imports: The ontologies that it asks for, which were not read with it.
+        has_expanded_ids: It is an export, whose IRIs were ids under its ``idspaces``.
     """
 
     terms: Sequence[Term]
@@ -207,3 +208,4 @@ class Ontology:
     logic: Logic = Logic()
     metadata: Metadata = field(default_factory=Metadata)
     imports: Sequence[str] = ()
+    has_expanded_ids: bool = False
