@@ -65,7 +65,7 @@ def export(
         with target.replacing():
             labels, dim = export_labels(model, output)
         return Result(
-            f"Wrote {output}: {labels:,} labels, each a {dim}-dimensional direction and an offset.\n"
+            f"Wrote {output}: {labels:,} labels, each with an offset and a {dim}-d direction.\n"
             "Next: open it with numpy.load, or see the labels drawn with hexlearn report"
             + model_words(model_path or "model"),
             {"output": output, "labels": labels, "dim": dim},
