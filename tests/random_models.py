@@ -5,6 +5,8 @@ import torch
 from torch import nn
 
 from hexlearn.constraints.planning import plan_for_instances
+from hexlearn.data.columns import Columns
+from hexlearn.features.inputs import InstanceInputs
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
 from hexlearn.model.trained import Model
@@ -34,7 +36,7 @@ def random_model(graph, annotated, seed=0, *, score="distance", members=1, thres
         settings=settings,
         graph=graph,
         constraints=constraints,
-        inputs=None,
+        inputs=InstanceInputs(Columns(DIM)),
         network=Network(Lifting(members), LabelGeometry(directions, offsets, temperature, score)),
         threshold=threshold,
         targets=targets,

@@ -3,9 +3,11 @@
 import math
 import shlex
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.progress import Progress
@@ -18,6 +20,8 @@ from hexlearn_cli.options import (
     model_words,
     raw_option,
 )
+from hexlearn_cli.predict import features_option, hits_option, load_for_graph
+from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
     from hexlearn.evaluation.measuring import Evaluation
@@ -39,11 +43,31 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="A true hierarchy, to correlate the learned label distances with. It needs no DATA.",
 )
+@click.option(
+    "--predictions",
+    metavar="FILE",
+    help="Measure another tool's ids, labels and scores, with --hex and no model.",
+)
+@click.option(
+    "--hex",
+    "graph",
+    metavar="FILE",
+    help="The graph for --predictions [default: hex.json], or a newer one for a model.",
+)
+@hits_option
+@features_option
 @raw_option
 @device_option
 @reporting
+@reading_options
 def evaluate(
-    data: str | None, model_path: str, hierarchy: str | None, progress: Progress, **options: Any
+    data: str | None,
+    model_path: str,
+    hierarchy: str | None,
+    predictions: str | None,
+    graph: str | None,
+    progress: Progress,
+    **options: Any,
 ) -> Result:
     """Measure a model on DATA, beside a predictor that knows only label frequencies.
 
@@ -54,34 +78,93 @@ def evaluate(
         hexlearn evaluate test.csv
         hexlearn evaluate proteins.fasta --labels annotations.gaf --ia IA.tsv
         hexlearn evaluate test.jsonl --hierarchy hierarchy.tsv
+        hexlearn evaluate test.csv --predictions other-tool.tsv --hex hex.json
     """
+    if predictions is not None:
+        return _of_other_tool(predictions, graph or "hex.json", data, options, progress)
     if data is None and (hierarchy is None or options["labels"] or options["ia"]):
         raise click.UsageError("Missing argument 'DATA'. Only --hierarchy works without it.")
     with progress.task(f"Reading {model_path}"):
         from hexlearn.evaluation import measuring
-        from hexlearn.model import storage
 
-        model = storage.load_model(model_path)
+        model, notes = load_for_graph(model_path, graph)
     parts = [_compare(model, hierarchy, progress)] if hierarchy is not None else []
     if data is not None:
         measured = measuring.evaluate(model, data, progress=progress, **options)
-        figures = _nested(measured.model) | {"rows": measured.rows, "raw": options["raw"]}
-        figures["baseline"] = _nested(measured.baseline)
-        parts.insert(0, Result(_tabulate(measured), figures, measured.notes))
+        parts.insert(0, _result(measured, "Model", options["raw"]))
     where = model_words(model_path)
     following = "report" if data is None else f"predict {shlex.quote(data)}"
     return Result(
         "\n\n".join(part.text for part in parts) + f"\nNext: hexlearn {following}{where}",
         {name: value for part in parts for name, value in part.data.items()},
-        [note for part in parts for note in part.notes],
+        [*notes, *(note for part in parts for note in part.notes)],
     )
 
 
-def _tabulate(measured: "Evaluation") -> str:
+def _of_other_tool(
+    path: str, graph: str, data: str | None, options: dict[str, Any], progress: Progress
+) -> Result:
+    from hexlearn.evaluation.other_tools import evaluate_predictions
+    from hexlearn.graph.hexgraph import HexGraph
+
+    context = click.get_current_context()
+    for name in ("model_path", "hierarchy", "hits", "features", "raw"):
+        if context.get_parameter_source(name) == ParameterSource.COMMANDLINE:
+            flag = name.removesuffix("_path")
+            raise HexlearnError(f"--predictions uses no model, so leave out --{flag}.")
+    if data is None and options["labels"] is None:
+        raise click.UsageError("Missing argument 'DATA': the true labels to measure against.")
+    given = {name: options[name] for name in ("labels", "evidence", "ia", "reading")}
+    measured = evaluate_predictions(path, HexGraph.load(graph), data, progress=progress, **given)
+    return _result(measured, "File", raw=False)
+
+
+def _result(measured: "Evaluation", title: str, raw: bool) -> Result:
+    figures = _nested(measured.model) | {
+        "rows": measured.rows,
+        "raw": raw,
+        "baseline": _nested(measured.baseline),
+        "reliability": [*map(asdict, measured.reliability)],
+        "precisions": [*map(asdict, measured.precisions)],
+    }
+    tables = (_tabulate(measured, title), _reliability(measured), _precisions(measured))
+    return Result("\n\n".join(filter(None, tables)), figures, measured.notes)
+
+
+def _reliability(measured: "Evaluation") -> str:
+    """Return the reliability diagram as three lines."""
+    bins = measured.reliability[1:]
+    lines = {
+        "Calibration: scores from": [f"{each.low:.1f}" for each in bins],
+        "  labels": [f"{e.count:,}" if e.count < 1e5 else f"{e.count / 1e3:,.0f}k" for e in bins],
+        "  true, in %": [_percent(each.accuracy, 0) for each in bins],
+    }
+    return "\n".join(
+        f"{title:<24}" + "".join(f"{cell:>7}" for cell in cells) for title, cells in lines.items()
+    )
+
+
+def _precisions(measured: "Evaluation") -> str:
+    rows = [
+        (
+            f"--precision {each.requested:g}{' --specific' * each.specific}",
+            *(_percent(each.precision, 1), _percent(each.recall, 1), f"{each.calls:,}"),
+        )
+        for each in measured.precisions
+    ]
+    rows = [("With predict, in %", "Precision", "Recall", "Calls"), *rows] if rows else []
+    return "\n".join("{:<28}{:>10}{:>10}{:>10}".format(*row) for row in rows)
+
+
+def _percent(value: float, digits: int) -> str:
+    return "-" if math.isnan(value) else f"{100 * value:.{digits}f}"
+
+
+def _tabulate(measured: "Evaluation", title: str) -> str:
     """Return the metrics as a table, in percent, with a part for each namespace."""
     from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
 
-    rows = [(f"{measured.rows:,} rows, in %", "Model", "Label frequencies")]
+    rows = [(f"{measured.rows:,} rows, in %", title, "Label frequencies")]
     rows += _rows(TITLES, measured.model, measured.baseline)
     baselines = by_namespace(measured.baseline)
     for name, figures in by_namespace(measured.model).items():

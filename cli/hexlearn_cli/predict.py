@@ -1,46 +1,90 @@
 """``hexlearn predict``."""
 
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from hexlearn.errors import HexlearnError, Note
+from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import device_option, model_option, model_words, raw_option
+from hexlearn_cli.reading import reading_options
+
+if TYPE_CHECKING:
+    from hexlearn.model.trained import Model
+
+hits_option = click.option(
+    "--hits",
+    metavar="FILE",
+    help="Your own search of these proteins against the training proteins, as BLAST's "
+    "12-column table.",
+)
+features_option = click.option(
+    "--features",
+    multiple=True,
+    metavar="FILE",
+    help="More columns or vectors for the same instances, joined by id, as in training. "
+    "Repeatable.",
+)
 
 
 @click.command(short_help="Predict consistent labels for instances, or place new terms.")
 @click.argument("source", metavar="INPUT")
 @model_option
 @click.option(
-    "-o", "--output", metavar="FILE", help="The file to write. [default: predictions.tsv or .npz]"
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="The file to write, or - for standard output. [default: predictions.tsv, .npz or .gaf]",
 )
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(["tsv", "npz", "cafa"]),
-    help="A table of the best labels, arrays of all scores, or a CAFA submission. "
-    "[default: as -o ends, or tsv]",
+    type=click.Choice(["tsv", "wide", "npz", "cafa", "gaf"]),
+    help="A line for each label, a line for each instance, arrays of all scores, a CAFA "
+    "submission, or GO annotations. [default: as -o ends, or tsv]",
+)
+@click.option("--specific", is_flag=True, help="Give only the most specific predicted labels.")
+@click.option(
+    "--precision",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="P",
+    help="Predict so that about this share of the calls are right, on rows like the validation "
+    "rows. [default: the best F1]",
+)
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Add each label's support, and the nearest training instances that carry it.",
 )
 @click.option(
     "--top-k",
     type=click.IntRange(1),
     metavar="K",
-    help="Labels listed for each row. [default: 100; for cafa, 1500]",
+    help="The most labels listed for each row. [default: 100; for cafa, 1500; for wide, gaf and "
+    "--specific, all that are predicted]",
 )
 @click.option("--min-score", type=click.FloatRange(0, 1), help="List no label below this score.")
+@click.option("--taxon", type=click.IntRange(1), metavar="ID", help="The NCBI taxon, for gaf.")
+@click.option("--hex", "newer", metavar="FILE", help="Answer in the terms of this newer graph.")
+@hits_option
+@features_option
 @raw_option
 @device_option
 @reporting
+@reading_options
 def predict(
     source: str,
     model_path: str,
     output: str | None,
     format_: str | None,
-    top_k: int | None,
-    min_score: float | None,
-    raw: bool,
-    device: str,
+    newer: str | None,
+    hits: str | None,
+    features: tuple[str, ...],
+    reading: ReadOptions,
     progress: Progress,
+    **given: Any,
 ) -> Result:
     """Score every label for each row, text or sequence of INPUT, which needs no labels.
 
@@ -49,52 +93,97 @@ def predict(
 
     \b
     Examples:
-        hexlearn predict test.csv --top-k 20
+        hexlearn predict test.csv --specific --format wide
+        hexlearn predict proteins.fasta --specific --precision 0.7 --explain
         hexlearn predict test.csv -o scores.npz
         hexlearn predict proteins.fasta --format cafa -o submission.tsv
     """
     with progress.task(f"Reading {model_path}"):
-        from hexlearn import predicting
-        from hexlearn.io.outputs import check_writable, choose_output
-        from hexlearn.model.storage import load_model
+        from hexlearn.io.outputs import Output, choose_output
         from hexlearn.model.submission import MOST_TERMS
-        from hexlearn.nn.devices import choose_device
+        from hexlearn.predicting import run
+        from hexlearn.predicting.predictor import DEFAULT_TOP_K, PredictionOptions
 
-        cafa = format_ == "cafa"
-        if cafa and top_k is not None and top_k > MOST_TERMS:
-            raise HexlearnError(f"CAFA allows {MOST_TERMS:,} terms for a target. Lower --top-k.")
-        if min_score != min_score:
-            raise HexlearnError("--min-score must be a number from 0 to 1.")
-        endings = {"cafa" if cafa else "tsv": ".tsv", "npz": ".npz"}
+        table = format_ if format_ in ("cafa", "wide") else "tsv"
+        endings = {table: ".tsv", "npz": ".npz", "gaf": ".gaf"}
         output, format_ = choose_output(output, format_, "predictions", endings)
-        check_writable(output, inputs=[source])
-        where, model = choose_device(device), load_model(model_path)
+        notes = _check(format_, given)
+        target = Output(output, "predict", inputs=[source, hits, newer, *features])
+        model, upgrade_notes = load_for_graph(model_path, newer)
+    calls_only = given["specific"] or format_ in ("wide", "gaf")
+    usual = len(model.graph.labels) if calls_only else DEFAULT_TOP_K
+    given["top_k"] = given["top_k"] or (MOST_TERMS if format_ == "cafa" else usual)
+    options = PredictionOptions(**given | {"min_score": given["min_score"] or 0.0})
+    if options.precision is not None:
+        model.at_precision(options.precision)  # refuse an older model before a long search
     with progress.task(f"Reading {source}"):
-        rows = model.inputs.read(source, where, progress)
-    most = top_k or (MOST_TERMS if cafa else predicting.DEFAULT_TOP_K)
-    request = predicting.PredictionOptions(raw, device, most, min_score or 0.0)
-    written = predicting.WRITERS[format_](model, rows, output, request, progress)
-    notes = rows.notes + written.notes
-    if format_ == "npz" and (top_k is not None or min_score is not None):
-        message = "An .npz file holds every score: --top-k and --min-score do not cut it."
-        notes += (Note("npz_holds_all", 1, message),)
+        rows = run.read_rows(
+            model, source, options.device, progress, hits=hits, features=features, reading=reading
+        )
+    with target.replacing():
+        written = run.write_predictions(model, rows, output, format_, options, progress)
 
+    kind = "most specific" if options.specific else "predicted"
     each = (
         f"targets, with {written.listed / written.rows:,.1f} terms"
-        if cafa
-        else f"rows, with {written.predicted / written.rows:,.1f} predicted labels"
+        if format_ == "cafa"
+        else f"rows, with {written.predicted / written.rows:,.1f} {kind} labels"
     )
-    of_model = model_words(model_path)
-    lines = [
-        f"Wrote {output}: {written.rows:,} {each} each on average.",
-        *(f"  {placement}" for placement in written.placements),
-        f"Next: hexlearn infer-relations{of_model}",
-    ]
+    lines = [f"Wrote {output}: {written.rows:,} {each} each on average."]
+    lines += (f"  {line}" for line in written.preview)
+    if options.precision is not None and written.predicted:
+        lines.append(
+            f"About {100 * options.precision:g}% of the {kind} labels below the roots should be "
+            "right, if these rows are like the validation rows."
+        )
+    if format_ == "tsv" and not (options.specific or model.trained_on_ontology):
+        lines.append("Add --specific for the most specific calls alone.")
+    lines.append(f"Next: hexlearn infer-relations{model_words(model_path)}")
     data = {
         "output": output,
         "format": format_,
         "rows": written.rows,
         "predicted": written.predicted,
         "listed": written.listed,
+        "precision": options.precision,
+        "unusual": {rows.ids[row]: why for row, why in sorted(rows.unusual.items())},
+        **written.data,
     }
-    return Result("\n".join(lines), data, notes)
+    return Result("\n".join(lines), data, [*upgrade_notes, *written.notes, *notes, *target.notes])
+
+
+def load_for_graph(path: str, newer: str | None) -> tuple["Model", list[Note]]:
+    """Read a model, and move it to the terms of a newer graph if one is named."""
+    from hexlearn.graph.hexgraph import HexGraph
+    from hexlearn.model.storage import load_model
+
+    model = load_model(path)
+    if newer is None:
+        return model, []
+    from hexlearn.model.upgrade import for_graph
+
+    return for_graph(model, HexGraph.load(newer))
+
+
+def _check(format_: str, given: dict[str, Any]) -> list[Note]:
+    """Refuse options that the format cannot follow."""
+    from hexlearn.model.submission import MOST_TERMS
+
+    for name in ("min_score", "precision"):
+        if given[name] != given[name]:
+            raise HexlearnError(f"--{name.replace('_', '-')} must be a number from 0 to 1.")
+    if given["explain"] and format_ != "tsv":
+        raise HexlearnError("--explain adds columns to --format tsv. Use that, or leave it out.")
+    if given["taxon"] and format_ != "gaf":
+        raise HexlearnError("--taxon is for --format gaf. Use that, or leave it out.")
+    if format_ == "cafa" and (given["specific"] or given["precision"]):
+        raise HexlearnError(
+            "A CAFA submission lists the scores of terms with all their ancestors, and no "
+            "predicted set. Leave out --specific and --precision, or use another --format."
+        )
+    if format_ == "cafa" and (given["top_k"] or 0) > MOST_TERMS:
+        raise HexlearnError(f"CAFA allows {MOST_TERMS:,} terms for a target. Lower --top-k.")
+    if format_ == "npz" and (given["top_k"] is not None or given["min_score"] is not None):
+        message = "An .npz file holds every score: --top-k and --min-score do not cut it."
+        return [Note("npz_holds_all", 1, message)]
+    return []

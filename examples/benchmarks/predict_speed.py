@@ -14,9 +14,11 @@ import torch
 
 from generated import write_proteins
 from harness import Results, run
-from hexlearn import build_hex, predicting
+from hexlearn import build_hex
 from hexlearn.model.storage import load_model
 from hexlearn.nn.layers import Linear
+from hexlearn.predicting.predictor import PredictionOptions
+from hexlearn.predicting.run import read_rows, write_predictions
 
 FEATURES, LABELS, TOP_K = 1_024, 30_000, 100
 TRAINING_ROWS, ROWS, ROUNDS = 60_000, 8_192, 5
@@ -64,12 +66,12 @@ def time_prediction(folder):
     source = folder / "test_embeds.npy"
     matrix = model.inputs.read(source).matrix[:]
     check(model, matrix[:BLOCK_ROWS])
-    request = predicting.PredictionOptions(device="cpu", top_k=TOP_K)
+    request = PredictionOptions(device="cpu", top_k=TOP_K)
     jobs = {
         "Bare matrix products": bare_products(model, ROWS),
         "Consistent top 100": lambda: sum(1 for _ in model.best_labels(matrix, TOP_K)),
-        "The same, from the .npy file to a TSV": lambda: predicting.write_table(
-            model, model.inputs.read(source), folder / "predictions.tsv", request
+        "The same, from the .npy file to a TSV": lambda: write_predictions(
+            model, read_rows(model, source, "cpu"), folder / "predictions.tsv", "tsv", request
         ),
     }
     times = {name: [] for name in jobs}

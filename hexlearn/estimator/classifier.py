@@ -12,22 +12,30 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from hexlearn import predicting
 from hexlearn.data.columns import Columns
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
-from hexlearn.estimator.targets import binarize, check_graph, check_lengths, label_rows, read_labels
-from hexlearn.features.inputs import Rows, TermInputs
+from hexlearn.estimator.targets import (
+    check_graph,
+    check_lengths,
+    label_rows,
+    read_labels,
+    read_weights,
+    true_and_unknown,
+)
+from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
-from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.metrics.ranking import masked_map
 from hexlearn.model import storage
+from hexlearn.model.neighbours import mean_points
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device, memory_explained
+from hexlearn.predicting.cells import spans
+from hexlearn.predicting.predictor import PredictionOptions, Predictor
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
 from hexlearn.relations.suggestions import Suggestion
@@ -36,7 +44,16 @@ from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.loop import Job
 
-_NAMED_SETTINGS = ("sample_ratio", "preset", "encoder", "dim", "epochs", "refit")
+_NAMED_SETTINGS = (
+    "sample_ratio",
+    "preset",
+    "encoder",
+    "dim",
+    "epochs",
+    "refit",
+    "single_path",
+    "nested",
+)
 # As notes, these two facts about y travel with the model's folder.
 _SINGLE = Note("one_class_each", 1, "Each row was given as one class, so predict names one.")
 _NUMBERED = Note("numbered_labels", 1, "The labels were given as numbers.")
@@ -56,6 +73,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         dim: The dimensions of the space.
         epochs: The most epochs to run.
         refit: Train the final model on the validation rows too.
+        single_path: Each row has one path, which may stop above the leaves.
+        nested: Whether each label's ball lies inside its parents' by construction.
         settings: Any other settings by name, as in a `--config` file. The arguments
             override them.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
@@ -67,6 +86,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         graph_: The graph that was given, or else the one that was mined from `y`.
         settings_: The value that training used for every setting, or None if it used none.
         notes_: What was matched, dropped or assumed. Lost data also raises a warning.
+        label_embeddings_: Each label's ball, [labels, dim + 1]: a unit direction `u`, then an
+            offset `a`. See `embed`.
         n_features_in_: The number of columns of `X`.
         feature_names_in_: Their names, unless `X` was a matrix of numbers.
 
@@ -87,6 +108,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         dim: int | None = None,
         epochs: int | None = None,
         refit: bool | None = None,
+        single_path: bool | None = None,
+        nested: bool | None = None,
         settings: Mapping[str, Any] | None = None,
         device: str = "auto",
         random_state: int | np.random.RandomState | None = None,
@@ -99,6 +122,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         self.dim = dim
         self.epochs = epochs
         self.refit = refit
+        self.single_path = single_path
+        self.nested = nested
         self.settings = settings
         self.device = device
         self.random_state = random_state
@@ -106,13 +131,24 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
 
     @torch.enable_grad()  # a script that makes embeddings has often turned gradients off
     @memory_explained()
-    def fit(self, X: Any = None, y: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+    ) -> Self:
         """Train on labelled rows or, with no `X` and no `y`, on the graph's own text.
 
         Args:
             X: An array, a sparse matrix, a DataFrame, or a list of texts or sequences.
             y: Each row's labels by id, alias or name; or an indicator matrix, whose columns
                 follow `graph.labels` unless a DataFrame names them. Ancestors are added.
+                NaN in a matrix means unknown, and has no loss.
+            sample_weight: How much each row counts in the loss and in early stopping. Only the
+                ratios matter, and a row of weight 0 is left out.
             X_val: Rows that stop training and set the threshold. Without them, 15% of `X` is
                 set aside.
             y_val: Their labels.
@@ -125,11 +161,17 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             self._adopt(pipeline.fit(Dataset(graph), overrides, job, self._progress()))
             return self
 
-        (features, notes), labels = read_table(X), read_labels(y, graph)
+        (features, notes), labels = (
+            read_table(X),
+            read_labels(y, graph, bool(overrides.get("single_path"))),
+        )
         if graph is None:
             graph = labels.as_graph()
-            notes += [_SINGLE] * labels.single + [_NUMBERED] * labels.numbered
-        data, valid = label_rows(features, labels, graph), None
+            notes += [_SINGLE] * (labels.single and not labels.are_paths)
+            notes += [_NUMBERED] * labels.numbered
+            if labels.unknown is not None:  # two labels may never meet only for want of knowing
+                overrides = check_values({"mine_exclusions": False, **overrides})
+        data, valid = label_rows(features, labels, graph, sample_weight), None
         data = replace(data, notes=(*notes, *data.notes))
         if X_val is not None:
             like = Columns.fit(data.features)
@@ -141,6 +183,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         warn_of_losses(model.notes)
         return self
 
+    @memory_explained()
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """Return [rows, labels] scores. None rises from a parent to its child.
 
@@ -151,27 +194,66 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         warn_of_losses(notes)
         return scores
 
-    def predict(self, X: Any) -> NDArray:
+    @memory_explained()
+    def predict(self, X: Any, *, precision: float | None = None, specific: bool = False) -> NDArray:
         """Return the [rows, labels] indicator matrix of the predicted sets.
 
         It is boolean, or of the type of an indicator `y`. If `graph` is None and `y` was a flat
-        list of classes, it is each row's best class instead.
+        list of classes, it is each row's best class instead, unless an option is given.
+
+        Args:
+            X: As in `fit`.
+            precision: The share of the calls below the roots that should be right, on rows like
+                the validation rows. A warning says where it cannot be reached.
+            specific: Keep only the most specific labels, and state the precision for those.
         """
-        scores, chosen, notes = self._predict(X)
+        scores, chosen, notes = self._predict(X, precision, specific)
         warn_of_losses(notes)
-        if _SINGLE in self.notes_:
+        if _SINGLE in self.notes_ and precision is None and not specific:
             return self.classes_[scores.argmax(axis=1)]
         return chosen.astype(self._dtype, copy=False)
 
-    def score(self, X: Any, y: Any) -> float:
-        """Return the mAP, as `hexlearn evaluate` measures it; for flat classes, the accuracy."""
+    @memory_explained()
+    def predict_labels(
+        self, X: Any, *, precision: float | None = None, specific: bool = False
+    ) -> list[list[Any]]:
+        """As `predict`, as a list of label ids for each row, by falling score."""
+        predictor = self._predictor(X, precision, specific)
+        found = [
+            self.classes_[listed.best.labels[span]].tolist()
+            for listed in predictor.calls()
+            for span in spans(listed.best.rows, len(listed.ids))
+        ]
+        warn_of_losses([*predictor.rows.notes, *predictor.notes])
+        return found
+
+    @memory_explained()
+    def embed(self, X: Any) -> NDArray[np.float32]:
+        """Return each row's point in the Poincaré ball, [rows, dim].
+
+        A point `x` lies in the ball `(u, a)` of `label_embeddings_` when
+        `2 * x @ u / (1 + x @ x) > tanh(a)`. An ensemble gives its members' centroid.
+        """
+        predictor = self._predictor(X)
+        space = mean_points(predictor.model.network, predictor.rows.matrix)
+        warn_of_losses(predictor.rows.notes)
+        return space / (1 + np.sqrt(1 + np.square(space).sum(axis=1, keepdims=True)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the mAP, as `hexlearn evaluate` measures it; for flat classes, the accuracy.
+
+        NaN in `y` is left out, and `sample_weight` weighs the mean over the rows.
+        """
         check_is_fitted(self)
         if _SINGLE in self.notes_:
-            return float(super().score(X, y))
-        graph = self._model.graph  # a mined edge must not add to the truth
-        scores, truth = self.predict_proba(X), GroundTruth(graph, sparse_sets(binarize(y, graph)))
-        check_lengths(len(scores), truth.closed.shape[0])
-        return masked_map(truth.closed, scores, truth.mask())
+            return float(super().score(X, y, sample_weight))
+        # Not graph_: a mined edge must not add to the truth.
+        scores, (true, unknown) = self.predict_proba(X), true_and_unknown(y, self._model.graph)
+        check_lengths(len(scores), len(true))
+        truth = self._model.ground_truth(sparse_sets(true), unknown)
+        return masked_map(
+            truth.closed, scores, truth.mask(), read_weights(sample_weight, len(true))
+        )
 
     def infer_relations(
         self,
@@ -247,7 +329,10 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         self._model, self._dtype = model, dtype
         self.graph_, self.notes_ = model.hierarchy, model.notes
         self.settings_ = model.settings.record(model.trained_on_ontology)
-        labels = model.graph.labels
+        geometry, labels = model.network.geometry, model.graph.labels
+        self.label_embeddings_ = np.column_stack(
+            [geometry.directions.cpu(), geometry.offsets.cpu()]
+        )
         numbered = _NUMBERED in model.notes
         self.classes_ = np.array([*map(int, labels)]) if numbered else np.array(labels, object)
         for name in ("n_features_in_", "feature_names_in_"):
@@ -259,18 +344,30 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             if names:
                 self.feature_names_in_ = np.array(names, object)
 
-    def _predict(self, table: Any) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:
+    def _predictor(
+        self, table: Any, precision: float | None = None, specific: bool = False
+    ) -> Predictor:
         check_is_fitted(self)
-        model, device, notes = self._model, choose_device(str(self.device)), list[Note]()
+        model, device = self._model, choose_device(str(self.device))
         if isinstance(model.inputs, TermInputs):
             rows = model.inputs.rows(read_new_terms(table), device, self._progress())
         else:
             features, notes = read_table(table, model.inputs.columns, self._order)
-            ids = [*map(str, range(len(features)))]
-            rows = Rows(ids, *model.inputs.encode(features, device, self._progress()))
-        blocks = predicting.predict_blocks(model, rows, device=str(self.device))
-        scores, chosen = model.gather(blocks, len(rows.ids))
-        if _SINGLE in model.notes:
+            ids = [f"row {number}" for number in range(len(features))]
+            rows = model.rows(ids, features, device, self._progress())
+            rows = replace(rows, notes=(*notes, *rows.notes))
+        every = len(model.graph.labels)
+        options = PredictionOptions(
+            device=str(self.device), top_k=every, specific=specific, precision=precision
+        )
+        return Predictor(model, rows, options)
+
+    def _predict(
+        self, table: Any, precision: float | None = None, specific: bool = False
+    ) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:
+        predictor = self._predictor(table, precision, specific)
+        scores, chosen = predictor.arrays()
+        if _SINGLE in self.notes_:
             scores += np.finfo(np.float32).tiny
             scores /= scores.sum(axis=1, keepdims=True)
-        return scores, chosen, [*notes, *rows.notes]
+        return scores, chosen, [*predictor.rows.notes, *predictor.notes]

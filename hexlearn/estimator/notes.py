@@ -16,12 +16,14 @@ _LOSSES = frozenset(
         "infinite_values",
         "no_label_left",
         "obsolete_labels",
+        "precision_not_reached",
         "sequence_marks",
         "texts_cut",
         "unknown_labels",
         "unknown_words",
         "unlabelled",
         "unseen_categories",
+        "unusual_rows",
         "unused_columns",
     }
 )

@@ -1,9 +1,8 @@
 """Measure a model on labelled rows, beside a predictor that knows only label frequencies."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +14,15 @@ from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.evaluation.precision import PrecisionCheck
 from hexlearn.evaluation.streaming import ScoreBlock, stream_metrics
+from hexlearn.features.homology.hits import Hits
 from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn.metrics.arrays import as_scores
 from hexlearn.metrics.cafa import information_accretion
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.calibration import Bin, StatedPrecision
@@ -46,6 +48,7 @@ NAMESPACE_TITLES = {
     "weighted_fmax": "Weighted Fmax",
     "smin": "Smin, bits (lower is better)",
 }
+_NOTHING_TO_MEASURE = "no row has a label below the roots, so there is nothing to measure."
 _BLOCK_ROWS, _BLOCK_SCORES = 1_024, 4_000_000
 
 
@@ -74,6 +77,9 @@ def evaluate(
     raw: bool = False,
     ia: StrPath | None = None,
     device: str = "auto",
+    hits: StrPath | None = None,
+    features: Sequence[StrPath] = (),
+    reading: ReadOptions = NO_OPTIONS,
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Measure the model on a file of labelled rows. ``ia`` is a file of information accretion."""
@@ -84,17 +90,35 @@ def evaluate(
             "infer-relations measures it; to evaluate on instances, train with --data."
         )
     with progress.task(f"Reading {path}"):
-        accretion, ia_notes = (None, []) if ia is None else read_accretion(ia, graph)
-        data = load_labelled([path], graph, labels=labels, evidence=evidence, like=inputs.columns)
-    if not label_counts(data.targets)[counted_labels(graph)].any():
-        raise file_error(
-            path, "no row has a label below the roots, so there is nothing to measure."
+        accretion, ia_notes = read_weights(ia, graph)
+        data = load_labelled(
+            [path],
+            graph,
+            labels=labels,
+            evidence=evidence,
+            like=inputs.columns,
+            reading=reading,
+            extra=features,
         )
-    matrix, unused = inputs.encode(data.features, where, progress)
+    if not label_counts(data.targets)[counted_labels(graph)].any():
+        raise file_error(path, _NOTHING_TO_MEASURE)
+    rows = model.rows(data.ids, data.features, where, progress, hits)
     measured = measure_model(
-        model.on(where), matrix, data.targets, raw=raw, accretion=accretion, progress=progress
+        model.on(choose_device(device, len(data.ids) * len(graph.labels))),
+        rows.matrix,
+        data.targets,
+        raw=raw,
+        accretion=accretion,
+        hits=rows.hits,
+        unknown=data.unknown,
+        progress=progress,
     )
-    return replace(measured, notes=(*data.notes, *unused, *ia_notes, *measured.notes))
+    return replace(measured, notes=(*data.notes, *rows.notes, *ia_notes, *measured.notes))
+
+
+def read_weights(ia: StrPath | None, graph: HexGraph) -> tuple[NDArray | None, list[Note]]:
+    """Read the information accretion that the user gave, if any."""
+    return (None, []) if ia is None else read_accretion(ia, graph)
 
 
 def measure_model(
@@ -104,7 +128,7 @@ def measure_model(
     *,
     raw: bool = False,
     accretion: NDArray | None = None,
-    hits: Any = None,
+    hits: Hits | None = None,
     unknown: sparse.csr_array | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
@@ -117,15 +141,7 @@ def measure_model(
     assert model.targets is not None and model.observed is not None
     graph, rows = model.graph, annotated.shape[0]
     truth = model.ground_truth(annotated, unknown)
-    notes = _left_out(truth)
-    if accretion is not None:
-        unweighted = np.flatnonzero(np.isnan(accretion) & (label_counts(truth.counted) > 0))
-        message = "{} true label(s) have no value in --ia, and weigh 0."
-        notes += tally("ia_missing", message, [graph.labels[place] for place in unweighted])
-        accretion = np.nan_to_num(accretion)
-    elif any(term.namespace for term in graph.terms):
-        accretion = information_accretion(model.observed, graph)
-
+    accretion, notes = _accretion(truth, accretion, model.observed)
     check = None if raw or model.calibration is None else PrecisionCheck(model, truth)
     with progress.task("Measuring, in two passes", 2 * rows) as advance:
         own, reliability = stream_metrics(
@@ -138,7 +154,40 @@ def measure_model(
         constant = partial(_constant_blocks, truth, *_frequencies(graph, model.targets))
         baseline, _ = stream_metrics(truth, constant, accretion)
     precisions = () if check is None else check.result()
-    return Evaluation(rows, own, baseline, tuple(notes), reliability, precisions)
+    return Evaluation(rows, own, baseline, (*_left_out(truth), *notes), reliability, precisions)
+
+
+def measure_scores(
+    graph: HexGraph,
+    annotated: sparse.csr_array,
+    scores: sparse.csr_array,
+    chosen: sparse.csr_array,
+    accretion: NDArray | None = None,
+    progress: Progress = SILENT,
+) -> Evaluation:
+    """Measure any tool's scores and sets.
+
+    With no training rows at hand, the measured rows give the baseline's frequencies and the
+    default information accretion.
+    """
+    truth, rows = GroundTruth(graph, annotated), annotated.shape[0]
+    if not truth.counted.nnz:
+        raise HexlearnError(f"Of the labelled rows, {_NOTHING_TO_MEASURE}")
+    weights, notes = _accretion(truth, accretion, truth.closed)
+    if accretion is None and weights is not None:
+        message = "The information accretion is that of these rows. To compare tools, give --ia."
+        notes.append(Note("ia_from_truth", 1, message))
+    with progress.task("Measuring"):
+        own, reliability = stream_metrics(truth, partial(_sliced, scores, chosen), weights)
+        constant = partial(_constant_blocks, truth, *_frequencies(graph, truth.closed))
+        baseline, _ = stream_metrics(truth, constant, weights)
+    if own["hcv"] > 0:
+        message = (
+            "Some labels outscore their parents. CmAP, hierarchical F1, Fmax and Smin first add "
+            "each label's ancestors; the other metrics take the predictions as they are."
+        )
+        notes.append(Note("inconsistent_scores", 1, message))
+    return Evaluation(rows, own, baseline, (*_left_out(truth), *notes), reliability)
 
 
 def measure(
@@ -149,15 +198,11 @@ def measure(
     accretion: NDArray | None = None,
 ) -> dict[str, float]:
     """Return the same metrics for any method's [rows, labels] scores, from 0 to 1, and sets."""
-    step = min(_BLOCK_ROWS, 1 + _BLOCK_SCORES // len(graph.labels))
-    parts = [slice(start, start + step) for start in range(0, len(scores), step)]
-
-    def blocks() -> Iterator[ScoreBlock]:
-        return _blocks((scores[p].astype(np.float32), sparse_sets(chosen[p])) for p in parts)
-
-    return stream_metrics(
-        GroundTruth(graph, sparse.csr_array(truth, dtype=bool)), blocks, accretion
-    )[0]
+    true, blocks = (
+        sparse.csr_array(truth, dtype=bool),
+        partial(_sliced, scores, sparse_sets(chosen)),
+    )
+    return stream_metrics(GroundTruth(graph, true), blocks, accretion)[0]
 
 
 def by_namespace(metrics: Mapping[str, float]) -> dict[str, dict[str, float]]:
@@ -168,6 +213,27 @@ def by_namespace(metrics: Mapping[str, float]) -> dict[str, dict[str, float]]:
         if namespace:
             groups.setdefault(namespace, {})[name] = value
     return groups
+
+
+def _accretion(
+    truth: GroundTruth, given: NDArray | None, rows: sparse.csr_array
+) -> tuple[NDArray | None, list[Note]]:
+    """Return the given weights or, for a graph with namespaces, those that ``rows`` imply."""
+    graph = truth.graph
+    if given is None:
+        named = any(term.namespace for term in graph.terms)
+        return information_accretion(rows, graph) if named else None, []
+    unweighted = np.flatnonzero(np.isnan(given) & (label_counts(truth.counted) > 0))
+    message = "{} true label(s) have no value in --ia, and weigh 0."
+    return np.nan_to_num(given), tally(
+        "ia_missing", message, [graph.labels[at] for at in unweighted]
+    )
+
+
+def _sliced(scores: NDArray | sparse.csr_array, chosen: sparse.csr_array) -> Iterator[ScoreBlock]:
+    step = min(_BLOCK_ROWS, 1 + _BLOCK_SCORES // scores.shape[1])
+    parts = (slice(start, start + step) for start in range(0, scores.shape[0], step))
+    return _blocks((as_scores(scores[part]).astype(np.float32), chosen[part]) for part in parts)
 
 
 def _blocks(

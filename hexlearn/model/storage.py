@@ -25,6 +25,7 @@ from hexlearn.graph.storage import check_version, pack_edges, unpack_edges
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_folder, beside, check_writable, current_folder
 from hexlearn.model.calibration import Calibration
+from hexlearn.model.domain import Domain
 from hexlearn.model.neighbours import TrainingRows
 from hexlearn.model.trained import Epoch, Model, Probe
 from hexlearn.nn.devices import seeded
@@ -148,6 +149,8 @@ def pack(model: Model, folder: Path) -> dict[str, Any]:
     if model.training_rows is not None:
         evidence |= _under("rows", model.training_rows.arrays())
         write_json(folder / "rows.json", model.training_rows.ids)
+    if model.domain is not None:
+        evidence |= _under("domain", model.domain.arrays())
     if model.calibration is not None:
         write_json(folder / "calibration.json", model.calibration.to_json())
 
@@ -223,6 +226,7 @@ def unpack(folder: Path, manifest: Mapping[str, Any]) -> Model:
         notes=tuple(Note(**{**n, "examples": tuple(n["examples"])}) for n in manifest["notes"]),
         calibration=calibration,
         training_rows=training_rows,
+        domain=Domain.restore(found) if (found := _within("domain", evidence)) else None,
         zero_shot=weights.get("zero_shot"),
         label_gnn=_within("label_gnn", weights) or None,
     )

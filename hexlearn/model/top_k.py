@@ -83,6 +83,15 @@ class TopK:
         entries = Entries(rows, labels, scores[rows, labels].astype(np.float32, copy=False))
         return cls(*best_entries(entries, top_k, ties), chosen)
 
+    @classmethod
+    def of_sets(
+        cls, scores: NDArray[np.float32], chosen: sparse.csr_array, top_k: int, ties: TieOrder
+    ) -> Self:
+        """List each row's ``top_k`` best predicted labels."""
+        rows, labels = (places.astype(np.intp) for places in chosen.nonzero())
+        entries = Entries(rows, labels, scores[rows, labels].astype(np.float32, copy=False))
+        return cls(*best_entries(entries, top_k, ties), chosen)
+
     def only(self, wanted: NDArray[np.bool_]) -> Self:
         """Return some of the entries."""
         return replace(
@@ -141,7 +150,7 @@ class TopKSearch:
         """List a block of [rows, dim + 1] points; or return None where scores vanish."""
         tiles = self._tiles(points)
         first = next(tiles)
-        capped = self._pilot.cap_descendants(first.T)
+        capped = self._pilot.cap_descendants(first.cpu().numpy().T)
         floors = self._scores(np.partition(capped, -self._top_k, axis=1)[:, -self._top_k])
         if not (floors >= _SMALLEST_SCORE).all():
             return None
@@ -157,25 +166,22 @@ class TopKSearch:
         )
         return TopK(*best_entries(Entries(rows, labels, scores), self._top_k, self._ties), chosen)
 
-    def _tiles(self, points: Tensor) -> Iterator[NDArray[np.float32]]:
+    def _tiles(self, points: Tensor) -> Iterator[Tensor]:
         """Yield [labels, rows] products. Each tile overwrites the one before."""
         space = points.new_empty(max(map(len, self._normals)), len(points))
         columns = points.T.contiguous()
         for normals in self._normals:
-            yield torch.mm(normals, columns, out=space[: len(normals)]).cpu().numpy()
+            yield torch.mm(normals, columns, out=space[: len(normals)])
 
-    def _reaching(self, first: NDArray, tiles: Iterator[NDArray], floors: NDArray) -> Entries:
+    def _reaching(self, first: Tensor, tiles: Iterator[Tensor], floors: NDArray) -> Entries:
         """Return the products that reach their row's floor, or that their label needs."""
         places, values, tile = [], [], first
         # With one threshold for all labels, this leaves a single comparison for each product.
         floors = np.minimum(floors, self._needed.max())
         for start in self._starts:
             tile = next(tiles) if start else first
-            reaching, needed = tile >= floors, self._needed[start : start + len(tile)]
-            low = np.flatnonzero(needed < floors.max())
-            reaching[low] |= tile[low] >= needed[low, None]
-            found = np.flatnonzero(reaching)
-            values.append(tile.ravel()[found])
+            found, products = _select(tile, floors, self._needed[start : start + len(tile)])
+            values.append(products)
             places.append(found + start * len(floors))
         labels, rows = np.divmod(np.concatenate(places), len(floors))
         return Entries(rows, self._order[labels], np.concatenate(values))
@@ -192,3 +198,16 @@ class TopKSearch:
         )
         distances = distances * (1 - _DISTANCE_ROUNDING * np.sign(distances)) - _DISTANCE_ROUNDING
         return torch.from_numpy(distances).sinh().float().numpy()
+
+
+def _select(tile: Tensor, floors: NDArray, needed: NDArray) -> tuple[NDArray, NDArray]:
+    """Return the flat places and the values of the products that reach a floor or a need."""
+    if tile.device.type != "cpu":  # only what is found crosses to the host
+        by_row, by_label = (torch.from_numpy(part).to(tile.device) for part in (floors, needed))
+        places = (tile >= torch.minimum(by_row, by_label[:, None])).flatten().nonzero()[:, 0]
+        return places.cpu().numpy(), tile.flatten()[places].cpu().numpy()
+    products = tile.numpy()
+    reaching, low = products >= floors, np.flatnonzero(needed < floors.max())
+    reaching[low] |= products[low] >= needed[low, None]
+    found = np.flatnonzero(reaching)
+    return found, products.ravel()[found]

@@ -1,10 +1,9 @@
 """A trained model, and its predictions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import torch
@@ -16,20 +15,26 @@ from hexlearn.constraints.consistency import Consistency
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.paths import leaf_paths, unknown_below
 from hexlearn.constraints.planning import Constraints
+from hexlearn.data.instances import Features
 from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note
-from hexlearn.features.inputs import Inputs
+from hexlearn.features.homology.hits import Hits
+from hexlearn.features.homology.transfer import Homology
+from hexlearn.features.inputs import Inputs, InstanceInputs, Rows
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
+from hexlearn.io.files import StrPath
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.calibration import Calibration
+from hexlearn.model.domain import Domain, with_unusual
 from hexlearn.model.neighbours import TrainingRows
 from hexlearn.model.top_k import BLOCK_ROWS, TieOrder, TopK, TopKSearch
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.nn.path_loss import PathLoss
+from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
 
 _BLOCK_SCORES = 4_000_000
@@ -76,6 +81,7 @@ class Model:
         metrics: What ``evaluate`` gives on the validation rows, under ``model`` and ``baseline``.
         calibration: How often it was right on those rows. Format version 1 has none.
         training_rows: The rows of ``observed``, by id and point. Format version 1 has none.
+        domain: How far from those rows an input may lie before it is flagged.
         zero_shot: The labels that have no training row, and whose ball the GNN filled in.
         label_gnn: The weights of that GNN.
     """
@@ -96,6 +102,7 @@ class Model:
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     calibration: Calibration | None = None
     training_rows: TrainingRows | None = None
+    domain: Domain | None = None
     zero_shot: NDArray[np.bool_] | None = None
     label_gnn: Mapping[str, NDArray] | None = None
 
@@ -170,8 +177,21 @@ class Model:
         network = self.network.to(device)
         return self if network is self.network else replace(self, network=network)
 
+    def rows(
+        self,
+        ids: Sequence[str],
+        features: Features,
+        device: torch.device,
+        progress: Progress = SILENT,
+        hits: StrPath | None = None,
+    ) -> Rows:
+        """Return instances ready to be scored, with those flagged that are unlike training's."""
+        assert isinstance(self.inputs, InstanceInputs)
+        rows = self.inputs.rows(ids, features, device, progress, hits=hits)
+        return with_unusual(rows, features, self.inputs, self.domain)
+
     def predict_blocks(
-        self, matrix: Matrix, raw: bool = False, hits: Any = None
+        self, matrix: Matrix, raw: bool = False, hits: Hits | None = None
     ) -> Iterator[tuple[Scores, Sets]]:
         """Yield the scores and the predicted sets of a few rows at a time.
 
@@ -182,13 +202,15 @@ class Model:
         blocks = self.score_blocks(matrix, raw, hits)
         return ((scores, chosen.toarray()) for scores, chosen in blocks)
 
-    def score_blocks(self, matrix: Matrix, raw: bool = False, hits: Any = None) -> SparseBlocks:
+    def score_blocks(
+        self, matrix: Matrix, raw: bool = False, hits: Hits | None = None
+    ) -> SparseBlocks:
         """As :meth:`predict_blocks`, with sparse sets."""
         for start, points in self._points(matrix):
             yield from self._blocks_at(points, raw, hits, start)
 
     def best_labels(
-        self, matrix: Matrix, top_k: int, raw: bool = False, hits: Any = None
+        self, matrix: Matrix, top_k: int, raw: bool = False, hits: Hits | None = None
     ) -> Iterator[TopK]:
         """Yield the ``top_k`` best of :meth:`predict_blocks`, with parents first on a tie."""
         ties = TieOrder.of(self.graph)
@@ -202,7 +224,9 @@ class Model:
                     for block in self._blocks_at(points, raw, hits, start + number * BLOCK_ROWS):
                         yield TopK.of_scores(*block, top_k, ties)
 
-    def predict(self, matrix: Matrix, raw: bool = False, hits: Any = None) -> tuple[Scores, Sets]:
+    def predict(
+        self, matrix: Matrix, raw: bool = False, hits: Hits | None = None
+    ) -> tuple[Scores, Sets]:
         """Return the [rows, labels] scores and predicted sets."""
         return self.gather(self.predict_blocks(matrix, raw, hits), matrix.shape[0])
 
@@ -241,8 +265,8 @@ class Model:
         return Consistency(self.constraints, self.support, further, paths)
 
     @property
-    def _homology(self) -> Any:
-        return getattr(self.inputs, "homology", None)
+    def _homology(self) -> Homology | None:
+        return self.inputs.homology
 
     @cached_property
     def _with_ball(self) -> NDArray[np.bool_]:
@@ -289,7 +313,7 @@ class Model:
             yield start, points
             start += points.shape[1]
 
-    def _blocks_at(self, points: Tensor, raw: bool, hits: Any, start: int) -> SparseBlocks:
+    def _blocks_at(self, points: Tensor, raw: bool, hits: Hits | None, start: int) -> SparseBlocks:
         for some in points.split(max(1, _BLOCK_SCORES // len(self.graph.labels)), dim=1):
             stop = start + some.shape[1]
             if raw:
@@ -300,7 +324,7 @@ class Model:
                 yield scores, self.consistency.choose_sparse(scores, self.threshold)
             start = stop
 
-    def _consistent_scores(self, points: Tensor, hits: Any) -> Scores:
+    def _consistent_scores(self, points: Tensor, hits: Hits | None) -> Scores:
         network, scored = self._scored_network, self.consistency.scored
         if self._path_softmax is None:
             scores = network.scores_at(points)

@@ -10,11 +10,12 @@ from scipy import sparse
 from hexlearn.data.views import Matrix, take_rows
 from hexlearn.evaluation.measuring import measure_model
 from hexlearn.evaluation.precision import fit_calibration
-from hexlearn.features.inputs import Rows
+from hexlearn.features.inputs import InstanceInputs, Rows
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.metrics.ranking import rank_last
+from hexlearn.model.domain import Domain, has_domain
 from hexlearn.model.neighbours import TrainingRows
 from hexlearn.model.trained import Model
 from hexlearn.training.thresholds import choose_threshold
@@ -23,8 +24,10 @@ _MOST_SCORES = 50_000_000
 
 
 def remember_rows(model: Model, ids: Sequence[str], matrix: Matrix) -> Model:
-    """Keep the encoded rows' points, for ``--explain``. Their order is that of ``observed``."""
-    return replace(model, training_rows=TrainingRows.of(model.network, ids, matrix))
+    """Keep what explains a call and flags an odd input. The rows are those of ``observed``."""
+    assert isinstance(model.inputs, InstanceInputs)
+    domain = Domain.fit(matrix) if has_domain(model.inputs, model.settings.encoder) else None
+    return replace(model, training_rows=TrainingRows.of(model.network, ids, matrix), domain=domain)
 
 
 def calibrate(
@@ -42,10 +45,11 @@ def calibrate(
     """
     count, size = annotated.shape
     some = np.arange(0, count, 1 + count * size // _MOST_SCORES)
-    matrix, hits = rows.matrix, getattr(rows, "hits", None)
+    matrix, hits = rows.matrix, rows.hits
     if len(some) < count:
         matrix, annotated = take_rows(matrix, some), annotated[some]
-        hits, unknown = (None if part is None else part[some] for part in (hits, unknown))
+        hits = None if hits is None else hits[some]
+        unknown = None if unknown is None else unknown[some]
     if not (annotated @ counted_labels(model.graph)).any():
         return model
     truth = held_out.ground_truth(annotated, unknown)

@@ -39,7 +39,7 @@ class Validator:
             truth = training_set.constraints.kept.close(most_specific(graph, truth))
         self._matrix, self._weights = (
             training_set.inputs.transform(valid.matrix),
-            getattr(valid, "weights", None),
+            valid.weights,
         )
         self.truth, targets = truth[:, self._counted].toarray(), training_set.targets
         paths = leaf_paths(targets) if self._settings.single_path else None
@@ -49,7 +49,7 @@ class Validator:
         namespaces = known_namespaces(graph, truth)
         self._mask = None if namespaces is None else namespaces.mask(self._counted)
         for unknown in (
-            getattr(valid, "unknown", None),
+            valid.unknown,
             None if paths is None else unknown_below(paths, truth),
         ):
             if unknown is not None:
