@@ -183,7 +183,6 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         warn_of_losses(model.notes)
         return self
 
-    @memory_explained()
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """Return [rows, labels] scores. None rises from a parent to its child.
 
@@ -194,7 +193,6 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         warn_of_losses(notes)
         return scores
 
-    @memory_explained()
     def predict(self, X: Any, *, precision: float | None = None, specific: bool = False) -> NDArray:
         """Return the [rows, labels] indicator matrix of the predicted sets.
 
@@ -213,21 +211,20 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             return self.classes_[scores.argmax(axis=1)]
         return chosen.astype(self._dtype, copy=False)
 
-    @memory_explained()
     def predict_labels(
         self, X: Any, *, precision: float | None = None, specific: bool = False
     ) -> list[list[Any]]:
         """As `predict`, as a list of label ids for each row, by falling score."""
         predictor = self._predictor(X, precision, specific)
-        found = [
-            self.classes_[listed.best.labels[span]].tolist()
-            for listed in predictor.calls()
-            for span in spans(listed.best.rows, len(listed.ids))
-        ]
+        with memory_explained():
+            found = [
+                self.classes_[listed.best.labels[span]].tolist()
+                for listed in predictor.calls()
+                for span in spans(listed.best.rows, len(listed.ids))
+            ]
         warn_of_losses([*predictor.rows.notes, *predictor.notes])
         return found
 
-    @memory_explained()
     def embed(self, X: Any) -> NDArray[np.float32]:
         """Return each row's point in the Poincaré ball, [rows, dim].
 
@@ -235,7 +232,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         `2 * x @ u / (1 + x @ x) > tanh(a)`. An ensemble gives its members' centroid.
         """
         predictor = self._predictor(X)
-        space = mean_points(predictor.model.network, predictor.rows.matrix)
+        with memory_explained():
+            space = mean_points(predictor.model.network, predictor.rows.matrix)
         warn_of_losses(predictor.rows.notes)
         return space / (1 + np.sqrt(1 + np.square(space).sum(axis=1, keepdims=True)))
 
@@ -344,6 +342,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             if names:
                 self.feature_names_in_ = np.array(names, object)
 
+    @memory_explained()
     def _predictor(
         self, table: Any, precision: float | None = None, specific: bool = False
     ) -> Predictor:
@@ -362,6 +361,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         )
         return Predictor(model, rows, options)
 
+    @memory_explained()
     def _predict(
         self, table: Any, precision: float | None = None, specific: bool = False
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:

@@ -139,7 +139,7 @@ def true_and_unknown(y: Any, graph: HexGraph) -> tuple[NDArray[np.bool_], sparse
 def label_rows(
     features: Features, labels: LabelInput, graph: HexGraph, sample_weight: Any = None
 ) -> LabelledInstances:
-    """Join the rows to their labels, less those that the command line leaves out or that weigh 0."""
+    """Join the rows to their labels, less those that have none or that weigh 0."""
     check_lengths(len(features), len(labels.rows))
     matched = labels.match(graph)
     if len(matched.rows) < len(features):

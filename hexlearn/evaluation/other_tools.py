@@ -96,6 +96,13 @@ def _table_lines(table: Table, finder: LabelFinder) -> Iterator[Line]:
         score = 2
     elif id_ == label:
         raise file_error(table.path, f"it has no column 'id'. {_LAYOUT}", table.header_line)
+    elif score is None and (
+        rest := [name for at, name in enumerate(table.header) if at not in (id_, label, flag)]
+    ):
+        cause = (
+            f"it has no column 'score'. Give that name to one of {listing(rest)}, or remove them."
+        )
+        raise file_error(table.path, cause, table.header_line)
     for line, cells in table.rows(with_header=not named, ragged=not named):
         if not named:
             cells = cells[0].split() if not any(cells[1:]) else cells

@@ -29,12 +29,14 @@ class Domain:
         axes: The principal axes, [axes, columns]; none for sparse rows.
         variances: The variance along each axis, then that of every other direction.
         cutoff: ``_MARGIN`` times the distance that one training row in 200 exceeds.
+        empty_is_usual: Whether more training rows than that hold nothing.
     """
 
     centre: NDArray[np.float32]
     axes: NDArray[np.float32]
     variances: NDArray[np.float32]
     cutoff: float = np.inf
+    empty_is_usual: bool = False
 
     @classmethod
     def fit(cls, matrix: Matrix) -> Self | None:
@@ -57,7 +59,8 @@ class Domain:
             floored = np.maximum(np.append(variances[:kept], rest), least)
             domain = cls(centre, axes[:kept].astype(np.float32), floored.astype(np.float32))
         usual = np.quantile(domain.distances(others), 1 - _RARE_SHARE, method="higher")
-        return replace(domain, cutoff=float(np.float32(_MARGIN * usual)))
+        empty = np.mean(abs(others).sum(axis=1) == 0) > _RARE_SHARE
+        return replace(domain, cutoff=float(_MARGIN * usual), empty_is_usual=bool(empty))
 
     def distances(self, rows: NDArray | sparse.csr_array) -> NDArray[np.float32]:
         """Return each encoded row's distance."""
@@ -75,18 +78,24 @@ class Domain:
 
     def arrays(self) -> dict[str, NDArray]:
         """Return what to store."""
-        cutoff = np.array([self.cutoff])
         return {
             "centre": self.centre,
             "axes": self.axes,
             "variances": self.variances,
-            "cutoff": cutoff,
+            "cutoff": np.array([self.cutoff]),
+            "empty_is_usual": np.array([self.empty_is_usual]),
         }
 
     @classmethod
     def restore(cls, arrays: Mapping[str, NDArray]) -> Self:
         """Undo :meth:`arrays`."""
-        return cls(arrays["centre"], arrays["axes"], arrays["variances"], arrays["cutoff"].item())
+        return cls(
+            arrays["centre"],
+            arrays["axes"],
+            arrays["variances"],
+            arrays["cutoff"].item(),
+            arrays["empty_is_usual"].item(),
+        )
 
 
 def has_domain(inputs: InstanceInputs, encoder: str) -> bool:
@@ -104,7 +113,7 @@ def with_unusual(
         reasons |= dict.fromkeys(
             domain.outside(rows.matrix).tolist(), f"its {what} is unlike any in training"
         )
-    reasons |= _odd_values(features, inputs)
+    reasons |= _odd_values(features, inputs, domain is not None and domain.empty_is_usual)
     found = {row: why for row, why in sorted(reasons.items()) if row not in rows.unusual}
     message = "{} row(s) are unlike the training rows, so their scores may be far off."
     note = tally(
@@ -113,7 +122,7 @@ def with_unusual(
     return replace(rows, unusual={**rows.unusual, **found}, notes=(*rows.notes, *note))
 
 
-def _odd_values(features: Features, inputs: InstanceInputs) -> dict[int, str]:
+def _odd_values(features: Features, inputs: InstanceInputs, empty_is_usual: bool) -> dict[int, str]:
     """Find empty rows, and numbers far beyond their column's range, which scaling would hide."""
     columns, knots, reasons, start = inputs.columns, inputs.scaler.knots, {}, 0
     if not columns.numeric_count or inputs.scaler.keeps_zeros:
@@ -130,7 +139,7 @@ def _odd_values(features: Features, inputs: InstanceInputs) -> dict[int, str]:
             reasons[start + row] = (
                 f"{name} is {values[row, at]:.4g}, and {low[at]:.4g} to {high[at]:.4g} in training"
             )
-        if not columns.texts:
+        if not (columns.texts or empty_is_usual):
             empty = np.isnan(values).all(axis=1) & (
                 abs(block[:, columns.numeric_count :]).sum(axis=1) == 0
             )

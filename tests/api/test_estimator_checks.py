@@ -9,6 +9,9 @@ QUICK = {"hidden_width": 32, "members": 1, "start": "random", "learning_rate": 0
 MAY_FAIL = dict.fromkeys(
     ("check_methods_sample_order_invariance", "check_methods_subset_invariance"),
     "float32 rounds a row by its place in a block; test_classifier.py allows for that",
+) | dict.fromkeys(
+    (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")),
+    "repeated rows fall into other batches, and on both sides of the validation split",
 )
 
 

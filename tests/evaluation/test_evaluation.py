@@ -35,8 +35,10 @@ def test_blocks_add_up_to_the_plain_metrics(graph, seed, block_rows):
     with mock.patch.object(measuring, "_BLOCK_ROWS", block_rows):
         found = measure(graph, truth, scores, chosen)
     mean_precision = metrics.mean_average_precision(truth, scores)
+    gaps = [abs((scores - truth)[scores == value].sum()) for value in (0.25, 0.5, 0.75, 1)]
     assert found == pytest.approx(
         {
+            "ece": sum(gaps) / np.count_nonzero(scores),
             "map": mean_precision,
             "map_all_rows": mean_precision * truth.any(axis=1).mean(),
             "cmap": metrics.constrained_mean_average_precision(truth, scores, graph),
