@@ -84,6 +84,8 @@ class Model:
         domain: How far from those rows an input may lie before it is flagged.
         zero_shot: The labels that have no training row, and whose ball the GNN filled in.
         label_gnn: The weights of that GNN.
+        raised: The labels that gained trained descendants in a newer release. They take those
+            labels' scores, and do not cap them. It is not stored.
     """
 
     settings: Settings
@@ -105,6 +107,7 @@ class Model:
     domain: Domain | None = None
     zero_shot: NDArray[np.bool_] | None = None
     label_gnn: Mapping[str, NDArray] | None = None
+    raised: NDArray[np.bool_] | None = None
 
     @property
     def trained_on_ontology(self) -> bool:
@@ -330,6 +333,10 @@ class Model:
             scores = network.scores_at(points)
         else:
             scores = self._path_softmax.scores_at(network.geometry, points)
+        if self.raised is not None:
+            trained = scores * (self.support[scored] > 0)
+            lifted = self.consistency.propagator.raise_ancestors(trained)
+            scores = np.where(self.raised[scored], np.maximum(scores, lifted), scores)
         if self._homology is not None:
             scores *= self._with_ball[scored]
             if hits is not None:
@@ -340,6 +347,7 @@ class Model:
         geometry, consistency = self._scored_network.geometry, self.consistency
         if self.trained_on_ontology or geometry.score != "distance":
             return None
-        if self.settings.single_path or self._homology or top_k > len(consistency.scored):
+        adjusted = self.settings.single_path or self._homology or self.raised is not None
+        if adjusted or top_k > len(consistency.scored):
             return None
         return TopKSearch(geometry, consistency, self.support, self.threshold, top_k, ties)

@@ -77,7 +77,7 @@ class Predictor:
     def __init__(
         self, model: Model, rows: Rows, options: PredictionOptions, progress: Progress = SILENT
     ) -> None:
-        self.rows, self.options, self._progress = rows, options, progress
+        self.rows, self.options, self.progress = rows, options, progress
         self.notes: list[Note] = []
         if options.precision is not None:
             if options.raw:
@@ -89,7 +89,7 @@ class Predictor:
 
     def blocks(self) -> SparseBlocks:
         """Yield every score, and the predicted sets."""
-        with self._progress.task("Predicting", len(self.rows.ids)) as advance:
+        with self.progress.task("Predicting", len(self.rows.ids)) as advance:
             for scores, chosen in self._whole_sets():
                 yield scores, self.model.most_specific(chosen) if self.options.specific else chosen
                 advance(len(scores), "")
@@ -114,7 +114,7 @@ class Predictor:
             ties = self._ties()
             yield from (TopK.of_scores(*block, options.top_k, ties) for block in self.blocks())
             return
-        with self._progress.task("Predicting", len(rows.ids)) as advance:
+        with self.progress.task("Predicting", len(rows.ids)) as advance:
             for best in self.model.best_labels(rows.matrix, options.top_k, options.raw, rows.hits):
                 yield best
                 advance(best.chosen.shape[0], "")

@@ -61,11 +61,11 @@ def write_wide(predictor: Predictor, path: StrPath) -> PredictionSummary:
 
 
 def _write_placements(predictor: Predictor, path: StrPath) -> PredictionSummary:
-    from hexlearn.relations.placement import write_placements
+    from hexlearn.relations.placement_table import write_placements
 
     options = predictor.options
     placed = write_placements(
-        predictor.model, predictor.rows, path, options.top_k, options.min_score
+        predictor.model, predictor.rows, path, options.top_k, options.min_score, predictor.progress
     )
     counts = placed.rows, placed.predicted, placed.listed
     return PredictionSummary(*counts, placed.notes, placed.sentences, {"new_terms": placed.records})

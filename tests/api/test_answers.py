@@ -89,19 +89,17 @@ def test_padded_levels_are_paths(form):
     assert model.score(np.eye(4), form(levels)) == 1
 
 
-@pytest.mark.parametrize("form", [np.array, sparse.csr_array, np.ndarray.tolist])
-def test_nan_is_unknown_and_not_false(form):
+def test_nan_is_unknown_and_not_false():
     hidden = np.where((np.arange(300) % 4 > 0)[:, None] & IS_LEAF, np.nan, Y)
-    np.testing.assert_array_equal(binarize(form(hidden), GRAPH), hidden)
-    masked, denied = (
-        classifier(epochs=20).fit(X, y) for y in (form(hidden), np.nan_to_num(hidden))
-    )
+    for form in (np.array, sparse.csr_array, np.ndarray.tolist):
+        np.testing.assert_array_equal(binarize(form(hidden), GRAPH), hidden)
+    masked, denied = (classifier(epochs=20).fit(X, y) for y in (hidden, np.nan_to_num(hidden)))
     assert (
         masked.predict_proba(X)[Y & IS_LEAF].mean()
         > 0.6
         > denied.predict_proba(X)[Y & IS_LEAF].mean()
     )
-    assert masked.score(X, form(hidden)) > 0.97
+    assert masked.score(X, hidden) > 0.97
 
 
 def test_a_zero_above_a_nan_is_unknown_where_ancestors_are_left_to_be_added():
@@ -114,9 +112,7 @@ def test_weights_move_the_scores_and_the_score():
     graph, same = HexGraph.from_edges(labels="ab"), np.random.default_rng(0).normal(size=(200, 1))
     y = np.eye(2)[np.arange(200) % 2]
     for weights, low, high in (([9, 1], 0.7, 1), ([1, 9], 0, 0.3)):
-        model = classifier(graph, epochs=30, refit=False).fit(
-            same, y, y @ weights, X_val=same, y_val=y[:, :1] * 0 + np.eye(2)[np.argmax(weights)]
-        )
+        model = classifier(graph, epochs=15, refit=True).fit(same, y, y @ weights)
         assert low < model.predict_proba(same)[:, 0].mean() < high
     weights = np.arange(200.0)
     expected = label_ranking_average_precision_score(

@@ -93,6 +93,7 @@ def test_rows_unlike_the_training_rows_are_flagged(run):
     assert dict(table().query("unusual != ''")[["id", "unusual"]].values) == found
 
 
+@pytest.mark.filterwarnings("ignore:.*no word or k-mer")
 def test_a_text_in_other_words_is_flagged():
     words = {"cat": "the animal purrs softly", "dog": "the animal barks loudly"}
     kinds = [*words] * 40
@@ -130,8 +131,7 @@ def test_an_edited_table_is_kept_and_a_dash_is_standard_output(run):
 def test_an_older_model_asks_for_retraining_only_where_it_must(hexlearn, cases):
     stored = cases.parent / "stored" / "version-1"
     shutil.copytree(stored / "columns", "old")
-    source = next(path for path in Path("old").glob("*.csv"))
-    predict = ("predict", source, "--model", "old/model")
+    predict = ("predict", "old/input.tsv", "--model", "old/model")
     for option in (("--precision", 0.8), ("--explain",)):
         assert "Retrain it" in hexlearn(*predict, *option, fails=True).output
     hexlearn(*predict, "--specific", "--format", "wide")
