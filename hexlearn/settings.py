@@ -31,11 +31,12 @@ _OF_PERCEPTRONS = (
 _OF_INSTANCES = (
     *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
     *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
-    *("split_by", "single_path", "aligner"),
+    *("split_by", "single_path", "aligner", "zero_shot"),
 )
 _OF_BALLS = (
     *("use_implications", "use_exclusions", "mine_exclusions", "mined_share"),
     *("constraint_weight", "constraint_target", "constraint_margin", "start", "start_steps"),
+    "zero_shot",
 )
 
 
@@ -62,6 +63,7 @@ class Settings:
     sample_ratio: float = _number(1.0, 0, 1)
     closure: str = _choice("full", "sampled")
     min_support: int = _number(1, 1)
+    zero_shot: bool = True
     nested: bool = False
     use_implications: bool = True
     use_exclusions: bool = True
@@ -141,7 +143,7 @@ class Settings:
             ),
             (not has_balls, "where labels are vectors", _OF_BALLS),
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
-            (self.single_path, "with a single path", ("objective",)),
+            (self.single_path, "with a single path", ("objective", "zero_shot")),
             (self.start == "random", "with a random start", ("start_steps",)),
             (
                 on_ontology and self.nested,

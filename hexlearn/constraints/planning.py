@@ -14,11 +14,11 @@ from hexlearn.graph.closure import ancestors
 from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs, lookup
 from hexlearn.graph.exclusions import count_covering, share_descendant
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.graph.mining import MIN_SUPPORT, mine_exclusions, minimal_mined_implications
+from hexlearn.graph.mining import mine_exclusions, minimal_mined_implications
 from hexlearn.settings import Settings
 
-ENFORCE_BELOW_CHANCE = 0.001
-"""An assumed exclusion is enforced if Fisher's exact test gives a p-value below this."""
+SIGNIFICANCE = 0.001
+"""The level of Fisher's exact test, to enforce an assumed exclusion or mine a rare implication."""
 
 
 @dataclass(frozen=True)
@@ -91,11 +91,7 @@ def plan_for_instances(
 
     mined = as_pairs([])
     if settings.mine_implications:
-        # Labels closed under edges that the run cannot see show those edges even in one row.
-        # Otherwise a pattern in so few rows is more often chance.
-        samples = settings.sample_ratio < 1 and len(graph.asserted_implications)
-        closed_beyond_kept = settings.closure == "full" and samples
-        mined = minimal_mined_implications(targets, kept, 1 if closed_beyond_kept else MIN_SUPPORT)
+        mined = minimal_mined_implications(targets, kept, SIGNIFICANCE)
     if settings.mine_exclusions:
         groups = kept.asserted_exclusions.by_origin()
         known = groups.get("cooccurrence", as_pairs([]))
@@ -144,7 +140,7 @@ def _enforced(graph: HexGraph, kept: HexGraph, targets: sparse.csr_array) -> Pai
     edges = kept.asserted_exclusions
     first, second = cooccurrence.label_counts(targets)[edges.pairs.T]
     chance = cooccurrence.chance_of_never_meeting(first, second, targets.shape[0])
-    tested = (chance < ENFORCE_BELOW_CHANCE) | edges.having(["cooccurrence"])
+    tested = (chance < SIGNIFICANCE) | edges.having(["cooccurrence"])
     # Minimising can hide a declared exclusion behind an assumed one that is not enforced.
     declared = graph.asserted_exclusions.pairs[graph.asserted_exclusions.declared()]
     return Edges.of({"a": edges.pairs[tested], "b": declared[kept.excludes(declared)]}).pairs

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.errors import tally
-from hexlearn.graph.closure import essential_implications
+from hexlearn.graph.closure import ancestors, essential_implications
 from hexlearn.graph.cooccurrence import chance_of_never_meeting, confident_pairs, label_counts
-from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
+from hexlearn.graph.edges import Edges, Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn_ontologies.records import Edge, Ontology, Term
 
@@ -54,15 +54,22 @@ def mine_implications(
 
 
 def minimal_mined_implications(
-    targets: sparse.csr_array, graph: HexGraph, min_support: int = MIN_SUPPORT
+    targets: sparse.csr_array, graph: HexGraph, chance: float = 0.0
 ) -> Pairs:
     """Return the transitive reduction of the implications that no row breaks.
 
     Labels that always come together form a chain, in the direction of the graph's own edges.
+
+    Args:
+        chance: An implication needs ``MIN_SUPPORT`` rows, or a p-value below this in Fisher's exact
+            test. Two rows say much of a parent that has three, and nothing of a common one.
     """
-    size = len(graph.labels)
-    pairs = mine_implications(targets, min_support, depth=np.diff(graph.ancestors.indptr))
-    closure = adjacency(pairs, size) + sparse.eye_array(size, dtype=bool, format="csr")
+    depth, rows = np.diff(graph.ancestors.indptr), targets.shape[0]
+    pairs = mine_implications(targets, 1 if chance else MIN_SUPPORT, depth=depth)
+    child, parent = label_counts(targets)[pairs.T]
+    unlikely = chance_of_never_meeting(child, rows - parent, rows) < chance
+    pairs = pairs[(child >= MIN_SUPPORT) | unlikely]
+    closure = ancestors(pairs, len(graph.labels))
     return Edges.of({"mined": pairs[essential_implications(pairs, closure)]}).pairs
 
 

@@ -86,14 +86,16 @@ class ConstraintLoss:
         """Undo :meth:`state_dict`."""
         self._ease = state["ease"].to(self._ease.device)
 
-    def draw(self) -> Tensor:
+    def draw(self, at_random: bool = True) -> Tensor:
         """Return the labels of some constraints: all the first ends, then all the second."""
-        parts = [
-            pairs[torch.randint(len(pairs), (drawn,), device=pairs.device)]
-            if drawn < len(pairs)
-            else pairs
-            for pairs, drawn in zip(self._groups, self._drawn, strict=True)
-        ]
+        parts = []
+        for pairs, drawn in zip(self._groups, self._drawn, strict=True):
+            if drawn == len(pairs):
+                parts.append(pairs)
+            elif at_random:
+                parts.append(pairs[torch.randint(len(pairs), (drawn,), device=pairs.device)])
+            else:
+                parts.append(pairs[:: len(pairs) // drawn][:drawn])
         return torch.cat(parts).T.flatten()
 
     def of(self, directions: Tensor, offsets: Tensor) -> Tensor:

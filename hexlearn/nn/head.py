@@ -126,6 +126,10 @@ class HexLoss(nn.Module):
     The constraint loss draws a few hundred constraints at each call, so its cost does not grow
     with the graph. It has no parameters of its own, and follows the head to its device.
 
+    In training, the constraint weight eases off while 96% of a kind of constraint holds. That
+    state is in `state_dict()`. After `eval()` a call changes nothing, and always takes the same
+    constraints.
+
     Args:
         head: The head whose labels are to obey its graph.
         constraint_weight: The weight of one constraint's violation.
@@ -134,6 +138,8 @@ class HexLoss(nn.Module):
     >>> loss = HexLoss(head)(head(torch.randn(2, 16)), torch.tensor([[1, 1], [0, 1]]))
     >>> loss.backward()
     """
+
+    ease: Tensor
 
     def __init__(self, head: HexHead, *, constraint_weight: float = 0.1) -> None:
         super().__init__()
@@ -145,9 +151,22 @@ class HexLoss(nn.Module):
         self._head = (head,)
         self._settings = Settings(constraint_weight=constraint_weight)
         self._on_device: dict[torch.device, ConstraintLoss] = {}
+        self.register_buffer("ease", torch.zeros(3))
 
-    def forward(self, logits: Tensor, targets: Tensor | np.ndarray) -> Tensor:
-        """Return the loss. `targets` are 0 or 1 and include ancestors, as `binarize` gives them."""
+    def forward(
+        self,
+        logits: Tensor,
+        targets: Tensor | np.ndarray,
+        sample_weight: Tensor | np.ndarray | None = None,
+    ) -> Tensor:
+        """Return the loss.
+
+        Args:
+            logits: What the head gave.
+            targets: From 0 to 1, with ancestors included, as `binarize` gives them. NaN means
+                unknown, and adds nothing to the loss.
+            sample_weight: A factor for each row's cross-entropy.
+        """
         (head,), device = self._head, logits.device
         _check_width("logits", logits, head.graph)
         targets = targets if isinstance(targets, Tensor) else torch.tensor(targets)
@@ -156,16 +175,52 @@ class HexLoss(nn.Module):
                 f"The targets have the shape {tuple(targets.shape)} and the logits "
                 f"{tuple(logits.shape)}. Make the targets with hexlearn.binarize(y, graph)."
             )
+        if targets.dtype != torch.bool:
+            _check_range(targets)
         if device not in self._on_device:
             self._on_device = {device: ConstraintLoss(head._constraints(), self._settings, device)}
             _warn_if_open(targets, head.graph)  # only now, since it makes the device wait
-        constraints = self._on_device[device]
         with torch.autocast(device.type, enabled=False):
+            targets = targets.to(device, torch.float32)
+            weights = (~targets.isnan()).float()
+            if sample_weight is not None:
+                weights *= _row_weights(sample_weight, logits)
             membership = nn.functional.binary_cross_entropy_with_logits(
-                logits.float(), targets.to(device, torch.float32)
+                logits.float(), targets.nan_to_num(0), weights
             )
-            ends = (part.float() for part in head.labels(constraints.draw()))
-            return membership * logits.shape[-1] + constraints.of(*ends)
+            return membership * logits.shape[-1] + self._constraint_term(self._on_device[device])
+
+    def _constraint_term(self, constraints: ConstraintLoss) -> Tensor:
+        constraints.load_state_dict({"ease": self.ease.float()})
+        drawn = constraints.draw(at_random=self.training)
+        loss = constraints.of(*(part.float() for part in self._head[0].labels(drawn)))
+        if self.training:
+            self.ease = constraints.state_dict()["ease"]
+        return loss
+
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:
+        state.setdefault(f"{prefix}ease", self.ease)  # the first release stored nothing
+        super()._load_from_state_dict(state, prefix, *rest)
+
+
+def _check_range(targets: Tensor) -> None:
+    wrong = (targets < 0) | (targets > 1)
+    if wrong.any():
+        place = tuple(wrong.nonzero()[0].tolist())
+        raise HexlearnError(
+            f"The targets hold {targets[place].item():g} at {list(place)}, and must lie from 0 "
+            "to 1. Write 0 for false, and NaN for unknown."
+        )
+
+
+def _row_weights(given: Tensor | np.ndarray, logits: Tensor) -> Tensor:
+    weights = (given if isinstance(given, Tensor) else torch.tensor(given)).float()
+    if weights.shape != logits.shape[:-1] or not (weights.isfinite() & (weights >= 0)).all():
+        raise HexlearnError(
+            f"sample_weight must have the shape {tuple(logits.shape[:-1])}, a number of at least "
+            "0 for each row."
+        )
+    return weights.to(logits.device).unsqueeze(-1)
 
 
 def _warn_if_open(targets: Tensor, graph: HexGraph) -> None:
@@ -176,12 +231,18 @@ def _warn_if_open(targets: Tensor, graph: HexGraph) -> None:
 
 
 def _as_sets(targets: Any, graph: HexGraph) -> sparse.csr_array:
+    """Return the cells that are known to be true."""
     if not sparse.issparse(targets):
-        targets = np.asarray(targets.cpu() != 0 if isinstance(targets, Tensor) else targets)
+        targets = np.asarray(targets.cpu().float() if isinstance(targets, Tensor) else targets)
     _check_width("targets", targets, graph)
-    sets = sparse.csr_array(targets, dtype=bool, copy=True)
-    sets.eliminate_zeros()
-    return sets
+    values = sparse.csr_array(targets, dtype=np.float32, copy=True)
+    if ((values.data < 0) | (values.data > 1)).any():
+        raise HexlearnError(
+            "The targets must lie from 0 to 1. Write 0 for false, and NaN for unknown."
+        )
+    values.data = values.data > 0
+    values.eliminate_zeros()
+    return values
 
 
 def _check_width(name: str, matrix: Any, graph: HexGraph) -> None:

@@ -97,3 +97,45 @@ def test_mistakes_are_named():
         head.predict(torch.zeros(1, 3))
     with pytest.warns(UserWarning, match="without its parent"):
         HexLoss(head)(logits, torch.tensor([[1, 0]]))
+
+
+def test_an_unknown_target_has_no_loss_and_a_weight_scales_its_row():
+    loss = HexLoss(HexHead(HexGraph.from_edges(labels="abc"), 4))
+    logits = torch.tensor([[0.5, -1.0, 2.0], [1.0, 3.0, -2.0]], requires_grad=True)
+    value = loss(logits, np.array([[1, np.nan, 0], [np.nan, np.nan, 1]]), np.array([1, 3]))
+    expected = nn.functional.softplus(torch.tensor([-0.5, 2.0, 2.0])) @ torch.tensor([1.0, 1, 3])
+    torch.testing.assert_close(value, expected / 2)
+    value.backward()
+    assert (logits.grad != 0).tolist() == [[True, False, True], [False, False, True]]
+
+
+def test_an_unknown_target_contradicts_no_exclusion():
+    graph = HexGraph.from_edges(exclusions=[("a", "b")])
+    head = HexHead(graph, 4, targets=torch.tensor([[1, torch.nan], [0, 1]]))
+    assert head.predict(torch.tensor([[2.0, 1.0]])).tolist() == [[True, False]]
+
+
+@pytest.mark.parametrize("wrong", [-1, 2, np.inf])
+def test_a_target_outside_0_to_1_is_refused_at_any_call(wrong):
+    graph = HexGraph.from_edges(labels="ab")
+    loss = HexLoss(HexHead(graph, 4))
+    loss(torch.zeros(1, 2), torch.ones(1, 2))
+    with pytest.raises(HexlearnError, match=r"at \[0, 1\].*NaN for unknown"):
+        loss(torch.zeros(1, 2), torch.tensor([[0, wrong]]))
+    with pytest.raises(HexlearnError, match="NaN for unknown"):
+        HexHead(graph, 4, targets=np.array([[0, wrong]]))
+
+
+def test_the_loss_is_still_in_eval_and_its_state_moves_to_another():
+    graph = HexGraph.from_edges([(f"leaf{number}", "top") for number in range(300)])
+    head, targets = HexHead(graph, 4, dim=4), torch.ones(1, 301)
+    head.labels.offsets.data[graph.index["top"]] = -8  # every leaf nests, so the weight eases off
+    loss, other, logits = HexLoss(head), HexLoss(head).eval(), torch.zeros(1, 301)
+    for _ in range(20):
+        loss(logits, targets)
+    head.labels.offsets.data[graph.index["top"]] = 2
+    first = loss.eval()(logits, targets)
+    assert loss(logits, targets) == first < other(logits, targets)
+    other.load_state_dict(loss.state_dict())
+    assert other(logits, targets) == first
+    other.load_state_dict({})

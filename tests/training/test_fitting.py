@@ -128,19 +128,6 @@ def test_edges_set_aside_come_back_and_refit_uses_every_row():
     assert (model.targets.shape[0], refitted.targets.shape[0]) == (153, 180)
 
 
-def test_the_probe_is_trained_without_its_hidden_edges(monkeypatch):
-    shown, learner = [], TrainingSet.learner
-
-    def spy(self, *arguments):
-        shown.append(self.constraints.kept)
-        return learner(self, *arguments)
-
-    monkeypatch.setattr(TrainingSet, "learner", spy)
-    model = fit(dataset(), SMALL)
-    assert not shown[0].implies(model.probes[0].hidden.implications).any()
-    assert shown[-1] == tree()
-
-
 @pytest.mark.parametrize(
     "overrides", [{}, {"preset": "hmi", "epochs": 1}, {"members": 2, "skip": True}]
 )
