@@ -1,22 +1,36 @@
 """``hexlearn infer-relations``."""
 
+import hashlib
 import shlex
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hexlearn.errors import HexlearnError
+from hexlearn.errors import HexlearnError, Note
+from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_option, model_words
+from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
+    from hexlearn.graph.hexgraph import HexGraph
     from hexlearn.relations.inference import Inference
     from hexlearn.relations.suggestions import Suggestion
 
 _ROWS_SHOWN = 3
+_FOR_READING = ("tsv", "markdown")
+_FLAGS = {"prefixes": "prefix"}
+
+decisions_option = click.option(
+    "--decisions",
+    "decisions_path",
+    metavar="FILE",
+    help="What was decided in earlier rounds. [default: decisions.tsv, if there is one]",
+)
 
 
 @click.command(short_help="List the implications and exclusions that the graph lacks.")
@@ -30,106 +44,136 @@ _ROWS_SHOWN = 3
     help="The relations to look for. [default: both]",
 )
 @click.option(
-    "--top", type=click.IntRange(1), metavar="N", help="Rows in the list. [default: 1000]"
+    "--top",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Rows in the list. [default: all that pay to read, and at most 1000]",
+)
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="End the list at this confidence.",
 )
 @click.option(
     "--per-term", type=click.IntRange(1), metavar="K", help="List each term's K best instead."
 )
 @click.option("--root", metavar="TERM", help="List only pairs within this term's branch.")
+@click.option(
+    "--prefix",
+    "prefixes",
+    metavar="PREFIX",
+    multiple=True,
+    help="List only rows whose source has this prefix, such as CL. Repeatable.",
+)
+@click.option(
+    "--changed-since",
+    metavar="FILE",
+    help="List only rows about terms that are new or changed since this ontology or graph.",
+)
+@click.option(
+    "--fail-above",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Exit with status 1 if a row reaches this confidence.",
+)
 @click.option("--suspect", is_flag=True, default=None, help="List existing edges that look wrong.")
-@click.option("--accept", metavar="FILE", help="Export the accepted rows of a reviewed sheet.")
+@click.option(
+    "--accept",
+    metavar="FILE",
+    help="Export what a sheet, or decisions.tsv, accepts and the graph still lacks.",
+)
 @click.option(
     "--reject",
     metavar="FILE",
     multiple=True,
     help="Never list a sheet's rejected rows. Repeatable.",
 )
+@decisions_option
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(["tsv", "robot", "kgcl", "obo", "ttl"]),
-    help="A sheet to review, or a file that ontology tools apply. [default: as -o ends, or tsv]",
+    type=click.Choice(["tsv", "robot", "kgcl", "obo", "ttl", "markdown"]),
+    help="A sheet to review, a file that ontology tools apply, or a comment on a pull request. "
+    "[default: as -o ends, or tsv]",
 )
 @reporting
+@reading_options
 def infer_relations(
     model_path: str,
     output: str | None,
     accept: str | None,
     reject: tuple[str, ...],
+    decisions_path: str | None,
     format_: str | None,
+    reading: ReadOptions,
     progress: Progress,
     **options: Any,
 ) -> Result:
-    """Rank missing relations, with evidence. The whole --top list can be accepted safely.
+    """Rank missing relations, with evidence. The whole list can be accepted safely. The ranking is
+    kept beside the model, so only the first list takes long.
 
     \b
     Examples:
-        hexlearn infer-relations --top 100
-        hexlearn infer-relations --accept reviewed.tsv --format robot
-        hexlearn infer-relations --reject reviewed.tsv
+        hexlearn infer-relations
+        hexlearn infer-relations --accept decisions.tsv --format robot
+        hexlearn infer-relations --changed-since main.obo --format markdown --fail-above 0.8
     """
-    options = {name: value for name, value in options.items() if value is not None}
-    if "top" in options and "per_term" in options:
-        raise HexlearnError("--top and --per-term are two different lists. Give one of them.")
-    if accept and options:
-        option = next(iter(options)).replace("_", "-")
-        raise HexlearnError(
-            f"--accept exports every accepted row and ranks nothing. Leave out --{option}."
-        )
+    options = {name: value for name, value in options.items() if value not in (None, ())}
     with progress.task(f"Reading {model_path}"):
-        from hexlearn.io.outputs import check_writable, choose_output
-        from hexlearn.model.storage import load_model
-        from hexlearn.relations import context, earlier, exports, inference, sheet
+        from hexlearn.io.outputs import Output, choose_output, with_copies
+        from hexlearn.relations import exports, inference, lists, scope
+        from hexlearn.relations.accepted import read_accepted
+        from hexlearn.relations.decisions import DEFAULT_PATH, Decisions
+        from hexlearn.relations.store import RankingStore
 
-        output, format_ = choose_output(output, format_, "relations", exports.ENDINGS)
-        if format_ != "tsv" and ("suspect" in options or "per_term" in options):
-            raise HexlearnError(
-                f"A {format_} file applies all its rows, and these are not safe to apply together. "
-                "Write them as TSV, review them, then export with --accept."
-            )
-        check_writable(output)
-        earlier.refuse_ontology(output, format_)
-        model = load_model(model_path)
+        output, format_ = choose_output(output, format_, "relations", lists.ENDINGS)
+        _refuse_clashes(options, accept, format_)
+        old, fail_above = options.pop("changed_since", None), options.pop("fail_above", None)
+        log = decisions_path or DEFAULT_PATH
+        target = Output(output, _author(accept, log), inputs=[log, old], copy_word="reviewed")
+        store = RankingStore.open(model_path)
+        graph = store.graph
 
+    notes: list[Note] = []
+    remarks = []
     if accept:
-        rows, notes = sheet.read_accepted(accept, context.facts_of(model.graph))
+        rows, notes = read_accepted(reading.file(accept), store.facts)
         found = inference.Inference(rows)
     else:
-        sheets = [
-            sheet.read_sheet(path, model.graph, "reject") for path in earlier.with_copies(reject)
-        ]
-        notes = [note for _, sheet_notes in sheets for note in sheet_notes]
-        rejected = [entry.row for entries, _ in sheets for entry in entries]
-        found = inference.infer_relations(
-            model, inference.ListOptions(rejected=rejected, **options), progress
+        sheets = [reading.file(path) for path in with_copies(reject)]
+        decisions = Decisions.read(graph, decisions_path, sheets)
+        if old is not None:
+            options["about"] = scope.changed_terms(_read_old(old, graph, progress), graph)
+            remarks.append(f"{len(options['about']):,} term(s) are new or changed since {old}.")
+        reaching = 1.0 if fail_above is None else fail_above
+        wanted = inference.ListOptions(decisions=decisions, reaching=reaching, **options)
+        found = inference.infer_relations(store, wanted, progress)
+    failing = [row for row in found.rows if fail_above is not None and row.confidence >= fail_above]
+    if failing:
+        remarks.append(
+            f"{len(failing):,} row(s) reach {fail_above:g}, which fails this check. Mend the "
+            "ontology, or record your decision on them with hexlearn decide."
         )
-    with progress.task(f"Writing {output}"):
-        written, left_out = exports.write_relations(found.rows, output, format_)
+    with progress.task(f"Writing {output}"), target.replacing():
+        written, left_out = lists.write_list(found, graph, output, format_, remarks)
+    duplicates = lists.write_duplicates(found, graph, output) if format_ == "tsv" else []
 
-    where = model_words(model_path)
     counts = Counter(row.kind for row in found.rows)
     what = "accepted" if accept else "suspect" if "suspect" in options else "suggested"
+    by_kind = f", {counts['implication']:,} implication(s) and {counts['exclusion']:,} exclusion(s)"
+    removals = sum(row.existing for row in found.rows) if accept else 0
     lines = [
-        f"Wrote {output}: {written:,} {what} relation(s)"
-        + (
-            f", {counts['implication']:,} implication(s) and {counts['exclusion']:,} exclusion(s)."
-            if written == len(found.rows)
-            else "."
-        ),
-        *([] if accept else describe(found)),
+        f"Wrote {output}: {written:,} {what} relation(s){by_kind * (written == len(found.rows))}."
+        + f" {removals:,} of the rows remove an edge." * bool(removals),
+        *([] if accept else describe(found, "suspect" in options)),
+        *remarks,
     ]
-    if "suspect" in options:
-        lines.append("Here confidence only orders the edges by doubt. Most of them will be right.")
-        lines.append("Next: check these edges in the source, then run hexlearn build-hex again")
-    elif format_ == "tsv" and not accept:
-        sheet_path = shlex.quote(output)
-        lines += [
-            f"To review it in a browser: hexlearn report{where} --sheet {sheet_path}",
-            "Next: fill in the decision column, then "
-            f"hexlearn infer-relations{where} --accept {sheet_path} --format robot",
-        ]
-    else:
-        lines.append("Next: merge it into the ontology, then run hexlearn build-hex again")
+    command = None
+    if format_ not in _FOR_READING and written:
+        command = exports.apply_command(found.rows, output, format_, graph)
+        lines += [f"Apply it with: {command}"] * bool(command)
+    lines += _next_steps(model_path, output, format_, bool(accept), written)
     data = {
         "output": output,
         "rows": written,
@@ -138,18 +182,89 @@ def infer_relations(
         "withheld": found.withheld and asdict(found.withheld),
         "closure": found.closure,
         "recovery": {kind: asdict(report) for kind, report in found.reports.items()},
+        "ending": found.ending,
+        "removals": removals,
+        "command": command,
+        "changed_terms": None if old is None else len(options["about"]),
+        "failing": len(failing),
+        "duplicates": [
+            {"source": graph.labels[first], "target": graph.labels[second], "reason": reason}
+            for first, second, reason in found.duplicates
+        ],
     }
-    return Result("\n".join(lines), data, [*notes, *found.notes, *left_out])
+    notes = [*notes, *found.notes, *left_out, *duplicates, *target.notes]
+    return Result("\n".join(lines), data, notes, status=int(bool(failing)))
 
 
-def describe(found: "Inference") -> list[str]:
-    """Return the best rows of each kind, and how far the ranking can be trusted."""
+def _refuse_clashes(options: dict[str, Any], accept: str | None, format_: str) -> None:
+    if "top" in options and "per_term" in options:
+        raise HexlearnError("--top and --per-term are two different lists. Give one of them.")
+    if accept and options:
+        name = next(iter(options))
+        raise HexlearnError(
+            "--accept exports every accepted row and ranks nothing. "
+            f"Leave out --{_FLAGS.get(name, name).replace('_', '-')}."
+        )
+    if format_ not in _FOR_READING and ("suspect" in options or "per_term" in options):
+        raise HexlearnError(
+            f"A {format_} file applies all its rows, and these are not safe to apply together. "
+            "Write them as TSV, review them, then export with --accept."
+        )
+    if options.get("min_confidence", 0) > options.get("fail_above", 1):
+        raise HexlearnError(
+            "--min-confidence would hide rows that reach --fail-above. Lower it, or leave it out."
+        )
+
+
+def _author(accept: str | None, log: str) -> str:
+    """Name what writes the output, so that one round's export never replaces another's unkept.
+
+    An export of the log of decisions holds all that the last one did and is still to be applied.
+    """
+    if accept is None or not Path(accept).is_file():
+        return "infer-relations"
+    if Path(log).is_file() and Path(accept).samefile(log):
+        return f"infer-relations --accept {Path(log).name}"
+    digest = hashlib.sha256(Path(accept).read_bytes()).hexdigest()[:8]
+    return f"infer-relations --accept from this sheet ({digest})"
+
+
+def _read_old(path: str, graph: "HexGraph", progress: Progress) -> "HexGraph":
+    from hexlearn.building import build_hex
+
+    relations = ["is_a", "part_of"] if "part_of" in graph.asserted_implications.names else None
+    return build_hex(path, relations=relations, exclusions="declared", progress=progress)
+
+
+def _next_steps(model: str, output: str, format_: str, accept: bool, rows: int) -> list[str]:
+    where, sheet = model_words(model), shlex.quote(output)
+    if accept and not rows:
+        return [
+            f"Next: nothing is left to apply, so list more with hexlearn infer-relations{where}"
+        ]
+    if accept or format_ not in _FOR_READING:
+        return ["Next: merge it into the ontology, then run hexlearn build-hex again"]
+    if format_ == "markdown":
+        return [f"Next: post it, or look into a row with hexlearn explain{where} TERM TERM"]
+    if not rows:
+        return [f"Next: see weaker rows with hexlearn infer-relations{where} --top 20"]
+    if output == "-":
+        return [f"Next: review it in a browser with hexlearn report{where}"]
+    return [
+        f"To review it in a browser: hexlearn report{where} --sheet {sheet}",
+        f"Next: fill in the decision column, then hexlearn decide{where} {sheet}",
+    ]
+
+
+def describe(found: "Inference", suspect: bool = False) -> list[str]:
+    """Return the best rows of each kind, where the list ends, and how far it can be trusted."""
     from hexlearn.relations import summary
 
     lines = []
     for kind in ("implication", "exclusion"):
         best = (row for row in found.rows if row.kind == kind)
         lines += [f"  {spell(row)}" for _, row in zip(range(_ROWS_SHOWN), best, strict=False)]
+    lines += [found.ending, *(summary.DOUBTS if suspect else summary.meaning(found))]
     paragraphs = [summary.recovered(found.withheld)] if found.withheld else []
     for kind, report in found.reports.items():
         table = _tabulate(f"On {report.hidden:,} hidden {kind}s", summary.recovery_table(report))
@@ -161,9 +276,8 @@ def describe(found: "Inference") -> list[str]:
 
 def spell(row: "Suggestion") -> str:
     """Return a row as one line."""
-    relation = row.relation or ("implies" if row.kind == "implication" else "excludes")
     source, target = row.source_name or row.source, row.target_name or row.target
-    return f"{row.confidence:.2f}  {source}  {relation}  {target}"
+    return f"{row.confidence:.2f}  {source}  {row.verb}  {target}"
 
 
 def _tabulate(title: str, table: dict[str, dict[str, float]]) -> list[str]:

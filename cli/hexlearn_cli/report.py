@@ -1,5 +1,6 @@
 """``hexlearn report``."""
 
+import shlex
 from typing import Any
 
 import click
@@ -7,7 +8,9 @@ import click
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
+from hexlearn_cli.infer_relations import decisions_option
 from hexlearn_cli.options import evidence_option, labels_option, model_option, model_words
+from hexlearn_cli.reading import reading_options
 
 
 @click.command(short_help="Write one web page about a model, with suggestions to review.")
@@ -29,17 +32,24 @@ from hexlearn_cli.options import evidence_option, labels_option, model_option, m
     "--top",
     type=click.IntRange(0),
     metavar="N",
-    help="Suggestions to find. 0 skips them, which is quicker. [default: 1000]",
+    help="Suggestions to list. 0 skips them. [default: as infer-relations]",
 )
 @click.option(
     "--root",
     metavar="TERM",
     help="Draw this term's branch, and find suggestions in it. [default: draw the largest]",
 )
-@click.option("--figures", metavar="DIR", help="Also write the disk and the curves as PNG and SVG.")
+@decisions_option
+@click.option("--figures", metavar="DIR", help="Also write the figures as PNG and SVG.")
 @reporting
+@reading_options
 def report(
-    model_path: str, output: str, figures: str | None, progress: Progress, **options: Any
+    model_path: str,
+    output: str,
+    figures: str | None,
+    decisions_path: str | None,
+    progress: Progress,
+    **options: Any,
 ) -> Result:
     """Write one HTML file that works offline: metrics, a picture of the labels, constraint
     satisfaction, training curves, and suggestions to accept or reject.
@@ -55,36 +65,46 @@ def report(
         raise HexlearnError("--sheet shows a whole list, and --top finds a new one. Give one.")
     if "labels" in options and "test" not in options:
         raise HexlearnError("--labels holds the labels of test rows. Give those with --test.")
-    if not output.lower().endswith((".html", ".htm")):
+    if output != "-" and not output.lower().endswith((".html", ".htm")):
         raise file_error(
             output, "the report is a web page: end its name in .html. --figures DIR writes images."
         )
     with progress.task(f"Reading {model_path}"):
-        from hexlearn.io.outputs import check_writable
-        from hexlearn.model.storage import load_model
+        from hexlearn.io.outputs import Output
+        from hexlearn.relations.decisions import DEFAULT_PATH
+        from hexlearn.relations.neighbours import file_stem
+        from hexlearn.relations.store import RankingStore
         from hexlearn.report import contents, page
 
-        images = page.figure_paths(figures) if figures else []
-        for path in (output, *map(str, images)):
-            check_writable(path)
-        model = load_model(model_path)
-    built = contents.build_report(model, contents.ReportOptions(**options), progress)
+        inputs = [decisions_path, *map(options.get, ("test", "labels", "sheet"))]
+        paths = page.figure_paths(figures) if figures else []
+        targets = {path: Output(path, "report", inputs=inputs) for path in (output, *paths)}
+        store = RankingStore.open(model_path)
+    wanted = contents.ReportOptions(decisions=decisions_path, **options)
+    built = contents.build_report(store, wanted, progress)
+    images = page.figure_paths(figures, built.figures) if figures else []
     with progress.task(f"Writing {output}"):
-        page.write_page(built, model_path, output)
-        if figures:
-            page.write_figures(built, figures)
+        with targets[output].replacing():
+            page.write_page(built, model_path, output)
+        for path in images:
+            with targets[path].replacing():
+                page.write_figure(built, path)
 
-    rows = len(built.suggestions.rows) if built.suggestions else 0
-    where = model_words(model_path)
+    found, where = built.suggestions, model_words(model_path)
+    rows = len(found.rows) if found else 0
+    what = "doubtful edge(s)" if found and any(r.existing for r in found.rows) else "suggestion(s)"
     lines = [
-        f"Wrote {output}" + (f", with {rows:,} suggestion(s) to review." if rows else "."),
+        f"Wrote {output}" + (f", with {rows:,} {what} to review." if rows else "."),
+        *([found.ending] if found and found.ending else []),
         *([f"Wrote {', '.join(map(str, images))}."] if images else []),
         f"{built.picture.title}.",
     ]
     if rows:
+        named = decisions_path not in (None, DEFAULT_PATH)
+        log = f" --decisions {shlex.quote(str(decisions_path))}" if named else ""
         lines.append(
             "Next: open it, download your decisions, then "
-            f"hexlearn infer-relations{where} --accept reviewed.tsv --format robot"
+            f"hexlearn decide{where}{log} {shlex.quote(file_stem(built.facts))}-reviewed.tsv"
         )
     else:
         lines.append(f"Next: open it, then hexlearn predict FILE{where}")
@@ -96,4 +116,5 @@ def report(
         "labels_drawn": len(built.picture.terms),
         "metrics": built.metrics,
     }
-    return Result("\n".join(lines), data, built.notes)
+    copies = [note for target in targets.values() for note in target.notes]
+    return Result("\n".join(lines), data, [*built.notes, *(found.notes if found else ()), *copies])

@@ -1,106 +1,111 @@
-"""Spell out ranked pairs as rows that a curator can judge."""
+"""Spell out scored pairs as rows that a curator can judge."""
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy import special
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hexlearn.graph.edges import Pairs
-from hexlearn.graph.lookup import display_name
-from hexlearn.relations.context import RankingContext
-from hexlearn.relations.pairwise import sparse_dots
-from hexlearn.relations.relation_type import relation_types
-from hexlearn.relations.suggestions import Suggestion
-from hexlearn.relations.term_text import EditCounts, edits
+from hexlearn.relations.disjointness import exclusion_reasons
+from hexlearn.relations.doubts import suspect_reasons
+from hexlearn.relations.graph_context import GraphContext
+from hexlearn.relations.ranking import Reasons, ScoredPairs
+from hexlearn.relations.reasons import implication_reasons
+from hexlearn.relations.suggestions import PRECEDENT_SEPARATOR, Suggestion
+
+_NO_REASON = "no single reason stands out"
 
 
-def explain(
-    context: RankingContext,
+def build_rows(
+    context: GraphContext,
     kind: str,
-    pairs: Pairs,
-    confidences: NDArray,
-    calibrated: bool,
+    scored: ScoredPairs,
+    calibrated: bool = False,
     existing: bool = False,
+    rejected: Sequence[Suggestion] = (),
 ) -> list[Suggestion]:
-    """Return a row for each pair. ``existing`` pairs are edges of the graph, put in doubt."""
-    terms, implies = context.facts.terms, kind == "implication"
-    _, inside, apart = context.margins(pairs)
-    blank = np.full(len(pairs), None)
-    margins = np.degrees(inside if implies else apart) if context.geometry.has_balls else blank
-    depths = special.expit(context.logits(pairs))
-    counts, examples = _patterns(context, implies, pairs, existing)
-    siblings = sparse_dots(context.parents, context.parents, pairs) > 0
-    agree = disagree = blank
-    relations = np.full(len(pairs), "")
-    if context.targets is not None:
-        first, second, both = context.row_counts(pairs)
-        agree, disagree = (both, first - both) if implies else (first + second - 2 * both, both)
-    elif not existing:
-        relations = (
-            relation_types(context, pairs) if implies else np.full(len(pairs), "disjoint_from")
-        )
+    """Return a row for each pair, with the graph's evidence and then the model's.
 
-    columns = (pairs, confidences, relations, margins, depths, agree, disagree, counts, siblings)
-    rows = []
-    for example, values in zip(
-        examples, zip(*(c.tolist() for c in columns), strict=True), strict=True
-    ):
-        (source, target), confidence, relation, margin, depth, yes, no, count, sibling = values
-        reasons = [_rows_in_words(implies, yes, no)] if yes is not None else []
-        if count:
-            reasons.append(f"{count:,} known relation(s) join names that differ in the same way")
-        if sibling:
-            reasons.append(
-                "they share a parent" + ("" if implies or existing else " and no descendant")
-            )
-        if yes != 0 or no != 0:
-            own = "text" if yes is None else "typical row"
-            reasons.append(f"the source's {own} scores {depth:.2f} for the target")
-        if margin is not None and margin >= 0:
-            reasons.append(
-                "its ball lies inside the target's" if implies else "their balls lie apart"
-            )
-        sentence = "; ".join(reasons)
+    Args:
+        existing: Whether the pairs are edges of the graph, put in doubt.
+        rejected: The rows that the column ``kindred`` points to.
+    """
+    if not len(scored.pairs):
+        return []
+    terms, rows = context.facts.terms, []
+    columns = {name: values.tolist() for name, values in scored.columns.items()}
+    for at, reasons in enumerate(_reasons(context, kind, scored.pairs, existing)):
+        source, target = (terms[label] for label in scored.pairs[at])
+        figures = {name: values[at] for name, values in columns.items()}
+        true, false = _model_says(kind == "implication", figures)
+        supporting, opposing = (false, true) if existing else (true, false)
+        supporting, opposing = [*reasons.supporting, *supporting], [*reasons.opposing, *opposing]
+        if figures.get("kindred", -1) >= 0:
+            kin = rejected[figures["kindred"]].statement
+            opposing.insert(0, f"confidence halved, since you rejected the kindred '{kin}'")
         rows.append(
             Suggestion(
                 kind,
-                terms[source].id,
-                terms[source].name,
-                terms[target].id,
-                terms[target].name,
-                confidence,
-                relation,
+                source.id,
+                source.name,
+                target.id,
+                target.name,
+                float(scored.confidences[at]),
+                str(scored.relations[at]),
                 calibrated,
-                margin,
-                yes,
-                no,
-                example,
-                f"{sentence[:1].upper()}{sentence[1:]}.",
+                figures.get("margin"),
+                figures.get("supporting"),
+                figures.get("contradicting"),
+                pattern=next(iter(reasons.precedents), ""),
+                evidence=_sentence(supporting or [_NO_REASON] * bool(scored.confidences[at])),
+                against=_sentence(opposing),
+                precedents=PRECEDENT_SEPARATOR.join(reasons.precedents),
+                group=reasons.group,
+                existing=existing,
             )
         )
     return rows
 
 
-def _rows_in_words(implies: bool, agree: int, disagree: int) -> str:
-    if implies:
-        return f"{agree:,} of the source's {agree + disagree:,} row(s) carry the target"
-    return f"{agree:,} row(s) carry one of the two and {disagree:,} carry both"
+def clauses_of(sentence: str) -> list[str]:
+    """Return the separate reasons in a row's ``evidence`` or ``against``."""
+    return [_capitalised(clause) for clause in sentence.removesuffix(".").split("; ") if clause]
 
 
-def _patterns(
-    context: RankingContext, implies: bool, pairs: Pairs, existing: bool
-) -> tuple[NDArray, list[str]]:
-    """Return the number of other edges with each pair's edit, and one of them in words."""
-    facts, hashes = context.facts, context.term_text.name_hashes
-    edges = facts.asserted_implications if implies else facts.asserted_exclusions
-    known, keys = edits(hashes, edges.pairs), edits(hashes, pairs)
-    if not implies:
-        known, keys = np.abs(known), np.abs(keys)
-    table = EditCounts(known)
-    counts, places = np.maximum(table.count(keys) - existing, 0), table.example(keys)
-    origins = edges.main_origins()
+def _reasons(context: GraphContext, kind: str, pairs: Pairs, existing: bool) -> list[Reasons]:
+    if existing:
+        return suspect_reasons(context, kind, pairs)
+    return (implication_reasons if kind == "implication" else exclusion_reasons)(context, pairs)
 
-    def spell(place: int) -> str:
-        source, target = (display_name(facts.terms[label]) for label in edges.pairs[place])
-        return f"{source} {origins[place] if implies else 'disjoint_from'} {target}"
 
-    return counts, ["" if place < 0 or existing else spell(place) for place in places.tolist()]
+def _model_says(implies: bool, figures: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """Return what the rows and the geometry say for the relation being true, and for its not."""
+    true: list[str] = []
+    false: list[str] = []
+    agree, disagree = figures.get("supporting"), figures.get("contradicting")
+    if agree and implies:
+        true.append(f"{agree:,} of the source's {agree + disagree:,} row(s) carry the target")
+    elif agree:
+        true.append(f"{agree:,} row(s) carry one of the two and {disagree:,} carry both")
+    if disagree:
+        what = "the source without the target" if implies else "both"
+        false.append(f"{disagree:,} row(s) carry {what}")
+    if (depth := figures.get("depth")) is not None:
+        side = "inside" if depth >= 0 else "outside"
+        clause = f"by its wording, the model puts the source {side} the target (depth {depth:.2f})"
+        (true if (depth >= 0) == implies else false).append(clause)
+    if (score := figures.get("score")) is not None and (agree, disagree) != (0, 0):
+        own = "wording" if agree is None else "typical row"
+        clause = f"the source's {own} scores {score:.2f} for the target"
+        (true if (score >= 0.5) == implies else false).append(clause)
+    if figures.get("margin", -1) >= 0:
+        true.append("its ball lies inside the target's" if implies else "their balls lie apart")
+    return true, false
+
+
+def _sentence(clauses: Sequence[str]) -> str:
+    text = "; ".join(clause.replace("; ", ", ") for clause in clauses)
+    return text and f"{_capitalised(text)}."
+
+
+def _capitalised(clause: str) -> str:
+    """A clause may begin with a name such as mRNA, so only a plain word gets a capital."""
+    return clause[0].upper() + clause[1:] if clause.partition(" ")[0].islower() else clause

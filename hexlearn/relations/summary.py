@@ -1,13 +1,25 @@
 """How far a list can be trusted, in the words that the terminal and the report share."""
 
-from hexlearn.relations.calibration import CalibrationReport
+from hexlearn.relations import confidence
 from hexlearn.relations.inference import Inference
-from hexlearn.relations.recovery import WithheldCounts
+from hexlearn.relations.ranking import CalibrationReport, WithheldCounts
+
+DOUBTS = (
+    "The doubt only orders the edges, and many of them will be right.",
+    "Accept an edge to keep it. Reject it, and the export removes it.",
+)
 
 _CLOSURES = {
     "full": "Closure full: the rows' labels follow the hidden edges, and so give them away.",
     "sampled": "Closure sampled: the rows' labels do not follow the hidden edges.",
 }
+
+
+def meaning(found: Inference) -> list[str]:
+    """Say what the confidence means. What curators adopted was measured on ontologies alone."""
+    if found.closure is None:
+        return confidence.meaning()
+    return ["The confidence is the estimated chance that a row is an edge missing from the graph."]
 
 
 def recovery_table(report: CalibrationReport) -> dict[str, dict[str, float]]:
@@ -43,17 +55,26 @@ def fallback(kind: str, report: CalibrationReport) -> list[str]:
 
 
 def recovered(counts: WithheldCounts) -> list[str]:
-    """Say how many withheld constraints the geometry found by itself."""
+    """Say how many withheld constraints the rows gave back, and how many the geometry found."""
+    lines, implications, exclusions = [], "withheld implications", "withheld exclusions"
+    if counts.mined or counts.mined_exclusions:
+        lines.append(
+            f"Mined from the rows, and so shown to training: {counts.mined:,} of "
+            f"{counts.implications:,} {implications} and {counts.mined_exclusions:,} of "
+            f"{counts.exclusions:,} {exclusions}."
+        )
+        implications, exclusions = f"other {implications}", f"other {exclusions}"
     shortlisted = (
-        f"Of {counts.implications:,} withheld implications, the geometry alone recovered "
+        f"Of {counts.implications - counts.mined:,} {implications}, the geometry alone recovered "
         f"{counts.shortlisted:,} among a term's ten best parents"
     )
     if counts.nested is None:
-        return [f"{shortlisted}."]
+        return [*lines, f"{shortlisted}."]
     return [
+        *lines,
         f"{shortlisted}, and {counts.nested:,} as nested balls.",
-        f"Of {counts.exclusions:,} withheld exclusions, it recovered {counts.apart:,} "
-        "as balls that lie apart.",
+        f"Of {counts.exclusions - counts.mined_exclusions:,} {exclusions}, it recovered "
+        f"{counts.apart:,} as balls that lie apart.",
     ]
 
 

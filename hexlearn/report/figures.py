@@ -1,8 +1,9 @@
-"""The figures' shared style, their rendering as PNG and SVG, and the training curves."""
+"""The figures' shared style, their rendering as PNG and SVG, and the two plots."""
 
 import io
+import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from hexlearn.model.calibration import Bin
 from hexlearn.model.trained import Epoch
 
 # The page swaps these for its own, so that one drawing serves light and dark.
@@ -107,4 +109,22 @@ def draw_curves(history: Sequence[Epoch], score: str) -> Image:
             axes.grid(axis="y")
         names = [printable(stage[0].stage) for stage in stages]
         figure.legend(row[0].lines, names, loc="outside lower center", ncols=3)
+        return Image.of(figure)
+
+
+def draw_reliability(parts: Mapping[str, Sequence[Bin]]) -> Image:
+    """Plot a reliability diagram, with a line for each set of rows."""
+    with styled():
+        figure = Figure(figsize=(4.2, 4), layout="constrained")
+        axes = figure.add_subplot(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+        axes.plot([0, 1], [0, 1], color=MUTED, lw=0.8, ls="--")
+        for colour, (name, bins) in zip(COLOURS, parts.items(), strict=False):
+            filled = [each for each in bins if each.count]
+            points = [each.mean_score for each in filled], [each.accuracy for each in filled]
+            axes.plot(*points, color=colour, lw=1.2, label=name)
+            sizes = [6 + 14 * math.log10(each.count) for each in filled]
+            axes.scatter(*points, sizes, color=colour, linewidths=0)
+        axes.set(xlabel="Mean score", ylabel="Share that is true")
+        axes.grid()
+        axes.legend(loc="upper left")
         return Image.of(figure)

@@ -6,16 +6,17 @@ the page's content security policy lets no other script run and nothing be fetch
 
 import base64
 import hashlib
-import json
 import math
 import re
 import shlex
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import partial
 from importlib import metadata, resources
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
@@ -23,11 +24,13 @@ from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text
 from hexlearn.relations import summary
-from hexlearn.relations.sheet import cells_of
-from hexlearn.relations.suggestions import Suggestion
+from hexlearn.relations.neighbours import file_stem, link_of, title_of
 from hexlearn.report import figures
 from hexlearn.report.contents import ReportContents
 from hexlearn.report.picture import NAMED, DiskBalls
+from hexlearn.report.review import review_data
+
+FIGURES = ("disk", "curves", "calibration")
 
 _THEME = {
     figures.INK: "var(--ink)",
@@ -46,27 +49,30 @@ def write_page(contents: ReportContents, name: str, path: StrPath) -> None:
         stream.write(page)
 
 
-def figure_paths(folder: StrPath) -> list[Path]:
-    """Return the files that :func:`write_figures` writes."""
-    return [Path(folder, f"{n}.{ending}") for n in ("disk", "curves") for ending in ("png", "svg")]
+def figure_paths(folder: StrPath, names: Iterable[str] = FIGURES) -> list[Path]:
+    """Return the files for some figures, each as PNG and as SVG."""
+    return [Path(folder, f"{name}.{ending}") for name in names for ending in ("png", "svg")]
 
 
-def write_figures(contents: ReportContents, folder: StrPath) -> None:
-    """Write the disk and the curves, each as PNG and as SVG."""
-    for path in figure_paths(folder):
-        with atomic_file(path) as draft:
-            draft.write_bytes(getattr(contents.figures[path.stem], path.suffix[1:]))
+def write_figure(contents: ReportContents, path: Path) -> None:
+    """Write one of :func:`figure_paths`."""
+    with atomic_file(path) as draft:
+        draft.write_bytes(getattr(contents.figures[path.stem], path.suffix[1:]))
 
 
 def _render(contents: ReportContents, name: str) -> str:
     assets = resources.files("hexlearn.report") / "assets"
-    template, style, *scripts = (
-        (assets / file).read_text(encoding="utf-8")
-        for file in ("page.html", "page.css", "disk.js", "review.js")
-    )
-    script = "\n".join(scripts)
+
+    def read(file: str) -> str:
+        return (assets / file).read_text(encoding="utf-8")
+
+    script = "\n".join(map(read, ("disk.js", "decisions.js", "review.js")))
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(read),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {
         "count": "{:,}".format,
@@ -79,20 +85,24 @@ def _render(contents: ReportContents, name: str) -> str:
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     settings = contents.model.settings.record(contents.model.trained_on_ontology)
-    picture, found = contents.picture, contents.suggestions
-    return environment.from_string(template).render(
+    picture, found, facts = contents.picture, contents.suggestions, contents.facts
+    return environment.get_template("page.html").render(
         **vars(contents),
         name=name,
+        title=title_of(facts),
+        stem=file_stem(facts),
+        link=partial(link_of, facts),
         version=metadata.version("hexlearn"),
-        style=Markup(style),
+        style=Markup(read("page.css")),
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
         metric_rows=_metric_rows(contents),
         balls=picture.shapes if isinstance(picture.shapes, DiskBalls) else None,
         named=NAMED,
+        neighbours=[asdict(each) for each in picture.surroundings],
         settings={name: value for name, value in settings.items() if value is not None},
         summary=summary,
-        sheet=_sheet(found.rows) if found and found.rows else None,
+        sheet=found and review_data(facts, found.rows, contents.decisions),
     )
 
 
@@ -114,13 +124,6 @@ def _metric_rows(
         if any(cells):
             rows.append((title, not key.endswith("/smin"), cells))
     return rows
-
-
-def _sheet(rows: list[Suggestion]) -> dict[str, Any]:
-    """The key tells this list from others, so that a browser keeps their decisions apart."""
-    cells = [cells_of(row) for row in rows]
-    key = hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
-    return {"key": key, "header": Suggestion._fields, "rows": cells}
 
 
 def _inline(svg: bytes, description: str) -> Markup:

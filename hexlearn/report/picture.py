@@ -15,6 +15,8 @@ from hexlearn.graph.lookup import LabelFinder, display_name
 from hexlearn.graph.mining import minimal_mined_implications
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
+from hexlearn.relations.neighbours import Neighbours
+from hexlearn.relations.safety import facts_of
 from hexlearn.report.layout import BallRelations, arrange, circular_layout
 from hexlearn_ontologies.records import Term
 
@@ -57,6 +59,26 @@ class DiskBalls:
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """What contains a label and what excludes it.
+
+    Attributes:
+        above: The places in the picture of its ancestors; ``apart``, of the labels it excludes.
+        within: The names of its ancestors, drawn or not, nearest first.
+        excludes: The names of the labels that are declared to exclude it or an ancestor;
+            ``assumed``, of those that training took to do so.
+    """
+
+    id: str
+    name: str
+    above: list[int]
+    apart: list[int]
+    within: str
+    excludes: str
+    assumed: str
+
+
+@dataclass(frozen=True)
 class Picture:
     """Some labels, the most important first, as balls or as complex points of the unit disk.
 
@@ -74,6 +96,7 @@ class Picture:
     exact: bool
     root: Term | None
     branch_size: int
+    surroundings: list[Surroundings]
 
     @property
     def title(self) -> str:
@@ -108,7 +131,36 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
         dim == 2 and geometry.metric != "euclidean",
         None if top is None else graph.terms[top],
         branch_size,
+        _surroundings(model, graph, chosen),
     )
+
+
+def _surroundings(model: Model, graph: HexGraph, chosen: list[int]) -> list[Surroundings]:
+    near = Neighbours(facts_of(graph))
+    believed = [Neighbours(each) for each in (model.constraints.kept, model.constraints.withheld)]
+    lines = [[label, *near.ancestors(label)] for label in chosen]
+    found = []
+    for label, line in zip(chosen, lines, strict=True):
+        declared = dict.fromkeys(other for own in line for other in near.partners(own))
+        excluded = declared | dict.fromkeys(
+            other for own in line for each in believed for other in each.partners(own)
+        )
+        found.append(
+            Surroundings(
+                graph.labels[label],
+                near.name(label),
+                [place for place, other in enumerate(chosen) if other in line[1:]],
+                [
+                    place
+                    for place, other in enumerate(lines)
+                    if not excluded.keys().isdisjoint(other)
+                ],
+                near.names(line[1:], 12),
+                near.names(list(declared)),
+                near.names([other for other in excluded if other not in declared], 5),
+            )
+        )
+    return found
 
 
 def _among(pairs: Pairs, labels: NDArray, size: int) -> NDArray[np.bool_]:

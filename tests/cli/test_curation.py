@@ -1,4 +1,3 @@
-import csv
 import json
 from collections import Counter
 from dataclasses import replace
@@ -11,8 +10,6 @@ import rdflib
 import tables
 from hexlearn import HexGraph, build_hex
 from hexlearn.model.storage import load_model, save_model
-from hexlearn.relations.exports import write_relations
-from hexlearn.relations.suggestions import Suggestion
 
 TEXT = ("infer-relations", "--model", "text-model")
 OBO = rdflib.Namespace("http://purl.obolibrary.org/obo/")
@@ -55,44 +52,6 @@ def test_a_patch_merges_with_its_source_into_a_coherent_ontology(trained, format
     minimal = {("implication", *pair) for pair in merged.implications}
     assert len(loaded) == 40
     assert loaded <= minimal | {("exclusion", *pair) for pair in merged.exclusions}
-
-
-ROWS = [
-    Suggestion("implication", "TST:3", "=cmd()", "TST:4", "+1", 0.9, "is_a", evidence="Why."),
-    Suggestion("implication", "TST:3", "-x", "http://example.org/a#B", "@b", 0.8, "part_of"),
-    Suggestion("exclusion", "TST:4", "a\tb", "TST:5", "", 0.7, "disjoint_from"),
-    Suggestion("implication", "TST:5", "", "TST:6", "", 0.6, ""),
-]
-
-
-def test_robot_and_kgcl_keep_the_relations_apart_and_count_what_they_cannot_hold(tmp_path):
-    written, notes = write_relations(ROWS, tmp_path / "k", "kgcl")
-    assert (tmp_path / "k").read_text().splitlines() == [
-        "create edge TST:3 rdfs:subClassOf TST:4",
-        "create edge TST:3 BFO:0000050 <http://example.org/a#B>",
-    ]
-    assert (written, [note.count for note in notes]) == (2, [1, 1])
-    write_relations(ROWS, tmp_path / "r", "robot")
-    _, templates, *rows = csv.reader((tmp_path / "r").read_text().splitlines(), delimiter="\t")
-    assert templates[:3] == ["ID", "", ""]
-    assert templates[3::2] == ["SC %", "SC BFO:0000050 some %", "DC %"]
-    assert set(templates[4::2]) == {">A rdfs:comment"}
-    assert [row[3::2] for row in rows] == [
-        ["TST:4", "", ""],
-        ["", "<http://example.org/a#B>", ""],
-        ["", "", "TST:5"],
-    ]
-    assert rows[0][1:3] == ["'=cmd()", "'+1"]
-
-
-@pytest.mark.parametrize("format_", ["obo", "ttl"])
-def test_part_of_survives_a_patch(tmp_path, format_):
-    write_relations(ROWS, tmp_path / "patch", format_)
-    origins = build_hex(tmp_path / "patch").to_networkx().edges(data="origins")
-    assert sorted(origins) == [
-        ("TST:3", "TST:4", ("is_a",)),
-        ("TST:3", "http://example.org/a#B", ("part_of",)),
-    ]
 
 
 def test_names_stay_text_in_a_spreadsheet(trained):

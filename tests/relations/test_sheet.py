@@ -2,7 +2,8 @@ import pytest
 
 from hexlearn import HexGraph, HexlearnError
 from hexlearn.graph.edges import Edges
-from hexlearn.relations.sheet import read_accepted, write_sheet
+from hexlearn.relations.accepted import read_accepted
+from hexlearn.relations.sheet import write_sheet
 from hexlearn.relations.suggestions import Suggestion
 from hexlearn_ontologies.records import Term
 

@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from hexlearn import HexGraph
+from hexlearn import HexGraph, build_hex
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import save_model
+from hexlearn.relations.store import RankingStore
 from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term
@@ -35,13 +36,30 @@ def model():
 
 @pytest.fixture(scope="session")
 def saved(model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report") / "model"
-    save_model(model, folder)
+    folder = tmp_path_factory.mktemp("report")
+    save_model(model, folder / "model")
+    RankingStore.open(folder / "model").missing()
     return folder
 
 
 @pytest.fixture
 def run(saved, hexlearn, tmp_path):
-    """The ``hexlearn`` fixture, beside the model."""
-    shutil.copytree(saved, tmp_path / "model")
+    """The ``hexlearn`` fixture, beside the model and its ranking."""
+    shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
+    return hexlearn
+
+
+@pytest.fixture(scope="session")
+def ontology_run(example, tmp_path_factory):
+    folder, graph = tmp_path_factory.mktemp("ontology"), build_hex(example / "instruments.obo")
+    graph.save(folder / "hex.json")
+    save_model(pipeline.fit(Dataset(graph), {"dim": 16, "epochs": 2}), folder / "model")
+    RankingStore.open(folder / "model").missing()
+    return folder
+
+
+@pytest.fixture
+def curating(ontology_run, hexlearn, tmp_path):
+    """The ``hexlearn`` fixture, beside a model of the bundled ontology's text."""
+    shutil.copytree(ontology_run, tmp_path, dirs_exist_ok=True)
     return hexlearn

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,14 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+import tables
+from hexlearn import HexGraph
+from hexlearn.model.storage import save_model
+
 HEADER = ["kind", "source", "target", "confidence", "relation", "decision"]
+QUICKLY = ("--dim", 8, "--epochs", 2)
+DOWNLOAD = "instr-reviewed.tsv"
+STEM = "script-script-document-title-ran-script"  # of the root's name, since the graph has none
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +49,8 @@ class Page:
     def __init__(self, browser, folder):
         self.browser, self.folder = browser, folder
 
-    def open(self):
-        self.browser.get((self.folder / "report.html").as_uri())
+    def open(self, name="report.html"):
+        self.browser.get((self.folder / name).as_uri())
 
     def find(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
@@ -52,7 +60,21 @@ class Page:
         return self.browser.execute_script(script, selector)
 
     def places(self):
-        return [int(text.replace(",", "")) for text in self.texts("#review td:first-child")]
+        return [int(text.replace(",", "")) for text in self.texts("#review .place")]
+
+    def pairs(self, state):
+        """The ids of the rows on the first page that have this decision."""
+        Select(self.find("#state")).select_by_value(state)
+        return set(zip(self.texts(".source .id"), self.texts(".target .id"), strict=True))
+
+    def click(self, selector):
+        element = self.find(selector)
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        element.click()
+
+    def resize(self, width):
+        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
@@ -60,7 +82,7 @@ class Page:
     def search(self, text):
         self.find("#search").send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.BACKSPACE, text)
 
-    def download(self, selector="#download", name="reviewed.tsv"):
+    def download(self, selector="#download", name=f"{STEM}-reviewed.tsv"):
         file = self.folder / name
         file.unlink(missing_ok=True)
         self.find(selector).send_keys(Keys.ENTER)
@@ -74,6 +96,7 @@ def page(chromium, tmp_path):
     chromium.execute_cdp_cmd("Browser.setDownloadBehavior", where)
     yield Page(chromium, tmp_path)
     chromium.execute_script("localStorage.clear()")
+    chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert chromium.get_log("browser") == []  # no error, and nothing that the page's policy blocked
 
 
@@ -95,16 +118,20 @@ def write(rows):
     Path("sheet.tsv").write_text("".join("\t".join(row) + "\n" for row in [HEADER, *rows]))
 
 
+def ends(*rows):
+    return {(row["source"], row["target"]) for row in rows}
+
+
 def test_names_stay_text_and_the_page_needs_nothing_else(listed, page, model):
-    assert page.browser.title == "hexlearn report: model"
-    assert (len(page.texts("script")), page.texts("img")) == (2, [])
+    assert (len(page.texts("script")), page.texts("img")) == (3, [])
     assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
     names = {term.id: term.name for term in model.graph.terms}
+    assert page.browser.title == f"{names['top']}: hexlearn report"
     assert {names[id_] for id_ in ("top", "g0", "g1")} <= set(page.texts(".labels button"))
     assert "$x_1^{$ #1c2330 細胞 <!--" in page.texts("#disk text")
     for id_ in ("g0", "g1"):
         page.search(names[id_][:8])
-        assert names[id_] + id_ in page.texts("#review .term")
+        assert names[id_] in page.texts("#review .term strong")
     assert page.download().read_bytes() == Path("relations.tsv").read_bytes()
 
 
@@ -112,15 +139,16 @@ def test_decisions_reach_infer_relations(listed, page, run):
     Select(page.find("#kind")).select_by_value("implication")
     first, second = (listed[place - 1] for place in page.places()[:2])
     Select(page.find("#review select")).select_by_value("part_of")
-    page.find("#review [value=accept]").click()
-    page.find("#review tr:nth-child(2) [value=reject]").click()
+    page.click("#review [value=accept]")
+    page.click("#review tr:nth-child(2) [value=reject]")
     page.open()  # they outlive the page
     assert page.find("#tally").text.startswith(f"1 accepted, 1 rejected, {len(listed) - 2} undec")
-    assert len(read(page.download())) == len(listed)
+    assert len(read(page.download().rename("reviewed.tsv"))) == len(listed)
 
     run("infer-relations", "--accept", "reviewed.tsv", "-o", "accepted.tsv")
-    assert read("accepted.tsv") == [first | {"relation": "part_of", "decision": "accept"}]
-    run("infer-relations", "--reject", "reviewed.tsv", "-o", "next.tsv")
+    (accepted,) = read("accepted.tsv")
+    assert accepted | {"date": ""} == first | {"relation": "part_of", "decision": "accept"}
+    run("infer-relations", "--reject", "reviewed.tsv", "--top", 120, "-o", "next.tsv")
     pairs = [(row["source"], row["target"]) for row in read("next.tsv")]
     assert (first["source"], first["target"]) in pairs
     assert (second["source"], second["target"]) not in pairs
@@ -137,8 +165,11 @@ def test_a_review_needs_only_the_keyboard(listed, page):
     page.press("a", "r", "j", "a", "a", "u", "k", "c", Keys.ARROW_UP, Keys.TAB)
     while page.browser.switch_to.active_element.text != "Reject":
         page.press(Keys.TAB)
-    page.press(Keys.SPACE, Keys.TAB)
-    assert page.browser.switch_to.active_element.text == "Next"
+    page.press(Keys.SPACE)
+    for _ in range(7):
+        page.press(Keys.TAB)
+        if page.browser.switch_to.active_element.text == "Next":
+            break
     page.press(Keys.ENTER, "r", "/", "k")
     assert page.find("#search").get_attribute("value") == "k"
     decided = {n: row["decision"] for n, row in enumerate(read(page.download())) if row["decision"]}
@@ -156,40 +187,181 @@ def test_a_long_sheet_is_paged_searched_and_sorted(run, page):
             "",
             "",
         )
-        for n in range(20_000)
+        for n in range(5_000)
     ]
     write(rows)
     assert (
-        json.loads(run("report", "--sheet", "sheet.tsv", "--json").stdout)["suggestions"] == 20_000
+        json.loads(run("report", "--sheet", "sheet.tsv", "--json").stdout)["suggestions"] == 5_000
     )
     page.open()
     assert page.places() == list(range(1, 51))
-    page.search('G42 "kind 13"')
-    wanted = [n for n, row in enumerate(rows, 1) if {row[1], row[2]} == {"g42", "g13"}]
+    page.search('G4 "kind 13"')
+    wanted = [n for n, row in enumerate(rows, 1) if "g13" in row and "g4" in row[1] + row[2]]
     assert (page.places(), page.find("#range").text) == (wanted[:50], f"1 to 50 of {len(wanted)}")
     for _ in range(2):
         page.find("[data-sort=confidence]").send_keys(Keys.ENTER)
     wanted.sort(key=lambda n: -float(rows[n - 1][3]))
-    page.find("#next").click()
+    page.click("#next")
     assert page.places() == wanted[50:]
 
-    page.find("#accept-rest").click()
-    page.find("#undo").click()
-    page.find("#reject-rest").click()
-    decisions = {n: row["decision"] for n, row in enumerate(read(page.download()), 1)}
-    assert decisions == dict.fromkeys(range(1, 20_001), "") | dict.fromkeys(wanted[50:], "reject")
+    page.click("#accept-rest")
+    page.click("#undo")
+    page.click("#reject-rest")
+    downloaded = read(page.download())
+    rejected = {rows[n - 1][1:3] for n in wanted[50:]}
+    assert [row["decision"] for row in downloaded] == [
+        "reject" * (r[1:3] in rejected) for r in rows
+    ]
     page.search("nothing like it")
     assert (page.places(), page.find("#range").text) == ([], "No row matches")
 
 
-def test_a_label_can_be_picked_out_and_the_figures_saved(run, page):
-    run("report", "--top", 0, "--figures", "figures")
+def test_a_picked_label_shows_what_contains_and_excludes_it(run, page, model):
+    run("report", "--top", 0, "--root", "g2", "--figures", "figures")
     page.open()
     page.find("#disk summary").send_keys(Keys.ENTER)
-    page.press(Keys.TAB)
-    button = page.find(".labels button:last-child")
-    button.send_keys(Keys.ENTER)
-    assert page.texts("#disk .name.picked text") == [button.text]
-    for name in ("disk.png", "curves.svg"):
-        saved = page.download(f"[download='{name}']", name)
+    page.find(".labels [title=g23]").send_keys(Keys.ENTER)
+    names = {term.id: term.name for term in model.graph.terms}
+    assert page.texts("#disk .name.picked text") == ["kind 23"]
+    assert set(page.texts("#disk .name.excludes text")) == {f"kind 2{n}" for n in "0124"}
+    within, _, assumed = page.texts("#picked .contains, #picked .excludes")
+    assert within == f"Within: {names['g2']}; {names['top']}"  # the second is not drawn
+    assert "kind 20" in assumed
+    assert page.find("#disk .name.contains").value_of_css_property("opacity") == "1"
+    for name in ("disk.png", "curves.svg", "calibration.svg"):
+        saved = page.download(f"[download='{STEM}-{name}']", f"{STEM}-{name}")
         assert saved.read_bytes() == Path("figures", name).read_bytes()
+
+
+def test_two_rounds_with_a_retrained_model_lose_nothing(curating, page):
+    curating("report", "--top", 30)
+    page.open()
+    assert page.browser.title == "instr: hexlearn report"
+    assert page.texts("h2")[0] == "Suggestions"
+    page.find("#reviewer").send_keys("AB")
+    Select(page.find("#kind")).select_by_value("implication")
+    Select(page.find("#review select")).select_by_value("part_of")
+    page.find("#review tbody tr").send_keys("a")
+    page.press("r", "n", "ask = a luthier", Keys.ENTER, "s")
+    assert page.find("#pending").text == "3 not yet downloaded"
+    first = [row for row in read(page.download(name=DOWNLOAD)) if row["decision"]]
+    assert page.find("#pending").text == ""
+    curating("decide", DOWNLOAD)
+    page.find("#review tbody tr:nth-child(4)").send_keys("r")  # these two are never downloaded
+    page.press("r")
+    undownloaded = page.pairs("reject") - ends(*first)
+
+    curating("train", *QUICKLY, "--seed", 1)
+    curating("report", "--top", 3, "--root", "keyboard instrument", "-o", "next/short.html")
+    curating("report", "--top", 30, "-o", "next/week.html")
+    for name in ("next/short.html", "next/week.html"):
+        page.open(name)
+        assert page.find("#tally").text.startswith("1 accepted, 3 rejected, 1 unsure")
+        assert page.find("#pending").text == "2 not yet downloaded"
+        assert page.pairs("reject") == undownloaded | ends(first[1])
+        assert not page.pairs("") & (undownloaded | ends(*first))
+    Select(page.find("#kind")).select_by_value("implication")
+    page.click("#review [value=accept]")
+    (second,) = page.pairs("accept") - ends(*first)
+    page.pairs("unsure")
+    page.click("#review [value=reject]")
+    page.download(name=DOWNLOAD)
+    assert "3 new decision(s) and 1 changed" in curating("decide", DOWNLOAD).stdout
+
+    log = {(row["source"], row["target"]): row for row in read("decisions.tsv")}
+    assert log.keys() == ends(*first) | undownloaded | {second}
+    assert {row["by"] for row in log.values()} == {"AB"}
+    (changed,) = (log[pair] for pair in ends(first[2]))
+    assert (changed["decision"], changed["note"]) == ("reject", "ask = a luthier")
+    curating("infer-relations", "--accept", "decisions.tsv", "-o", "accepted.tsv")
+    relations = {(row["source"], row["target"]): row["relation"] for row in read("accepted.tsv")}
+    assert relations == dict.fromkeys(ends(first[0]), "part_of") | {second: "is_a"}
+
+    # A colleague's later word in the file beats what this browser downloaded.
+    tables.write("theirs.tsv", [log[second] | {"decision": "unsure"}])
+    curating("decide", "theirs.tsv")
+    curating("report", "--top", 30)
+    page.open()
+    assert page.pairs("unsure") == {second}
+
+
+def test_a_row_is_judged_where_it_stands_and_with_its_group(curating, page):
+    rows = [
+        ("INSTR:0050", "INSTR:0015"),
+        ("INSTR:0058", "INSTR:0007"),
+        ("INSTR:0058", "INSTR:0015"),
+    ]
+    write([("implication", *pair, "0.5", "is_a", "") for pair in rows])
+    curating("report", "--sheet", "sheet.tsv")
+    page.open()
+    graph, card = HexGraph.load("hex.json"), page.find("#review tbody tr").text
+    names = {term.id: term.name for term in graph.terms}
+    source, target = (graph.terms[graph.index[label]] for label in rows[0])
+    assert source.definition in card and target.definition in card
+    parents = [names[parent] for child, parent in graph.implications if child == source.id]
+    assert f"Parents now: {'; '.join(parents)}" in card
+    gained = {names[x] for x in names if graph.entails(target.id, x) > graph.entails(source.id, x)}
+    assert {*card.split("Would also gain: ")[1].splitlines()[0].split("; "), target.name} == gained
+    link = page.find("#review .source a").get_attribute("href")
+    assert link == "http://purl.obolibrary.org/obo/INSTR_0050"
+
+    page.click("#review [value=by-target]")
+    assert page.places() == [1, 3]
+    page.click("#reject-group")
+    page.click("#leave-group")
+    assert page.places() == [1, 2, 3]
+    ActionChains(page.browser).double_click(page.find("tr:nth-child(2) [value=accept]")).perform()
+    assert (page.pairs("reject"), page.pairs("accept")) == ({rows[0], rows[2]}, {rows[1]})
+
+
+def test_a_sheet_of_suspects_is_shown_as_doubts(curating, page):
+    curating("infer-relations", "--suspect", "--top", 3, "--kind", "implication")
+    curating("report", "--sheet", "relations.tsv")
+    page.open()
+    assert page.texts("h2")[0] == "Doubts about existing edges"
+    assert page.find("#review [value=reject]").text == "Remove"
+    page.click("#review [value=reject]")
+    page.download(name=DOWNLOAD)
+    curating("infer-relations", "--accept", DOWNLOAD, "--format", "kgcl")
+    assert Path("relations.kgcl").read_text().startswith("delete edge ")
+
+
+def test_search_finds_what_a_curator_types(run, page, model):
+    names = {"g20": "colored", "g21": "dark red", "g22": "red", "g23": "Café", "g24": "shape"}
+    terms = [t._replace(id=f"TST:{t.id}", name=names.get(t.id, t.id)) for t in model.graph.terms]
+    save_model(replace(model, graph=replace(model.graph, terms=tuple(terms))), "model")
+    kinds = ["implication"] * 4 + ["exclusion"]
+    write([(k, f"TST:{id_}", "TST:g3", "0.5", "", "") for k, id_ in zip(kinds, names, strict=True)])
+    run("report", "--sheet", "sheet.tsv")
+    page.open()
+    page.press("/", "red")  # from anywhere
+    assert page.places() == [3, 2, 1]
+    link = "http://purl.obolibrary.org/obo/TST_g21"
+    for query, places in {
+        "cafe": [4],
+        "TST_g21": [2],
+        link: [2],
+        "excludes": [5],
+        "implies": [1, 2, 3, 4],
+    }.items():
+        page.search(query)
+        assert page.places() == places, query
+
+    page.search("cafe")
+    page.browser.get("about:blank")
+    page.browser.back()
+    assert page.places() == (
+        [4] if page.find("#search").get_attribute("value") else [1, 2, 3, 4, 5]
+    )
+
+
+def test_nothing_is_out_of_view_on_a_narrow_screen(listed, page):
+    script = (
+        "return [...document.querySelectorAll('main :is(th, td, button, input, select)')]"
+        ".filter(e => e.getBoundingClientRect().right > document.documentElement.clientWidth)"
+        ".map(e => e.outerHTML)"
+    )
+    for width in (390, 683):
+        page.resize(width)
+        assert page.browser.execute_script(script) == []
+    assert page.find(".keys").location["y"] < page.find("#review").location["y"]

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 
 from hexlearn import HexGraph
+from hexlearn.evaluation.satisfaction import satisfaction
 from hexlearn.model.storage import load_model, save_model
 from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset
@@ -19,7 +20,7 @@ from hexlearn.training.dataset import Dataset
 
 def words(path="report.html"):
     """The page's text, less its markup and its scripts."""
-    html = Path(path).read_text().partition("<body>")[2].partition("<script")[0]
+    html = re.sub("(?s)<script.*?</script>", "", Path(path).read_text().partition("<body>")[2])
     return " ".join(re.sub("<[^>]*>", " ", html).split())
 
 
@@ -39,22 +40,26 @@ def test_the_page_repeats_what_the_other_commands_measure(hexlearn, example):
     assert f"training {trained['kept_exclusions']} {trained['holding_exclusions']} " in text
     assert f"this ranking {inferred['recovery']['implication']['ranking']['mrr']:.2f}" in text
     assert f"Suggestions ({inferred['rows']})" in text
+    mined = inferred["withheld"]["mined"]
+    assert mined and f"Mined from the rows, and so shown to training: {mined} of" in text
     assert "This is a projection" in text
     assert str(example) not in text.partition("Notes")[0]
-    for name in ("disk", "curves"):
+    assert "Calibration" in text and "on the test rows" in text
+    for name in ("disk", "curves", "calibration"):
         assert Path(f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert ElementTree.parse(f"out/{name}.svg").getroot().tag.endswith("svg")
     assert "Projection from 8 dimensions" in Path("out/disk.svg").read_text()
 
 
-def test_a_model_of_text_is_measured_by_hidden_edges(hexlearn, example):
-    hexlearn("build-hex", example / "instruments.obo")
-    hexlearn("train", "--dim", 16, "--epochs", 2)
-    hexlearn("report", "--root", "String Instrument")
+def test_a_model_of_text_is_measured_by_hidden_edges(curating, example):
+    curating("report", "--root", "String Instrument")
+    kept = satisfaction(load_model("model"))[0]
+    share = f"{100 * kept.points_inside / kept.count:.1f}"
+    assert f"kept for training {kept.count} {kept.points_inside} {share} " in words()
     assert re.search(r"name similarity \(baseline\) 0\.\d\d", words())
     assert "under string instrument" in words()
     assert "trumpet" not in words()
-    assert "no instances" in hexlearn("report", "--test", example / "test.csv", fails=True).stderr
+    assert "no instances" in curating("report", "--test", example / "test.csv", fails=True).stderr
 
 
 @pytest.mark.parametrize("dim", [2, 4])

@@ -6,18 +6,64 @@
 
   const PAGE = 50;
   const sheet = JSON.parse(byId("sheet").textContent);
+  const review = new Review(sheet);
+  const { rows } = review;
+  const { plain } = Review;
+  const terms = new Map(sheet.terms);
   const body = byId("review").tBodies[0];
   const collator = new Intl.Collator("en", { numeric: true });
   const count = (number) => number.toLocaleString("en");
-  // The sheet guards a would-be formula with an apostrophe, which a page does not need.
-  const plain = (cell) => cell.replace(/^'(?=[=+\-@'])/, "");
-  const rows = sheet.rows.map((cells, place) => ({
-    ...Object.fromEntries(sheet.header.map((name, at) => [name, cells[at]])),
-    place,
-  }));
   const nameOf = (row, end) => plain(row[`${end}_name`] || row[end]);
-  const SEARCHED = ["source", "source_name", "target", "target_name", "relation", "pattern", "evidence"];
-  const texts = rows.map((row) => SEARCHED.map((name) => row[name]).join("\n").toLowerCase());
+  const verbOf = (row) => (row.kind === "exclusion" ? "excludes" : "implies");
+
+  // Searching
+
+  // Case and accents do not count, and PATO_0000014 is PATO:0000014.
+  const fold = (text) =>
+    text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_:]+/g, " ").trim();
+  const spaced = (text) => ` ${text.replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
+
+  function searchable(row) {
+    const names = ["source", "target"].flatMap((end) => [nameOf(row, end), plain(row[end])]).map(fold);
+    const links = [row.source, row.target].map((id) => fold(terms.get(id)?.url ?? ""));
+    const rest = [row.kind, verbOf(row), row.evidence, row.against, row.precedents || row.pattern, row.group];
+    return { names, links, words: spaced(names.join(" ")), rest: spaced(fold(rest.join(" "))) };
+  }
+
+  // Lower is closer: a whole name, a word of one, the start of a word, any part, then the evidence.
+  function distance(row, phrase, words) {
+    const text = (row.searchable ??= searchable(row));
+    if (text.names.includes(phrase) || text.links.includes(phrase)) return 0;
+    const start = words.trimEnd();
+    if (start && text.words.includes(words)) return 1;
+    if (start && text.words.includes(start)) return 2;
+    if (text.names.some((name) => name.includes(phrase))) return 3;
+    const edited = spaced(fold(`${row.relation} ${row.note}`));
+    return start && (text.rest.includes(start) || edited.includes(start)) ? 4 : Infinity;
+  }
+
+  function matcher(query) {
+    const phrases = (query.match(/"[^"]+"|[^\s"]+/g) ?? []).map((word) => fold(word.replaceAll('"', "")));
+    const parts = phrases.filter(Boolean).map((phrase) => [phrase, spaced(phrase)]);
+    const whole = phrases.join(" ");
+    return (row) => {
+      const total = parts.reduce((sum, part) => sum + distance(row, ...part), 0);
+      return parts.length && row.searchable.names.includes(whole) ? -1 : total;
+    };
+  }
+
+  const GROUPS = {
+    pattern: (row) => row.group && `${row.kind}\n${row.existing}\n${row.group}`,
+    target: (row) => `${row.kind}\n${row.existing}\n${row.target}`,
+  };
+  const groupSizes = { pattern: new Map(), target: new Map() };
+  for (const row of rows.filter((row) => !row.earlier)) {
+    for (const [by, sizes] of Object.entries(groupSizes)) {
+      const key = GROUPS[by](row);
+      if (key) sizes.set(key, (sizes.get(key) ?? 0) + 1);
+    }
+  }
+
   const ORDERS = {
     place: (a, b) => a.place - b.place,
     source: (a, b) => collator.compare(nameOf(a, "source"), nameOf(b, "source")),
@@ -27,61 +73,52 @@
     decision: (a, b) => collator.compare(a.decision || "undecided", b.decision || "undecided"),
   };
   let order = { column: "place", sign: 1 };
-  let matching = rows;
+  let group = null; // { by, row }, while only the rows that go with one row are shown
+  let matching = [];
   let current = 0; // the place in `matching` of the row that the keys act on
 
-  // Decisions
-
-  const storageKey = `hexlearn-${sheet.key}`;
-  const history = [];
-  let edits = {};
-  let stored = true;
-  let downloaded = true;
-
-  function recall() {
-    try {
-      edits = JSON.parse(localStorage.getItem(storageKey)) ?? {};
-    } catch {
-      stored = false;
+  // A decision does not filter again, so that no row slips away from under the pointer.
+  function filter() {
+    const [kind, state] = [byId("kind").value, byId("state").value];
+    const distanceOf = matcher(byId("search").value);
+    const wanted = group
+      ? (row) => !row.earlier && GROUPS[group.by](row) === GROUPS[group.by](group.row)
+      : (row) =>
+          ["all", row.kind].includes(kind) &&
+          ["all", row.decision].includes(state) &&
+          (!row.earlier || row.decision || row.note) &&
+          (row.distance = distanceOf(row)) < Infinity;
+    const byDistance = !group && order.column === "place" && order.sign > 0;
+    matching = rows
+      .filter(wanted)
+      .sort((a, b) => (byDistance && a.distance - b.distance) || order.sign * ORDERS[order.column](a, b));
+    for (const button of document.querySelectorAll("[data-sort]")) {
+      const direction = order.sign > 0 ? "ascending" : "descending";
+      button.parentElement.ariaSort = button.dataset.sort === order.column ? direction : null;
     }
-    for (const [place, edit] of Object.entries(edits)) Object.assign(rows[place], edit);
+    current = 0;
+    draw();
   }
 
-  const editOf = ({ decision, relation }) => ({ decision, relation });
-
-  function apply(changes) {
-    for (const [row, change] of changes) edits[row.place] = editOf(Object.assign(row, change));
-    downloaded = false;
-    try {
-      localStorage.setItem(storageKey, JSON.stringify(edits));
-    } catch {
-      stored = false;
-    }
-    paint();
+  function search() {
+    group = null;
+    filter();
   }
 
-  function edit(some, change) {
-    if (!some.length) return;
-    history.push(some.map((row) => [row, editOf(row)]));
-    apply(some.map((row) => [row, change]));
+  function showGroup(by, row) {
+    group = { by, row };
+    filter();
+    moveTo(0);
+    byId("group").scrollIntoView({ block: "start" });
   }
 
-  function undo() {
-    const changes = history.pop();
-    if (!changes) return;
-    apply(changes);
-    const place = matching.indexOf(changes[0][0]);
-    if (place >= 0) moveTo(place);
-  }
-
-  function download() {
-    const quote = (cell) => (/["\t\n\r]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
-    const table = [sheet.header, ...rows.map((row) => sheet.header.map((name) => row[name]))];
-    const lines = table.map((cells) => `${cells.map(quote).join("\t")}\n`);
-    const href = URL.createObjectURL(new Blob(lines, { type: "text/tab-separated-values" }));
-    make("a", { href, download: "reviewed.tsv" }).click();
-    downloaded = true;
-    paint();
+  function leaveGroup() {
+    if (!group) return;
+    const { row } = group;
+    search();
+    // With only undecided rows in view, the row that led to the group may be gone.
+    const place = matching.includes(row) ? matching.indexOf(row) : matching.findIndex((r) => r.place > row.place);
+    moveTo(Math.max(place, 0));
   }
 
   // Drawing
@@ -92,37 +129,91 @@
     return element;
   }
 
+  const button = (value, text, className = "") => make("button", { type: "button", value, className }, text);
+  const fact = (title, text) => text && make("p", { className: "fact" }, make("b", {}, `${title} `), text);
+
   function relationOf(row) {
-    if (row.kind === "exclusion") return row.relation || "excludes";
-    const given = sheet.rows[row.place][sheet.header.indexOf("relation")];
-    const choices = [...new Set([given, "is_a", "part_of"])];
-    const options = choices.map((value) => make("option", { value }, value || "implies"));
+    if (row.kind === "exclusion" || row.existing === "yes") return make("span", {}, row.relation || verbOf(row));
+    const choices = [...new Set([row.given.relation, row.relation, "is_a", "part_of"])];
+    const options = choices.map((value) => make("option", { value }, value || verbOf(row)));
     return make("select", { ariaLabel: "Relation" }, ...options);
   }
 
+  function termOf(row, end) {
+    const term = terms.get(row[end]);
+    const id = plain(row[end]);
+    const link = term?.url
+      ? make("a", { href: term.url, target: "_blank", rel: "noreferrer", className: "id" }, id)
+      : row[`${end}_name`] && make("span", { className: "id" }, id);
+    const parents = term && (term.parents || "none");
+    return make(
+      "td",
+      { className: `term ${end}` },
+      make("p", {}, make("strong", {}, nameOf(row, end)), " ", link),
+      term?.definition ? make("p", { className: "definition" }, term.definition) : term && sheet.defined && make("p", { className: "definition missing" }, "No definition."),
+      fact(end === "source" ? "Parents now:" : "Its parents:", parents),
+      end === "target" && row.effect && fact(...row.effect),
+    );
+  }
+
+  // A clause may begin with a name such as mRNA, so only a plain word gets a capital.
+  const capitalised = (text) => text.replace(/^\p{Ll}(?=\P{Lu}*?(\s|$))/u, (letter) => letter.toUpperCase());
+
+  function evidenceOf(row) {
+    const list = (className, title, items) =>
+      items.length > 0 &&
+      make("div", { className }, make("b", {}, title), make("ul", {}, ...items.map((item) => make("li", {}, item))));
+    const clauses = (cell) =>
+      plain(cell).replace(/\.$/, "").split("; ").filter(Boolean).map(capitalised);
+    const doubted = row.existing === "yes";
+    const precedents = plain(row.precedents || row.pattern).split(" | ").filter(Boolean);
+    return make(
+      "td",
+      { className: "evidence" },
+      list(doubted ? "against" : "for", doubted ? "Why doubt it" : "For", clauses(row.evidence)),
+      list(doubted ? "for" : "against", doubted ? "Why keep it" : "Against", clauses(row.against)),
+      list("precedents", "Precedents", precedents),
+    );
+  }
+
+  function groupsOf(row) {
+    if (group || row.earlier) return [];
+    return Object.entries(groupSizes).map(([by, sizes]) => {
+      const size = sizes.get(GROUPS[by](row));
+      return size > 1 && button(`by-${by}`, `${count(size)} rows with this ${by}`, "link");
+    });
+  }
+
   function lineOf(row) {
-    const cell = (className, ...children) => make("td", { className }, ...children);
-    const aside = (text) => text && make("small", {}, text);
-    const term = (end) => cell("term", nameOf(row, end), row[`${end}_name`] && aside(plain(row[end])));
-    const button = (value, text) => make("button", { type: "button", value }, text);
+    const doubted = row.existing === "yes";
     const confidence = Number(row.confidence);
-    const details = [row.pattern && `Like: ${plain(row.pattern)}`, row.margin && `Margin: ${row.margin}°`];
+    const figure = row.confidence && (confidence < 0.01 ? "< 0.01" : confidence.toFixed(2));
+    const meaning = doubted ? "doubt" : row.calibrated === "no" ? "order only" : "confidence";
     return make(
       "tr",
       {},
-      cell("number", count(row.place + 1)),
-      term("source"),
-      cell("relation", relationOf(row)),
-      term("target"),
-      cell("number", confidence < 0.01 ? "< 0.01" : confidence.toFixed(2), row.calibrated === "no" && aside("order only")),
-      cell("evidence", plain(row.evidence), ...details.map(aside)),
-      cell("decision", button("accept", "Accept"), button("reject", "Reject")),
+      make("td", { className: "place" }, row.earlier ? "earlier" : count(row.place + 1)),
+      termOf(row, "source"),
+      make("td", { className: "relation" }, relationOf(row)),
+      termOf(row, "target"),
+      make("td", { className: "confidence" }, figure && make("b", {}, figure), figure && make("small", {}, meaning)),
+      evidenceOf(row),
+      make(
+        "td",
+        { className: "decision" },
+        button("accept", doubted ? "Keep" : "Accept"),
+        button("reject", doubted ? "Remove" : "Reject"),
+        button("unsure", "Unsure"),
+        make("input", { className: "note", placeholder: "Note", ariaLabel: "Note", autocomplete: "off" }),
+        button("clear", "Clear", "link"),
+        make("span", { className: "groups" }, ...groupsOf(row)),
+      ),
     );
   }
 
   const firstShown = () => current - (current % PAGE);
   const shown = () => matching.slice(firstShown(), firstShown() + PAGE);
-  const undecided = () => shown().filter((row) => !row.decision);
+  const undecided = (some) => some.filter((row) => !row.decision);
 
   function draw() {
     body.replaceChildren(...shown().map(lineOf));
@@ -132,6 +223,12 @@
       : "No row matches";
     byId("previous").disabled = first === 0;
     byId("next").disabled = first + PAGE >= matching.length;
+    byId("group").hidden = !group;
+    if (group) {
+      const shared = group.by === "target" ? nameOf(group.row, "target") : plain(group.row.group);
+      byId("group-name").replaceChildren(`${count(matching.length)} rows with the ${group.by} `, make("b", {}, shared));
+    }
+    byId("reviewing").hidden = !rows.length;
     paint();
   }
 
@@ -140,36 +237,29 @@
       const line = body.rows[at];
       line.className = row.decision;
       // Tab stops at one row and its controls, so that it takes few presses to leave the table.
-      for (const part of [line, ...line.querySelectorAll("button, select")]) {
+      for (const part of [line, ...line.querySelectorAll("a, button, select, input")]) {
         part.tabIndex = at === current % PAGE ? 0 : -1;
         if (part.tagName === "SELECT") part.value = row.relation;
-        if (part.tagName === "BUTTON") part.setAttribute("aria-pressed", part.value === row.decision);
+        else if (part.tagName === "INPUT" && part !== document.activeElement) part.value = plain(row.note);
+        else if (part.value === "clear") part.disabled = !review.canClear(row);
+        else if (DECISIONS.includes(part.value)) part.setAttribute("aria-pressed", part.value === row.decision);
       }
     });
-    const having = (decision) => count(rows.filter((row) => row.decision === decision).length);
-    const safety = stored ? " Kept in this browser until you download them." : " Not saved: download them.";
+    const having = (decision) => rows.filter((row) => row.decision === decision && (decision || !row.earlier)).length;
+    const earlier = rows.filter((row) => row.earlier && row.decision).length;
+    const [yes, no] = sheet.doubts && !earlier ? ["kept", "to remove"] : ["accepted", "rejected"];
     byId("tally").textContent =
-      `${having("accept")} accepted, ${having("reject")} rejected, ${having("")} undecided.` +
-      (downloaded ? "" : safety);
-    byId("undo").disabled = !history.length;
-    byId("accept-rest").disabled = byId("reject-rest").disabled = !undecided().length;
-  }
-
-  // A decision does not filter again, so that no row slips away from under the pointer.
-  function filter() {
-    const words = byId("search").value.toLowerCase().match(/"[^"]+"|[^\s"]+/g) ?? [];
-    const phrases = words.map((word) => word.replaceAll('"', ""));
-    const [kind, state] = [byId("kind").value, byId("state").value];
-    matching = rows
-      .filter((row) => ["all", row.kind].includes(kind) && ["all", row.decision].includes(state))
-      .filter((row) => phrases.every((phrase) => texts[row.place].includes(phrase)))
-      .sort((a, b) => order.sign * ORDERS[order.column](a, b));
-    for (const button of document.querySelectorAll("[data-sort]")) {
-      const direction = order.sign > 0 ? "ascending" : "descending";
-      button.parentElement.ariaSort = button.dataset.sort === order.column ? direction : null;
-    }
-    current = 0;
-    draw();
+      `${count(having("accept"))} ${yes}, ${count(having("reject"))} ${no}, ` +
+      (having("unsure") ? `${count(having("unsure"))} unsure, ` : "") +
+      `${count(having(""))} undecided.` +
+      (earlier ? ` ${count(earlier)} from earlier lists.` : "");
+    const { pending } = review;
+    byId("pending").textContent = pending
+      ? `${count(pending)} not yet downloaded${review.saved ? "" : ", and this browser cannot keep them"}`
+      : "";
+    byId("undo").disabled = !review.canUndo;
+    byId("accept-rest").disabled = byId("reject-rest").disabled = !undecided(shown()).length;
+    byId("accept-group").disabled = byId("reject-group").disabled = !undecided(matching).length;
   }
 
   function moveTo(place) {
@@ -183,43 +273,93 @@
     line.scrollIntoView({ block: "nearest" });
   }
 
-  // Events
+  // Deciding
 
-  const placeOf = (event) => firstShown() + event.target.closest("tr").sectionRowIndex;
+  const DECISIONS = ["accept", "reject", "unsure"];
+  const placeOf = (element) => firstShown() + element.closest("tr").sectionRowIndex;
+
+  function edit(some, change) {
+    review.edit(some, change);
+    paint();
+  }
 
   function decide(decision) {
     edit([matching[current]], { decision });
-    if (decision) moveTo(current + 1);
+    moveTo(current + 1);
   }
 
-  const KEYS = {
+  function clear(row) {
+    review.clear(row);
+    moveTo(matching.indexOf(row));
+  }
+
+  function undo() {
+    const row = review.undo();
+    paint();
+    moveTo(matching.indexOf(row));
+  }
+
+  function download() {
+    const href = URL.createObjectURL(new Blob(review.download(), { type: "text/tab-separated-values" }));
+    make("a", { href, download: sheet.file }).click();
+    paint();
+  }
+
+  // Events
+
+  function toggleGroup(by) {
+    if (group) leaveGroup();
+    else if (groupSizes[by].get(GROUPS[by](matching[current])) > 1) showGroup(by, matching[current]);
+  }
+
+  const ROW_KEYS = {
     a: () => decide("accept"),
     r: () => decide("reject"),
-    c: () => decide(""),
-    u: undo,
+    s: () => decide("unsure"),
+    c: () => clear(matching[current]),
+    n: () => body.rows[current % PAGE].querySelector(".note").focus(),
+    p: () => toggleGroup("pattern"),
+    t: () => toggleGroup("target"),
     j: () => moveTo(current + 1),
     k: () => moveTo(current - 1),
     ArrowDown: () => moveTo(current + 1),
     ArrowUp: () => moveTo(current - 1),
-    "/": () => byId("search").focus(),
   };
-  body.addEventListener("keydown", (event) => {
-    const arrowInMenu = event.target.tagName === "SELECT" && event.key.startsWith("Arrow");
-    if (!KEYS[event.key] || arrowInMenu || event.ctrlKey || event.metaKey || event.altKey) return;
+  const PAGE_KEYS = {
+    "/": () => byId("search").select(),
+    u: undo,
+    j: () => moveTo(current),
+    k: () => moveTo(current),
+    Escape: leaveGroup,
+  };
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    const onRow = body.contains(target);
+    let action = (onRow && ROW_KEYS[key]) || PAGE_KEYS[key];
+    if (target.tagName === "INPUT") {
+      const leaves = onRow ? ["Enter", "Escape"] : target.id === "search" ? ["Enter", "ArrowDown"] : [];
+      action = leaves.includes(key) && !event.isComposing && (() => moveTo(onRow ? current : 0));
+    }
+    const inMenu = target.tagName === "SELECT" && (key.startsWith("Arrow") || (!onRow && key !== "/"));
+    if (!action || inMenu || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    KEYS[event.key]();
+    action();
   });
-  body.addEventListener("focusin", (event) => {
-    current = placeOf(event);
+  body.addEventListener("focusin", ({ target }) => {
+    current = placeOf(target);
     paint();
   });
-  body.addEventListener("click", (event) => {
-    if (event.target.tagName !== "BUTTON") return;
-    const row = matching[placeOf(event)];
-    edit([row], { decision: row.decision === event.target.value ? "" : event.target.value });
+  // A button sets its decision and never takes it back, so a double click is one click.
+  body.addEventListener("click", ({ target }) => {
+    if (target.tagName !== "BUTTON") return;
+    const row = matching[placeOf(target)];
+    if (target.value === "clear") clear(row);
+    else if (DECISIONS.includes(target.value)) edit([row], { decision: target.value });
+    else showGroup(target.value.replace("by-", ""), row);
   });
-  body.addEventListener("change", (event) => {
-    edit([matching[placeOf(event)]], { relation: event.target.value });
+  body.addEventListener("change", ({ target }) => {
+    const change = target.tagName === "SELECT" ? { relation: target.value } : { note: Review.guarded(target.value) };
+    edit([matching[placeOf(target)]], change);
   });
   byId("review").tHead.addEventListener("click", (event) => {
     const column = event.target.dataset.sort;
@@ -227,30 +367,39 @@
     order = { column, sign: column === order.column ? -order.sign : 1 };
     filter();
   });
-  byId("search").addEventListener("input", filter);
-  byId("search").addEventListener("keydown", (event) => {
-    if (!["Enter", "ArrowDown"].includes(event.key)) return;
-    event.preventDefault();
-    moveTo(0);
-  });
-  byId("kind").addEventListener("change", filter);
-  byId("state").addEventListener("change", filter);
-  byId("previous").addEventListener("click", () => moveTo(firstShown() - PAGE));
-  byId("next").addEventListener("click", () => moveTo(firstShown() + PAGE));
-  byId("accept-rest").addEventListener("click", () => edit(undecided(), { decision: "accept" }));
-  byId("reject-rest").addEventListener("click", () => edit(undecided(), { decision: "reject" }));
-  byId("undo").addEventListener("click", undo);
-  byId("download").addEventListener("click", download);
-  // Without this, a second tab with the same page would write over the first one's decisions.
+  byId("search").addEventListener("input", search);
+  byId("kind").addEventListener("change", search);
+  byId("state").addEventListener("change", search);
+  byId("reviewer").addEventListener("input", ({ target }) => review.sign(target.value));
+  const CLICKS = {
+    previous: () => moveTo(firstShown() - PAGE),
+    next: () => moveTo(firstShown() + PAGE),
+    "accept-rest": () => edit(undecided(shown()), { decision: "accept" }),
+    "reject-rest": () => edit(undecided(shown()), { decision: "reject" }),
+    "accept-group": () => edit(undecided(matching), { decision: "accept" }),
+    "reject-group": () => edit(undecided(matching), { decision: "reject" }),
+    "leave-group": leaveGroup,
+    undo,
+    download,
+  };
+  for (const [id, action] of Object.entries(CLICKS)) byId(id).addEventListener("click", action);
+  // Without this, a second tab on the same ontology would write over the first one's decisions.
   window.addEventListener("storage", (event) => {
-    if (event.key !== storageKey) return;
-    recall();
+    if (event.key !== review.storageKey) return;
+    review.recall();
     paint();
   });
+  // After Back, a browser may put the earlier query into the box, or a page that missed decisions.
+  window.addEventListener("pageshow", (event) => {
+    if (event.persisted) review.recall();
+    if (event.persisted) paint();
+    else filter();
+  });
   window.addEventListener("beforeunload", (event) => {
-    if (!stored && !downloaded) event.preventDefault();
+    document.activeElement?.blur(); // keeps a note that is still being typed
+    if (!review.saved && review.pending) event.preventDefault();
   });
 
-  recall();
+  byId("reviewer").value = review.reviewer;
   filter();
 })();
