@@ -23,6 +23,7 @@ from hexlearn.features.ngrams import NgramVectoriser
 from hexlearn.features.pretrained import PretrainedVectoriser
 from hexlearn.features.pretrained_files import PretrainedFiles
 from hexlearn.features.scaling import UNSCALED, Scaler
+from hexlearn.features.sequence_profile import SequenceProfile
 from hexlearn.features.terms import TermEmbedder, TermVectors, Vocabulary
 from hexlearn.features.textcnn import TokenVectoriser
 from hexlearn.features.vectoriser import Arrays, Vectoriser
@@ -72,6 +73,7 @@ class InstanceInputs:
     Attributes:
         table_weight: Keeps the other columns from drowning the texts.
         homology: Evidence that joins the network's scores. The encoder does not read it.
+        profile: Tells the sequences that are unlike those of training.
     """
 
     columns: Columns
@@ -79,6 +81,7 @@ class InstanceInputs:
     scaler: Scaler = UNSCALED
     table_weight: float = 1.0
     homology: Homology | None = None
+    profile: SequenceProfile | None = None
 
     @classmethod
     def choose(
@@ -89,19 +92,13 @@ class InstanceInputs:
         name = encoder_name(columns, settings)
         if not columns.texts:
             return cls(columns), []
-        texts, sequences = columns.documents(features), columns.holds != "text"
+        texts, profile = columns.documents(features), None
         if not any(map(str.strip, texts)):
             raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
-        if name == "kmers":
-            return cls(columns, KmerVectoriser(describes=columns.holds == "protein sequences")), []
-        if name.startswith(PRETRAINED):
-            files = PretrainedFiles.find(name, progress)
-            return cls(columns, PretrainedVectoriser(files, sequences)), []
-        with progress.task("Finding the vocabulary"):
-            if name == "ngrams":
-                return cls(columns, NgramVectoriser.of(texts)), []
-            vectoriser, notes = TokenVectoriser.of(texts, sequences, settings.glove)
-        return cls(columns, vectoriser), notes
+        vectoriser, notes = _vectoriser(name, texts, columns.holds, settings.glove, progress)
+        if columns.holds != "text":
+            profile = SequenceProfile.fit(texts, columns.holds == "protein sequences")
+        return cls(columns, vectoriser, profile=profile), notes
 
     @property
     def kind(self) -> str:
@@ -166,13 +163,24 @@ class InstanceInputs:
         Args:
             hits: A BLAST table of these rows against the training rows, in place of a search.
         """
-        if self.homology is None:
-            _refuse_hits(hits)
-            return Rows(ids, *self.encode(features, device, progress))
-        sequences = protein_sequences(self.columns, features)
-        found, search_notes = self.homology.database.find(ids, sequences, hits, progress)
+        found, has_homolog, search_notes = None, np.zeros(len(ids), bool), []
+        if self.homology is not None:
+            sequences = protein_sequences(self.columns, features)
+            found, search_notes = self.homology.database.find(ids, sequences, hits, progress)
+            has_homolog, search_notes = found.has_homolog(), [*search_notes, homolog_note(found)]
+        elif hits is not None:
+            raise HexlearnError(
+                "This model was trained without homology, so it has no rule for --hits. Leave "
+                "--hits out, or train again with --hits or on protein sequences."
+            )
         matrix, notes = self.encode(features, device, progress)
-        return Rows(ids, matrix, (*notes, *search_notes, homolog_note(found)), hits=found)
+        unusual = {}
+        if self.profile is not None:
+            unusual = self.profile.unusual(self.columns.documents(features), has_homolog)
+        message = "{} sequence(s) are unlike those of training, so their scores mean little."
+        cases = [f"{ids[row]} ({reason})" for row, reason in unusual.items()]
+        notes += (*search_notes, *tally("unusual_sequences", message, cases))
+        return Rows(ids, matrix, notes, hits=found, unusual=unusual)
 
     def read(
         self,
@@ -206,9 +214,10 @@ class InstanceInputs:
             kind = self.vectoriser.kind
             document |= {"table_weight": self.table_weight, "reader": kind, "reading": own}
             arrays |= _under("reading", own_arrays)
-        if self.homology:
-            document["homology"], own_arrays = self.homology.state()
-            arrays |= _under("homology", own_arrays)
+        for name, part in (("homology", self.homology), ("profile", self.profile)):
+            if part is not None:
+                document[name], own_arrays = part.state()
+                arrays |= _under(name, own_arrays)
         return document, arrays
 
     @classmethod
@@ -216,14 +225,16 @@ class InstanceInputs:
         """Undo :meth:`state`."""
         columns = Columns.from_json(document["columns"])
         scaler = Scaler(arrays["knots"], arrays["values"], document["keeps_zeros"])
-        homology = None
+        homology = profile = None
+        if "profile" in document:
+            profile = SequenceProfile.restore(document["profile"], _within("profile", arrays))
         if "homology" in document:
             homology = Homology.restore(document["homology"], _within("homology", arrays))
         if not columns.texts:
             return cls(columns, None, scaler, homology=homology)
         kind = _VECTORISERS[document["reader"]]
         vectoriser = kind.restore(document["reading"], _within("reading", arrays))
-        return cls(columns, vectoriser, scaler, document["table_weight"], homology)
+        return cls(columns, vectoriser, scaler, document["table_weight"], homology, profile)
 
     def _split(self, matrix: Matrix) -> tuple[Matrix, Matrix]:
         """Return the texts' columns, and the others, which were dense before they met."""
@@ -356,12 +367,17 @@ def encoder_name(columns: Columns, settings: Settings) -> str:
     return default if name in _COLUMN_ENCODERS else name
 
 
-def _refuse_hits(path: StrPath | None) -> None:
-    if path is not None:
-        raise HexlearnError(
-            "This model was trained without homology, so it has no rule for --hits. Leave --hits "
-            "out, or train again with --hits or on protein sequences."
-        )
+def _vectoriser(
+    name: str, texts: Sequence[str], holds: str, glove: str, progress: Progress
+) -> tuple[Vectoriser, list[Note]]:
+    if name == "kmers":
+        return KmerVectoriser(describes=holds == "protein sequences"), []
+    if name.startswith(PRETRAINED):
+        return PretrainedVectoriser(PretrainedFiles.find(name, progress), holds != "text"), []
+    with progress.task("Finding the vocabulary"):
+        if name == "ngrams":
+            return NgramVectoriser.of(texts), []
+        return TokenVectoriser.of(texts, holds != "text", glove)
 
 
 def _table_weight(texts: Matrix, table: Matrix) -> float:

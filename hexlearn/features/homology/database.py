@@ -94,17 +94,15 @@ class ProteinDatabase:
         return hits, notes + tally("self_hits", message, known)
 
     def _search(self, sequences: Sequence[str], progress: Progress) -> tuple[NDArray, list[Note]]:
-        what = f"Searching for homologs of {len(sequences):,} protein(s)"
         if self.aligner == DIAMOND:
-            with progress.task(f"{what} with DIAMOND"):
+            with progress.task(f"Searching {len(sequences):,} protein(s) with DIAMOND"):
                 return diamond.search(sequences, self.sequences), []
         if not any(self.sequences):
             raise HexlearnError(
                 "This model was trained with --hits, and holds no sequences to search. Search "
                 "these proteins against the training proteins, and give the table with --hits FILE."
             )
-        with progress.task(what, len(sequences)) as advance:
-            table = search.search(sequences, self.sequences, advance)
+        table = search.search(sequences, self.sequences, progress)
         message = "This model was trained with --hits. None are given, so the built-in search ran."
         return table, [Note("hits_not_given", 1, message)] * (self.aligner == FILE)
 

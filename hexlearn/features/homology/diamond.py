@@ -36,9 +36,8 @@ def search(queries: Sequence[str], subjects: Sequence[str]) -> NDArray:
             # Row numbers stand in for the ids, which DIAMOND would cut at a space.
             records = (f">{row}\n{each}\n" for row, each in enumerate(sequences) if each)
             Path(folder, name).write_text("".join(records), encoding="ascii")
-        _run(folder, program, "makedb", "--in", "subjects.fasta", "--db", "subjects")
         _run(
-            *(folder, program, "blastp", "--db", "subjects", "--query", "queries.fasta"),
+            *(folder, program, "blastp", "--db", "subjects.fasta", "--query", "queries.fasta"),
             *("--out", "hits.tsv", "--very-sensitive", "--evalue", str(LARGEST_EVALUE)),
             *("--max-target-seqs", str(MOST_HITS + 1)),
         )
