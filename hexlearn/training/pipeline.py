@@ -14,7 +14,8 @@ from hexlearn.training.calibrating import calibrate, remember_rows
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.homology import add_homology
 from hexlearn.training.loop import Job
-from hexlearn.training.splits import Splits
+from hexlearn.training.splits import Split, Splits
+from hexlearn.training.zero_shot import add_zero_shot
 
 
 def fit(
@@ -54,24 +55,31 @@ def fit(
         return model
 
     # 6. Use the validation rows for what prediction needs. A refitted model has learned them.
-    held_out = from_instances._model(splits, selections) if model.settings.refit else model
+    held_out = model
+    if model.settings.refit:
+        held_out = from_instances.before_last_stage(splits, selections)
     return _prepare_prediction(model, held_out, splits, job, progress)
 
 
 def _prepare_prediction(
     model: Model, held_out: Model, splits: Splits, job: Job, progress: Progress
 ) -> Model:
-    assert isinstance(model.inputs, InstanceInputs)
     with progress.task("Remembering the training rows"):
-        every = splits.all_rows()
-        remembered = remember_rows(model, every.ids, model.inputs.transform(every.matrix))
-        model, held_out = remembered, remembered if held_out is model else held_out
+        same, model = held_out is model, _remember(model, splits.all_rows(), job)
+        held_out = model if same else _remember(held_out, splits.train, job)
+    model, held_out = add_zero_shot(model, held_out, splits, progress)
     model, held_out, rows = add_homology(model, held_out, splits, progress)
     if splits.valid is None or rows is None:
         return model
     with progress.task("Calibrating on the validation rows"):
         valid = splits.valid
         return calibrate(model, held_out.on(job.device), rows, valid.annotated, valid.unknown)
+
+
+def _remember(model: Model, rows: Split, job: Job) -> Model:
+    assert isinstance(model.inputs, InstanceInputs)
+    found = remember_rows(model.on(job.device), rows.ids, model.inputs.transform(rows.matrix))
+    return replace(model, training_rows=found.training_rows)
 
 
 def _fit_ontology(dataset: Dataset, overrides: Overrides, job: Job, progress: Progress) -> Model:
