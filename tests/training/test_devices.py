@@ -1,4 +1,6 @@
 import copy
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,12 +50,56 @@ def learner_on(device, **overrides):
 
 
 def test_auto_prefers_cuda_then_mps_and_a_missing_device_is_refused(monkeypatch):
+    monkeypatch.setattr("hexlearn.nn.devices._fault_of", lambda _: None)
     for gpus, mps, expected in ((2, True, "cuda:0"), (0, True, "mps"), (0, False, "cpu")):
         monkeypatch.setattr(torch.cuda, "device_count", lambda gpus=gpus: gpus)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda mps=mps: mps)
         assert choose_device("auto") == torch.device(expected)
     with pytest.raises(HexlearnError, match=r"no device 'cuda'.*auto, cpu"):
         choose_device("cuda")
+
+
+@pytest.fixture
+def old_driver(monkeypatch):
+    """torch counts a card, and fails at its first use."""
+
+    def start():
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 9). Please")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    ones = torch.ones
+    monkeypatch.setattr(
+        torch, "ones", lambda *a, **k: start() if k.get("device") == "cuda:0" else ones(*a, **k)
+    )
+
+
+@pytest.mark.usefixtures("old_driver")
+def test_a_gpu_that_cannot_run_a_kernel_is_passed_over_with_the_reason():
+    said = []
+    assert choose_device("auto", say=said.append) == CPU
+    assert "driver on your system is too old" in said[0]
+    with pytest.raises(HexlearnError, match=r"too old.*--device cpu"):
+        choose_device("cuda")
+
+
+@pytest.mark.usefixtures("old_driver")
+def test_a_small_job_never_starts_the_gpu(hexlearn, example):
+    hexlearn("build-hex", example / "instruments.obo")
+    said = hexlearn("train", "--epochs", 1, "--dim", 4).stderr
+    assert "small, so it stays on the CPU" in said and "driver" not in said
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate", "report", "infer-relations"])
+def test_running_out_of_memory_is_explained(hexlearn, monkeypatch, command):
+    def fail(*_, **__):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+
+    folder = Path(__file__).parents[1] / "stored" / "version-1" / "columns"
+    shutil.copytree(folder / "model", "model")
+    monkeypatch.setattr(torch.nn.Module, "load_state_dict", fail)
+    rows = [folder / "input.tsv"] * (command in ("predict", "evaluate"))
+    assert "ran out of memory" in hexlearn(command, *rows, fails=True).stderr
 
 
 def test_each_process_of_a_machine_takes_its_own_gpu(monkeypatch):
@@ -162,7 +208,7 @@ def test_models_trained_on_a_gpu_predict_the_same_on_the_cpu(tmp_path):
         fit(Dataset(graph), {}, Job(device=GPU)),
     )
     for model, matrix in (
-        (instances, instances.inputs.scaler.transform(task.valid.matrix)),
+        (instances, instances.inputs.transform(task.valid.matrix)),
         (text, text.inputs.vectors(graph.terms).joined()),
     ):
         save_model(model, tmp_path / "model")
