@@ -29,6 +29,7 @@ nav:
       - Encoders: encoders.md
       - Training: training.md
       - Predicting and evaluating: predicting.md
+      - Rare, unseen and new labels: unseen-labels.md
       - Long and large runs: scale.md
       - Missing relations: curation.md
       - The report: report.md
