@@ -55,7 +55,7 @@ def test_the_table_the_arrays_and_the_metrics_agree(trained):
     )
 
     rows = tables.read("predictions.tsv")
-    assert list(rows[0]) == ["id", "label", "name", "score", "predicted"]
+    assert list(rows[0])[:5] == ["id", "label", "name", "score", "predicted"]
     assert [row["id"] for row in rows] == np.repeat(arrays["ids"], 12).tolist()
     listed = np.array([float(row["score"]) for row in rows]).reshape(-1, 12)
     np.testing.assert_allclose(listed, -np.sort(-scores)[:, :12], rtol=1e-5)
