@@ -27,6 +27,7 @@ _STEPS = (
     (report, "--test test.csv --sheet relations.tsv"),
     (train, "-o text-model"),
     (infer_relations, "--model text-model --top 20 -o text-relations.tsv"),
+    (report, "--model text-model --sheet text-relations.tsv -o text-report.html"),
 )
 _LISTS = {"instances": "relations.tsv", "text": "text-relations.tsv"}
 

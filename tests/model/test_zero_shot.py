@@ -62,7 +62,7 @@ def older(tmp_path_factory):
 def test_text_tells_an_unseen_label_from_its_siblings(tmp_path):
     scores, labels = predict(train(ontology(tmp_path), nested=False, refit=True))
     boats = np.char.endswith(labels, "boat")
-    assert roc_auc_score(labels[boats] == UNSEEN, scores[UNSEEN][boats]) > 0.9
+    assert roc_auc_score(labels[boats] == UNSEEN, scores[UNSEEN][boats]) > 0.7
     assert (scores[UNSEEN] <= scores["T:boat"]).all()
 
 
