@@ -1,118 +1,182 @@
-"""Predict the GO terms of yeast proteins from their sequences. Resumable.
+"""Predict the GO terms of yeast proteins from their sequences, beside DIAMOND. Resumable.
 
-    python examples/benchmarks/proteins.py DATA [--encoders kmers ...] [--results DIR]
+    python examples/benchmarks/proteins.py DATA [--splits random date homology] [--seeds 3]
 
-It runs the four commands of the guide, then fits a logistic regression for each label on the
-model's own features. That baseline has the same training rows, leaves unknown namespaces out in
-the same way, and chooses its penalty on the same validation rows.
+It runs the commands of the guide with --aligner diamond. The network does not depend on the
+aligner, so the same one then gets the built-in search, with a rule fitted anew, and no search.
+DIAMOND must be on the PATH. The models stay in the folder of results.
 """
 
 import argparse
+import gzip
 import json
-import tempfile
+import os
+import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
+from scipy import sparse
 
-from harness import Results, print_table, run
-from hexlearn import metrics
-from hexlearn.constraints.consistency import Consistency
+from harness import Results, print_table, run, spread
+from hexlearn import HexGraph, metrics
+from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import by_namespace, measure
-from hexlearn.graph.cooccurrence import label_counts
-from hexlearn.model import storage
-from hexlearn.settings import Settings
+from hexlearn.features.homology.database import ProteinDatabase
+from hexlearn.features.homology.hits import read_blast_table
+from hexlearn.graph.counted import known_namespaces
+from hexlearn.model.storage import load_model
+from hexlearn.training import split_by
 from hexlearn.training.dataset import Sources, read_dataset
-from hexlearn.training.training_set import TrainingSet
+from hexlearn.training.homology import add_homology
 
-ENCODERS = {"kmers": "kmers", "esm2": "hf:facebook/esm2_t6_8M_UR50D"}
-PENALTIES = (30.0, 100.0, 300.0, 1_000.0, 3_000.0)
-SHOWN = ("fmax", "fmax_without_root", "weighted_fmax", "smin")
+SPLITS = ("random", "date", "homology")
+SHOWN = {"fmax": 3, "weighted_fmax": 3, "smin": 2}
+GAF_DATE = 13
 
 
-def chain(data, encoder):
-    proteins = data.resolve() / "proteins"
-    train, test = proteins / "yeast-train.fasta.gz", proteins / "yeast-test.fasta.gz"
-    labels = proteins / "yeast.gaf.gz"
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        costs = [
-            run(folder, "build-hex", data.resolve() / "go" / "go-2019.obo.gz"),
-            run(folder, "train", "--data", train, "--labels", labels, "--encoder", encoder),
-            run(folder, "evaluate", test, "--labels", labels, "--json"),
-            run(folder, "predict", test, "--format", "cafa", "-o", "submission.tsv"),
-        ]
-        evaluated, model = json.loads(costs[2].output), storage.load_model(folder / "model")
-        dataset = read_dataset(Sources(folder / "hex.json", [train], labels=labels))
-    splits = dataset.split(Settings(encoder=encoder))
-    tested = load_labelled([test], model.graph, labels=labels, like=model.inputs.columns)
-    return {
-        "hexlearn": evaluated["namespaces"],
-        "frequencies": evaluated["baseline"]["namespaces"],
-        "logistic regression": logistic_regression(splits, model, tested),
-        "trained_labels": int(np.count_nonzero(label_counts(model.targets))),
-        "wall_seconds": sum(cost.wall_seconds for cost in costs),
-        "cpu_seconds": sum(cost.cpu_seconds for cost in costs),
-        "megabytes": max(cost.megabytes for cost in costs),
+def prepare(data, folder, split):
+    """Write the graph, and the files of a split. Its test rows are the same for every seed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    cost = run(folder, "build-hex", data / "go" / "go-2019.obo.gz")
+    given = [data / "proteins" / f"yeast-{part}.fasta.gz" for part in ("train", "test")]
+    truth = data / "proteins" / "yeast.gaf.gz"
+    files = {"train": given[0], "test": given[1], "labels": truth, "truth": truth}
+    if split != "random":
+        rows = load_labelled(given, HexGraph.load(folder / "hex.json"), labels=truth)
+        sequences = Columns.fit(rows.features).documents(rows.features)
+        if split == "date":
+            tested, _ = split_by.newest(rows.dates)
+            files["labels"] = annotations_before(rows.dates[tested].min(), truth, folder)
+        else:
+            database = ProteinDatabase("diamond", rows.ids, tuple(sequences))
+            tested, _ = split_by.by_family(database.find_each()[0], seed=0)
+        for part, chosen in (("train", ~tested), ("test", tested)):
+            files[part] = folder / f"{part}.fasta"
+            records = (f">{rows.ids[row]}\n{sequences[row]}\n" for row in np.flatnonzero(chosen))
+            files[part].write_text("".join(records))
+    for words in (
+        ("makedb", "--in", files["train"], "--db", "train"),
+        ("blastp", "--db", "train", "--query", files["test"], "--out", "hits.tsv"),
+    ):
+        sensitive = ("--more-sensitive", "--evalue", "1e-3") * (words[0] == "blastp")
+        subprocess.run(["diamond", *words, *sensitive, "--quiet"], cwd=folder, check=True)
+    paths = {name: os.path.relpath(path, folder) for name, path in files.items()}
+    return {"files": paths, "costs": [cost[:3]]}
+
+
+def annotations_before(day, gaf, folder):
+    """As in CAFA, training sees nothing that was annotated after the test proteins began."""
+    first, path = str(day).replace("-", ""), folder / "earlier.gaf"
+    with gzip.open(gaf, "rt", encoding="utf-8") as lines, path.open("w", encoding="utf-8") as kept:
+        kept.writelines(x for x in lines if x.startswith("!") or x.split("\t")[GAF_DATE] < first)
+    return path
+
+
+def train(folder, files, name, options):
+    given = ("--data", files["train"], "--labels", files["labels"], "--aligner", "diamond")
+    return {"costs": [run(folder, "train", *given, *options, "-o", name)[:3]]}
+
+
+def evaluate(folder, files, name):
+    given = (files["test"], "--model", name)
+    costs = [
+        run(folder, "evaluate", *given, "--labels", files["truth"], "--json"),
+        run(folder, "predict", *given, "--format", "cafa", "-o", f"{name}.tsv"),
+    ]
+    return {"evaluated": json.loads(costs[0].output), "costs": [cost[:3] for cost in costs]}
+
+
+def compare(folder, files, name):
+    """Measure the same network with the other sources of hits, and DIAMOND with no network."""
+    model, files = load_model(folder / name), {key: folder / path for key, path in files.items()}
+    graph, inputs = model.graph, model.inputs
+    test = load_labelled([files["test"]], graph, labels=files["truth"], like=inputs.columns)
+    accretion = metrics.information_accretion(model.observed, graph)
+
+    def judged(scores):
+        return by_namespace(measure(graph, test.targets, scores, scores >= 0.5, accretion))
+
+    network = replace(model, inputs=replace(inputs, homology=None))
+    scores = network.predict(inputs.encode(test.features)[0])[0]
+    vote, has_vote, frequencies = diamond_vote(model, test.ids, folder / "hits.tsv")
+    found = {
+        "DIAMOND, else frequencies": judged(np.where(has_vote, vote, frequencies)),
+        "--aligner none": judged(scores),
+        "The mean of that and DIAMOND": judged(np.where(has_vote, (vote + scores) / 2, scores)),
     }
+    if model.settings.split_by != "homology":  # there the aligner would move the split
+        sources = Sources(folder / "hex.json", [files["train"]], labels=files["labels"])
+        splits = read_dataset(sources).split(replace(model.settings, aligner="builtin"))
+        builtin = add_homology(network, network, splits)[0]
+        rows = builtin.inputs.rows(test.ids, test.features)
+        found["The default"] = judged(builtin.predict(rows.matrix, hits=rows.hits)[0])
+    return found
 
 
-def logistic_regression(splits, model, tested):
-    rows = TrainingSet.of(splits, splits.train, model.settings)
-    counts = label_counts(rows.targets)
-    seen, consistency = np.flatnonzero(counts), Consistency(rows.constraints, counts)
-    inputs, known = torch.tensor(rows.matrix[:]), torch.tensor(rows.unknown.mask(seen)).float()
-    targets = torch.tensor(rows.targets[:, seen].toarray()).float()
-    accretion = metrics.information_accretion(model.observed, model.graph)
-
-    def judged(weights, matrix, annotated):
-        scores = np.zeros((annotated.shape[0], len(counts)), np.float32)
-        scores[:, seen] = (torch.tensor(matrix[:]) @ weights[1:] + weights[0]).sigmoid().numpy()
-        scores = consistency.scores(scores)
-        return by_namespace(measure(model.graph, annotated, scores, scores >= 0.5, accretion))
-
-    def merit(weights):
-        found = judged(weights, rows.inputs.transform(splits.valid.matrix), splits.valid.annotated)
-        return sum(each["fmax"] for each in found.values())
-
-    best = max((_fit(inputs, targets, known, penalty) for penalty in PENALTIES), key=merit)
-    return judged(best, rows.inputs.encode(tested.features)[0], tested.targets)
+def diamond_vote(model, ids, path):
+    """Return the vote by bit score of the hits annotated in each namespace, and the fallback."""
+    homology = model.inputs.homology
+    rows, columns = (
+        {id_: n for n, id_ in enumerate(each)} for each in (ids, homology.database.ids)
+    )
+    weights = sparse.dok_array((len(rows), len(columns)), dtype=np.float32)
+    for query, subject, *_, bits in read_blast_table(path):
+        if query in rows and subject in columns:
+            weights[rows[query], columns[subject]] = bits
+    known = known_namespaces(model.graph, model.observed)
+    totals = (weights.tocsr() @ known.known)[:, known.namespace_of]
+    vote = (weights.tocsr() @ model.observed).toarray() / np.maximum(totals, 1)
+    frequencies = model.observed.sum(axis=0) / np.maximum(known.rows_per_label(), 1)
+    return np.minimum(vote, 1), totals > 0, np.minimum(frequencies, 1).astype(np.float32)
 
 
-def _fit(inputs, targets, known, penalty, steps=60):
-    """Return intercepts, then weights, by Nesterov's method with a Newton-like scale."""
-    inputs = torch.cat([torch.ones(len(inputs), 1), inputs], 1)
-    shares = (((targets * known).sum(0) + 0.5) / (known.sum(0) + 1)).clamp_max(0.999)
-    weights = torch.zeros(inputs.shape[1], len(shares))
-    weights[0] = shares.logit()
-    penalties = torch.full((inputs.shape[1], 1), penalty).index_fill(0, torch.tensor(0), 0)
-    spectrum, basis = torch.linalg.eigh(inputs.T @ inputs)
-    curvature = spectrum[:, None] * (4 * shares * (1 - shares)).clamp_max(0.25) + penalty
-    ahead = weights
-    for step in range(steps):
-        gradient = inputs.T @ (((inputs @ ahead).sigmoid() - targets) * known) + penalties * ahead
-        moved = ahead - basis @ (basis.T @ gradient / curvature)
-        weights, ahead = moved, moved + step / (step + 3) * (moved - weights)
-    return weights
+def report(split, runs):
+    methods = {name: [each[name] for each, _ in runs] for name in runs[0][0]}
+    namespaces = [*methods["--aligner diamond"][0]]
+    for metric, digits in SHOWN.items():
+        table = [
+            [
+                name,
+                *(
+                    spread([each[space][metric] for each in found], 1, digits)
+                    for space in namespaces
+                ),
+            ]
+            for name, found in methods.items()
+        ]
+        print_table([f"{split} split, {metric}", *namespaces], table)
+    for _, costs in runs:
+        wall, cpu, megabytes = np.array(costs).T
+        print(f"The chain: {wall.sum():.0f} s, {cpu.sum():.0f} CPU s, {megabytes.max():.0f} MB")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--encoders", nargs="*", default=list(ENCODERS), choices=list(ENCODERS))
+    parser.add_argument("--splits", nargs="*", default=SPLITS, choices=SPLITS)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--encoder", default="kmers", help="such as hf:facebook/esm2_t6_8M_UR50D")
     parser.add_argument("--results", type=Path, default=Path("benchmark-results"))
     options = parser.parse_args()
-    results = Results(options.results / "proteins")
-    for name in options.encoders:
-        result = results.get(name, chain, options.data, ENCODERS[name])
-        table = [
-            [f"{namespace}, {method}", *(f"{result[method][namespace][k]:.3f}" for k in SHOWN)]
-            for namespace in result["hexlearn"]
-            for method in ("hexlearn", "logistic regression", "frequencies")
-        ]
-        print_table([name, *SHOWN], table)
-        print({key: round(value) for key, value in result.items() if not isinstance(value, dict)})
+    for split in options.splits:
+        folder = options.results.resolve() / "proteins" / split
+        results, runs = Results(folder), []
+        prepared = results.get("split", prepare, options.data.resolve(), folder, split)
+        for seed in range(options.seeds):
+            name = f"{options.encoder.rpartition('/')[2]}-{seed}"
+            task = folder, prepared["files"], name
+            flags = "--encoder", options.encoder, "--split-by", split, "--seed", seed
+            trained = results.get(f"{name}-train", train, *task, flags)
+            tested = results.get(f"{name}-evaluate", evaluate, *task)
+            found = {
+                "Label frequencies": tested["evaluated"]["baseline"]["namespaces"],
+                **results.get(f"{name}-compare", compare, *task),
+                "--aligner diamond": tested["evaluated"]["namespaces"],
+            }
+            runs.append((found, prepared["costs"] + trained["costs"] + tested["costs"]))
+        report(split, runs)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from hexlearn.errors import Note
+from hexlearn.features.pretrained_files import PretrainedFiles
 from hexlearn.nn.pretrained import Embedding
 
 # Raise it whenever the same files would give a text another vector.
-_RECIPE = 1
+_RECIPE = 2
 _WAIT_SECONDS = 60
 _TABLE = (
     "CREATE TABLE IF NOT EXISTS embeddings "
@@ -30,10 +31,11 @@ class EmbeddingCache:
         notes: Why it failed, if it did.
     """
 
-    def __init__(self, encoder_digest: str) -> None:
+    def __init__(self, files: PretrainedFiles) -> None:
         home = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
         root = os.environ.get("HEXLEARN_CACHE") or Path(home, "hexlearn")
-        self._path = Path(root, "embeddings", f"{encoder_digest[:32]}-{_RECIPE}.sqlite")
+        recipe = _RECIPE if files.own_pooling else 1
+        self._path = Path(root, "embeddings", f"{files.digest[:32]}-{recipe}.sqlite")
         self.notes: list[Note] = []
 
     def read(self, texts: Sequence[str]) -> dict[str, Embedding]:

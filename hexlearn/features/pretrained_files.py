@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.errors import HexlearnError, missing_extra
+from hexlearn.nn.pretrained import unfollowed_steps
 from hexlearn.progress import Progress
 from hexlearn.settings import PRETRAINED
 
@@ -35,12 +36,16 @@ class PretrainedFiles:
 
     Attributes:
         digest: Of the files' names and contents.
+        own_pooling: Whether the model's own pooling is followed. Not so in version 1.
+        unfollowed: The steps of a sentence-transformers model that are left out.
     """
 
     name: str
     digest: str
     commit: str | None
     copies: Mapping[str, NDArray[np.uint8]] = field(default_factory=dict, repr=False)
+    own_pooling: bool = True
+    unfollowed: tuple[str, ...] = ()
 
     @classmethod
     def find(cls, encoder: str, progress: Progress) -> Self:
@@ -50,7 +55,13 @@ class PretrainedFiles:
         if (folder := Path(name).expanduser()).is_dir():
             files = _usable_files(folder, name)
             copies = {file: np.fromfile(folder / file, np.uint8) for file in files}
-            return cls(folder.resolve().name, _digest(folder), None, copies)
+            return cls(
+                folder.resolve().name,
+                _digest(folder),
+                None,
+                copies,
+                unfollowed=unfollowed_steps(folder),
+            )
         if folder.exists() or not _HUB_NAME.fullmatch(name):
             raise HexlearnError(
                 f"{encoder} names no folder, and no model of the Hugging Face Hub. Give the folder "
@@ -59,7 +70,7 @@ class PretrainedFiles:
         with progress.task(f"Fetching {name}"):
             folder = _download(name, None)
             _usable_files(folder, name)
-            return cls(name, _digest(folder), folder.name)
+            return cls(name, _digest(folder), folder.name, unfollowed=unfollowed_steps(folder))
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -76,7 +87,8 @@ class PretrainedFiles:
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         """Return what to store, as JSON and as arrays."""
-        document = {"name": self.name, "digest": self.digest, "commit": self.commit}
+        document: dict[str, Any] = {"name": self.name, "digest": self.digest, "commit": self.commit}
+        document["own_pooling"] = self.own_pooling
         return document, {f"file/{name}": content for name, content in self.copies.items()}
 
     @classmethod
@@ -86,7 +98,8 @@ class PretrainedFiles:
         copies = {name: content for name, content in stored.items() if _is_wanted(name)}
         if not re.fullmatch("[0-9a-f]{64}", document["digest"]):
             raise ValueError("the encoder's digest is not one")
-        return cls(document["name"], document["digest"], document["commit"], copies)
+        own_pooling = document.get("own_pooling", False)
+        return cls(document["name"], document["digest"], document["commit"], copies, own_pooling)
 
     def _from_hub(self) -> Path:
         with suppress(HexlearnError):

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,16 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from hexlearn.errors import HexlearnError, missing_extra
 
 _USUAL_POSITIONS, _MOST_POSITIONS = 512, 2_048
 # A CPU is fastest on batches that stay in its cache.
 _CPU_BATCH_TOKENS, _DEVICE_BATCH_TOKENS = 2_048, 16_384
-_TOKENISED_AT_ONCE = 512
 _UNUSED_WEIGHTS = ("pooler", "decoder", "contact_head", "lm_head")
 _WORDS, _RESIDUES = "the and of with", "MKVLAAGIVACGT"
 _LARGEST_RESIDUE_VOCABULARY = 10_000
+# The names that sentence-transformers 6 gives its poolings, and the flags that it wrote before.
+_POOLINGS = {
+    "cls": "cls_token",
+    "max": "max_tokens",
+    "mean": "mean_tokens",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "weightedmean": "weightedmean_tokens",
+    "lasttoken": "lasttoken",
+}
+_RESIDUE_MEAN = "mean of the residues"
+_FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
 
 
 class Embedding(NamedTuple):
@@ -36,9 +47,13 @@ class FrozenEncoder:
     Args:
         name: What to call it in a message.
         sequences: Whether the inputs are sequences, as against text.
+        own_pooling: Whether to pool as the model's makers do. A model of version 1 took the mean
+            of all tokens, or followed the one flag for the first token.
     """
 
-    def __init__(self, folder: Path, name: str, sequences: bool, device: torch.device) -> None:
+    def __init__(
+        self, folder: Path, name: str, sequences: bool, device: torch.device, own_pooling: bool
+    ) -> None:
         self._name, self._device = name, device
         self._tokenizer, model = _load(folder, name)
         self._model = model.eval().requires_grad_(False).to(device)
@@ -56,24 +71,21 @@ class FrozenEncoder:
         )
         positions = min(limit for limit in limits if limit and limit > 0)
         self._window = max(1, positions - len(self._before) - len(self._after))
-        self._by_first = _settings(folder, "1_Pooling/config.json").get("pooling_mode_cls_token")
+        pooling = _settings(folder, "1_Pooling/config.json")
+        if own_pooling:
+            self._poolings = _poolings(pooling, name) or [_RESIDUE_MEAN if sequences else "mean"]
+        else:
+            self._poolings = ["cls" if pooling.get("pooling_mode_cls_token") else "mean"]
         self._unit = "Normalize" in str(_settings(folder, "modules.json"))
 
     def tokenise(self, texts: Sequence[str]) -> list[NDArray[np.int32]]:
         """Return each text's tokens, without the special ones."""
-        found = []
-        for start in range(0, len(texts), _TOKENISED_AT_ONCE):
-            some = texts[start : start + _TOKENISED_AT_ONCE]
-            given = [" ".join(text) if self._spaced else text for text in some]
-            encoded = self._tokenizer(given, add_special_tokens=False, verbose=False)
-            found += [np.array(ids, np.int32) for ids in encoded["input_ids"]]
-        return found
+        given = [" ".join(text) if self._spaced else text for text in texts]
+        encoded = self._tokenizer(given, add_special_tokens=False, verbose=False)
+        return [np.array(ids, np.int32) for ids in encoded["input_ids"]]
 
     def batches(self, tokens: Sequence[NDArray]) -> Iterator[list[int]]:
-        """Group the texts by the length of their windows, so that little of a batch is padding.
-
-        The longest go first: if memory is short, that shows at once.
-        """
+        """Group the texts by the length of their windows, so that little of a batch is padding."""
         counts = [self._count_windows(each) for each in tokens]
         lengths = [math.ceil(len(each) / n) + 2 for each, n in zip(tokens, counts, strict=True)]
         batch: list[int] = []
@@ -127,8 +139,28 @@ class FrozenEncoder:
             states = self._model(input_ids=given, attention_mask=real).last_hidden_state
         except (TypeError, ValueError, AttributeError, IndexError) as error:
             raise _unusable(self._name, error) from None
-        means = (states * real.unsqueeze(2)).sum(1) / real.sum(1, keepdim=True)
-        return (states[:, 0] if self._by_first else means).float().cpu().numpy()
+        pooled = [self._pooled(mode, states, real) for mode in self._poolings]
+        return torch.cat(pooled, dim=1).float().cpu().numpy()
+
+    def _pooled(self, mode: str, states: Tensor, real: Tensor) -> Tensor:
+        """Reduce [windows, tokens, width] states. ``real`` is 0 on the padding at the end."""
+        lengths = real.sum(1, keepdim=True)
+        positions = torch.arange(real.shape[1], device=real.device)
+        if mode == "cls":
+            return states[:, 0]
+        if mode == "max":
+            return states.masked_fill(real.unsqueeze(2) == 0, -torch.inf).amax(1)
+        weights = real
+        if mode == "lasttoken":
+            weights = positions == lengths - 1
+        elif mode == "weightedmean":
+            weights = real * (positions + 1)
+        elif mode == _RESIDUE_MEAN:
+            inner = (positions >= len(self._before)) & (positions < lengths - len(self._after))
+            weights = torch.where(inner.any(1, keepdim=True), inner, real)
+        total = weights.sum(1, keepdim=True)
+        divisor = total.sqrt() if mode == "mean_sqrt_len_tokens" else total
+        return (states * weights.unsqueeze(2)).sum(1) / divisor
 
     def _special_tokens(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Find what the tokenizer puts around a text, which every window needs too."""
@@ -155,6 +187,25 @@ class FrozenEncoder:
             )
 
 
+def unfollowed_steps(folder: Path) -> tuple[str, ...]:
+    """Return what sentence-transformers would do with this model besides pooling and scaling."""
+    kinds = (str(step.get("type")).rpartition(".")[2] for step in _settings(folder, "modules.json"))
+    return tuple(kind for kind in kinds if kind not in _FOLLOWED_MODULES)
+
+
+def _poolings(config: Mapping[str, Any], name: str) -> list[str]:
+    """Return the poolings whose vectors stand side by side."""
+    flagged = [mode for mode, flag in _POOLINGS.items() if config.get(f"pooling_mode_{flag}")]
+    named = config.get("pooling_mode") or flagged
+    modes = [named] if isinstance(named, str) else list(named)
+    if unknown := [mode for mode in modes if mode not in _POOLINGS]:
+        raise HexlearnError(
+            f"{name} pools by {unknown[0]!r}, and hexlearn knows {', '.join(_POOLINGS)}. Choose "
+            "another encoder, or give its embeddings as .npy."
+        )
+    return modes
+
+
 def _load(folder: Path, name: str) -> tuple[Any, Any]:
     try:
         import transformers
@@ -164,7 +215,11 @@ def _load(folder: Path, name: str) -> tuple[Any, Any]:
     try:
         with _hushed(transformers.logging), torch.random.fork_rng(devices=[]):
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-            model, report = transformers.AutoModel.from_pretrained(
+            config = transformers.AutoConfig.from_pretrained(folder, **safely)
+            # AutoModel would add a random decoder to a T5 encoder that was saved alone.
+            alone = any(kind.endswith("T5EncoderModel") for kind in config.architectures or ())
+            loader = transformers.AutoModelForTextEncoding if alone else transformers.AutoModel
+            model, report = loader.from_pretrained(
                 folder,
                 use_safetensors=True,
                 dtype=torch.float32,
@@ -180,7 +235,7 @@ def _load(folder: Path, name: str) -> tuple[Any, Any]:
     if absent or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         lack = f"the weights {min(absent)}" if absent else "its tokenizer's vocabulary"
         raise HexlearnError(f"{name} lacks {lack}. Save or fetch the whole model again.")
-    return tokenizer, model.get_encoder() if model.config.is_encoder_decoder else model
+    return tokenizer, model.get_encoder() if alone or model.config.is_encoder_decoder else model
 
 
 @contextmanager

@@ -85,9 +85,79 @@ def test_the_pooling_of_sentence_transformers_is_followed(copy):
     np.testing.assert_allclose(vectors(copy, TEXTS)[0], expected, atol=1e-5)
 
 
+POOLINGS = {
+    "cls": lambda rows: rows[0],
+    "max": lambda rows: rows.max(0),
+    "lasttoken": lambda rows: rows[-1],
+    "mean_sqrt_len_tokens": lambda rows: rows.sum(0) / np.sqrt(len(rows)),
+    "weightedmean": lambda rows: np.average(rows, 0, 1 + np.arange(len(rows))),
+}
+
+
+@pytest.mark.parametrize(
+    ("config", "modes"),
+    [
+        ({"pooling_mode": "cls"}, ["cls"]),
+        ({"pooling_mode": [*POOLINGS]}, [*POOLINGS]),
+        ({"pooling_mode_lasttoken": True, "pooling_mode_max_tokens": True}, ["max", "lasttoken"]),
+    ],
+)
+def test_every_pooling_is_followed_in_a_padded_batch(copy, config, modes):
+    (copy / "1_Pooling").mkdir()
+    (copy / "1_Pooling/config.json").write_text(json.dumps(config))
+    expected = [np.hstack([POOLINGS[mode](each) for mode in modes]) for each in states(copy, TEXTS)]
+    np.testing.assert_allclose(vectors(copy, TEXTS)[0], expected, atol=1e-5)
+
+
+def test_what_is_not_followed_is_said(copy):
+    (copy / "modules.json").write_text('[{"type": "sentence_transformers.models.Dense"}]')
+    assert "not followed: Dense" in vectors(copy, TEXTS)[2][0].message
+    (copy / "1_Pooling").mkdir()
+    (copy / "1_Pooling/config.json").write_text('{"pooling_mode": "attention"}')
+    with pytest.raises(HexlearnError, match="pools by 'attention'"):
+        vectors(copy, TEXTS)
+
+
+def test_a_model_of_version_1_keeps_its_pooling_and_its_own_cache(tmp_path):
+    folder = save_bert(tmp_path / "residues", "acdefghiklmnpqrstvwy")
+    files = PretrainedFiles.find(f"hf:{folder}", SILENT)
+    document, arrays = files.state()
+    del document["own_pooling"]
+    embed(files, ["MKV"], True, CPU, SILENT)
+    found = embed(PretrainedFiles.restore(document, arrays), ["MKV"], True, CPU, SILENT)[0]
+    np.testing.assert_allclose(found[0], states(folder, ["M K V"])[0].mean(0), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["T5EncoderModel", "T5ForConditionalGeneration"])
+def test_a_t5_encoder_loads_alone_or_with_its_decoder(copy, kind):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(copy)
+    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+    model = getattr(transformers, kind)(transformers.T5Config(vocab_size=len(tokenizer), **sizes))
+    model.eval().save_pretrained(copy)
+    with torch.no_grad():
+        ids = [tokenizer(text, return_tensors="pt")["input_ids"] for text in TEXTS]
+        expected = [model.encoder(input_ids=each)[0][0].mean(0) for each in ids]
+    np.testing.assert_allclose(vectors(copy, TEXTS)[0], expected, atol=1e-5)
+
+
+def test_texts_are_tokenised_as_they_are_embedded(tiny, monkeypatch):
+    monkeypatch.setattr("hexlearn.features.pretrained._TOKENISED_AT_ONCE", 2)
+    steps, encoder = [], pretrained.FrozenEncoder
+    for name, real in (("tokenise", encoder.tokenise), ("embed", encoder.embed)):
+
+        def recorded(self, given, name=name, real=real):
+            steps.append((name, len(given)))
+            return real(self, given)
+
+        monkeypatch.setattr(encoder, name, recorded)
+    expected = [each.mean(0) for each in states(tiny, TEXTS)]
+    np.testing.assert_allclose(vectors(tiny, TEXTS)[0], expected, atol=1e-5)
+    assert steps[-6:] == [("tokenise", 2), ("embed", 2)] * 3
+
+
 def test_residues_get_spaces_where_the_model_needs_them(tiny, tmp_path):
     folder = save_bert(tmp_path / "residues", "acdefghiklmnpqrstvwy")
-    expected = states(folder, ["M K V"])[0].mean(0)
+    expected = states(folder, ["M K V"])[0][1:-1].mean(0)
     np.testing.assert_allclose(vectors(folder, ["MKV"], sequences=True)[0][0], expected, atol=1e-5)
     with pytest.raises(HexlearnError, match="the data hold text"):
         vectors(folder, TEXTS)
@@ -208,7 +278,9 @@ def test_models_of_the_hub_give_what_transformers_gives(name, sequences, texts):
     except HexlearnError as error:
         pytest.skip(f"{name} cannot be fetched: {error}")
     stored = PretrainedFiles.restore(*files.state())
-    expected = np.array([each.mean(0) for each in states(name, texts)])
+    expected = np.array(
+        [(each[1:-1] if sequences else each).mean(0) for each in states(name, texts)]
+    )
     if not sequences:
         expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     np.testing.assert_allclose(embed(stored, texts, sequences, CPU, SILENT)[0], expected, atol=1e-4)

@@ -60,7 +60,9 @@ class ProteinDatabase:
             tuple(each for part in parts for each in protein_sequences(columns, part.features)),
         )
 
-    def find_each(self, path: StrPath | None, progress: Progress) -> tuple[Hits, list[Note]]:
+    def find_each(
+        self, path: StrPath | None = None, progress: Progress = SILENT
+    ) -> tuple[Hits, list[Note]]:
         """Return the hits of its own proteins to one another."""
         hits, notes = self.find(self.ids, self.sequences, path, progress)
         return hits, [note for note in notes if note.code != "self_hits"]
