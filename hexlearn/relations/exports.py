@@ -376,8 +376,9 @@ def _write_kgcl(patch: _Patch, stream: TextIO) -> None:
             if row.relation in ("is_a", ENTAILED):
                 predicate = "skos:broader" if patch.is_thesaurus else "rdfs:subClassOf"
             else:
-                iri = metadata.relation(row.relation).iri
-                predicate = spell(short_id(iri), iri)
+                key, iri = metadata.relation(row.relation)
+                # OAK knows an OBO file's own relation only by its bare id.
+                predicate = key if iri.endswith(f"#{key}") else spell(short_id(iri), iri)
             source, target = (spell(end, metadata.expand(end)) for end in (row.source, row.target))
             stream.write(f"{verb} edge {source} {predicate} {target}\n")
 
