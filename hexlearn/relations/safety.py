@@ -200,11 +200,6 @@ class Ledger:
         return {partner for label in labels for partner in self._partners.get(label, ())}
 
 
-def reserved(count: int) -> int:
-    """Return how many of ``count`` places each kind may claim before confidence decides."""
-    return (count + 1) // 3
-
-
 def safe_list(
     facts: HexGraph,
     ranked: Mapping[str, Iterable[ScoredEdge]],

@@ -19,19 +19,18 @@ Ontology(<{OBO}tst.owl> Annotation(owl:versionInfo "2024-05-31") Annotation(dc:t
 {" ".join(f"Declaration(Class(obo:TST_{number}))" for number in range(1, 10))}
 AnnotationAssertion(rdfs:label obo:RO_0002202 "develops from")
 AnnotationAssertion(rdfs:label obo:RO_0001025 "located in")
+Declaration(AnnotationProperty(obo:RO_0002604))
 AnnotationAssertion(obo:RO_0002604 obo:TST_8 obo:TST_9)
 SubObjectPropertyOf(ObjectPropertyChain(obo:RO_0001025 obo:BFO_0000050) obo:RO_0001025)
 SubClassOf(obo:TST_3 ObjectSomeValuesFrom(obo:BFO_0000050 obo:TST_2))
-EquivalentClasses(obo:TST_4 ObjectIntersectionOf(obo:TST_1 ObjectSomeValuesFrom(obo:RO_0001025 obo:TST_2)))
+EquivalentClasses(obo:TST_4
+    ObjectIntersectionOf(obo:TST_1 ObjectSomeValuesFrom(obo:RO_0001025 obo:TST_2)))
 SubClassOf(obo:TST_5 obo:TST_1) SubClassOf(obo:TST_6 obo:TST_1) SubClassOf(obo:TST_7 obo:TST_1)
 SubClassOf(obo:TST_5 ObjectSomeValuesFrom(obo:RO_0001025 obo:TST_3))
 SubClassOf(obo:TST_5 ObjectSomeValuesFrom(obo:RO_0002202 obo:TST_6))
 SubClassOf(obo:TST_7 ObjectSomeValuesFrom(obo:RO_0001025 obo:TST_8))
 DisjointClasses(obo:TST_4 obo:TST_7))
-""".replace(
-    "AnnotationAssertion(obo:RO",
-    "Declaration(AnnotationProperty(obo:RO_0002604)) AnnotationAssertion(obo:RO",
-)
+"""
 
 
 def some(relation, filler):
@@ -39,8 +38,10 @@ def some(relation, filler):
 
 
 TURTLE = f"""@prefix : <{OBO}TST_> . @prefix obo: <{OBO}> .
-@prefix owl: <http://www.w3.org/2002/07/owl#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-obo:tst.owl a owl:Ontology ; owl:versionInfo "2024-05-31" ; <http://purl.org/dc/terms/title> "Test cells" .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+obo:tst.owl a owl:Ontology ; owl:versionInfo "2024-05-31" ;
+    <http://purl.org/dc/terms/title> "Test cells" .
 {" ".join(f":{number} a owl:Class ." for number in range(1, 10))}
 obo:RO_0002202 rdfs:label "develops from" . :8 obo:RO_0002604 :9 .
 obo:RO_0001025 rdfs:label "located in" ; owl:propertyChainAxiom (obo:RO_0001025 obo:BFO_0000050) .

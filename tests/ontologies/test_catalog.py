@@ -14,7 +14,8 @@ FILES = {
         obo:tst.owl a owl:Ontology ; owl:imports <{OBO}tst/a.owl>, <{OBO}tst/far.owl>,
             <{OBO}tst/unbuilt.owl>, <{OBO}tst/unknown.owl>, <{OBO}parts/empty.ttl> .
         obo:TST_1 a owl:Class ; rdfs:label "eye cell" ; owl:equivalentClass
-            [ owl:intersectionOf (obo:TST_3 [ owl:onProperty obo:RO_1 ; owl:someValuesFrom obo:EXT_1 ]) ] .
+            [ owl:intersectionOf (obo:TST_3
+                [ owl:onProperty obo:RO_1 ; owl:someValuesFrom obo:EXT_1 ]) ] .
         obo:TST_2 a owl:Class ; rdfs:label "rod" ; rdfs:subClassOf obo:TST_3,
             [ owl:onProperty obo:RO_2 ; owl:someValuesFrom obo:EXT_2 ] .
         obo:TST_3 a owl:Class ; rdfs:label "cell" .""",
