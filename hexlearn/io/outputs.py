@@ -75,7 +75,9 @@ class Output:
             numbers = [number for number, _ in _copies(file, self._copy_word)]
             copy = _copy_name(file, self._copy_word, max(numbers, default=0) + 1)
             with atomic_file(copy) as draft:
-                shutil.copy2(file, draft)
+                shutil.copyfile(file, draft)
+            with suppress(OSError):  # some file systems hold no modes
+                shutil.copystat(file, copy)
         try:
             yield
         finally:
@@ -208,7 +210,7 @@ def atomic_file(path: StrPath) -> Iterator[Path]:
             target.parent.mkdir(parents=True, exist_ok=True)
             yield draft
             _flush(draft)
-            if target.exists():
+            with suppress(OSError):  # the file is new, or its file system holds no modes
                 shutil.copymode(target, draft)
             draft.replace(target)
         finally:
@@ -248,8 +250,8 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
                 _flush(file)
             if target.exists():
                 for entry in (*draft.iterdir(), draft):
-                    if (earlier := target / entry.relative_to(draft)).exists():
-                        shutil.copymode(earlier, entry)
+                    with suppress(OSError):
+                        shutil.copymode(target / entry.relative_to(draft), entry)
                 target.rename(old)
             draft.rename(target)
         finally:
