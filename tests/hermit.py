@@ -31,6 +31,7 @@ def classify(path):
     for kind, body in re.findall(r"(?m)^(SubClassOf|EquivalentClasses)\((.*)\)", result.stdout):
         names = re.findall(r"<([^>]*)>", body.replace("owl:Nothing", f"<{NOTHING}>"))
         (networkx.add_path if kind == "SubClassOf" else networkx.add_cycle)(links, names)
+    assert links, result.stderr  # it ends with status 0 on a file that it cannot parse
     above = defaultdict(set)
     above.update({name: {name} | networkx.descendants(links, name) for name in links})
     return above
