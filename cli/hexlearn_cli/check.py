@@ -5,9 +5,11 @@ from dataclasses import asdict
 
 import click
 
+from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import evidence_option
+from hexlearn_cli.reading import reading_options
 
 
 @click.command(short_help="Show what labelled data match in the graph, and what they contradict.")
@@ -24,14 +26,20 @@ from hexlearn_cli.options import evidence_option
     "--labels", metavar="FILE", help="Labels by id: GAF, GPAD or a table. Or a Mulan XML file."
 )
 @evidence_option
+@click.option(
+    "--features", multiple=True, metavar="FILE", help="More columns or vectors, joined by id."
+)
 @click.option("-o", "--output", metavar="FILE", help="Write the closed labels as id, label rows.")
 @reporting
+@reading_options
 def check(
     hex_path: str,
     data: tuple[str, ...],
     labels: str | None,
     evidence: str,
     output: str | None,
+    features: tuple[str, ...],
+    reading: ReadOptions,
     progress: Progress,
 ) -> Result:
     """Show how labelled data fit the graph.
@@ -50,17 +58,26 @@ def check(
     from hexlearn.data.checking import check_data
     from hexlearn.errors import HexlearnError
     from hexlearn.graph.hexgraph import HexGraph
-    from hexlearn.io.outputs import check_writable
+    from hexlearn.io.outputs import Output
 
-    if output:
-        check_writable(output, inputs=[*data, hex_path, *filter(None, [labels])])
+    inputs = [*data, *features, hex_path, labels]
+    target = Output(output, "check", inputs=inputs, endings=(".tsv",)) if output else None
     with progress.task("Checking the data"):
-        report = check_data(data, HexGraph.load(hex_path), labels=labels, evidence=evidence)
+        report = check_data(
+            data,
+            HexGraph.load(hex_path),
+            labels=labels,
+            evidence=evidence,
+            reading=reading,
+            extra=features,
+        )
     lines = [str(report), ""]
     if output and report.refusal:
         raise HexlearnError(report.refusal)
-    if output:
-        report.write_labels(output)
+    if target:
+        with target.replacing():
+            report.write_labels(target.path)
+        lines += map(str, target.notes)
         lines.append(f"Wrote the closed labels to {output}.")
     if report.refusal:
         lines.append(f"Training would refuse {report.refusal}")
@@ -71,7 +88,8 @@ def check(
         options += [word for path in files for word in ("--data", path)]
         options += ["--labels", labels] if labels else []
         options += [] if evidence == "experimental" else ["--evidence", evidence]
-        lines.append(f"Next: hexlearn train {shlex.join(options)}")
+        options += [word for path in features for word in ("--features", path)]
+        lines.append(f"Next: hexlearn train {shlex.join([*options, *reading.words()])}")
     # The notes are this command's result, so as text they are not repeated as warnings.
     as_json = click.get_current_context().params["as_json"]
     return Result(
@@ -82,6 +100,7 @@ def check(
             "closed_annotations": report.closed.nnz,
             "negatives": report.negatives,
             "labels": report.labels_used,
+            "columns": report.columns,
             "refusal": report.refusal,
             "contradicted": {
                 "implications": asdict(report.implications),
@@ -89,5 +108,5 @@ def check(
                 "assumed_exclusions": asdict(report.assumed_exclusions),
             },
         },
-        report.notes if as_json else (),
+        (*report.notes, *(target.notes if target else ())) if as_json else (),
     )

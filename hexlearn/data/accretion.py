@@ -10,6 +10,8 @@ from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
 from hexlearn.io.files import StrPath, read_lines
+from hexlearn.io.formats import FileFormat, sniff
+from hexlearn.io.workbooks import read_workbook
 
 _LINE = re.compile(r'"?(?P<term>[^\t]*?)"?\s*[\s,;]"?(?P<value>[^\s,;"]+)"?')
 _LAYOUT = "Each line needs a term and its information accretion, such as: GO:0005634 1.25"
@@ -19,7 +21,8 @@ def read_accretion(path: StrPath, graph: HexGraph) -> tuple[NDArray[np.float64],
     """Return a weight for each label of the graph, or NaN where the file gives none."""
     finder, weights = LabelFinder(graph), np.full(len(graph.labels), np.nan)
     strangers, unusable, may_be_header = [], [], True
-    for number, line in read_lines(path):
+    rows = read_workbook(path)[0] if sniff(path) is FileFormat.WORKBOOK else ()
+    for number, line in [(at, "\t".join(cells)) for at, cells in rows] or read_lines(path):
         if not line.strip() or line.startswith(("#", "!")):
             continue
         entry, first, may_be_header = _parse(line), may_be_header, False

@@ -1,20 +1,33 @@
 """The label names of some instances, before any graph has been asked about them."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from hexlearn.data import headers
-from hexlearn.data.evidence import Evidence, evidence_code, is_evidence
-from hexlearn.data.label_cells import read_indicator, read_label_column
+from hexlearn.data.dates import read_dates
+from hexlearn.data.evidence import Evidence, evidence_code
+from hexlearn.data.label_cells import (
+    indicator_states,
+    path_labels,
+    read_indicator,
+    read_label_column,
+)
 from hexlearn.data.roles import Roles
 from hexlearn.data.sheets import Sheet
-from hexlearn.errors import Note, file_error, tally
+from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.graph.lookup import LabelFinder
-from hexlearn.io.cells import commonest_spellings, name_key
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import options_of
+from hexlearn.io.paths import commonest_paths, join_levels
+
+_MOST_BAD_LINES = 0.02
+_NEVER_SEEN = re.compile(r"0/\d+|0([.,]0+)? ?%|HP:0040285")
 
 
 @dataclass(slots=True)
@@ -24,6 +37,7 @@ class Entry:
     Attributes:
         labels: None if they are not known, as against known to be none.
         filtered: Some of its annotations did not have the evidence that was asked for.
+        day: That of its first accepted annotation, counted from 1970.
     """
 
     id: str
@@ -33,6 +47,8 @@ class Entry:
     accessions: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
     synonyms: tuple[str, ...] = ()
+    day: float = math.inf
+    group: str | None = None
 
 
 @dataclass
@@ -43,6 +59,8 @@ class Annotations:
         source: The files, for messages.
         indicators: The labels that have a column, so that leaving one off denies it.
         id_name: The name of the column of ids, if there is one.
+        label_columns: The names of those that hold the labels in their cells.
+        columns: The role of every column.
         refusal: Why these labels and the instances do not belong together, if they do not.
     """
 
@@ -51,6 +69,8 @@ class Annotations:
     notes: list[Note] = field(default_factory=list)
     indicators: list[str] = field(default_factory=list)
     id_name: str | None = None
+    label_columns: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
     refusal: str | None = None
 
     def extend(self, other: "Annotations") -> None:
@@ -58,94 +78,158 @@ class Annotations:
         self.entries += other.entries
         self.notes += other.notes
         self.indicators += other.indicators
+        self.label_columns += other.label_columns
+        self.columns = other.columns | self.columns
 
 
 class Collector:
-    """Gathers a file's annotations by instance, and counts those that lack the evidence."""
+    """Gathers a file's annotations by instance, and counts those that it leaves out."""
 
     def __init__(self, path: StrPath, evidence: Evidence) -> None:
         self.entries: dict[str, Entry] = {}
-        self._path = path
-        self._evidence = evidence
+        self.bad_lines: list[str] = []
+        self._path, self._evidence, self._count = path, evidence, 0
         self._refused: Counter[str] = Counter()
 
     def add(
-        self, id_: str, labels: Iterable[str] | None, code: str | None = None, qualifier: str = ""
+        self,
+        id_: str,
+        labels: Iterable[str] | None,
+        code: str | None = None,
+        qualifier: str = "",
+        day: float = math.nan,
     ) -> Entry:
         """Record labels, or with ``NOT`` in the qualifier their absence."""
+        self._count += 1
         entry = self.entries.get(id_) or self.entries.setdefault(id_, Entry(id_))
-        if code is not None and not self._evidence.accepts(evidence_code(code)):
+        if code is not None and not self._evidence.accepts(code):
             self._refused[evidence_code(code) or "no code"] += 1
             entry.filtered = True
-        elif "NOT" in qualifier.upper().replace("|", " ").split():
+        elif "NOT" in re.split(r"[|,_\s]", qualifier.upper()):
             entry.negatives += labels or ()
         elif labels is not None:
             entry.labels = entry.labels or []
             entry.labels += labels
+            entry.day = min(entry.day, day)  # NaN is never the less
         return entry
 
-    def notes(self) -> list[Note]:
-        """Say how many annotations the evidence filter took."""
-        count = self._refused.total()
-        message = f"{self._path}: left out {count:,} annotation(s) for their evidence (--evidence)."
-        codes = tuple(f"{code} ({number:,})" for code, number in self._refused.most_common(6))
-        return [Note("evidence_filtered", count, message, codes)] if count else []
+    def finish(self, fault: str) -> Annotations:
+        """Return the entries. ``fault`` says what is wrong with a bad line, if many are."""
+        bad, path = self.bad_lines, self._path
+        if bad and (len(bad) >= self._count or len(bad) > max(1, _MOST_BAD_LINES * self._count)):
+            cause = f"{fault} {len(bad):,} of {len(bad) + self._count:,} lines are like it."
+            raise file_error(f"{path}, {bad[0]}", f"{cause} Mend them, or fetch the file again.")
+        notes = tally("bad_lines", f"{path}: skipped {{}} line(s): {fault}", bad)
+        if count := self._refused.total():
+            message = f"{path}: left out {count:,} annotation(s) for their evidence (--evidence)."
+            codes = tuple(f"{code} ({number:,})" for code, number in self._refused.most_common(6))
+            notes.append(Note("evidence_filtered", count, message, codes))
+        return Annotations(str(path), list(self.entries.values()), notes)
+
+
+def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0, blanks: bool = False) -> list[str]:
+    """Return the rows' ids, or their numbers from 1 if the sheet has none."""
+    ids = roles.ids[0].texts() if roles.ids else None
+    if ids is None:
+        return [str(rows_before + row + 1) for row in range(sheet.size)]
+    for row, id_ in enumerate(ids):
+        if not (id_ or blanks) or "\t" in id_ or "\n" in id_:
+            fault = "holds a tab or a line break" if id_ else "is empty"
+            cause = f"the id in the column {roles.ids[0].name!r} {fault}."
+            raise sheet.error(row, f"{cause} Mend the row, or name another with --id-column.")
+    return ids
+
+
+def row_entries(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> list[Entry]:
+    """Return an entry for each row, with its further ids and its group, and no labels yet."""
+    others = [column.texts() or [] for column in roles.ids[1:]]
+    groups = next((c.texts() for c in sheet.named([options_of(sheet.path).group_column])), None)
+    return [
+        Entry(
+            id_,
+            symbols=tuple(cells[row] for cells in others if not cells[row].isdigit()),
+            group=groups[row] if groups else None,
+        )
+        for row, id_ in enumerate(ids)
+    ]
 
 
 def sheet_annotations(
     sheet: Sheet, roles: Roles, ids: Sequence[str], finder: LabelFinder | None, evidence: Evidence
 ) -> Annotations:
     """Read a sheet's labels. Rows with the same id become one entry."""
-    rows, notes = _row_labels(sheet, roles, finder)
-    codes = _cells_named(sheet, headers.EVIDENCE_NAMES)
-    if codes and 2 * sum(map(is_evidence, codes)) <= len(codes):
-        codes = None
-    qualifiers = _cells_named(sheet, headers.QUALIFIER_NAMES)
-    other_ids = [column.texts() or [] for column in roles.ids[1:]]
-    collector = Collector(sheet.path, evidence)
-    for row, id_ in enumerate(ids):
-        code, qualifier = codes[row] if codes else None, qualifiers[row] if qualifiers else ""
-        entry = collector.add(id_, rows[row], code, qualifier)
-        entry.symbols = tuple(cells[row] for cells in other_ids if not cells[row].isdigit())
-    return Annotations(
-        str(sheet.path),
-        list(collector.entries.values()),
-        [*notes, *collector.notes()],
-        [_indicator_label(column.name, finder) for column in roles.indicators],
-        roles.ids[0].name if roles.ids else None,
+    labels, notes = _row_labels(sheet, roles, finder)
+    details, size = roles.details, sheet.size
+    cells = {name: column.texts() or [""] * size for name, column in details.items()}
+    qualifiers, days = cells.get("qualifier", [""] * size), np.full(size, np.nan)
+    denied = np.array(
+        [bool(_NEVER_SEEN.fullmatch(cell)) for cell in cells.get("frequency", [""] * size)]
     )
+    denied |= "negated" in details and indicator_states(details["negated"]) == 1
+    absent = (
+        np.flatnonzero(indicator_states(details["present"]) != 1) if "present" in details else []
+    )
+    for row in absent:
+        labels[row] = None
+    message = f"{sheet.path}: skipped {{}} row(s) that are marked as no annotation."
+    notes += tally("absent_rows", message, [sheet.place(row) for row in absent])
+    with suppress(KeyError, HexlearnError):  # only a split by date needs them, and says so
+        days = read_dates(sheet, details["date"])
+    if options_of(sheet.path).evidence_given and "evidence" not in details:
+        message = f"{sheet.path}: no column holds evidence codes, so --evidence left nothing out."
+        notes.append(Note("no_evidence_column", 1, message))
+    collector = Collector(sheet.path, evidence)
+    for row, own in enumerate(row_entries(sheet, roles, ids)):
+        if not own.id:
+            collector.bad_lines.append(sheet.place(row))
+            continue
+        code = cells["evidence"][row] if "evidence" in cells else None
+        entry = collector.add(
+            own.id, labels[row], code, "NOT" if denied[row] else qualifiers[row], days[row]
+        )
+        entry.symbols, entry.group = (*dict.fromkeys(entry.symbols + own.symbols),), own.group
+    read = collector.finish("the id is empty.")
+    read.notes[:0] = notes
+    read.indicators = [_indicator_label(column.name, finder) for column in roles.indicators]
+    read.label_columns = [column.name for column in roles.labels]
+    return read
 
 
 def _row_labels(
     sheet: Sheet, roles: Roles, finder: LabelFinder | None
 ) -> tuple[list[list[str] | None], list[Note]]:
     rows: list[list[str] | None] = [None] * sheet.size
-    for column in roles.labels:
-        cells = read_label_column(sheet, column, finder.knows if finder else None)
-        rows = [
-            new if old is None else old + (new or []) for old, new in zip(rows, cells, strict=True)
-        ]
-    notes = []
     if roles.indicators:
-        lists: list[list[str]] = [[] for _ in rows]
-        gaps = np.zeros(sheet.size, np.int64)
+        rows, gaps = [[] for _ in rows], np.zeros(sheet.size, np.int64)
         for column in roles.indicators:
             states, name = read_indicator(sheet, column), _indicator_label(column.name, finder)
             gaps += np.isnan(states)
             for row in np.flatnonzero(states == 1).tolist():
-                lists[row].append(name)
+                rows[row] = [*(rows[row] or ()), name]
         unknown = gaps == len(roles.indicators)
-        rows = [None if unknown[row] else names for row, names in enumerate(lists)]
-        if count := int(gaps[~unknown].sum()):
-            message = f"{sheet.path}: read {count:,} missing cell(s) in the label columns as 0."
-            notes.append(Note("missing_indicators", count, message))
-    elif finder is None and not any(column.declared for column in roles.labels):
-        spellings = commonest_spellings(Counter(name for names in rows for name in names or ()))
-        rows = [names and [spellings[name] for name in names] for names in rows]
-        merged = [f"{name} as {other}" for name, other in spellings.items() if name != other]
-        message = f"{sheet.path}: read {{}} label(s) in their commoner letter case."
-        notes += tally("label_spellings", message, merged)
-    return rows, notes
+        count = int(gaps[~unknown].sum())
+        message = f"{sheet.path}: read {count:,} missing cell(s) in the label columns as 0."
+        notes = [Note("missing_indicators", count, message)] if count else []
+        return [None if unknown[row] else names for row, names in enumerate(rows)], notes
+    if roles.labels == sheet.named(options_of(sheet.path).levels):
+        found: dict[tuple[str, ...], list[str] | None] = {}
+        for row, levels in enumerate(zip(*(c.texts() or [] for c in roles.labels), strict=False)):
+            try:
+                rows[row] = found.get(levels) or path_labels(join_levels(levels), finder) or None
+            except HexlearnError as error:
+                raise sheet.error(row, str(error)) from None
+            found[levels] = rows[row]
+    else:
+        for column in roles.labels:
+            pairs = zip(rows, read_label_column(sheet, column, finder), strict=True)
+            rows = [new if old is None else old + (new or []) for old, new in pairs]
+    if finder or any(column.declared for column in roles.labels):
+        return rows, []
+    spellings = commonest_paths(Counter(name for names in rows for name in names or ()))
+    merged = [f"{name} as {other}" for name, other in spellings.items() if name != other]
+    message = f"{sheet.path}: read {{}} label(s) in their commoner letter case."
+    rows = [names and [spellings[name] for name in names] for names in rows]
+    return rows, tally("label_spellings", message, merged)
 
 
 def _indicator_label(name: str, finder: LabelFinder | None) -> str:
@@ -153,24 +237,3 @@ def _indicator_label(name: str, finder: LabelFinder | None) -> str:
         return name
     bare = headers.without_label_prefix(name)
     return name if bare.isdigit() and finder is None else bare
-
-
-def _cells_named(sheet: Sheet, names: Sequence[str]) -> list[str] | None:
-    columns = (column for column in sheet.columns if name_key(column.name) in names)
-    return next((column.texts() for column in columns), None)
-
-
-def unlabelled_rows(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> Annotations:
-    """Return an entry for each row, with every id by which a file of labels may know it."""
-    if not roles.ids:
-        raise file_error(
-            sheet.path,
-            "its rows have no ids, and labels are joined by id, never by row. Add a column 'id' "
-            "or, beside X_embeds.npy, a file X_ids.npy.",
-        )
-    others = [column.texts() or [] for column in roles.ids[1:]]
-    entries = [
-        Entry(id_, symbols=tuple(cells[row] for cells in others if not cells[row].isdigit()))
-        for row, id_ in enumerate(ids)
-    ]
-    return Annotations(str(sheet.path), entries)

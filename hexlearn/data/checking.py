@@ -1,16 +1,18 @@
 """Check labelled data against a graph: what matches, what is lost, and what is contradicted."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.data.account import feature_roles
 from hexlearn.data.annotations import Annotations
 from hexlearn.data.columns import Columns
-from hexlearn.data.instances import Features
-from hexlearn.data.loading import read_rows
+from hexlearn.data.instances import LabelledInstances
+from hexlearn.data.leaks import leak_warnings
+from hexlearn.data.loading import label_rows, read_rows
 from hexlearn.data.sheets import NoFeaturesError
 from hexlearn.data.targets import Matched, match_entries
 from hexlearn.errors import Note
@@ -20,6 +22,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.validation import describe
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.outputs import atomic_text
 
 _LISTED = 100
@@ -55,6 +58,7 @@ class DataCheck:
         annotations: Their number before closing.
         trainable: The data files have features that training can use.
         refusal: Why training would refuse the labels, if it would.
+        columns: The role of each column of the data or, without data, of the file of labels.
     """
 
     graph: HexGraph
@@ -68,6 +72,7 @@ class DataCheck:
     notes: tuple[Note, ...]
     trainable: bool
     refusal: str | None
+    columns: Mapping[str, str]
 
     @property
     def labels_used(self) -> int:
@@ -118,12 +123,17 @@ def check_data(
     *,
     labels: StrPath | None = None,
     evidence: str = "experimental",
+    reading: ReadOptions = NO_OPTIONS,
+    extra: Sequence[StrPath] = (),
 ) -> DataCheck:
     """Read the data as training would, and report where training would drop or refuse."""
     finder = LabelFinder(graph)
-    rows, features = _read(paths, labels, evidence, finder)
-    matched = match_entries(rows.entries, finder)
-    ids = tuple(rows.entries[row].id for row in matched.rows)
+    rows, matched, data = _read(paths, labels, evidence, finder, reading, extra)
+    ids, features = data.ids, data.features
+    read_as = [
+        name for name, role in rows.columns.items() if role not in ("id", "labels", "ignored")
+    ]
+    trainable = bool(features.categorical or features.texts or features.numeric.shape[1])
     closed = graph.close(matched.targets)
     exclusions = graph.asserted_exclusions
     counts, declared = pair_counts(closed, exclusions.pairs), exclusions.declared()
@@ -137,23 +147,35 @@ def check_data(
         _broken_implications(finder, rows, matched, closed, ids),
         _rank(graph, exclusions[declared], counts[declared], closed, closed, ids),
         _rank(graph, exclusions[~declared], counts[~declared], closed, closed, ids),
-        (*rows.notes, *matched.notes),
-        features is not None,
+        data.notes,
+        trainable,
         refusal and f"{rows.source}: {refusal}",
+        rows.columns | (feature_roles(read_as, features) if trainable else {}),
     )
 
 
 def _read(
-    paths: Sequence[StrPath], labels: StrPath | None, evidence: str, finder: LabelFinder
-) -> tuple[Annotations, Features | None]:
+    paths: Sequence[StrPath],
+    labels: StrPath | None,
+    evidence: str,
+    finder: LabelFinder,
+    reading: ReadOptions,
+    extra: Sequence[StrPath],
+) -> tuple[Annotations, Matched, LabelledInstances]:
+    def read(with_features: bool) -> tuple[Annotations, Matched, LabelledInstances]:
+        rows, features = read_rows(
+            paths, labels, evidence, finder, reading, with_features=with_features, extra=extra
+        )
+        matched = match_entries(rows.entries, finder)
+        return rows, matched, label_rows(rows, features, matched, finder, is_training=True)
+
     try:
-        rows, features = read_rows(paths, labels, evidence, finder, with_features=bool(paths))
+        rows, matched, data = read(bool(paths))
+        notes = Columns.fit(data.features).notes(data.features) if data.ids else ()
     except NoFeaturesError as error:
-        rows, features = read_rows(paths, labels, evidence, finder, with_features=False)
-        rows.notes.append(Note("no_features", 1, f"Only the labels were checked. {error}"))
-    if features:
-        rows.notes += Columns.fit(features).notes(features)
-    return rows, features
+        rows, matched, data = read(False)
+        notes = (Note("no_features", 1, f"Only the labels were checked. {error}"),)
+    return rows, matched, replace(data, notes=(*data.notes, *notes, *leak_warnings(data)))
 
 
 def _broken_implications(

@@ -24,6 +24,7 @@ from hexlearn.io.cells import commonest_spellings, fold, listing, match_names, n
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 MAX_CATEGORIES = 1_000
+_MOST_DENSE_CATEGORIES = 256
 _LARGEST = float(np.finfo(np.float32).max)
 _MISSING, _UNSEEN = -1, -2
 
@@ -82,17 +83,19 @@ class Columns:
         """Return float32 rows: the numeric columns in the fitted order, then the one-hot ones.
 
         A missing number stays NaN, and one that float32 cannot hold becomes NaN. A missing or
-        unseen category sets none of its columns. Sparse features stay sparse.
+        unseen category sets none of its columns. Sparse features, and many categories, give
+        a sparse matrix.
         """
         aligned = self.align(features)
         numeric = _as_float32(aligned.numeric)
         one_hot = []
+        wide = self.width - self.numeric_count > max(_MOST_DENSE_CATEGORIES, self.numeric_count)
         for name, values in self.categories.items():
             codes = _codes(aligned.categorical[name], values)
             rows = np.flatnonzero(codes >= 0)
             entries = (np.ones(len(rows), np.float32), (rows, codes[rows]))
             block = sparse.csr_array(entries, shape=(len(codes), len(values)))
-            one_hot.append(block if sparse.issparse(numeric) else block.toarray())
+            one_hot.append(block if wide or sparse.issparse(numeric) else block.toarray())
         return stack_columns([numeric, *one_hot])
 
     def documents(self, features: Features) -> list[str]:
@@ -154,7 +157,7 @@ class Columns:
                 column = take_columns(features.numeric, np.array([positions[found[name]]]))[:]
                 numbers = column.toarray() if isinstance(column, sparse.csr_array) else column
                 categorical[name] = np.array([*map(number_text, numbers[:, 0])], dtype=object)
-        return Features(numeric, self.numeric_names, categorical, texts)
+        return Features(numeric, self.numeric_names, categorical, texts, features.reading)
 
     def _align_texts(self, features: Features) -> dict[str, NDArray]:
         given = features.texts

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_low
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.columns import Columns, missing_columns
+from hexlearn.data.dates import holds_dates, read_dates
 from hexlearn.data.instances import Features
 from hexlearn.data.numbers import Numbers, is_quantity, read_numbers
 from hexlearn.data.sheets import Column, NoFeaturesError, Sheet
@@ -24,8 +27,16 @@ from hexlearn.data.views import (
 )
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.io.cells import MISSING, listing, match_names
+from hexlearn.io.options import options_of
+
+DAYS = "[days]"
+"""Follows the name of a column of dates, among the numeric ones."""
 
 _MOST_CODES = 30
+_SHORTEST_BARE_VECTOR = 3
+_VECTOR = re.compile(
+    r"(?:[-+.\deE\s,;|\][(){}]++|nan|null|inf|(?:np\.\w+|array|tensor|c)\(|dtype=[\w.]+)++(?<!\[\])"
+)
 
 _Block: TypeAlias = NDArray | sparse.csr_array
 
@@ -35,16 +46,20 @@ def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
     if like.numeric_names is None:
         return None
     present = {column.name: column for column in sheet.columns}
-    vectors = [re.sub(r"\[\d+\]$", "", name) for name in like.numeric_names]
+    vectors = [re.sub(r"\[(\d+|days)\]$", "", name) for name in like.numeric_names]
     names = zip(like.numeric_names, vectors, strict=True)
     wanted = [*dict.fromkeys(name if name in present else stem for name, stem in names)]
     others = [*like.categories, *like.texts]
     found = match_names([*wanted, *others], present)
     if absent := [name for name in (*wanted, *others) if name not in found]:
-        if not found and not others and any(map(_is_vector, sheet.columns)):
+        if not found and not others and any(map(holds_vectors, sheet.columns)):
             return None
         spare = (column for column in sheet.columns if column.name not in found.values())
-        texts = {column.name: _as_texts(sheet, column) for column in spare if _is_text(column)}
+        texts = {
+            column.name: np.array(_cells(sheet, column), object)
+            for column in spare
+            if holds_text(column)
+        }
         if len(texts) == 1 and len(absent) == 1 and (*absent,) == like.texts:
             found[absent[0]] = next(iter(texts))
         elif not found and bool(texts) != bool(like.texts):
@@ -57,43 +72,54 @@ def columns_like(sheet: Sheet, like: Columns) -> dict[Column, str] | None:
 def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None) -> Features:
     """Read ``columns``, each with the type that ``like`` gives it or else that its cells show."""
     trained = columns_like(sheet, like) if like else None
-    if like and trained is None and (vectors := list(filter(_is_vector, columns))):
-        columns = vectors
+    if like and trained is None:
+        columns = [*filter(holds_vectors, columns)] or columns
     if not columns:
         raise NoFeaturesError(
             f"{sheet.path}: it has ids or labels, but no features. Give a file of features with "
-            "--data, and this one with --labels. If a column holds text, head it 'text'."
+            "--data, and this one with --labels. If a column is a feature, give --feature-column."
         )
     blocks: dict[Column, _Block | None] = {}
     typed: dict[Column, Numbers] = {}
     categorical, texts = {}, {}
+    dated = (
+        {name.removesuffix(DAYS) for name in like.numeric_names or () if name.endswith(DAYS)}
+        if like
+        else ()
+    )
     for column in columns:
-        if trained is None or like is None:
-            is_text = _is_text(column, alone=len(columns) == 1)
+        if like and trained is not None:
+            name = trained[column]
+            is_text, is_category, is_date = (
+                name in like.texts,
+                name in like.categories,
+                name in dated,
+            )
         else:
-            is_text = trained[column] in like.texts
-        if is_text:
-            texts[column.name] = _as_texts(sheet, column)
-            continue
-        is_category = column.declared == "category"
-        if like:
-            is_category = trained is not None and trained[column] in like.categories
-        values = None if is_category or column.place is not None else column.read()
-        if isinstance(values, list):
-            numbers = _as_numbers(sheet, column, must=like is not None)
-            is_category = numbers is None
-            if numbers:
-                typed[column], values = numbers, numbers.values
-        if is_category:
-            categorical[column.name] = _as_categories(sheet, column)
-        elif not isinstance(values, list):
+            is_date = isinstance(column.declared or column.read(), list) and holds_dates(column)
+            is_text = not is_date and holds_text(column, alone=len(columns) == 1)
+            is_category = column.declared == "category" and not like
+        is_fixed = trained is not None and (is_text or is_category)
+        if is_date:
+            blocks[replace(column, name=column.name + DAYS)] = read_dates(sheet, column)
+        elif not is_fixed and holds_vectors(column):
+            blocks[column] = _as_vectors(sheet, column)
+        elif is_text:
+            texts[column.name] = np.array(_cells(sheet, column), dtype=object)
+        elif not is_category and column.place is not None:
+            blocks[column] = None
+        elif not is_category and not isinstance(values := column.read(), list):
             blocks[column] = values
+        elif not is_category and (numbers := _as_numbers(sheet, column, must=like is not None)):
+            typed[column], blocks[column] = numbers, numbers.values
+        else:
+            categorical[column.name] = _as_categories(sheet, column)
     _settle_marks(sheet, typed)
     features = Features(*_assemble(sheet, blocks, bool(categorical or texts)), categorical, texts)
     try:
         if texts and not like:
             kind_of(texts)
-        return like.align(features) if like else features
+        return replace(like.align(features) if like else features, reading=options_of(sheet.path))
     except HexlearnError as error:
         raise NoFeaturesError(str(file_error(sheet.path, str(error)))) from None
 
@@ -108,19 +134,36 @@ def _other_kind(like: Columns, texts: dict[str, NDArray]) -> str:
     )
 
 
-def _is_text(column: Column, alone: bool = False) -> bool:
-    if column.declared or not isinstance(column.read(), list):
-        return column.declared == "text"
-    return holds_text(column.name, column.texts() or [], alone)
-
-
-def _as_texts(sheet: Sheet, column: Column) -> NDArray:
-    return np.array(_cells(sheet, column), dtype=object)
-
-
-def _is_vector(column: Column) -> bool:
+def holds_vectors(column: Column) -> bool:
+    """Return whether the cells are vectors: as arrays, in brackets, or as bare rows of numbers."""
     values = None if column.declared else column.read()
-    return values is not None and not isinstance(values, list) and values.ndim == 2
+    if not isinstance(values, list):
+        return values is not None and values.ndim == 2
+    if column.numeric or not column.mostly(_VECTOR.fullmatch) or not column.texts():
+        return False
+    widths = {len(_vector_parts(cell)) for cell in column.sample}
+    bare = len(widths) == 1 and min(widths) >= _SHORTEST_BARE_VECTOR and not holds_dates(column)
+    return bare or column.mostly(lambda cell: cell[-1] in "])}")
+
+
+def _as_vectors(sheet: Sheet, column: Column) -> _Block:
+    if not isinstance(values := column.read(), list):
+        return values
+    width = median_low(len(_vector_parts(cell)) for cell in column.sample)
+    matrix = np.full((sheet.size, width), np.nan)
+    for row, cell in enumerate(_cells(sheet, column)):
+        try:
+            if cell.lower() not in MISSING:
+                matrix[row] = np.array(_vector_parts(cell), np.float64).reshape(width)
+        except ValueError:
+            cause = f"the cell in the column {column.name!r} is not a list of {width} numbers"
+            advice = "Write each vector whole, with no '...', or give --ignore-column."
+            raise sheet.error(row, f"{cause}, as others are. {advice}") from None
+    return matrix
+
+
+def _vector_parts(cell: str) -> list[str]:
+    return re.sub(r"[\w.]+\(|dtype=[\w.]+|[][(){},;|]", " ", cell).replace("null", "nan").split()
 
 
 def _cells(sheet: Sheet, column: Column) -> list[str]:
@@ -129,7 +172,7 @@ def _cells(sheet: Sheet, column: Column) -> list[str]:
         raise file_error(
             sheet.path,
             f"the column {column.name!r} holds lists that are not numbers of one length, so it "
-            "cannot be a feature. Mend or remove it, or name it 'labels' if it holds the labels.",
+            "cannot be a feature. Mend it, or name it with --label-column or --ignore-column.",
         )
     return cells
 
@@ -140,15 +183,15 @@ def _as_numbers(sheet: Sheet, column: Column, *, must: bool) -> Numbers | None:
     numbers = read_numbers(cells)
     if not numbers.strays:
         # Leading zeros mark codes, such as 007, on which arithmetic means nothing.
-        coded = not must and re.search(r"\n0\d+\n", "\n".join(["", *cells[:1000], ""]))
+        coded = not must and re.search(r"\n0\d+\n", "\n".join(["", *cells, ""]))
         return None if coded else numbers
     if must or _meant_as_numbers(cells, numbers):
         row = numbers.strays[0]
         raise sheet.error(
             row,
             f"{cells[row][:40]!r} in the column {column.name!r} is not a number. Write a plain "
-            "number, with one decimal mark throughout and no unit or date; leave the cell "
-            "empty; or remove the column.",
+            "number, with one decimal mark throughout and no unit; leave the cell empty; "
+            "or give --ignore-column.",
         )
     return None
 
@@ -170,9 +213,9 @@ def _meant_as_numbers(cells: list[str], numbers: Numbers) -> bool:
 
 def _as_categories(sheet: Sheet, column: Column) -> NDArray:
     cells = _cells(sheet, column)
-    if column.declared != "category":
-        cells = ["" if cell.lower() in MISSING else cell for cell in cells]
-    return np.array(cells, dtype=object)
+    gaps = () if column.declared == "category" else MISSING
+    shared = {cell: "" if cell.lower() in gaps else cell for cell in set(cells)}
+    return np.array([shared[cell] for cell in cells], dtype=object)
 
 
 def _settle_marks(sheet: Sheet, typed: dict[Column, Numbers]) -> None:
@@ -243,4 +286,4 @@ def stack_features(blocks: list[Features]) -> Features:
     texts = {
         name: np.concatenate([block.texts[name] for block in blocks]) for name in blocks[0].texts
     }
-    return Features(numeric, blocks[0].numeric_names, categorical, texts)
+    return replace(blocks[0], numeric=numeric, categorical=categorical, texts=texts)

@@ -3,6 +3,7 @@
 import re
 
 from hexlearn.io.cells import name_key
+from hexlearn.io.exports import export_names
 
 ID_NAMES = (
     *("id", "ids", "entryid", "instanceid", "sampleid", "proteinid", "geneid", "targetid"),
@@ -13,14 +14,10 @@ ID_NAMES = (
 
 POSSIBLE_ID_NAMES = (
     *("entry", "protein", "proteins", "gene", "genes", "orf", "sample", "instance", "name"),
-    *("names", "key", "keys", "symbol", "target", "index", "row", "indexlevel0", "unnamed:0", ""),
+    *("names", "key", "keys", "symbol", "target", "patient", "subject", "sku", "barcode"),
+    *("index", "row", "indexlevel0", "unnamed:0", ""),
 )
 """Ids if their values look like ids."""
-
-LABEL_NAMES = (
-    *("labels", "label", "labelids", "labelid", "terms", "term", "termids", "termid"),
-    *("goterms", "goterm", "goids", "goid", "geneontologyids"),
-)
 
 POSSIBLE_LABEL_NAMES = (
     *("classes", "class", "tags", "tag", "targets", "target", "annotations", "annotation"),
@@ -38,12 +35,11 @@ POSSIBLE_TEXT_NAMES = (
 )
 """Text if most of their cells differ, however short those are."""
 
-EVIDENCE_NAMES = ("evidence", "evidencecode")
-QUALIFIER_NAMES = ("qualifier",)
-
-KNOWN_NAMES = frozenset(
-    {*ID_NAMES, *POSSIBLE_ID_NAMES, *LABEL_NAMES, *POSSIBLE_LABEL_NAMES, *TEXT_NAMES} - {""}
-)
+KNOWN_NAMES = {*ID_NAMES, *POSSIBLE_ID_NAMES, *POSSIBLE_LABEL_NAMES, *TEXT_NAMES} - {""}
+KNOWN_NAMES |= {
+    a + b for a in ("label", "term", "goterm", "goid", "labelid", "termid") for b in ("", "s")
+}
+KNOWN_NAMES |= export_names("annotations", "id", "labels")
 
 
 def is_id_name(name: str) -> bool:
@@ -53,7 +49,8 @@ def is_id_name(name: str) -> bool:
 
 def is_label_name(name: str) -> bool:
     """Return whether a name is ``labels`` or the like, perhaps numbered as in ``label 2``."""
-    return re.sub(r"\(?\d+\)?$", "", name_key(name)) in LABEL_NAMES
+    pattern = r"((label|term)(id)?s?|go(term|id)s?|geneontologyids)(\(?\d+\)?)?"
+    return bool(re.fullmatch(pattern, name_key(name)))
 
 
 def without_label_prefix(name: str) -> str:

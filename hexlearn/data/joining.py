@@ -4,10 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
-from hexlearn.data.annotations import Annotations, Entry
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from hexlearn.data.account import account
+from hexlearn.data.annotations import Annotations, Entry, read_ids, row_entries
+from hexlearn.data.columns import Columns
+from hexlearn.data.roles import Roles, assign_roles
+from hexlearn.data.sheets import Column, Sheet, Values, with_distinct_names
 from hexlearn.data.targets import almost_nothing
 from hexlearn.errors import Note, file_error, tally
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import fold, listing
 
 Names = Callable[[Entry], Iterable[str]]
@@ -42,7 +52,7 @@ def join(instances: Annotations, labels: Annotations) -> Annotations:
     """
     if labels.id_name is None:
         cause = "its rows have no ids, and labels are joined by id, never by row."
-        raise file_error(labels.source, f"{cause} Add a column 'id'.")
+        raise file_error(labels.source, f"{cause} Add them, or give --id-column.")
     names = [(entry.id, *entry.symbols) for entry in instances.entries]
     entries, source = labels.entries, labels.source
     found: dict[int, int] = {}
@@ -63,8 +73,14 @@ def join(instances: Annotations, labels: Annotations) -> Annotations:
                     rivals = listing([entries[place].id for place in places], 3)
                     doubtful[row] = f"{names[row][0]} could be {rivals}"
     joined = [
-        replace(entries[found[row]], id=own[0]) if row in found else Entry(own[0])
-        for row, own in enumerate(names)
+        replace(
+            entries[found[row]],
+            id=own.id,
+            group=own.group if own.group is not None else entries[found[row]].group,
+        )
+        if row in found
+        else own
+        for row, own in enumerate(instances.entries)
     ]
     used = set(found.values())
     spare = [entry.id for place, entry in enumerate(entries) if place not in used and entry.labels]
@@ -86,7 +102,73 @@ def join(instances: Annotations, labels: Annotations) -> Annotations:
             f"The data has {listing([own[0] for own in names], 3)}; the labels have "
             f"{listing([entry.id for entry in entries], 3)}. Give both the same kind of id."
         )
-    return replace(labels, entries=joined, notes=notes, refusal=refusal)
+    return replace(labels, entries=joined, notes=notes, columns=instances.columns, refusal=refusal)
+
+
+def entries_to_join(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> list[Entry]:
+    """Return an entry for each row, with every id by which another file may know it."""
+    if not roles.ids:
+        raise file_error(
+            sheet.path,
+            "its rows have no ids, and files are joined by id, never by row. Give --id-column, or "
+            "add a column 'id' or, beside X_embeds.npy, a file X_ids.npy.",
+        )
+    return row_entries(sheet, roles, ids)
+
+
+def with_columns_of(
+    others: Sequence[Sheet], sheet: Sheet, finder: LabelFinder | None, like: Columns | None
+) -> Sheet:
+    """Add the features of other sheets by id. A row that one of them lacks gets missing values."""
+
+    def listed(each: Sheet) -> tuple[Annotations, Roles]:
+        trained = (
+            each.named([*like.categories, *like.texts, *(like.numeric_names or ())]) if like else []
+        )
+        roles = assign_roles(each, finder, find_labels=False)
+        roles = replace(roles, features=[*dict.fromkeys([*roles.features, *trained])])
+        return Annotations(
+            str(each.path), entries_to_join(each, roles, read_ids(each, roles)), id_name="id"
+        ), roles
+
+    for other in others:
+        (ours, _), (theirs, roles) = listed(sheet), listed(other)
+        if len({entry.id for entry in theirs.entries}) < other.size:
+            raise file_error(other.path, "an id stands on several rows. Give each instance one.")
+        # Each row's number rides through the join in the place of its labels.
+        theirs.entries = [
+            replace(entry, labels=[str(row)]) for row, entry in enumerate(theirs.entries)
+        ]
+        if (joined := join(ours, theirs)).refusal:
+            raise file_error(other.path, joined.refusal.replace("the labels", "these features"))
+        rows = np.array([int(entry.labels[0]) if entry.labels else -1 for entry in joined.entries])
+        columns = [
+            Column(c.name, cache(partial(_rows_of, c, rows)), c.declared) for c in roles.features
+        ]
+        message = f"{{}} instance(s) are not in {other.path}, and have missing values there."
+        notes = [
+            *sheet.notes,
+            *account(other, roles, None, features_used=True).notes,
+            *(note for note in joined.notes if note.code != "annotated_absent"),
+            *tally(
+                "absent_features",
+                message,
+                [entry.id for entry in joined.entries if not entry.labels],
+            ),
+        ]
+        sheet = with_distinct_names(replace(sheet, columns=[*sheet.columns, *columns], notes=notes))
+    return sheet
+
+
+def _rows_of(column: Column, rows: NDArray[np.integer]) -> Values:
+    values = column.read()
+    if isinstance(values, list):
+        return [values[row] if row >= 0 else type(values[0])() for row in rows.tolist()]  # type: ignore[return-value]
+    if isinstance(values, sparse.csr_array):
+        return sparse.csr_array(sparse.diags_array(1.0 * (rows >= 0)) @ values[rows])
+    taken = np.asarray(values[rows], np.result_type(values.dtype, np.float32))
+    taken[rows < 0] = np.nan
+    return taken
 
 
 def _forms(own: Sequence[str]) -> list[str]:

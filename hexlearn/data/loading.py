@@ -5,33 +5,36 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from hexlearn.data.annotations import Annotations, sheet_annotations, unlabelled_rows
+from hexlearn.data.account import account
+from hexlearn.data.annotations import Annotations, Entry, read_ids, sheet_annotations
 from hexlearn.data.columns import Columns
 from hexlearn.data.evidence import Evidence
-from hexlearn.data.features import columns_like, read_features, stack_features
+from hexlearn.data.features import DAYS, columns_like, read_features, stack_features
 from hexlearn.data.instances import Features, Instances, LabelledInstances, LabelSets
-from hexlearn.data.joining import join
+from hexlearn.data.joining import entries_to_join, join, with_columns_of
+from hexlearn.data.leaks import spelled_labels
 from hexlearn.data.readers import read_sheet
 from hexlearn.data.readers.delimited import require_text_header
 from hexlearn.data.readers.gaf import read_annotations
-from hexlearn.data.roles import Roles, assign_roles, read_ids
+from hexlearn.data.roles import assign_roles
 from hexlearn.data.sheets import NoFeaturesError, Sheet, with_indicators
-from hexlearn.data.targets import match_entries, no_labels, unlabelled_notes
-from hexlearn.data.texts import kind_of
-from hexlearn.data.views import blocks as row_blocks
+from hexlearn.data.targets import Matched, match_entries, no_labels, unlabelled_notes
+from hexlearn.data.views import RowView, take_columns
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.graph.assembly import assemble
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
-from hexlearn.io.cells import listing
+from hexlearn.io.cells import column_note
 from hexlearn.io.files import StrPath
-from hexlearn.io.formats import FileFormat, sniff, wrong_kind
-from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
+from hexlearn.io.options import NO_OPTIONS, InputFile, ReadOptions
+from hexlearn.io.paths import STEP
 from hexlearn_ontologies import arff
 from hexlearn_ontologies.mulan import read_mulan
 from hexlearn_ontologies.reading import ONTOLOGY_KINDS
+from hexlearn_ontologies.taxonomy import path_ontology
 
 _ANNOTATION_KINDS = (FileFormat.GAF, FileFormat.GPAD)
 _UNLABELLED_KINDS = (FileFormat.FASTA, FileFormat.NPY)
@@ -42,44 +45,72 @@ def read_rows(
     labels: StrPath | None,
     evidence: str,
     finder: LabelFinder | None,
+    reading: ReadOptions,
     *,
     with_features: bool,
     like: Columns | None = None,
+    extra: Sequence[StrPath] = (),
 ) -> tuple[Annotations, Features | None]:
     """Read ``paths`` one below the other, with their own label names or those in ``labels``."""
     accepted = Evidence.parse(evidence)
     if not paths and (with_features or labels is None):
         raise HexlearnError("There is no data. Give a file of instances with --data.")
-    mulan = labels if paths and labels and sniff(labels) is FileFormat.MULAN_XML else None
-    outside = _read_labels(labels, finder, accepted) if labels and not mulan else None
+    sources, outside, more = _open(paths, labels, extra, finder, reading, like, with_features)
+    given = _read_labels(outside, finder, accepted) if outside else None
     rows, blocks = Annotations(", ".join(map(str, paths))), []
-    for path in paths:
-        if outside is None and _holds_only_labels(path, with_features):
-            rows.extend(_read_labels(path, finder, accepted))
+    for sheet in sources:
+        if not isinstance(sheet, Sheet):
+            rows.extend(_read_labels(sheet, finder, accepted))
             continue
-        sheet = read_sheet(path, sniff(path), finder, mulan_beside=labels is None)
-        if mulan:
-            sheet = with_indicators(sheet, (term.id for term in read_mulan(mulan).terms), mulan)
+        sheet = with_columns_of(more, sheet, finder, like)
         trained = columns_like(sheet, like) if like else None
-        id_name = outside.id_name if outside else None
+        id_name = given.id_name if given else None
         roles = assign_roles(
-            sheet, finder, find_labels=not outside, features=trained, id_name=id_name
+            sheet, finder, find_labels=not given, features=trained, id_name=id_name
         )
         ids = read_ids(sheet, roles, len(rows.entries))
         if with_features:
+            _refuse_repeats(sheet, ids)
             blocks.append(read_features(sheet, roles.features, like))
-            _refuse_repeats(sheet, ids, sniff(path))
             like = like or Columns.fit(blocks[0])
-        summary = _summary(sheet, roles, blocks[-1] if blocks else None, not outside)
-        rows.notes += [summary, *sheet.notes, *(roles.notes if with_features else ())]
-        if outside:
-            rows.extend(unlabelled_rows(sheet, roles, ids))
+        rows.extend(account(sheet, roles, blocks[-1] if blocks else None))
+        if given:
+            rows.entries += entries_to_join(sheet, roles, ids)
         else:
             rows.extend(sheet_annotations(sheet, roles, ids, finder, accepted))
     rows.notes += _repeated_ids(entry.id for entry in rows.entries)
-    if outside:
-        rows = join(rows, outside) if paths else outside
+    if given:
+        rows = join(rows, given) if paths else given
     return rows, stack_features(blocks) if blocks else None
+
+
+def label_rows(
+    rows: Annotations,
+    features: Features | None,
+    matched: Matched,
+    finder: LabelFinder,
+    is_training: bool,
+) -> LabelledInstances:
+    """Keep the rows whose labels matched. For training, drop leaks and constant columns."""
+    entries, kept = [rows.entries[row] for row in matched.rows], np.array(matched.rows, np.intp)
+    features = Features(np.zeros((len(rows.entries), 0))) if features is None else features
+    features = features if len(kept) == len(features) else features.take(kept)
+    groups = np.array([entry.group or "" for entry in entries], object)
+    data = LabelledInstances(
+        tuple(entry.id for entry in entries),
+        features,
+        matched.targets,
+        matched.negatives,
+        dates=_dates(entries, features),
+        groups=groups if any(entry.group is not None for entry in entries) else None,
+    )
+    data, dropped = (
+        spelled_labels(data, finder.graph, rows.label_columns) if is_training else (data, [])
+    )
+    features, constant = _without_constant_words(data.features) if is_training else (features, [])
+    return replace(
+        data, features=features, notes=(*rows.notes, *dropped, *constant, *matched.notes)
+    )
 
 
 def load_labelled(
@@ -97,26 +128,28 @@ def load_labelled(
 
     The notes account for every row and label that was left out.
 
+    Args:
+        like: The columns of training, whose options hold unless ``reading`` has others.
+        extra: Files of more features, joined by id.
+
     Raises:
         HexlearnError: A file is bad or ambiguous, or almost nothing matches.
     """
     finder = LabelFinder(graph)
     rows, features = read_rows(
-        paths, labels, evidence, finder, with_features=with_features, like=like
+        paths,
+        labels,
+        evidence,
+        finder,
+        reading,
+        with_features=with_features,
+        like=like,
+        extra=extra,
     )
     matched = match_entries(rows.entries, finder, held_out=like is not None)
     if refusal := rows.refusal or matched.refusal:
         raise file_error(rows.source, refusal)
-    if features is None:
-        features = Features(np.zeros((len(rows.entries), 0)))
-    features, constant = (features, []) if like else _without_constant_words(features)
-    return LabelledInstances(
-        tuple(rows.entries[row].id for row in matched.rows),
-        features if len(matched.rows) == len(features) else features.take(np.array(matched.rows)),
-        matched.targets,
-        matched.negatives,
-        (*rows.notes, *constant, *matched.notes),
-    )
+    return label_rows(rows, features, matched, finder, is_training=like is None)
 
 
 def load_targets(
@@ -128,7 +161,9 @@ def load_targets(
     reading: ReadOptions = NO_OPTIONS,
 ) -> LabelledInstances:
     """As :func:`load_labelled`, without features. With no ``paths``, take all of ``labels``."""
-    return load_labelled(paths, graph, labels=labels, evidence=evidence, with_features=False)
+    return load_labelled(
+        paths, graph, labels=labels, evidence=evidence, reading=reading, with_features=False
+    )
 
 
 def read_label_sets(
@@ -139,7 +174,7 @@ def read_label_sets(
     reading: ReadOptions = NO_OPTIONS,
 ) -> LabelSets:
     """As :func:`load_targets`, with no graph to match the names to."""
-    rows, _ = read_rows(paths, labels, evidence, None, with_features=False)
+    rows, _ = read_rows(paths, labels, evidence, None, reading, with_features=False)
     entries = [entry for entry in rows.entries if entry.labels is not None]
     if rows.refusal or not any(entry.labels for entry in entries):
         raise file_error(rows.source, rows.refusal or no_labels(rows.entries))
@@ -159,23 +194,27 @@ def read_full_label_sets(
 ) -> LabelSets:
     """Read each instance's labels, with those that its format leaves unsaid.
 
-    A Clus row lists only its most specific labels, and means all that lie on their paths.
+    A Clus row, or a path, names only the most specific label and means all that lie above it.
     """
     clus_files = []
     for path in paths:
-        kind = sniff(path)
+        kind = sniff(path := reading.file(path))
         if kind in ONTOLOGY_KINDS:
             advice = "To add mined exclusions to it, use --exclusions cooccurrence --data FILE."
             raise wrong_kind(path, kind, f"--from-cooccurrence needs labelled data. {advice}")
         if kind is FileFormat.ARFF and arff.read_header(path).hierarchical is not None:
             clus_files.append(path)
-    found = read_label_sets(paths, labels=labels, evidence=evidence)
-    if labels is not None or not clus_files:
+    found = read_label_sets(paths, labels=labels, evidence=evidence, reading=reading)
+    names = {name for row in found.labels for name in row}
+    if labels is None and clus_files:
+        header = assemble([arff.read_hierarchy(path) for path in clus_files])
+    elif any(STEP in name for name in names):
+        header = assemble([path_ontology(names)])
+    else:
         return found
-    header = assemble([arff.read_hierarchy(path) for path in clus_files])
     finder = LabelFinder(header)
     meanings = {}
-    for name in {name for row in found.labels for name in row}:
+    for name in names:
         place = finder.match(name).place
         meanings[name] = (
             [name]
@@ -187,7 +226,7 @@ def read_full_label_sets(
         for row in found.labels
     )
     added = sum(map(len, rows)) - sum(map(len, found.labels))
-    message = f"Added the {added:,} ancestor label(s) that the Clus rows stand for."
+    message = f"Added the {added:,} ancestor label(s) that the paths stand for."
     notes = [Note("implied_labels", added, message)] if added > 0 else []
     return replace(found, labels=rows, notes=(*found.notes, *notes))
 
@@ -200,45 +239,97 @@ def read_instances(
     extra: Sequence[StrPath] = (),
 ) -> Instances:
     """Read rows to predict. With ``like``, read just those columns, with their types then."""
-    kind = sniff(path)
-    if kind is FileFormat.TABLE and like and like.texts and not like.width:
-        require_text_header(path, like.texts)
-    sheet = read_sheet(path, kind, None, mulan_beside=like is None)
+    file = (reading.over(like.reading) if like else reading).file(path)
+    if sniff(file) in TABLE_KINDS and like and like.texts and not like.width:
+        require_text_header(file, like.texts)
+    sheet = read_sheet(file, sniff(file), None, mulan_beside=like is None)
+    more = [read_sheet(each, sniff(each), None) for each in map(file.reading.file, extra)]
+    _check_options([sheet, *more], reading, like)
+    sheet = with_columns_of(more, sheet, None, like)
     trained = columns_like(sheet, like) if like else None
     roles = assign_roles(sheet, None, find_labels=False, features=trained)
-    features = read_features(sheet, roles.features, like)
-    ids = read_ids(sheet, roles)
-    notes = (
-        _summary(sheet, roles, features, labelled=False),
-        *sheet.notes,
-        *(note for note in roles.notes if note.code != "label_columns_unused"),
-        *_repeated_ids(ids),
+    features, ids = read_features(sheet, roles.features, like), read_ids(sheet, roles)
+    return Instances(
+        tuple(ids), features, (*account(sheet, roles, features).notes, *_repeated_ids(ids))
     )
-    return Instances(tuple(ids), features, notes)
 
 
-def _read_labels(path: StrPath, finder: LabelFinder | None, evidence: Evidence) -> Annotations:
-    kind = sniff(path)
-    if kind in _ANNOTATION_KINDS:
-        return read_annotations(path, kind, evidence)
-    if kind in (FileFormat.MULAN_XML, *_UNLABELLED_KINDS):
-        raise wrong_kind(path, kind, "It gives no instance its labels. Name the data with --data.")
-    sheet = read_sheet(path, kind, finder, mulan_beside=True)
-    roles = assign_roles(sheet, finder, find_labels=True, annotations=True)
-    read = sheet_annotations(sheet, roles, read_ids(sheet, roles), finder, evidence)
-    return replace(read, notes=[_summary(sheet, roles, None, True), *sheet.notes, *read.notes])
+def _open(
+    paths: Sequence[StrPath],
+    labels: StrPath | None,
+    extra: Sequence[StrPath],
+    finder: LabelFinder | None,
+    reading: ReadOptions,
+    like: Columns | None,
+    with_features: bool,
+) -> tuple[list[Sheet | InputFile], Sheet | InputFile | None, list[Sheet]]:
+    """Return the sheets of the data, the labels and the extra features. GAF and GPAD stay files."""
+    file = (reading.over(like.reading) if like else reading).file
+    mulan = (
+        file(labels) if paths and labels and sniff(file(labels)) is FileFormat.MULAN_XML else None
+    )
+    labelled = not labels or mulan is not None
+
+    def sheet_of(path: InputFile, is_data: bool) -> Sheet | InputFile:
+        kind = sniff(path)
+        if not is_data and kind in (FileFormat.MULAN_XML, *_UNLABELLED_KINDS):
+            raise wrong_kind(
+                path, kind, "It gives no instance its labels. Name the data with --data."
+            )
+        if labelled and kind in _UNLABELLED_KINDS:
+            advice = (
+                "It holds no labels: add --labels FILE, with a GAF or a table of ids and labels."
+            )
+            raise wrong_kind(path, kind, advice)
+        if kind in _ANNOTATION_KINDS and (labelled or not is_data):
+            if is_data and with_features:
+                advice = "Give it with --labels, and the features with --data."
+                raise NoFeaturesError(str(wrong_kind(path, kind, advice)))
+            return path
+        sheet = read_sheet(path, kind, finder, mulan_beside=not (labels and is_data))
+        return (
+            with_indicators(sheet, (t.id for t in read_mulan(mulan).terms), mulan)
+            if mulan
+            else sheet
+        )
+
+    outside = sheet_of(file(labels), False) if labels and not mulan else None
+    sources = [sheet_of(file(path), True) for path in paths]
+    more = [read_sheet(path, sniff(path), finder) for path in map(file, extra)]
+    _check_options([*sources, outside, *more], reading, like)
+    return sources, outside, more
 
 
-def _holds_only_labels(path: StrPath, with_features: bool) -> bool:
-    """Refuse a data file whose format cannot hold all that is needed of it."""
-    kind = sniff(path)
-    if kind in _UNLABELLED_KINDS:
-        advice = "It holds no labels: add --labels FILE, with a GAF or a table of ids and labels."
-        raise wrong_kind(path, kind, advice)
-    if kind in _ANNOTATION_KINDS and with_features:
-        advice = "Give it with --labels, and the features with --data."
-        raise NoFeaturesError(str(wrong_kind(path, kind, advice)))
-    return kind in _ANNOTATION_KINDS
+def _check_options(
+    sources: Sequence[Sheet | InputFile | None], reading: ReadOptions, like: Columns | None
+) -> None:
+    """An option must name a column of some file, unless it only repeats one of training."""
+    columns = [c.name for sheet in sources if isinstance(sheet, Sheet) for c in sheet.columns]
+    paths = ", ".join(str(source.path) for source in sources if source)
+    spare = [*like.reading.columns, reading.group_column or ""] if like else ()
+    reading.check_columns(dict.fromkeys(columns), paths, spare)
+
+
+def _read_labels(
+    source: Sheet | InputFile, finder: LabelFinder | None, evidence: Evidence
+) -> Annotations:
+    if not isinstance(source, Sheet):
+        return read_annotations(source, sniff(source), evidence)
+    roles = assign_roles(source, finder, find_labels=True, annotations=True)
+    read = account(source, roles, None)
+    read.extend(
+        sheet_annotations(source, roles, read_ids(source, roles, blanks=True), finder, evidence)
+    )
+    return replace(read, id_name=roles.ids[0].name if roles.ids else None)
+
+
+def _dates(entries: Sequence[Entry], features: Features) -> NDArray[np.datetime64] | None:
+    days = np.array([entry.day for entry in entries])
+    dated = [at for at, name in enumerate(features.numeric_names or ()) if name.endswith(DAYS)]
+    if len(dated) == 1 and not np.isfinite(days).any():
+        days = RowView.of(take_columns(features.numeric, np.array(dated)))[:][:, 0]
+    known = np.isfinite(days)
+    return np.where(known, np.floor(days), np.nan).astype("datetime64[D]") if known.any() else None
 
 
 def _repeated_ids(ids: Iterable[str]) -> list[Note]:
@@ -246,7 +337,7 @@ def _repeated_ids(ids: Iterable[str]) -> list[Note]:
     return tally("repeated_ids", "{} id(s) stand on several rows, which all stay.", repeated)
 
 
-def _refuse_repeats(sheet: Sheet, ids: list[str], kind: FileFormat) -> None:
+def _refuse_repeats(sheet: Sheet, ids: list[str]) -> None:
     """One row for each label of an instance would otherwise pass for several instances."""
     first: dict[str, int] = {}
     for row, id_ in enumerate(ids):
@@ -254,36 +345,11 @@ def _refuse_repeats(sheet: Sheet, ids: list[str], kind: FileFormat) -> None:
             cause = f"the id {id_!r} is also on {sheet.place(first[id_])}"
             cause += (
                 ", with another sequence. Keep one, or give each an id of its own."
-                if kind is FileFormat.FASTA
+                if sniff(sheet.path) is FileFormat.FASTA
                 else ". Give each instance one row; a file with a row for each label belongs "
-                "after --labels."
+                "after --labels. If that column holds no ids, give --id-column or --feature-column."
             )
             raise NoFeaturesError(str(sheet.error(row, cause)))
-
-
-def _summary(sheet: Sheet, roles: Roles, features: Features | None, labelled: bool) -> Note:
-    """Say what each column was taken for, so that a wrong guess shows."""
-    parts = [f"ids from {roles.ids[0].name!r}" if roles.ids else "numbered in order"]
-    if labelled:
-        names = [column.name for column in (*roles.labels, *roles.indicators)]
-        parts.append(f"labels from {listing(names, 3)}")
-    if features:
-        count, texts = features.numeric.shape[1], features.texts
-        kinds = [f"{count:,} numeric features"] if count or not texts else []
-        if texts:
-            kind = kind_of(texts) if any(map(any, texts.values())) else "text"
-            kinds.insert(0, f"{kind} from {listing(list(texts), 3)}")
-        if features.categorical:
-            names = list(features.categorical)
-            kinds.append(f"{len(names):,} categorical ({listing(names, 3)})")
-        parts.append(" and ".join(kinds))
-        gaps = sum(
-            int(np.isnan(block.data if sparse.issparse(block) else block).sum())
-            for block in row_blocks(features.numeric)
-        )
-        gaps += sum(int(np.sum(column == "")) for column in features.categorical.values())
-        parts += [f"{gaps:,} missing value(s)"] if gaps else []
-    return Note("read", sheet.size, f"{sheet.path}: {sheet.size:,} rows; {'; '.join(parts)}.")
 
 
 def _without_constant_words(features: Features) -> tuple[Features, list[Note]]:
@@ -293,4 +359,4 @@ def _without_constant_words(features: Features) -> tuple[Features, list[Note]]:
         return features, []
     constant = [name for name in features.categorical if name not in varied]
     message = "Left {} column(s) with the same word in every row out of the features."
-    return replace(features, categorical=varied), tally("constant_columns", message, constant)
+    return replace(features, categorical=varied), column_note("constant_columns", message, constant)

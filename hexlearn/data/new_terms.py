@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hexlearn.errors import Note, file_error, tally
-from hexlearn.io.cells import name_key
+from hexlearn.io.cells import column_note, name_key
 from hexlearn.io.files import StrPath, read_lines
-from hexlearn.io.formats import FileFormat, sniff, wrong_kind
+from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
+from hexlearn.io.options import options_of
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.reading import read_ontology
 from hexlearn_ontologies.records import Term
@@ -32,9 +33,12 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
         ontology = read_ontology(path)
         terms, message = list(ontology.terms), f"{path}: left out {{}} obsolete term(s)."
         notes = (*tally("obsolete_terms", message, sorted(ontology.obsolete)),)
-    elif kind is FileFormat.TABLE:
+    elif kind in TABLE_KINDS:
         table = read_table(path, [name for names in _HEADERS.values() for name in names])
         places = {field: table.find(*names) for field, names in _HEADERS.items()}
+        options_of(path).check_columns(table.header, path)
+        if id_column := options_of(path).id_column:
+            places["id"] = table.find(id_column)
         if places["name"] is None and places["definition"] is None:
             raise file_error(path, f"no column is headed name or definition. {_ADVICE}")
         found = {field: place for field, place in places.items() if place is not None}
@@ -42,9 +46,15 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
             _term(path, line, {field: cells[place] for field, place in found.items()})
             for line, cells in table.rows()
         ]
-        notes = table.notes
+        notes = (*table.notes, *table.unused(found.values()))
     elif kind is FileFormat.JSON_LINES:
-        terms = [_term(path, line, _fields(record)) for line, record in _records(path)]
+        records = list(_records(path))
+        terms = [_term(path, line, _fields(record)) for line, record in records]
+        known = {name_key(name) for names in _HEADERS.values() for name in names}
+        spare = sorted(
+            {key for _, record in records for key in record if name_key(key) not in known}
+        )
+        notes = (*column_note("unused_columns", f"{path}: did not use {{}} key(s).", spare),)
     else:
         raise wrong_kind(path, kind, _ADVICE)
     if not terms:

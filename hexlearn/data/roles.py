@@ -1,22 +1,30 @@
-"""Decide which columns of a sheet are its ids, its labels and its features."""
+"""Decide which columns of a sheet are its ids, its labels and its features.
+
+The user's options come first, then the format, a known export, the names, and last the values.
+"""
 
 import re
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from hexlearn.data import headers
-from hexlearn.data.label_cells import indicator_share, label_share
+from hexlearn.data.dates import holds_dates
+from hexlearn.data.evidence import is_evidence
+from hexlearn.data.features import holds_vectors
+from hexlearn.data.label_cells import indicator_share, indicator_states, split_labels
 from hexlearn.data.numbers import is_number, is_quantity
 from hexlearn.data.sheets import Column, Sheet
-from hexlearn.data.texts import is_prose
-from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.data.texts import is_wordy
+from hexlearn.errors import HexlearnError, file_error
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
-from hexlearn.io.cells import MISSING, listing, name_key
+from hexlearn.io.cells import listing, name_key
+from hexlearn.io.exports import find_export
+from hexlearn.io.options import options_of
+from hexlearn.io.paths import are_paths
 
-_MOST = 0.5
-_COLUMNS_SAMPLED = 20
-_ORDER = (*headers.ID_NAMES, *headers.POSSIBLE_ID_NAMES)
-_SAMPLE_ROWS = 200
 _ROWS_TO_TRUST_DISTINCT = 20
 _WIDEST_TERM_LIST = 4
 
@@ -27,15 +35,19 @@ class Roles:
 
     Attributes:
         ids: The column of ids, then any further ones. It is empty if the rows have no ids.
-        labels: Columns whose cells name labels.
+        labels: Columns whose cells name labels, or the levels of a path.
         indicators: Columns that are each one label, on or off.
+        lookalikes: Further columns of labels, which are neither labels nor features.
+        details: The columns that qualify a row's labels, by their field in ``exports.toml``.
     """
 
-    ids: Sequence[Column]
-    labels: Sequence[Column]
-    indicators: Sequence[Column]
-    features: Sequence[Column]
-    notes: Sequence[Note]
+    ids: list[Column]
+    labels: list[Column]
+    indicators: list[Column]
+    lookalikes: list[Column]
+    features: list[Column]
+    details: dict[str, Column]
+    export: str
 
 
 def assign_roles(
@@ -55,127 +67,144 @@ def assign_roles(
         id_name: What the file of labels calls its ids.
         annotations: The sheet is a file of labels, in which an id may fill several rows.
     """
-    fixed = set(features or ())
-    free = [column for column in sheet.columns if column not in fixed]
-    labels, indicators, lookalikes = _label_columns(sheet, free, finder, find_labels)
-    taken = {*labels, *indicators, *lookalikes}
-    free = [column for column in free if column not in taken]
-    ids = _id_columns(sheet, free, id_name, annotations=annotations, spare=features is not None)
-    rest = [column for column in free if column not in ids]
-    notes = []
-    if not annotations:
-        unused = lookalikes if find_labels else [*labels, *indicators, *lookalikes]
-        for code, columns, what in (
-            ("label_columns_unused", unused, "that hold labels"),
-            ("id_columns_unused", ids[1:], "of further ids"),
-            ("extra_columns", () if features is None else rest, "that training did not have"),
-        ):
-            message = f"{sheet.path}: left {{}} column(s) {what} out of the features."
-            notes += tally(code, message, [column.name for column in columns])
-    chosen = rest if features is None else [column for column in sheet.columns if column in fixed]
-    return Roles(ids, labels, indicators, chosen, notes)
+    said = options_of(sheet.path)
+    if needed := [
+        c
+        for c in features or ()
+        if c in sheet.named(said.columns) and c not in sheet.named(said.feature_columns)
+    ]:
+        cause = f"the model reads {_names(needed)} as a feature, so no option can change its role."
+        raise file_error(sheet.path, f"{cause} Leave the option out, or train again.")
+    given_ids, kept = (
+        sheet.named([said.id_column]),
+        [*sheet.named(said.feature_columns), *(features or ())],
+    )
+    usable = _without(sheet.columns, sheet.named(said.ignore_columns))
+    free = _without(usable, [*kept, *given_ids])
+    export, places = find_export("annotations", [column.name for column in usable])
+    known = {field: [usable[place] for place in at] for field, at in places.items()}
+    labels, indicators, lookalikes = _label_columns(sheet, free, finder, known, find_labels)
+    free = _without(free, [*labels, *indicators, *lookalikes])
+    if not find_labels:
+        labels, indicators, lookalikes = [], [], [*labels, *indicators, *lookalikes]
+    exported = [*known.get("id", ())[:1], *(known.get("symbol", ()) if annotations else ())]
+    names = [id_name, "id", *(column.name for column in exported)]
+    ids = given_ids + _id_columns(
+        sheet, free, names, annotations and not given_ids, features is not None
+    )
+    rest = _without(
+        usable, [*ids, *labels, *indicators, *lookalikes, *sheet.named([said.group_column])]
+    )
+    details = (
+        _details(sheet, rest + lookalikes, known, ids, annotations) if labels or indicators else {}
+    )
+    chosen = rest if features is None else [column for column in rest if column in features]
+    return Roles(
+        ids, labels, indicators, _without(lookalikes, details.values()), chosen, details, export
+    )
 
 
 def _label_columns(
-    sheet: Sheet, columns: list[Column], finder: LabelFinder | None, find_labels: bool
+    sheet: Sheet,
+    columns: list[Column],
+    finder: LabelFinder | None,
+    known: dict[str, list[Column]],
+    find_labels: bool,
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """Return the columns of label names, the indicators, and others that give labels away."""
-    labels = [column for column in columns if column.declared == "labels"]
-    indicators = [column for column in columns if column.declared == "indicator"]
-    if labels or indicators:
-        return labels, indicators, []
-    columns = [column for column in columns if column.declared not in ("id", "text")]
-    indicators = [column for column in columns if _is_indicator(column, finder, by_name=False)]
-    others = _without(columns, indicators)
-    named = [column for column in others if headers.is_label_name(column.name)]
-    holding = [
-        column for column in _without(others, named) if _holds_labels(column, finder, by_name=False)
-    ]
-    if named:
-        return _choose_named(sheet, named, finder, [*holding, *indicators])
-    if not find_labels:
-        return holding, indicators, []
-    if finder and not holding:
-        indicators = [column for column in columns if _is_indicator(column, finder, by_name=True)]
-    if finder and not holding and not indicators:
-        holding = [column for column in others if _holds_labels(column, finder, by_name=True)]
-    if holding and indicators:
-        raise file_error(
+    said = options_of(sheet.path)
+    given = sheet.named(said.levels or said.label_columns)
+    if find_labels and given:
+        said.check_columns(
+            [c.name for c in given],
             sheet.path,
-            f"both the cells of {listing(_names(holding))} and the names of "
-            f"{listing(_names(indicators))} are labels. Name the right column 'labels', or "
-            "remove the others.",
+            {*said.columns} - {*said.levels, *said.label_columns},
         )
-    if indicators:
-        return [], _with_neighbours(columns, indicators), []
-    return _choose_holding(sheet, holding) if holding else _guess(sheet, others, finder)
-
-
-def _choose_holding(
-    sheet: Sheet, holding: list[Column]
-) -> tuple[list[Column], list[Column], list[Column]]:
-    """Join ``level 1`` and ``level 2``, or columns of ontology ids. Of others, one is meant."""
-    ids = all(label_share(column, None, numbers=False) > _MOST for column in holding)
-    if ids or len(_stems(holding)) == 1:
-        return holding, [], []
+    named = [column for column in columns if column.declared == "labels"]
+    flags = [column for column in columns if column.declared == "indicator"]
+    if (named or flags) and not given:
+        return named, flags, []
+    columns = [column for column in columns if column.declared not in ("id", "text")]
+    flags += [column for column in columns if _is_indicator(column, finder, by_name=False)]
+    others = _without(columns, flags)
+    named += [column for column in others if headers.is_label_name(column.name)]
+    holding = [c for c in _without(others, named) if _holds_labels(c, finder, by_name=False)]
+    every = [*named, *holding, *flags]
+    if given:
+        on_off = not said.levels and all(indicator_share(column) == 1 for column in given)
+        if on_off and (len(given) > 1 or (finder and finder.knows(given[0].name))):
+            return [], given, _without(every, given)
+        return given, [], _without(every, given)
+    exported = [column for column in known.get("labels", ()) if column in others]
+    if exported and not any(name_key(column.name).startswith("label") for column in named):
+        rivals = [column for column in holding if finder and not {*exported} & {*holding, *named}]
+        named = named if rivals else exported
+    if len(_stems(named)) > 1 and named != exported:  # label 1 and label 2 are joined
+        rivals = [column for column in named if _holds_labels(column, finder, by_name=True)]
+        rivals = rivals or [column for column in named if name_key(column.name) == "labels"]
+        named = rivals or _refuse(sheet, named)
+    if named or not find_labels:
+        return named, [], _without(every, named)
+    if finder and not holding:
+        flags = [column for column in columns if _is_indicator(column, finder, by_name=True)]
+    lone_level = finder and finder.has_paths and not any(are_paths(c.sample) for c in holding)
+    if finder and not flags and (lone_level or not holding):
+        holding = [column for column in others if _holds_labels(column, finder, by_name=True)]
+    if holding and flags:
+        cause = f"both the cells of {_names(holding)} and the names of {_names(flags)} are labels."
+        raise file_error(sheet.path, f"{cause} Name the right column(s) with --label-column.")
+    if flags:
+        return [], _with_neighbours(columns, flags), []
+    if not holding:
+        return *_by_weak_signs(sheet, others, finder), []
     chosen = [column for column in holding if name_key(column.name) in headers.POSSIBLE_LABEL_NAMES]
-    if len(chosen) != 1:
-        raise _ambiguous(sheet, holding)
+    if all(_holds_labels(column, None, False) for column in holding) or len(_stems(holding)) == 1:
+        chosen = _refuse(sheet, holding) if lone_level and len(holding) > 1 else holding
+    elif len(chosen) != 1 or len({*chosen[0].sample}) < max(len({*c.sample}) for c in holding):
+        _refuse(sheet, holding)
     return chosen, [], _without(holding, chosen)
 
 
-def _with_neighbours(columns: list[Column], indicators: list[Column]) -> list[Column]:
+def _with_neighbours(columns: list[Column], flags: list[Column]) -> list[Column]:
     """Add the 0/1 columns amid or after a run of indicators: labels that the graph lacks."""
-    first, last = columns.index(indicators[0]), columns.index(indicators[-1])
-    if last - first >= 2 * len(indicators):
-        return indicators
-    if any(map(_is_measurement, columns[: min(first, _COLUMNS_SAMPLED)])):
+    first, last, known = columns.index(flags[0]), columns.index(flags[-1]), set(flags)
+    if last - first >= 2 * len(flags):
+        return flags
+    if any(map(_is_measurement, columns[: min(first, 20)])):
         while last + 1 < len(columns) and indicator_share(columns[last + 1]) == 1:
             last += 1
-    known = set(indicators)
-    run = columns[first : last + 1]
-    return [column for column in run if column in known or indicator_share(column) == 1]
+    return [c for c in columns[first : last + 1] if c in known or indicator_share(c) == 1]
 
 
-def _choose_named(
-    sheet: Sheet, named: list[Column], finder: LabelFinder | None, lookalikes: list[Column]
-) -> tuple[list[Column], list[Column], list[Column]]:
-    """Join ``label 1`` and ``label 2``, but choose between ``label_ids`` and ``labels``."""
-    chosen = named
-    if len(_stems(named)) > 1:
-        chosen = [column for column in named if _holds_labels(column, finder, by_name=True)]
-        chosen = chosen or [column for column in named if name_key(column.name) == "labels"]
-    if not chosen:
-        raise _ambiguous(sheet, named)
-    return chosen, [], [*_without(named, chosen), *lookalikes]
-
-
-def _guess(
+def _by_weak_signs(
     sheet: Sheet, columns: list[Column], finder: LabelFinder | None
-) -> tuple[list[Column], list[Column], list[Column]]:
-    """With nothing to go by but weak names and columns of 0 and 1."""
+) -> tuple[list[Column], list[Column]]:
+    """With nothing to go by but names such as ``class``, and columns of 0 and 1."""
     named = [column for column in columns if name_key(column.name) in headers.POSSIBLE_LABEL_NAMES]
     named = [column for column in named if not _is_measurement(column)]
     # In an ARFF file or a matrix, columns of 0 and 1 are as often a bag of words.
-    only_flags = all(indicator_share(column) == 1 for column in named)
-    if finder is None and sheet.block is None and only_flags:
-        binary = [column for column in columns if indicator_share(column) == 1]
-        if len(binary) > 1:
-            return [], binary, []
+    if finder is None and sheet.block is None and all(indicator_share(c) == 1 for c in named):
+        flags = [column for column in columns if indicator_share(column) == 1]
+        if len(flags) > 1:
+            return [], flags
     if len(named) == 2 and named[0] is columns[0] and name_key(named[0].name) == "target":
         del named[0]  # CAFA calls a protein a target.
-    if len(named) > 1:
-        raise _ambiguous(sheet, named)
+    if len(named) == 1:  # beside category, subcategory is a lower level
+        named = [
+            column
+            for column in columns
+            if re.fullmatch(f"(sub)*{name_key(named[0].name)}", name_key(column.name))
+        ]
     if named:
-        return named, [], []
+        return named if len(named) == 1 else _refuse(sheet, named), []
     pair = len(columns) == 2 and not finder and not any(map(_is_measurement, columns))
     if pair and name_key(columns[1].name) not in headers.KNOWN_NAMES and columns[1].texts():
-        return columns[1:], [], []
-    found = f"none of its columns ({listing(_names(sheet.columns))}) holds labels"
+        return columns[1:], []
     raise file_error(
         sheet.path,
-        f"{found}{' of the graph' if finder else ''}. Name that column 'labels', or give a file "
-        "of labels, or a Mulan XML file, with --labels.",
+        f"none of its columns ({_names(sheet.columns)}) holds labels"
+        f"{' of the graph' if finder else ''}. Name them with --label-column or --levels, or give "
+        "a file of labels, or a Mulan XML file, with --labels.",
     )
 
 
@@ -187,135 +216,145 @@ def _is_indicator(column: Column, finder: LabelFinder | None, *, by_name: bool) 
         plain = re.fullmatch(r"0|[1-9]\d*", name)
         named = finder.knows(name) if by_name else not plain and finder.knows_id(name)
     # A few other values make it a damaged indicator, not a feature: reading it will say so.
-    return named and indicator_share(column) > (0.99 if is_number(name) else _MOST)
+    return named and indicator_share(column) > (0.99 if is_number(name) else 0.5)
 
 
-def _holds_labels(column: Column, finder: LabelFinder | None, *, by_name: bool) -> bool:
+def _holds_labels(column: Column, finder: LabelFinder | None, by_name: bool) -> bool:
+    """Return whether most cells hold labels of the graph or, with no graph, ontology ids."""
     key = name_key(column.name)
     hinted = key in headers.POSSIBLE_LABEL_NAMES or headers.is_label_name(column.name)
-    if key in headers.ID_NAMES or (column.declared == "numeric" and not hinted):
+    if key in headers.ID_NAMES or not (
+        hinted or (column.declared != "numeric" and _are_words(column))
+    ):
         return False
-    knows = None if finder is None else finder.knows if by_name or hinted else finder.knows_id
-    return label_share(column, knows, numbers=hinted) > _MOST
+    test = (
+        (finder.knows if by_name or hinted else finder.knows_id)
+        if finder
+        else ONTOLOGY_ID.fullmatch
+    )
+    lists = [names for names in split_labels(column.sample, finder) if names]
+    return 2 * sum(2 * sum(map(bool, map(test, names))) >= len(names) for names in lists) > len(
+        lists
+    )
 
 
-def _ambiguous(sheet: Sheet, columns: list[Column]) -> HexlearnError:
-    cause = f"any of the columns {listing(_names(columns))} could hold the labels."
-    advice = "Name the right one 'labels', or several 'label 1', 'label 2' and so on."
-    return file_error(sheet.path, f"{cause} {advice}")
+def _id_columns(
+    sheet: Sheet, columns: list[Column], names: list[str | None], annotations: bool, spare: bool
+) -> list[Column]:
+    """Return the columns of ids, best first. With ``spare``, none could be a feature."""
+    named = [c for c in sheet.named([*names, *headers.ID_NAMES]) if c in columns and c.texts()]
+    # In a bag of words, "id" is just a word.
+    sure = [c for c in columns if c.declared == "id"] + [
+        c for c in named if not c.declared or c.distinct
+    ]
+    likely = [c for c in _without(columns, sure) if _looks_like_ids(sheet, c, spare)]
+    if annotations and not sure:  # they may follow the terms, or the name of a database
+        likely[:0] = [c for c in columns if len({*c.sample}) > 1 and c.texts()][:1] or columns[:1]
+    # A running number is the poorest id: pandas writes one beside the real ones.
+    ids = [*dict.fromkeys([*sure, *sorted(likely, key=lambda column: not _are_words(column))])]
+    is_list = annotations or len(sheet.columns) <= _WIDEST_TERM_LIST
+    return ids if is_list else sorted(ids, key=lambda column: not column.distinct)
+
+
+def _looks_like_ids(sheet: Sheet, column: Column, spare: bool) -> bool:
+    """Judge by the values, where the name at most suggests ids."""
+    key, first = name_key(column.name), column is sheet.columns[0]
+    suffixed = headers.is_id_name(column.name) or key == "indexlevel0"
+    named = suffixed or key in headers.POSSIBLE_ID_NAMES
+    if key in (*headers.TEXT_NAMES, *headers.POSSIBLE_TEXT_NAMES) or column.declared not in (
+        "",
+        "numeric",
+    ):
+        return False
+    if not (named or (not column.declared and (first or _are_words(column)))) or not column.texts():
+        return False
+    if (
+        column.mostly(is_wordy)
+        or _is_measurement(column)
+        or holds_dates(column)
+        or holds_vectors(column)
+    ):
+        return False
+    words, many = _are_words(column), sheet.size >= _ROWS_TO_TRUST_DISTINCT
+    if not column.distinct:  # a list with a row for each label of an instance
+        return (
+            first
+            and (words or suffixed)
+            and len(sheet.columns) <= (_WIDEST_TERM_LIST if named else 2)
+        )
+    if named or (words and not column.mostly(is_quantity)):
+        return first or (words and (named or many)) or suffixed
+    numbers = [float(cell) for cell in column.texts() or () if first and cell.isdecimal()]
+    # Measured whole numbers would not lie this close and never repeat.
+    crowded = many and np.ptp(numbers or 0) < sheet.size**2 / _ROWS_TO_TRUST_DISTINCT + 1
+    return len(numbers) == sheet.size and bool(spare or crowded)
+
+
+def _details(
+    sheet: Sheet,
+    rest: list[Column],
+    known: dict[str, list[Column]],
+    ids: list[Column],
+    annotations: bool,
+) -> dict[str, Column]:
+    """Find evidence, negations and dates: by name, and in a list of annotations by content too."""
+    found = {field: columns[0] for field, columns in known.items() if columns[0] in rest}
+    repeats = bool(ids) and not ids[0].distinct
+    listed = rest if annotations or repeats else []
+    coded = [
+        c for c in (*known.get("evidence", ()), *listed) if c in rest and c.mostly(is_evidence)
+    ]
+    denying = [
+        c for c in listed if re.search(r"(?m)^NOT(\|\w+| \w+)?$", "\n".join(c.texts() or ()))
+    ]
+    flags = [c for c in listed if {0, 1} <= {*indicator_states(c)} and indicator_share(c) == 1]
+    details = {
+        field: found[field] for field in ("qualifier", "frequency", "date") if field in found
+    }
+    details |= {
+        field: found[field] for field in ("negated", "present") if found.get(field) in flags
+    }
+    details = {f: c[0] for f, c in (("evidence", coded), ("qualifier", denying)) if c} | details
+    if (
+        (flags := _without(flags, details.values()))
+        and (repeats or len(rest) == 1)
+        and "present" not in details
+    ):
+        raise file_error(
+            sheet.path,
+            f"a 0 in the column {flags[0].name!r} may mean that its row is no annotation. If so, "
+            "name the column 'present'. If not, leave it out with --ignore-column.",
+        )
+    return details
+
+
+def _is_measurement(column: Column) -> bool:
+    """Return whether the cells are numbers with fractions, and not codes such as ``01.10``."""
+    return not _are_words(column) and bool(re.search(r"\d[.,]\d*[1-9]", "\n".join(column.sample)))
+
+
+def _are_words(column: Column) -> bool:
+    """Return whether most cells are not numbers, or some are codes with a leading zero."""
+    coded = re.search(r"(?m)^0\d+([./]\d\d)*$", "\n".join(column.sample))
+    return bool(column.sample and (coded or not column.numeric))
+
+
+def _refuse(sheet: Sheet, columns: list[Column]) -> list[Column]:
+    levels = shlex.quote(",".join(column.name for column in columns))
+    raise HexlearnError(
+        f"{sheet.path}: any of the columns {_names(columns)} could hold the labels. Name the right "
+        f"ones with --label-column; or all the levels of a path, as in --levels {levels}"
+    )
 
 
 def _stems(columns: list[Column]) -> set[str]:
     return {re.sub(r"[\d()]", "", name_key(column.name)) for column in columns}
 
 
-def _without(columns: list[Column], others: list[Column]) -> list[Column]:
+def _without(columns: Sequence[Column], others: Iterable[Column]) -> list[Column]:
     unwanted = set(others)
     return [column for column in columns if column not in unwanted]
 
 
-def _names(columns: Sequence[Column]) -> list[str]:
-    return [column.name for column in columns]
-
-
-def _id_columns(
-    sheet: Sheet, columns: list[Column], id_name: str | None, *, annotations: bool, spare: bool
-) -> list[Column]:
-    """Return the columns of ids, best first.
-
-    Args:
-        id_name: What the file of labels calls its ids.
-        annotations: An id may fill several rows.
-        spare: None of ``columns`` is a feature, so nothing is lost by taking one for ids.
-    """
-    hint = name_key(id_name) if id_name else None
-    ranks: dict[Column, tuple[bool, int]] = {}
-    for column in columns:
-        key, first = name_key(column.name), column is sheet.columns[0]
-        certain = column.declared == "id" or key in headers.ID_NAMES or key == hint
-        named = key in _ORDER or headers.is_id_name(column.name)
-        wordy = key in headers.POSSIBLE_TEXT_NAMES and not (certain or annotations)
-        if column.declared == "text" or (key in headers.TEXT_NAMES and key != hint) or wordy:
-            continue
-        if not (certain or named or (not column.declared and (first or _holds_words(column)))):
-            continue
-        cells = column.texts()
-        if cells is None:
-            continue
-        distinct = len(set(cells)) == len(cells)
-        # In a bag of words, "id" is just a word.
-        if certain and (distinct or column.declared in ("", "id")):
-            rank = -2 if column.declared == "id" else -1 if key == hint else _ORDER.index(key)
-        elif (annotations and first) or _looks_like_ids(sheet, column, cells, named, spare):
-            # A running number is the poorest id: pandas writes one beside the real ones.
-            rank = len(_ORDER) + (not first) + 2 * (not _are_words(cells))
-        else:
-            continue
-        is_term_list = annotations or len(sheet.columns) <= _WIDEST_TERM_LIST
-        ranks[column] = (not (distinct or is_term_list), rank)
-    return sorted(ranks, key=ranks.__getitem__)
-
-
-def _is_measurement(column: Column) -> bool:
-    """Return whether the cells are numbers with fractions, and not codes such as ``01.10``."""
-    cells = [cell for cell in (column.texts() or [])[:_SAMPLE_ROWS] if cell.lower() not in MISSING]
-    numbers = [cell for cell in cells if is_number(cell)]
-    if 2 * len(numbers) <= len(cells) or any(re.match(r"0\d", cell) for cell in numbers):
-        return False
-    return any(re.search(r"[.,]\d*[1-9]", cell) for cell in numbers)
-
-
-def _looks_like_ids(
-    sheet: Sheet, column: Column, cells: list[str], named: bool, spare: bool
-) -> bool:
-    """Judge by the values, where the name at most suggests ids."""
-    sample = cells[:_SAMPLE_ROWS]
-    if is_prose(sample) or _is_measurement(column) or column.declared == "category":
-        return False
-    first, words = column is sheet.columns[0], _are_words(cells)
-    suffixed = headers.is_id_name(column.name) or name_key(column.name) == "indexlevel0"
-    if len(set(cells)) < len(cells):
-        # A list with a row for each label of an instance.
-        narrow = len(sheet.columns) <= (_WIDEST_TERM_LIST if named else 2)
-        return first and narrow and (words or suffixed)
-    if named:
-        return words or first or suffixed
-    if words and 2 * sum(map(is_quantity, sample)) <= len(sample):
-        return first or len(cells) >= _ROWS_TO_TRUST_DISTINCT
-    return first and all(map(str.isdecimal, cells)) and (spare or _are_serial_numbers(cells))
-
-
-def _holds_words(column: Column) -> bool:
-    values = column.read()
-    sample = values[:_SAMPLE_ROWS] if isinstance(values, list) else []
-    return _are_words([cell for cell in sample if isinstance(cell, str)], r"0\d+$")
-
-
-def _are_words(cells: list[str], code: str = r"0\d") -> bool:
-    """Return whether most cells are not numbers, or some are codes with a leading zero."""
-    sample = [cell for cell in cells[:_SAMPLE_ROWS] if cell.lower() not in MISSING]
-    if re.search(f"(?m)^{code}", "\n".join(sample)):
-        return True
-    return 2 * sum(map(is_number, sample)) < len(sample)
-
-
-def _are_serial_numbers(cells: list[str]) -> bool:
-    """Measured whole numbers would not rise row by row, nor lie this close and never repeat."""
-    if len(cells) < _ROWS_TO_TRUST_DISTINCT:
-        return False
-    numbers = [float(cell) for cell in cells]
-    crowded = max(numbers) - min(numbers) < len(numbers) ** 2 / _ROWS_TO_TRUST_DISTINCT + 1
-    return crowded or numbers == sorted(numbers)
-
-
-def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0) -> list[str]:
-    """Return the rows' ids, or their numbers from 1 if the sheet has none."""
-    ids = roles.ids[0].texts() if roles.ids else None
-    if ids is None:
-        return [str(rows_before + row + 1) for row in range(sheet.size)]
-    for row, id_ in enumerate(ids):
-        if not id_ or "\t" in id_ or "\n" in id_:
-            fault = "holds a tab or a line break" if id_ else "is empty"
-            cause = f"the id in the column {roles.ids[0].name!r} {fault}."
-            raise sheet.error(row, f"{cause} Give the row a plain id, or remove it.")
-    return ids
+def _names(columns: Sequence[Column]) -> str:
+    return listing([column.name for column in columns])

@@ -3,21 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.data.numbers import is_number
 from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note, file_error, tally
-from hexlearn.io.cells import number_text
+from hexlearn.io.cells import MISSING, match_names, number_text
 from hexlearn.io.files import StrPath
 
 Values: TypeAlias = list[str] | list[list[str]] | NDArray | sparse.csr_array
 """For each row a text, a list of texts, a number, or a vector of numbers."""
 
 Declared = Literal["", "id", "labels", "indicator", "numeric", "category", "text"]
+
+_SAMPLE_CELLS = 100
 
 
 class NoFeaturesError(HexlearnError):
@@ -46,6 +50,30 @@ class Column:
         texts = [value for value in values if isinstance(value, str)]
         return texts if len(texts) == len(values) else None
 
+    @cached_property
+    def sample(self) -> list[str]:
+        """Some filled cells, spread over their sorted order: that of the rows plays no part."""
+        values = self.read()
+        lists = isinstance(values, list) and not isinstance(values[0], str)
+        cells = sorted(map("|".join, values) if lists else self.texts() or ())
+        gaps = {cell for cell in set(cells) if len(cell) < 5 and cell.lower() in MISSING}
+        filled = [cell for cell in cells if cell not in gaps] if gaps else cells
+        return filled[:: 1 + len(filled) // _SAMPLE_CELLS]
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether at least half of the filled cells are numbers."""
+        return not self.mostly(lambda cell: not is_number(cell))
+
+    @cached_property
+    def distinct(self) -> bool:
+        """Whether no two rows have the same text."""
+        return len(set(cells := self.texts() or ["", ""])) == len(cells)
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        """Return whether most filled cells pass a test."""
+        return 2 * sum(map(bool, map(test, self.sample))) > len(self.sample)
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -62,6 +90,13 @@ class Sheet:
     lines: Sequence[int] | None = None
     block: Matrix | None = None
     notes: Sequence[Note] = ()
+
+    def named(self, names: Iterable[str | None]) -> list[Column]:
+        """Return those of the named columns that it has, in the order of ``names``."""
+        wanted = [name for name in names if name]
+        columns = {column.name: column for column in self.columns} if wanted else {}
+        found = match_names(wanted, columns)
+        return [columns[found[name]] for name in wanted if name in found]
 
     def place(self, row: int) -> str:
         """Return where a row is, for a message."""

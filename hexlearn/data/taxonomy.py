@@ -1,33 +1,17 @@
-"""The hierarchy that labels spell when they are paths."""
+"""Read a hierarchy from the paths in labelled data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from hexlearn.data.loading import read_label_sets
 from hexlearn.errors import file_error
 from hexlearn.io.cells import listing
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import ReadOptions
-from hexlearn.io.paths import STEP
-from hexlearn_ontologies.records import Edge, Ontology, Term
+from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.taxonomy import path_ontology
 
-
-def path_ontology(labels: Iterable[str]) -> Ontology:
-    """Return a term for each label and each start of its path. A label that is no path stays flat.
-
-    >>> [term[:2] for term in path_ontology(["Clothing > Men"]).terms]
-    [('Clothing', 'Clothing'), ('Clothing > Men', 'Men')]
-    """
-    names, edges = {}, set()
-    for label in set(labels):
-        steps = label.split(STEP)
-        ids = [STEP.join(steps[:end]) for end in range(1, len(steps) + 1)]
-        names.update(zip(ids, steps, strict=True))
-        edges.update(Edge(child, parent, "is_a") for parent, child in pairwise(ids))
-    return Ontology(
-        [Term(key, names[key] if edges else "") for key in sorted(names)], sorted(edges)
-    )
+__all__ = ["path_ontology", "read_taxonomy"]
 
 
 def read_taxonomy(paths: Sequence[StrPath], reading: ReadOptions) -> Ontology:

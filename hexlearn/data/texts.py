@@ -8,7 +8,7 @@ from typing import Literal
 from numpy.typing import NDArray
 
 from hexlearn.data import headers
-from hexlearn.data.numbers import is_number
+from hexlearn.data.sheets import Column
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.io.cells import MISSING, listing, name_key
 
@@ -28,32 +28,22 @@ _UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _UNSPACED_PROSE = 8
 
 
-def is_prose(cells: Sequence[str]) -> bool:
-    """Return whether most cells are too long, or have too many words, for an id or a category."""
-    return 2 * sum(map(_is_wordy, cells)) > len(cells)
-
-
-def _is_wordy(cell: str) -> bool:
+def is_wordy(cell: str) -> bool:
+    """Return whether a cell is too long, or has too many words, for an id or a category."""
     if len(cell) > 64 or cell.count(" ") >= 3:
         return True
     return not cell.isascii() and len(_UNSPACED_LETTER.findall(cell)) >= _UNSPACED_PROSE
 
 
-def holds_text(name: str, cells: Sequence[str], alone: bool) -> bool:
-    """Return whether a column is read as text or sequences, and not as categories or numbers.
-
-    Args:
-        alone: The table has no other feature.
-    """
+def holds_text(column: Column, alone: bool = False) -> bool:
+    """Return whether a column is text or sequences. ``alone``, it is the table's only feature."""
+    key = name_key(column.name)
+    if column.declared or not isinstance(column.read(), list) or (cells := column.texts()) is None:
+        return column.declared == "text"
+    if column.numeric or key in headers.TEXT_NAMES:
+        return key in headers.TEXT_NAMES and (not column.numeric if column.sample else alone)
     given = [cell for cell in cells if cell.lower() not in MISSING]
-    sample, key = _spread(given), name_key(name)
-    if not sample:
-        return alone and key in headers.TEXT_NAMES
-    if 2 * sum(map(is_number, sample)) >= len(sample):
-        return False
-    if key in headers.TEXT_NAMES:
-        return True
-    wordy = key in headers.POSSIBLE_TEXT_NAMES or is_prose(sample)
+    wordy = key in headers.POSSIBLE_TEXT_NAMES or column.mostly(is_wordy)
     return wordy and (alone or 2 * len(set(given)) > len(given))
 
 
@@ -149,4 +139,4 @@ def _kind(name: str, cells: NDArray) -> TextKind:
 
 
 def _spread(cells: Sequence[str]) -> Sequence[str]:
-    return cells[:: 1 + len(cells) // _SAMPLE_ROWS]
+    return sorted(cells)[:: 1 + len(cells) // _SAMPLE_ROWS]

@@ -44,11 +44,16 @@ def plain(cell: Any) -> Any:
 def as_column(name: str, cells: Sequence[Any], declared: Declared = "") -> Column:
     """Return a column of features. Its type is its dtype's, or else what its cells show."""
     dtype = str(getattr(cells, "dtype", "")).lower()
-    if dtype.startswith(("date", "time", "period", "interval", "duration", "complex")):
+    if (
+        dtype.startswith(("time", "period", "interval", "duration", "complex"))
+        and "timestamp" not in dtype
+    ):
         raise HexlearnError(
             f"The column {name!r} has the type {dtype}, which cannot be a feature. "
             "Convert it to numbers, or drop it."
         )
+    if dtype.startswith(("date", "timestamp")):
+        return fixed_column(name, ["" if plain(cell) is None else str(cell) for cell in cells])
     if dtype.startswith(("categor", "enum")):
         declared = "category"
     elif dtype and not declared and (values := np.asarray(cells)).dtype.kind in "biuf":

@@ -13,6 +13,7 @@ from hexlearn.data.views import Matrix, RowView, blocks, viewed_if_large
 _KNOTS = 257
 _MIN_FIT_ROWS, _MAX_FIT_ROWS, _MAX_FIT_ENTRIES = 1_000, 50_000, 20_000_000
 _MAX_DEVIATIONS = 8.0
+_DENSE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class Scaler:
         ``log`` takes the standard scores of logarithms where a column is never negative, which
         keeps the ratios between counts or intensities within a linear layer's reach.
         """
+        if isinstance(matrix, sparse.csr_array) and numeric < matrix.shape[1]:
+            # Many categories make a table sparse. Its numbers are then scaled as in any table.
+            numbers = matrix[:, :numeric]
+            matrix = (
+                RowView.of(numbers)
+                if numbers.nnz >= _DENSE_SHARE * matrix.shape[0] * numeric > 0
+                else matrix
+            )
         if not isinstance(matrix, np.ndarray | RowView):
             peaks = np.zeros(matrix.shape[1], np.float32)
             np.fmax.at(peaks, matrix.indices, np.abs(matrix.data))
@@ -51,7 +60,7 @@ class Scaler:
         return cls(maps[0], maps[1], False)
 
     def transform(self, matrix: Matrix) -> Matrix:
-        """Return the scaled float32 matrix, sparse if the one that it was fitted on was.
+        """Return the scaled float32 matrix, sparse if its numbers or its categories were.
 
         The rows of a large dense matrix are scaled when they are asked for.
         """
@@ -70,6 +79,9 @@ class Scaler:
             peaks = peaks[rows.indices]
             rows.data = np.nan_to_num(rows.data).clip(-peaks, peaks) / np.where(peaks, peaks, 1)
             return rows
+        if sparse.issparse(matrix) and matrix.shape[1] > (numeric := len(self.knots)):
+            numbers = sparse.csr_array(self._scale(matrix[:, :numeric].toarray()))
+            return sparse.hstack([numbers, matrix[:, numeric:]], "csr", np.float32)
         dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
         columns = np.array(dense.T, dtype=np.float32, order="C")
         missing = np.isnan(columns[: len(self.knots)])

@@ -9,6 +9,7 @@ from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.validation import describe
 from hexlearn.io.cells import fold
+from hexlearn.io.paths import STEP
 from hexlearn_ontologies.identifiers import local_name, short_id
 from hexlearn_ontologies.records import Term
 
@@ -76,22 +77,22 @@ class LabelFinder(Generic[Source]):
 
     def match(self, text: str) -> Match:
         """Return the label that ``text`` stands for."""
-        way, places = self._candidates(text)
+        way, places = self.candidates(text)
         return Match("ambiguous") if len(places) > 1 else Match(way, *places)
 
     def knows(self, text: str) -> bool:
         """Return whether ``text`` is, or once was, the id or the name of a label."""
-        return self._candidates(text)[0] != "unknown"
+        return self.candidates(text)[0] != "unknown"
 
     def knows_id(self, text: str) -> bool:
         """As :meth:`knows`, but a label's name does not count: many are everyday words."""
-        return self._candidates(text)[0] not in ("unknown", "name")
+        return self.candidates(text)[0] not in ("unknown", "name")
 
     def find(self, text: str, name: str = "") -> int:
         """Return the label's position, or raise an error. ``name`` settles an id in doubt."""
-        way, places = self._candidates(text)
+        way, places = self.candidates(text)
         if way == "unknown":  # a leading quote keeps a spreadsheet from running the cell
-            way, places = self._candidates(text.removeprefix("'"))
+            way, places = self.candidates(text.removeprefix("'"))
         named = self._by_name.get(_key(name.removeprefix("'")), []) if name else []
         if len(places) > 1:
             places = [place for place in places if place in named] or places
@@ -123,7 +124,8 @@ class LabelFinder(Generic[Source]):
         close = difflib.get_close_matches(key, near, 1, _LEAST_LIKENESS)
         return near[close[0]] if close else None
 
-    def _candidates(self, text: str) -> tuple[Way, Sequence[int]]:
+    def candidates(self, text: str) -> tuple[Way, Sequence[int]]:
+        """Return how ``text`` matches, and every label that it could stand for."""
         if text not in self._found:
             self._found[text] = self._search(text)
         return self._found[text]
@@ -138,13 +140,20 @@ class LabelFinder(Generic[Source]):
         key = _key(text)
         if key in self._by_spelling:
             return self._by_spelling[key]
-        if places := self._by_name.get(key) or self._by_iri_end.get(key):
-            return "name", places
+        if key in self._by_name:
+            return "name", self._by_name[key]
+        if places := self._by_iri_end.get(key):
+            return "spelling" if re.search(r"[:_]", text) else "name", places
         # UniProt and others write "nucleus [GO:0005634]".
         quoted = ONTOLOGY_ID.findall(text) if len(text) < 300 else []
         if len(quoted) == 1 and re.fullmatch(r".+ [\[(]\S+[\])]|\S+ [\[(!].+", text):
             return self._by_spelling.get(_key(quoted[0]), ("unknown", ()))
         return "unknown", ()
+
+    @cached_property
+    def has_paths(self) -> bool:
+        """Whether the labels' ids are paths, such as ``Clothing > Men``."""
+        return any(key.rpartition(STEP)[0] in self._ids for key in self._ids if STEP in key)
 
     @cached_property
     def _by_spelling(self) -> dict[str, tuple[Way, Sequence[int]]]:
@@ -172,7 +181,7 @@ def _index(entries: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
 
 
 def _key(name: str) -> str:
-    text = fold(short_id(name))
+    text = fold(re.sub(r"\s*>\s*", ">", short_id(name)))
     if prefixed := re.fullmatch(r"([a-z]+)[:_. ]?(\d{4,})|([a-z]+)[:_](\d+)", text):
         return ":".join(filter(None, prefixed.groups()))
     return text.replace("/", ".").replace("_", " ")

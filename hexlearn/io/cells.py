@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from hexlearn.errors import Note, tally
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """Cells that stand for no value, in lower case."""
@@ -12,6 +15,7 @@ NO_VALUE = MISSING | {"-", "--", ".", "none", "\u2013", "\u2014"}
 """The same where a number or an id belongs. Among categories, the added ones are values."""
 
 _CASE_MATTERS_UP_TO = 2
+_MOST_NAMED = 50
 
 
 def clean(cell: str) -> str:
@@ -68,3 +72,8 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     """Return the first names, quoted, for a message."""
     shown = ", ".join(repr(name[:40]) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def column_note(code: str, message: str, names: Sequence[str]) -> list[Note]:
+    """As `tally`, but name the columns one by one."""
+    return [replace(note, examples=(*names[:_MOST_NAMED],)) for note in tally(code, message, names)]

@@ -1,31 +1,31 @@
 """Open the user's files, gzipped or not, and turn every failure into a clear error."""
 
-import codecs
 import gzip
 import io
+import math
+import re
 import shutil
 import stat
 import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, TextIO, cast
+from typing import IO, Any, TextIO
 
 from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.io import limits
+from hexlearn.io.options import options_of
 
 StrPath = str | PathLike[str]
 
 _BLOCK_BYTES = 2**20
-_WINDOWS_FALLBACK = "hexlearn-windows-1252"
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_SAMPLE_BLOCKS = 32
+_UNICODE = ("utf_8", "utf_16", "utf_32")
+_MOST_CHAOS = 0.6
+_NAME_IT = "Name its encoding with --encoding, or save it as UTF-8."
 
 
 @contextmanager
@@ -55,28 +55,21 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: StrPath) -> Iterator[TextIO]:
-    """Yield the file's text, with every kind of line ending read as a newline.
-
-    The text may be UTF-8, UTF-16, UTF-32 or Windows-1252.
-    """
+def open_text(path: StrPath, newline: str | None = None) -> Iterator[TextIO]:
+    """Yield the file's text, by default with every kind of line ending read as a newline."""
+    if (encoding := text_encoding(path)) is None:
+        raise file_error(path, f"the text is damaged, or not Unicode or Windows-1252. {_NAME_IT}")
     with open_binary(path) as stream:
-        encoding = guess_encoding(cast(io.BufferedReader, stream).peek(256)[:256])
-        errors = _WINDOWS_FALLBACK if encoding == "utf-8-sig" else "strict"
         try:
-            yield io.TextIOWrapper(stream, encoding=encoding, errors=errors)
-        except UnicodeDecodeError:
-            raise file_error(
-                path,
-                "the text is damaged, or is not in UTF-8, UTF-16 or Windows-1252. "
-                "Save it as UTF-8.",
-            ) from None
+            yield io.TextIOWrapper(stream, encoding, newline=newline)
+        except UnicodeError:
+            raise file_error(path, f"the text is damaged, or not {encoding}. {_NAME_IT}") from None
 
 
-def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """Yield each line's number, from 1, and its text without the line ending."""
+def read_lines(path: StrPath, *, ends: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield each line's number, from 1, and its text, with its ending only if ``ends``."""
     limit = limits.MAX_LINE_CHARACTERS
-    with open_text(path) as stream:
+    with open_text(path, "" if ends else None) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(limit + 1), ""), 1):
             text = line.removesuffix("\n")
             if len(text) > limit:
@@ -86,21 +79,7 @@ def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
                     "Check that this is the right file and that it has line breaks.",
                     number,
                 )
-            yield number, text
-
-
-def inner_line_breaks(path: StrPath) -> frozenset[int]:
-    """Return the lines that end in a bare LF, if the file's first and last line end in CR LF.
-
-    Spreadsheets and Python's csv module end a row with both, and a line within a cell with one.
-    """
-    with open_text(path) as stream:
-        cast(io.TextIOWrapper, stream).reconfigure(newline="")
-        lines = iter(lambda: stream.readline(limits.MAX_LINE_CHARACTERS + 2), "")
-        bare = [line.endswith("\n") and not line.endswith("\r\n") for line in lines]
-    if not bare or bare[0] or bare[-1]:
-        return frozenset()
-    return frozenset(number for number, is_bare in enumerate(bare, 1) if is_bare)
+            yield number, line if ends else text
 
 
 def is_gzipped(path: StrPath) -> bool:
@@ -109,16 +88,45 @@ def is_gzipped(path: StrPath) -> bool:
         return raw.read(2) == b"\x1f\x8b"
 
 
-def guess_encoding(start: bytes) -> str:
-    """Return the Unicode encoding of a text that starts with these bytes."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if start.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero byte that each Latin letter has.
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > len(start) / 4 and min(even, odd) == 0:
-        return "utf-16-le" if odd else "utf-16-be"
-    return "utf-8-sig"
+def text_encoding(path: StrPath) -> str | None:
+    """Return the file's Unicode encoding, or else that of ``--encoding``, or else Windows-1252."""
+    large = _checked_size(path) > _BLOCK_BYTES
+    found = (_detect if large else _detect.__wrapped__)(path, Path(path).stat().st_mtime_ns)
+    if found in _UNICODE:
+        return found.replace("utf_8", "utf-8-sig")
+    return options_of(path).encoding or found
+
+
+def encoding_notes(path: StrPath) -> list[Note]:
+    """Name the encoding of a text that is not UTF-8, and show some words that rest on it."""
+    if (encoding := text_encoding(path)) == "utf-8-sig":
+        return []
+    with open_text(path) as stream:
+        words = (word[:30] for word in re.split(r"[\s,;]", stream.read(_BLOCK_BYTES)))
+        shown = [*dict.fromkeys(word for word in words if not word.isascii())][:3]
+    message = f"{path}: read as {encoding}" + (
+        f", which gives {', '.join(shown)}." if shown else "."
+    )
+    if encoding == "cp1252" and not options_of(path).encoding:
+        message += " If that is wrong, give --encoding."
+    return [Note("encoding", 1, message)]
+
+
+@lru_cache(maxsize=16)
+def _detect(path: StrPath, changed: int) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # Among all code pages it takes a short Western table for Chinese, so it gets few to choose.
+    with open_binary(path) as stream:
+        sample = b"".join(stream.read(_BLOCK_BYTES) for _ in range(_SAMPLE_BLOCKS))
+        wide = b"\0" in sample[:8]
+        sample += b"" if wide else stream.readline(_BLOCK_BYTES)
+    choices = [*_UNICODE[1:], "utf_16_le", "utf_16_be"] if wide else [*_UNICODE, "cp1252"]
+    matches = from_bytes(sample, threshold=math.inf, cp_isolation=choices)
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"
+    best = matches.best()
+    return best.encoding if best and (wide or best.bom or best.chaos < _MOST_CHAOS) else None
 
 
 def too_large(path: StrPath, allowance: int) -> HexlearnError:
@@ -179,18 +187,6 @@ class _Unpacked(io.RawIOBase):
         return count
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Read a byte that is not UTF-8 as Windows-1252, unless it starts a word in another script."""
-    assert isinstance(error, UnicodeDecodeError)
-    run = error.object[error.start : error.start + 4]
-    if len(run) == 4 and min(run) >= 0x80:
-        raise error
-    return run[:1].decode("cp1252"), error.start + 1
-
-
-codecs.register_error(_WINDOWS_FALLBACK, _as_windows_1252)
-
-
 @contextmanager
 def unpacked(path: StrPath, format_name: str) -> Iterator[Path]:
     """Yield a plain file with the content of ``path``, and word any library's failure on it."""
@@ -216,8 +212,3 @@ def check_declared_size(path: StrPath, declared_bytes: int) -> None:
     allowance = limits.unpacked_allowance(Path(path).stat().st_size)
     if declared_bytes > allowance:
         raise too_large(path, allowance)
-
-
-def encoding_notes(path: StrPath) -> list[Note]:
-    """Name the encoding of a text that is not UTF-8."""
-    return []

@@ -1,11 +1,12 @@
-"""Tell a file's format from its content. The name is never trusted."""
+"""Tell a file's format from its suffix where that is known, and from its content."""
 
 import json
 import re
 from enum import Enum
+from pathlib import Path
 
 from hexlearn.errors import HexlearnError, file_error
-from hexlearn.io.files import StrPath, guess_encoding, open_binary
+from hexlearn.io.files import StrPath, open_binary, text_encoding
 
 _SAMPLE_BYTES = 2**18
 
@@ -40,7 +41,8 @@ class FileFormat(Enum):
     HTML = "a web page, perhaps saved by a failed download"
     XML = "XML of an unknown kind"
     JSON = "JSON of an unknown kind"
-    SPREADSHEET = "an Excel or OpenDocument file (save the sheet as CSV)"
+    WORKBOOK = "an Excel workbook"
+    SPREADSHEET = "an old Excel or an OpenDocument file (save the sheet as .xlsx or CSV)"
     ARCHIVE = "an archive (unpack it: only gzip is read directly)"
     PICKLE = "a Python pickle, which could run code and is never opened"
     LFS_POINTER = "a Git LFS pointer (fetch the real file with: git lfs pull)"
@@ -53,7 +55,7 @@ class FileFormat(Enum):
         return self.value
 
 
-TABLE_KINDS = (FileFormat.TABLE,)
+TABLE_KINDS = (FileFormat.TABLE, FileFormat.WORKBOOK)
 """What `hexlearn.io.tables.read_table` reads."""
 
 _MAGIC = (
@@ -69,6 +71,13 @@ _MAGIC = (
     ),
     (rb"\x80[\x02-\x05]", FileFormat.PICKLE),
 )
+_SUFFIXES = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".gmt", ".hpoa"), FileFormat.TABLE),
+    **dict.fromkeys((".fasta", ".fa", ".faa", ".fna"), FileFormat.FASTA),
+    **{f".{kind.lower()}": FileFormat[kind] for kind in ("GAF", "GPAD", "ARFF")},
+}
+# No title or header of a table looks like these, so they say more than a suffix.
+_UNMISTAKABLE = ("GAF", "GPAD", "HTML", "JSON_LINES", "HEX_JSON", "RDF_XML", "OBO", "ARFF")
 _XML_ROOTS = {
     "rdf": FileFormat.RDF_XML,
     "graphml": FileFormat.GRAPHML,
@@ -95,18 +104,26 @@ def sniff(path: StrPath) -> FileFormat:
     with open_binary(path) as stream:
         start = stream.read(_SAMPLE_BYTES)
     if start.startswith(b"PK\x03\x04"):
-        return _zip_kind(start)
+        return FileFormat.WORKBOOK if suffix(path) == ".xlsx" else _zip_kind(start)
     for magic, kind in _MAGIC:
         if re.match(magic, start, re.DOTALL):
             return kind
-    text = start.decode(guess_encoding(start[:256]), errors="replace")
+    text = start.decode(text_encoding(path) or "latin-1", errors="replace")
     if len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:4096])) > max(2, len(text[:4096]) / 50):
         return FileFormat.BINARY
     if not text.strip():
         if len(start) < _SAMPLE_BYTES:
             raise file_error(path, "the file is empty.")
         return FileFormat.TABLE
-    return _text_kind(re.sub(r"\r\n?", "\n", text).lstrip())
+    kind = _text_kind(re.sub(r"\r\n?", "\n", text).lstrip())
+    named = _SUFFIXES.get(suffix(path), kind)
+    trusted = FileFormat.TABLE in (named, kind) and kind.name not in _UNMISTAKABLE
+    return named if trusted else kind
+
+
+def suffix(path: StrPath) -> str:
+    """Return the ending of a file's name, in lower case and without ``.gz``."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def wrong_kind(path: StrPath, kind: FileFormat, advice: str) -> HexlearnError:
@@ -120,8 +137,9 @@ def _zip_kind(start: bytes) -> FileFormat:
         return FileFormat.NPZ
     if first_member.endswith(b".pkl"):
         return FileFormat.PICKLE
-    office = rb"\[Content_Types\]|_rels/|xl/|docProps/|mimetype"
-    return FileFormat.SPREADSHEET if re.match(office, first_member) else FileFormat.ARCHIVE
+    if re.match(rb"\[Content_Types\]|_rels/|xl/|docProps/", first_member):
+        return FileFormat.WORKBOOK
+    return FileFormat.SPREADSHEET if first_member == b"mimetype" else FileFormat.ARCHIVE
 
 
 def _text_kind(text: str) -> FileFormat:

@@ -70,7 +70,7 @@ class ReadOptions:
         given = {name: value for name, value in asdict(self).items() if value}
         if self.label_columns or self.levels:
             given |= {"label_columns": self.label_columns, "levels": self.levels}
-        taken = {name for name, _ in self._columns()}
+        taken = set(self.columns) - {self.group_column}
         for name, value in remembered.to_json().items():
             if isinstance(value, list):
                 given.setdefault(name, tuple(each for each in value if each not in taken))
@@ -78,12 +78,19 @@ class ReadOptions:
                 given.setdefault(name, value)
         return ReadOptions(**given)
 
-    def check_columns(self, present: Collection[str], source: object) -> None:
-        """Refuse an option that names none of the columns in the files."""
+    def check_columns(
+        self, present: Collection[str], source: object, spare: Collection[str] = ()
+    ) -> None:
+        """Refuse an option whose column is not ``present``, unless it is one of ``spare``."""
         for name, flag in self._columns():
-            if not match_names([name], present):
+            if name not in spare and not match_names([name], present):
                 found = f"The columns are {listing(list(present), 30)}."
                 raise HexlearnError(f"{source}: no column is named {name!r} ({flag}). {found}")
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that an option names."""
+        return [name for name, _ in self._columns()]
 
     def words(self) -> list[str]:
         """Return the options as a command line gives them."""

@@ -1,14 +1,16 @@
 """Labels that are paths in a taxonomy, such as ``Clothing > Men > Shoes``."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from itertools import accumulate
 
 from hexlearn.errors import HexlearnError
 from hexlearn.io import limits
-from hexlearn.io.cells import NO_VALUE, number_text
+from hexlearn.io.cells import NO_VALUE, commonest_spellings, number_text
 
 STEP = " > "
+_LONGEST_PATH = 2_000
 _MARK = re.compile(r"(?:-?>+|&gt;|[\u203a\xbb\u2192])(?!=)")
 
 
@@ -23,7 +25,7 @@ def prefixes(path: str) -> list[str]:
     >>> prefixes("Clothing>Men")
     ['Clothing', 'Clothing > Men']
     """
-    return list(accumulate(steps(path), lambda above, step: f"{above}{STEP}{step}"))
+    return _starts(steps(path))
 
 
 def join_levels(cells: Iterable[object]) -> str:
@@ -40,3 +42,22 @@ def join_levels(cells: Iterable[object]) -> str:
             f"the level above {texts[-1]!r}, or a higher one, is empty. Fill it in."
         )
     return STEP.join(map(str.strip, texts))
+
+
+def are_paths(cells: Collection[str]) -> bool:
+    """Return whether many of the distinct cells are paths. ``age > 50`` is none."""
+    found = [steps(cell) for cell in set(cells) if len(cell) < _LONGEST_PATH]
+    return 3 * sum(len(path) > 1 and not path[-1][0].isdigit() for path in found) > len(found)
+
+
+def commonest_paths(counts: Counter[str]) -> dict[str, str]:
+    """As `commonest_spellings`, step by step, so that a branch is spelled one way throughout."""
+    every: Counter[str] = Counter()
+    for path, count in counts.items():
+        every.update(dict.fromkeys(_starts(path.split(STEP)), count))
+    usual = {path: to.split(STEP)[-1] for path, to in commonest_spellings(every).items()}
+    return {path: STEP.join(map(usual.__getitem__, _starts(path.split(STEP)))) for path in counts}
+
+
+def _starts(names: list[str]) -> list[str]:
+    return list(accumulate(names, lambda above, step: f"{above}{STEP}{step}"))

@@ -77,7 +77,7 @@ def test_other_columns_settle_a_doubtful_comma(write, other, value):
         ("id,x,labels\na,1.5,dog\nb,about 2,cat\nc,3,cat\n", "line 3: 'about 2'"),
         ("id,x,labels\na,1,dog\nb,1_2,cat\nc,3,cat\n", "line 3: '1_2'"),
         ("id,x,labels\na,1 kg,dog\nb,2 kg,cat\n", "line 2: '1 kg'"),
-        ("id,x,labels\na,2024-01-02,dog\nb,2024-01-03,cat\n", "line 2: .* date"),
+        ("id,x,labels\na,01/02/2024,dog\nb,01/03/2024,cat\n", "line 2: .* month first"),
         ("id,x,labels\na,1,5,dog\nb,2,5,cat\n", "line 2: the row has 4 cells"),
         ("id,labels,x,y\na,dog,1,2\nb,cat,1", "line 3: .*cut short"),
         ("id,x,labels\na,1,dog\na,1,cat\n", "line 3: the id 'a' is also on line 2"),

@@ -35,8 +35,8 @@ def test_a_windows_byte_far_into_the_file(tmp_path):
         (gzip.compress(b"", mtime=0), "is empty"),
         (gzip.compress(b"line\n" * 1000, mtime=0)[:-12], "cut short"),
         (b"\x1f\x8bnot gzip at all", "damaged"),
-        ("id,name\n1,собака\n".encode("cp1251"), "Save it as UTF-8"),
-        ("id,name\n".encode("utf-16")[:-1], "Save it as UTF-8"),
+        ("id,name\n1,собака\n".encode("cp1251"), "--encoding, or save it as UTF-8"),
+        ("id,name\n".encode("utf-16")[:-1], "--encoding, or save it as UTF-8"),
     ],
 )
 def test_bad_content_is_named(tmp_path, content, cause):

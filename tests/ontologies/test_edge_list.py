@@ -66,3 +66,44 @@ def test_only_the_accepted_rows_of_a_reviewed_sheet_count(build):
 def test_an_unclear_table_is_refused(build, content, message):
     with pytest.raises(HexlearnError, match=message):
         build(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,name,parents\nX:1,a,\nX:2,b,X:1\nX:3,c,"X:1, X:2"\n',
+        "term_id\tname\tis_a\nX:1\ta\t\nX:2\tb\tA\nX:3\tc\ta; b\n",
+        "id,parent\nX:1,\nX:2,X:1\nid,parent\nX:3,\"['X:1', 'X:2']\"\n",
+        "ID,LABEL,SubClass Of\nX:1,a a,owl:Thing\nX:2,b,'a a'|eats only b\nX:3,c,b|a a\n",
+        "ID,SubClass Of [ID],SubClass Of\nX:2,X:1,a\nX:3,X:1|X:2,a|b\n",
+        "Class ID,Preferred Label,Obsolete,Parents\n"
+        "@X_1,a,false,http://www.w3.org/2002/07/owl#Thing\n@X_2,b,false,@X_1\n"
+        "@X_3,c,false,@X_1|@X_2\n@X_4,d,true,@X_1\n".replace(
+            "@", "http://purl.obolibrary.org/obo/"
+        ),
+        "subject\tpredicate\tobject\nX:2\trdfs:subClassOf\tX:1\nX:2\trdfs:label\tb, c\n"
+        "X:3\tbiolink:subclass_of\tX:1\nX:3\tskos:broader\tX:2\nX:1\tRO:0002211\tX:3\n",
+    ],
+)
+def test_exports_of_one_hierarchy_agree(build, content):
+    graph = build(content)
+    assert (stated(graph), len(graph.labels)) == ({"X:2>X:1", "X:3>X:1", "X:3>X:2"}, 3)
+
+
+def test_a_restriction_in_robots_export_is_an_edge(build):
+    graph = build("ID,LABEL,SubClass Of\nX:1,big car,\nX:2,wheel,'part of' some 'big car'\n")
+    assert stated(graph) == {"X:2>X:1 part_of"}
+
+
+def test_a_comma_in_a_parents_name_parts_nothing(build):
+    assert stated(build('child,parent\nwok,"pots, pans"\n')) == {"wok>pots, pans"}
+
+
+def test_a_parents_name_that_fits_two_terms_is_refused(build):
+    with pytest.raises(HexlearnError, match="line 4: the parent 'other' could be '1', '2'"):
+        build("id,name,parent\n1,other,\n2,other,\n3,wok,other\n")
+
+
+def test_unused_columns_are_named(build):
+    (note,) = build("child,parent,weight,by\na,b,1,me\n").notes
+    assert note.examples == ("weight", "by")

@@ -1,11 +1,13 @@
 """A reader for each format of instances. Each returns a sheet and guesses nothing about roles."""
 
+from dataclasses import replace
+
 from hexlearn.data.readers import arff, arrays, delimited, fasta, json_lines, parquet
 from hexlearn.data.sheets import Sheet, with_distinct_names
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import LabelFinder
-from hexlearn.io.files import StrPath
-from hexlearn.io.formats import FileFormat, wrong_kind
+from hexlearn.io.files import StrPath, encoding_notes
+from hexlearn.io.formats import TABLE_KINDS, FileFormat, wrong_kind
 
 _READERS = {
     FileFormat.JSON_LINES: json_lines.read_json_lines,
@@ -16,16 +18,17 @@ _READERS = {
     FileFormat.HDF5: arrays.read_hdf5,
     FileFormat.FASTA: fasta.read_fasta,
 }
-_FORMATS = "CSV, TSV, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
+_OTHER_TEXT = (FileFormat.ARFF, FileFormat.JSON_LINES, FileFormat.JSON_ARRAY, FileFormat.FASTA)
+_FORMATS = "CSV, TSV, .xlsx, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
 
 
 def read_sheet(
-    path: StrPath, kind: FileFormat, finder: LabelFinder | None, *, mulan_beside: bool
+    path: StrPath, kind: FileFormat, finder: LabelFinder | None, *, mulan_beside: bool = False
 ) -> Sheet:
     """Read a file of that kind. ``mulan_beside`` looks for an ARFF file's list of labels."""
     if kind is FileFormat.ARFF:
         sheet = arff.read_arff(path, mulan_beside)
-    elif kind is FileFormat.TABLE:
+    elif kind in TABLE_KINDS:
         sheet = delimited.read_delimited(path, finder)
     elif kind in _READERS:
         sheet = _READERS[kind](path)
@@ -33,6 +36,8 @@ def read_sheet(
         raise wrong_kind(path, kind, _advice(kind))
     if sheet.size == 0:
         raise file_error(path, "it has no rows of data. Check the export that made it.")
+    if kind in _OTHER_TEXT:
+        sheet = replace(sheet, notes=[*encoding_notes(path), *sheet.notes])
     return with_distinct_names(sheet)
 
 

@@ -20,7 +20,7 @@ from hexlearn.errors import file_error, missing_extra, tally
 from hexlearn.io.cells import listing, name_key
 from hexlearn.io.files import StrPath, check_declared_size, unpacked
 from hexlearn.io.formats import FileFormat, sniff
-from hexlearn.io.tables import read_table
+from hexlearn.io.tables import SPACES, read_table
 
 _FEATURES = ("x", "features", "embeddings", "embeds", "embedding", "vectors", "data", "arr0")
 _IDS = (*headers.ID_NAMES, "names", "keys", "proteins")
@@ -168,7 +168,7 @@ def _sheet(path: StrPath, arrays: Mapping[str, Any]) -> Sheet:
     name, id_values = ("ids", _texts(ids.reshape(-1))) if ids is not None else _ids_beside(path)
     if id_values is not None:
         _check_count(path, name, len(id_values), size, "rows")
-        columns.insert(0, fixed_column(name, id_values, "id"))
+        columns[:0] = _id_columns(name, id_values)
     if labels is not None:
         _check_count(path, "labels", len(labels), size, "rows")
         columns.append(fixed_column("labels", _labels(path, labels, label_names), "labels"))
@@ -212,7 +212,7 @@ def _keyed_by_id(path: StrPath, arrays: Mapping[str, NDArray]) -> Sheet:
                 "named 'features' beside 'ids'.",
             )
     matrix = np.stack([array.reshape(-1) for array in arrays.values()])
-    columns = [fixed_column("keys", list(arrays), "id"), fixed_column("features", matrix)]
+    columns = [*_id_columns("keys", list(arrays)), fixed_column("features", matrix)]
     return Sheet(path, len(arrays), columns)
 
 
@@ -233,7 +233,22 @@ def _read_id_file(path: Path) -> list[str]:
         return _texts(_load_npy(path).reshape(-1))
     table = read_table(path, _IDS)
     named = table.find(*_IDS, *filter(None, headers.POSSIBLE_ID_NAMES))
-    return [row.cells[named or 0] for row in table.rows(with_header=named is None)]
+    if table.separator == SPACES and re.search(r"\d", "".join(table.header)):
+        named = None  # a FASTA header may well hold the word "protein"
+    rows = table.rows(with_header=named is None, ragged=True)
+    return [row.cells[named or 0].removeprefix(">") for row in rows]
+
+
+def _id_columns(name: str, ids: list[str]) -> list[Column]:
+    """Where the ids are whole FASTA headers, their first words come first."""
+    words = [id_.removeprefix(">").partition(" ")[0] for id_ in ids]
+    if (
+        words == ids
+        or len(set(words)) < len(words)
+        or not all(re.search(r"[\d|]", w) for w in words)
+    ):
+        return [fixed_column(name, ids, "id")]
+    return [fixed_column(name, words, "id"), fixed_column("headers", ids, "id")]
 
 
 def _texts(array: NDArray) -> list[str]:

@@ -1,0 +1,42 @@
+"""Recognise the tables that other tools export. ``exports.toml`` lists their columns."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from hexlearn.io.cells import name_key
+
+EXPORTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def export_names(kind: str, *fields: str) -> set[str]:
+    """Return every name that these fields have among ``annotations`` or ``edges``."""
+    return {
+        name_key(n) for entry in EXPORTS[kind].values() for f in fields for n in entry.get(f, ())
+    }
+
+
+def find_export(
+    kind: str, header: Sequence[str], has_id: bool = False
+) -> tuple[str, dict[str, list[int]]]:
+    """Return the export's name, or "any", and the positions of the columns for each field."""
+    places = {name_key(name): place for place, name in enumerate(header)}
+
+    def fields(export: str) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for field, names in (*EXPORTS[kind][export].items(), *EXPORTS[kind]["any"].items()):
+            keys = map(name_key, names) if isinstance(names, list) and field != "header" else ()
+            found[field] = [*found.get(field, ()), *(places[key] for key in keys if key in places)]
+        return {field: at for field, at in found.items() if at}
+
+    for export in EXPORTS[kind]:
+        if (found := fields(export)).keys() & {"labels", "parent"} and (has_id or "id" in found):
+            return export, found
+    return "any", fields("any")
+
+
+def missing_header(first_row: Sequence[str]) -> list[str] | None:
+    """Return the names of the columns, if this is a row of an export that has no header."""
+    entries = (entry for entry in EXPORTS["annotations"].values() if "line" in entry)
+    return next((e["header"] for e in entries if re.match(e["line"], "\t".join(first_row))), None)
