@@ -154,12 +154,15 @@ def predict(
 
 def load_for_graph(path: str, newer: str | None) -> tuple["Model", list[Note]]:
     """Read a model, and move it to the terms of a newer graph if one is named."""
+    from hexlearn.graph.hexgraph import HexGraph
     from hexlearn.model.storage import load_model
 
     model = load_model(path)
     if newer is None:
         return model, []
-    raise HexlearnError("This version cannot answer in a newer graph's terms. Leave out --hex.")
+    from hexlearn.model.upgrade import for_graph
+
+    return for_graph(model, HexGraph.load(newer))
 
 
 def _check(format_: str, given: dict[str, Any]) -> list[Note]:

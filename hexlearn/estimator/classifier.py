@@ -1,6 +1,6 @@
 """``HexClassifier``: training, prediction and inference of relations behind scikit-learn's API."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -38,6 +38,8 @@ from hexlearn.predicting.cells import spans
 from hexlearn.predicting.predictor import PredictionOptions, Predictor
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations import inference
+from hexlearn.relations.decisions import Decisions
+from hexlearn.relations.store import RankingStore
 from hexlearn.relations.suggestions import Suggestion
 from hexlearn.settings import Overrides, check_values
 from hexlearn.training import pipeline
@@ -255,31 +257,42 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
 
     def infer_relations(
         self,
-        top: int = inference.DEFAULT_TOP,
+        top: int | None = None,
         *,
         kind: str = "both",
         per_term: int | None = None,
         root: str | None = None,
         suspect: bool = False,
+        min_confidence: float | None = None,
+        prefix: str | Sequence[str] = (),
+        decisions: StrPath | None = None,
     ) -> list[Suggestion]:
         """Return the relations that the graph lacks, best first, as `hexlearn infer-relations`.
 
         Each is a named tuple with the columns of `relations.tsv`, so `pandas.DataFrame` takes
-        the list.
+        the list. Only the first call scores the candidates.
 
         Args:
-            top: The most rows to list. They are safe to accept together.
+            top: The most rows to list; by default those that pay to read. They are safe to
+                accept together.
             kind: `implication`, `exclusion` or `both`.
             per_term: List each term's best few instead, each judged alone.
             root: List only pairs within this term's branch.
             suspect: List existing edges that look wrong instead.
+            min_confidence: End the list at this confidence.
+            prefix: List only rows whose source has this prefix, or one of these.
+            decisions: A file from `hexlearn decide`, whose decisions the list respects.
         """
         check_is_fitted(self)
-        for name, count in (("top", top), ("per_term", 1 if per_term is None else per_term)):
-            if not isinstance(count, Integral) or count < 1:
+        for name, count in (("top", top), ("per_term", per_term)):
+            if count is not None and (not isinstance(count, Integral) or count < 1):
                 raise HexlearnError(f"{name} must be a whole number of at least 1, not {count!r}.")
-        request = inference.ListOptions(kind, top, per_term=per_term, root=root, suspect=suspect)
-        return inference.infer_relations(self._model, request, self._progress()).rows
+        prefixes = [prefix] if isinstance(prefix, str) else list(prefix)
+        earlier = Decisions.read(self._model.graph, decisions) if decisions else Decisions()
+        options = inference.ListOptions(
+            kind, top, per_term, root, suspect, min_confidence, prefixes, decisions=earlier
+        )
+        return inference.infer_relations(self._rankings, options, self._progress()).rows
 
     def save(self, path: StrPath) -> None:
         """Write the model folder that the command line reads. It holds no pickle."""
@@ -324,7 +337,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         return VerboseProgress() if self.verbose else SILENT
 
     def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
-        self._model, self._dtype = model, dtype
+        self._model, self._dtype, self._rankings = model, dtype, RankingStore(model)
         self.graph_, self.notes_ = model.hierarchy, model.notes
         self.settings_ = model.settings.record(model.trained_on_ontology)
         geometry, labels = model.network.geometry, model.graph.labels
