@@ -85,9 +85,9 @@ def frequencies(benchmark):
 
 def extra_trees(benchmark):
     """100 trees, with leaves of 5 rows where rows carry several paths and of 1 where not."""
-    shape = benchmark.splits.shape(Settings())
+    shape = defaults.DataShape.of(benchmark.splits, Settings())
     rows = TrainingSet.of(
-        benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape).first[0]
+        benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape).initial
     )
     seen = np.flatnonzero(label_counts(rows.targets))
     scores = np.zeros(benchmark.truth.shape, np.float32)
@@ -147,8 +147,8 @@ class LinearHead:
 def linear_head(benchmark):
     splits = benchmark.splits
     settings = defaults.for_instances(
-        {"sample_ratio": 0.0, "mine_implications": False}, splits.shape(Settings())
-    ).first[0]
+        {"sample_ratio": 0.0, "mine_implications": False}, defaults.DataShape.of(splits, Settings())
+    ).initial
     torch.manual_seed(0)
     rows = TrainingSet.of(splits, splits.train, settings)
     validator = Validator(splits, rows)

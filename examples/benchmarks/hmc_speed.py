@@ -89,7 +89,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     splits = Benchmark(parser.parse_args().data / "hmc/cellcycle_GO", 0).splits
-    settings = defaults.for_instances({"sample_ratio": 0.3}, splits.shape(Settings())).first[0]
+    settings = defaults.for_instances(
+        {"sample_ratio": 0.3}, defaults.DataShape.of(splits, Settings())
+    ).initial
     rows = TrainingSet.of(splits, splits.train, settings)
     jobs = {
         "hexlearn": (rows.learner(CPU).run_epoch, len(rows.matrix)),

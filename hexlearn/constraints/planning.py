@@ -11,7 +11,7 @@ from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import cooccurrence
 from hexlearn.graph.assumptions import without_contradicted
 from hexlearn.graph.closure import ancestors
-from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs, lookup
+from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs, lookup, pair_keys
 from hexlearn.graph.exclusions import count_covering, share_descendant
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.mining import mine_exclusions, minimal_mined_implications
@@ -97,7 +97,7 @@ def plan_for_instances(
         known = groups.get("cooccurrence", as_pairs([]))
         groups["cooccurrence"] = np.concatenate([known, _general_exclusions(targets, kept, mined)])
         kept = kept.with_edges(exclusions=Edges.of(groups, symmetric=True))
-    enforced = _enforced(graph, kept, targets)
+    enforced = _enforced(graph, kept, withheld, targets)
     return Constraints(kept, withheld, mined, enforced, (*notes, *support)), targets
 
 
@@ -136,11 +136,16 @@ def _general_exclusions(targets: sparse.csr_array, kept: HexGraph, mined: Pairs)
     return pairs[count_covering(pairs, pairs, closure) == 1]
 
 
-def _enforced(graph: HexGraph, kept: HexGraph, targets: sparse.csr_array) -> Pairs:
+def _enforced(
+    graph: HexGraph, kept: HexGraph, withheld: HexGraph, targets: sparse.csr_array
+) -> Pairs:
     edges = kept.asserted_exclusions
     first, second = cooccurrence.label_counts(targets)[edges.pairs.T]
     chance = cooccurrence.chance_of_never_meeting(first, second, targets.shape[0])
     tested = (chance < SIGNIFICANCE) | edges.having(["cooccurrence"])
     # Minimising can hide a declared exclusion behind an assumed one that is not enforced.
     declared = graph.asserted_exclusions.pairs[graph.asserted_exclusions.declared()]
+    declared = declared[
+        ~np.isin(pair_keys(declared), pair_keys(withheld.asserted_exclusions.pairs))
+    ]
     return Edges.of({"a": edges.pairs[tested], "b": declared[kept.excludes(declared)]}).pairs

@@ -16,11 +16,14 @@ from hexlearn.nn.losses import RowWeights
 _MOST_UNSPLIT, _CPU_BLOCK, _GPU_BLOCK = 2**22, 2**18, 2**25
 
 
-def label_blocks(points: Tensor, labels: int) -> list[slice]:
-    """Cut the labels so that a block's scores for [members, batch, ...] points are bounded."""
+def label_blocks(points: Tensor, labels: int, unsplit: bool = True) -> list[slice]:
+    """Cut the labels so that a block's scores for [members, batch, ...] points are bounded.
+
+    With ``unsplit``, a moderate number of scores stays in one block.
+    """
     rows = max(1, points.shape[0] * points.shape[1])
     size = max(1, (_CPU_BLOCK if points.device.type == "cpu" else _GPU_BLOCK) // rows)
-    if rows * labels <= _MOST_UNSPLIT:
+    if unsplit and rows * labels <= _MOST_UNSPLIT:
         return [slice(0, labels)]
     return [slice(start, start + size) for start in range(0, labels, size)]
 
@@ -62,7 +65,7 @@ class FusedCrossEntropy:
         stretch, scaled = (cosh / lengths).unsqueeze(1), flat * temperature
         by_points, by_temperature = torch.zeros_like(flat), 0 * temperature
         by_offsets = []
-        for block in label_blocks(points, len(offsets)):
+        for block in label_blocks(points, len(offsets), unsplit=False):
             normals = torch.cat([directions[block] * stretch[block], -sinh[block, None]], dim=1)
             given = (flat, normals, temperature, targets[:, block], weights.of(block))
             errors, part = self._errors(*given)

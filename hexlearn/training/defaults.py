@@ -1,11 +1,21 @@
 """Resolve the user's overrides into settings. Defaults follow the data's shape, never its name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+from scipy import sparse
+
+from hexlearn.constraints.planning import plan_for_instances
 from hexlearn.errors import HexlearnError
+from hexlearn.features.inputs import encoder_name
+from hexlearn.graph.cooccurrence import label_counts, pair_counts
+from hexlearn.graph.edges import as_pairs
 from hexlearn.settings import PRETRAINED, Overrides, Settings
+
+if TYPE_CHECKING:
+    from hexlearn.training.splits import Splits
 
 _HMI = {
     "encoder": "mobius",
@@ -66,20 +76,23 @@ _TEXTCNN: dict[str, Any] = {
     "learning_rate": 0.002,
     "row_balance": 0.0,
 }
+# Only enforced exclusions are left for the hinge, and all of them should hold.
+_NESTED = {"nested": True, "constraint_target": 1.0}
 # A text on several topics, or a protein with several functions, lies between their balls. Nested
 # ones are too narrow to reach it, so the loss only leans on them. The final pass is the guarantee.
 _LIGHT = {"constraint_weight": 0.004, "constraint_target": 1.0}
 _OF_SEQUENCES = _LIGHT | {"min_support": 3, "skip": True}
 _OF_TEXT = _LIGHT | {"thresholds": "by-frequency", "mined_share": 1.0}
 # Features that all but decide the labels want less noise, and sharper scores.
-_CLEAR = {
-    "input_noise": 0.4,
-    "dropout": 0.2,
+_EASY = {
+    "input_dropout": 0.0,
+    "dropout": 0.1,
+    "row_balance": 0.0,
     "weight_decay": 0.01,
     "temperature": 7.0,
     "skip": True,
 }
-_CLEAR_FROM_GAIN = 0.45
+_EASY_FROM_GAIN = 0.45
 _ONTOLOGY = {
     "encoder": "ngrams",
     "mine_implications": False,
@@ -92,7 +105,8 @@ _ONTOLOGY = {
     "start_steps": 5,
     "patience": 2,
 }
-_MANY_ROWS, _MANY_COLUMNS, _MANY_TERMS = 5_000, 60, 10_000
+_MANY_ROWS, _MANY_COLUMNS, _MANY_LABELS, _MANY_TERMS = 5_000, 60, 1_000, 10_000
+_SINGLE_PATH_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -100,41 +114,49 @@ class DataShape:
     """What the defaults may know of the training rows.
 
     Attributes:
+        labels: The number of labels that some row carries.
         single_path: Whether nearly every row follows from its rarest label, as one path does.
-        flags: Whether most columns take only two values.
-        amounts: Whether most columns are never negative, such as counts and intensities.
         holds: ``text``, ``feature columns``, or a kind of ``sequences``.
         has_hex: Whether the user gave a graph. Without one, exclusions are mined.
     """
 
     rows: int
     columns: int
+    labels: int
     single_path: bool
-    flags: bool
-    amounts: bool
     encoder: str = "mlp"
     holds: str = "feature columns"
     has_hex: bool = True
 
+    @classmethod
+    def of(cls, splits: "Splits", settings: Settings, has_hex: bool = True) -> Self:
+        """Describe the training rows, with labels closed as the run will close them."""
+        plain = replace(settings, min_support=1, mine_implications=False, mine_exclusions=False)
+        targets = plan_for_instances(splits.graph, splits.train.annotated, plain)[1]
+        rows, columns = splits.train.matrix.shape
+        labels = int(np.count_nonzero(label_counts(targets)))
+        encoder, holds = encoder_name(splits.columns, settings), splits.columns.holds
+        return cls(rows, columns, labels, _single_path(targets), encoder, holds, has_hex)
+
 
 @dataclass(frozen=True)
 class Candidates:
-    """The settings for validation to choose between.
+    """The settings to train with first, and those for labels that are hard or easy to learn."""
 
-    Attributes:
-        first: One for each way to scale the columns.
-        by_noise: Each of those for labels that are hard to learn, and for easy ones.
-    """
+    initial: Settings
+    hard: Settings
+    easy: Settings
 
-    first: tuple[Settings, ...]
-    by_noise: Mapping[Settings, tuple[Settings, Settings]]
+    @property
+    def first(self) -> tuple[Settings]:
+        return (self.initial,)
 
-    def second_opinion(self, tried: Settings, gain: float) -> Settings:
+    def second_opinion(self, gain: float) -> Settings:
         """Return the settings that suit how learnable the labels turned out to be.
 
-        ``gain`` is the share of the way from label frequencies' mAP to 1 that ``tried`` went.
+        ``gain`` is the share of the way from label frequencies' mAP to 1 that ``initial`` went.
         """
-        return self.by_noise.get(tried, (tried, tried))[gain >= _CLEAR_FROM_GAIN]
+        return self.easy if gain >= _EASY_FROM_GAIN else self.hard
 
 
 def before_data(overrides: Overrides) -> Settings:
@@ -150,17 +172,10 @@ def for_instances(
     preset = before_data(overrides).preset
     if preset in _PAPER_PRESETS:
         values = {**_PAPER_PRESETS[preset], "mine_exclusions": not shape.has_hex, **overrides}
-        return Candidates((Settings(**values),), {})
+        return Candidates(*[Settings(**values)] * 3)
     given = {"batch_size": batch_size} if batch_size and preset == "default" else {}
-    scalings = ["quantile"] + ["log"] * (
-        shape.amounts and not shape.flags and not shape.single_path and shape.encoder == "mlp"
-    )
-    by_noise = {}
-    for scaling in scalings:
-        values = {"scaling": scaling, **given, **overrides}
-        both = _settings(shape, False, values), _settings(shape, True, values)
-        by_noise[both[shape.single_path]] = both
-    return Candidates(tuple(by_noise), by_noise)
+    hard, easy = (_settings(shape, easy, {**given, **overrides}) for easy in (False, True))
+    return Candidates(easy if shape.single_path else hard, hard, easy)
 
 
 def for_ontology(overrides: Overrides, labels: int) -> Settings:
@@ -179,20 +194,27 @@ def for_ontology(overrides: Overrides, labels: int) -> Settings:
     return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **overrides})
 
 
-def _settings(shape: DataShape, clear: bool, overrides: Mapping[str, Any]) -> Settings:
+def _settings(shape: DataShape, easy: bool, overrides: Mapping[str, Any]) -> Settings:
     own = {"ngrams": _NGRAMS, "textcnn": _TEXTCNN}.get(shape.encoder)
-    defaults = _defaults(shape, clear) if own is None else _pace(shape.rows) | own
-    defaults["mine_exclusions"] = not shape.has_hex
+    defaults = _perceptron(shape, easy) if own is None else _pace(shape.rows) | own
     if shape.holds == "text":
         defaults |= _OF_TEXT
     elif shape.holds.endswith("sequences"):
         defaults |= _OF_SEQUENCES
-    if own is None and shape.holds.endswith("sequences") and shape.rows <= _MANY_ROWS:
-        defaults["members"] = 3
+        if own is None and shape.rows <= _MANY_ROWS:
+            defaults["members"] = 3
+    else:
+        defaults |= {"start": "random", "hidden_layers": 2 if shape.rows > _MANY_ROWS else 3}
+    # Beside a graph, mined implications only cap scores, so withheld edges shape no ball.
+    defaults |= {"mined_share": 0.0} if shape.has_hex else {"mine_exclusions": True}
     if overrides.get("preset") in _HIDDEN_PRESETS:
         defaults |= _HIDDEN_PRESETS[overrides["preset"]]
         overrides = {**overrides, "mine_exclusions": False}  # vectors have no balls to keep apart
-    return Settings(**{**defaults, "encoder": shape.encoder, **overrides})
+    values = {**defaults, "encoder": shape.encoder, **overrides}
+    free = Settings(**{**values, "nested": False})
+    can_nest = free.labels == "halfspaces" and free.use_implications and free.constraint_weight > 0
+    nested = values.get("nested", can_nest and shape.holds == "feature columns")
+    return replace(free, **{**(_NESTED if nested else {}), **overrides})
 
 
 def _pace(rows: int) -> dict[str, Any]:
@@ -201,23 +223,33 @@ def _pace(rows: int) -> dict[str, Any]:
     return {"batch_size": batch_size, "patience": max(2, 100 // -(-rows // batch_size))}
 
 
-def _defaults(shape: DataShape, clear: bool) -> dict[str, Any]:
-    batch_size = min(max(shape.rows // (12 if clear else 6), 32), 256)
+def _perceptron(shape: DataShape, easy: bool) -> dict[str, Any]:
+    batch_size = min(max(shape.rows // (12 if easy else 6), 32), 256)
     defaults: dict[str, Any] = {
         "batch_size": batch_size,
         "patience": max(12, 100 // -(-shape.rows // batch_size)),
-        "hidden_width": 512 if shape.rows > _MANY_ROWS else 256,
         "learning_rate": 0.004 if batch_size > 200 else 0.002,
     }
-    if shape.flags or shape.rows > _MANY_ROWS:
-        defaults["input_noise"] = _CLEAR["input_noise"]
-    if clear and shape.rows <= _MANY_ROWS:
-        # With little noise, a few rows leave much to the random start.
+    if shape.rows > _MANY_ROWS:
+        defaults |= {"hidden_width": 512, "input_noise": 0.4}
+    elif shape.labels <= _MANY_LABELS:
+        # A few rows leave much to the random start, and with few labels an ensemble is cheap.
         defaults |= {"members": 3, "hidden_width": 192}
-    defaults |= _CLEAR if clear else {}
+    if easy:
+        defaults = {"input_noise": 0.55} | defaults | _EASY
     # Noise makes a model lean on many columns. Among a few, each is needed as it is.
     spare = min(1.0, shape.columns / _MANY_COLUMNS)
     return defaults | {
         name: round(spare * defaults.get(name, getattr(Settings, name)), 3)
         for name in ("input_noise", "input_dropout")
     }
+
+
+def _single_path(targets: sparse.csr_array) -> bool:
+    """Return whether, in nearly every row, the rarest label always comes with all the others."""
+    counts, entries = label_counts(targets), targets.tocoo()
+    order = np.lexsort((counts[entries.col], entries.row))
+    rarest = entries.col[order][targets.indptr[entries.row]]
+    together = pair_counts(targets, as_pairs(np.stack([rarest, entries.col], axis=1)))
+    branching = np.unique(entries.row[together < counts[rarest]])
+    return len(branching) <= (1 - _SINGLE_PATH_SHARE) * len(np.unique(entries.row))

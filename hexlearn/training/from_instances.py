@@ -95,23 +95,18 @@ def resolve(
 ) -> defaults.Candidates:
     """Return the settings that suit the training rows and the device."""
     with progress.task("Choosing the settings"):
-        shape = splits.shape(defaults.before_data(overrides), has_hex)
-    found = defaults.for_instances(overrides, shape, larger_batch(job.device, shape.rows))
-    return found if splits.valid else replace(found, first=found.first[:1])
+        shape = defaults.DataShape.of(splits, defaults.before_data(overrides), has_hex)
+    return defaults.for_instances(overrides, shape, larger_batch(job.device, shape.rows))
 
 
 def stages(
     candidates: defaults.Candidates, selections: Sequence[Selection]
 ) -> Iterator[tuple[str, Settings]]:
     """Yield each stage's title and settings. The caller adds its result to ``selections``."""
-    several = len(candidates.first) > 1
-    for settings in candidates.first:
-        yield f"Training, {settings.scaling} scaling" if several else "Training", settings
-    best = _best(selections)
-    if best.gain is not None:
-        other = candidates.second_opinion(candidates.first[selections.index(best)], best.gain)
-        if other not in candidates.first:
-            yield "Training with other noise", other
+    yield "Training", candidates.initial
+    gain = selections[0].gain
+    if gain is not None and (other := candidates.second_opinion(gain)) != candidates.initial:
+        yield "Training with other noise", other
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
@@ -119,16 +118,12 @@ class InstanceLearner:
         return self
 
     def run_epoch(self) -> float:
-        """Pass over the training rows once, and return the loss on the last few of them."""
+        """Pass over the training rows once, and return the loss on a sample of them."""
         self._encoder.train()
-        recent: deque[tuple[Tensor, Tensor]] = deque(
-            maxlen=-(-_LOSS_ROWS // self.settings.batch_size)
-        )
         for batch in self.batches.shuffled(self.settings.batch_size):
             self.step(*batch)
-            recent.append(batch)
         with torch.no_grad():
-            loss = self.loss(*map(torch.cat, zip(*recent, strict=True)))
+            loss = self.loss(*next(self.batches.shuffled(_LOSS_ROWS)))
         self._group.average([loss])
         return loss.item()
 

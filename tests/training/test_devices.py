@@ -45,7 +45,9 @@ class Operations(TorchDispatchMode):
 
 def learner_on(device, **overrides):
     task = text_splits(overrides["encoder"]) if "encoder" in overrides else namespaced_splits()
-    settings = defaults.for_instances(SMALL | overrides, task.shape(Settings())).first[0]
+    settings = defaults.for_instances(
+        SMALL | overrides, defaults.DataShape.of(task, Settings())
+    ).initial
     return TrainingSet.of(task, task.train, settings).learner(device)
 
 

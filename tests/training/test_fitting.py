@@ -63,6 +63,7 @@ def test_the_constraint_loss_makes_the_balls_obey():
         "patience": 60,
         "learning_rate": 0.02,
         "constraint_target": 1.0,
+        "nested": False,
     }
     free, bound = (fit(dataset(), {**overrides, "constraint_weight": w}) for w in (0.0, 1.0))
     assert sum(free.count_holding(tree())) < 20

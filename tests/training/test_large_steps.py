@@ -38,8 +38,8 @@ class Unconnected(ProcessGroup):
 def gradients(overrides, group=SINGLE_PROCESS, rows=16, layout=lambda matrix: matrix, task=None):
     task = task or namespaced_splits()
     settings = defaults.for_instances(
-        SMALL | {"start": "random"} | overrides, task.shape(Settings())
-    ).first[0]
+        SMALL | {"start": "random"} | overrides, defaults.DataShape.of(task, Settings())
+    ).initial
     training_set = TrainingSet.of(task, task.train, settings)
     with seeded(0):
         learner = (
