@@ -131,7 +131,18 @@ def _of_ontology(prior: DisjointnessPrior | None) -> RelationKind:
         evidence = DisjointnessEvidence(context, prior)
         named = evidence.columns(pairs)
         named |= {"prior": evidence.logits(named), "opposites": evidence.are_opposites(pairs)}
-        return _structure(context, pairs) | _text(context, pairs) | named
+        named |= _structure(context, pairs) | _text(context, pairs)
+        # Two siblings that make up their family are the usual place for such an axiom.
+        pairing = named["siblings"] / np.maximum(np.expm1(named["family size"]) - 1, 1)
+        opposed = (named["opposed here"] + named["opposed elsewhere"] > 0) | named["opposites"]
+        named |= {
+            "dichotomy": pairing,
+            "opposites in a dichotomy": pairing * named["opposites"],
+            "contrast in a dichotomy": pairing * opposed,
+            "contrast": opposed,
+            "clique": _in_clique(context, pairs),
+        }
+        return named
 
     def by_prior(context: RankingContext, pairs: Pairs) -> Values:
         return _by_prior(context, pairs, prior)

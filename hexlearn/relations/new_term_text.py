@@ -1,6 +1,7 @@
 """What the text of terms with no edges says about their parents: mentions, and similar terms."""
 
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,11 @@ from scipy import sparse
 from hexlearn.graph.edges import Mask, Pairs, as_pairs, lookup
 from hexlearn.graph.lookup import display_name
 from hexlearn.relations.graph_context import GraphContext
+from hexlearn.relations.oppositions import function_words
 from hexlearn.relations.pairwise import distinct, group_maxima, lengths, ranks_within, sparse_dots
 
 _NEIGHBOURS, _VOTERS = 8, 3
+_SOMEWHAT_ALIKE, _VERY_ALIKE = 0.2, 0.45
 _OPENING = 4
 _LONGEST_NAME = 12
 _BLOCK_ENTRIES = 4_000_000
@@ -76,9 +79,23 @@ class NewTermText:
             sentences.append(f"{sentence[0].upper()}{sentence[1:]}.")
         return sentences
 
-    def familiarity(self) -> NDArray:
-        """Return for each source how far it reads as a term of this ontology, from 0 to 1."""
-        return self._neighbours.max(axis=1).toarray()[self.sources]
+    def are_familiar(self) -> Mask:
+        """Return which sources read as a kind of thing that the ontology has.
+
+        Shared words are not enough: "liver fibrosis" is no cell. Unless some term is very like
+        it, the head of its name, or of its definition, must head a name here.
+        """
+        names, definitions = self._text.name_tokens, self._text.definition_texts
+        joining = function_words(names)
+        heads = {_head(names[label], joining) for label in np.flatnonzero(self._placed)} - {""}
+        named = [_head(names[source], joining) in heads for source in self.sources]
+        defined = [
+            not heads.isdisjoint(set(definitions[source].split()[1:_OPENING]) - joining)
+            for source in self.sources
+        ]
+        cosines = self._neighbours.max(axis=1).toarray()[self.sources]
+        self.debug = cosines, named, defined
+        return cosines >= np.where(np.logical_or(named, defined), _SOMEWHAT_ALIKE, _VERY_ALIKE)
 
     def is_named_as(self, pairs: Pairs) -> Mask:
         """Return where the first label's name is the second's name or synonym."""
@@ -155,3 +172,8 @@ class NewTermText:
         matrix = sparse.csr_array((np.asarray(values, np.float32), (rows, labels)), self._shape)
         matrix.eliminate_zeros()
         return matrix
+
+
+def _head(name: list[str], joining: set[str]) -> str:
+    """Return the last word before the first function word: "cell" in "tuft cell of liver"."""
+    return ["", *takewhile(lambda word: word not in joining, name)][-1]

@@ -1,7 +1,7 @@
 """Find the direct parents of terms that are not in the graph yet.
 
 A term lies deepest in the root, which says nothing. So its candidates are reranked by what told a
-parent from a higher ancestor for the leaves whose only edge training was not shown.
+parent from a higher ancestor for some of the graph's own leaves.
 """
 
 from collections.abc import Iterator
@@ -28,13 +28,12 @@ from hexlearn.relations.ranker import Ranker, as_matrix
 from hexlearn.relations.relation_type import relation_types
 from hexlearn.relations.term_text import TermText
 
-# Evidence that needs the term's own ball, or that counts the other terms being ranked.
-_UNFIT = ("geometry reversed", "angle", "margin", "open", "reliability", "words on edges")
+_MOST_LEAVES = 1_500
 _RIVAL_SHARE = 0.5
 _OTHER_LABELS = 1e-6
 _MOST_PARENTS, _FURTHER_PARENT = 3, 0.2
 _FEWEST_LISTED, _WORTH_LISTING = 5, 0.01
-_SURE, _FAMILIAR = 0.5, 0.5
+_SURE = 0.3
 
 
 class Candidate(NamedTuple):
@@ -89,8 +88,8 @@ def find_placements(model: Model, rows: Rows) -> list[Placement]:
     for (term, label), *rest in zip(pairs.tolist(), *columns, strict=True):
         ranked[term - size].append(Candidate(label, *rest))
     return [
-        _choose(whole.facts, candidates, tuple(found), bool(found) or familiar >= _FAMILIAR)
-        for candidates, found, familiar in zip(ranked, duplicates, text.familiarity(), strict=True)
+        _choose(whole.facts, candidates, tuple(found), bool(found) or familiar)
+        for candidates, found, familiar in zip(ranked, duplicates, text.are_familiar().tolist(), strict=True)
     ]
 
 
@@ -122,19 +121,22 @@ def _choose(
 
 
 def _fit_ranker(model: Model, whole: RankingContext) -> Ranker | None:
-    matrices, truths = [], []
+    """Fit on leaves that a geometry was trained without an edge of, as if they had no edge."""
+    matrices, truths, edges = [], [], whole.facts.asserted_implications
     for trial in trials_of(model, whole):
-        context, hidden = trial.context, trial.hidden.implications
-        alone = (lengths(context.parents) == 0) & (lengths(context.children) == 0)
-        if len(leaves := np.unique(hidden[alone[hidden[:, 0]], 0])):
+        hidden = np.unique(trial.hidden.implications[:, 0])
+        leaves = hidden[(lengths(whole.children)[hidden] == 0) & whole.term_text.has_text[hidden]]
+        if len(leaves := np.sort(np.random.default_rng(0).permutation(leaves)[:_MOST_LEAVES])):
+            facts = whole.facts.with_edges(edges[~np.isin(edges.pairs[:, 0], leaves)])
+            context = replace(trial.context, facts=facts)
             text = NewTermText(context, leaves)
             if len(pairs := _candidates(context, text)):
                 matrices.append(_evidence(context, text, pairs))
-                truths.append(among(pairs, hidden))
+                truths.append(among(pairs, whole.facts.minimal_implications.pairs))
     if sum(truth.sum() for truth in truths) < MIN_HIDDEN:
         return None
     truth = np.concatenate(truths)
-    return Ranker(np.concatenate(matrices), truth, np.ones(len(truth)))
+    return None if truth.all() else Ranker(np.concatenate(matrices), truth, np.ones(len(truth)))
 
 
 def _candidates(context: RankingContext, text: NewTermText) -> Pairs:
@@ -154,7 +156,9 @@ def _evidence(context: RankingContext, text: NewTermText, pairs: Pairs) -> NDArr
     # A new term has no other relations, so the leaves that stand in for it may show none.
     context = replace(context, facts=replace(context.facts, other_relations=Edges.of({})))
     columns = implications.features(context, pairs)
-    fit = {name: values for name, values in columns.items() if not name.endswith(_UNFIT)}
+    # The geometry has seen the leaves' text, and so scores them unlike a new term.
+    unfit = [name for name in columns if name.startswith("geometry") or name.endswith(implications.NEEDS_OWN_BALL)]
+    fit = {name: values for name, values in columns.items() if name not in unfit}
     return as_matrix(fit | text.columns(pairs))
 
 

@@ -38,13 +38,13 @@ def doubt_implications(context: RankingContext) -> tuple[Pairs, NDArray[np.float
     pairs = context.facts.asserted_implications.pairs
     if not len(pairs):
         return pairs, np.zeros(0)
-    misfits, contradictions = _misfits(context, pairs), EdgeDoubts(context).doubts(pairs)
+    poor, contradictions = misfits(context, pairs), EdgeDoubts(context).doubts(pairs)
     if context.targets is None:
-        misfits = _MISFIT_WITHOUT_ROWS * misfits**8
-    return pairs, 1 - (1 - contradictions) * (1 - misfits)
+        poor = _MISFIT_WITHOUT_ROWS * poor**8
+    return pairs, 1 - (1 - contradictions) * (1 - poor)
 
 
-def _misfits(context: RankingContext, pairs: Pairs) -> NDArray[np.float64]:
+def misfits(context: RankingContext, pairs: Pairs) -> NDArray[np.float64]:
     """Return each edge's mean rank by how badly the child fits there, from 0 to 1.
 
     The geometry was trained to fit these very edges, so it is joined by signs that leave the edge
