@@ -80,7 +80,7 @@ def tuned_regression(method, graph, features, sets, new, seed):
 
 
 def forest(graph, features, sets, new, seed):
-    return hiclass(RandomForestClassifier(200, random_state=seed), graph, features, sets, new)
+    return hiclass(RandomForestClassifier(random_state=seed), graph, features, sets, new)
 
 
 BASELINES = {

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hexlearn.data.columns import Columns
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, memory_explained
 from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
@@ -33,7 +33,7 @@ from hexlearn.metrics.ranking import masked_map
 from hexlearn.model import storage
 from hexlearn.model.neighbours import mean_points
 from hexlearn.model.trained import Model
-from hexlearn.nn.devices import choose_device, memory_explained
+from hexlearn.nn.devices import choose_device
 from hexlearn.predicting.cells import spans
 from hexlearn.predicting.predictor import PredictionOptions, Predictor
 from hexlearn.progress import SILENT, Progress

@@ -24,6 +24,7 @@ _LOSSES = frozenset(
         "unlabelled",
         "unseen_categories",
         "unusual_rows",
+        "unusual_sequences",
         "unused_columns",
     }
 )

@@ -46,9 +46,9 @@ def test_the_calibration_is_saved_with_the_model(refit, tmp_path):
     noisy = X + np.random.default_rng(0).normal(0, 3, X.shape)
     model = classifier(refit=refit).fit(noisy, Y)
     model.save(tmp_path / "model")
-    loose, strict = (model.predict(noisy, precision=each) for each in (0.4, 0.7))
+    loose, strict = (model.predict(noisy, precision=each) for each in (0.4, 0.9))
     assert Y[strict].mean() > Y[loose].mean() and strict.sum() < loose.sum()
-    assert (HexClassifier.load(tmp_path / "model").predict(noisy, precision=0.7) == strict).all()
+    assert (HexClassifier.load(tmp_path / "model").predict(noisy, precision=0.9) == strict).all()
 
 
 def test_points_and_balls_give_the_raw_scores(fitted):
