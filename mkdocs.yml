@@ -32,7 +32,10 @@ nav:
       - Rare, unseen and new labels: unseen-labels.md
       - Long and large runs: scale.md
       - Missing relations: curation.md
+      - Suspect edges: suspects.md
+      - New terms: new-terms.md
       - The report: report.md
+      - Exports: exports.md
   - Reference:
       - Commands: commands.md
       - Python API: api.md

@@ -29,8 +29,8 @@ then `relations.tsv`. `hexlearn COMMAND --help` prints what this page holds.
 _API_INTRODUCTION = "Only these names are public. [From Python](python.md) shows them in use."
 
 MEMBERS = {
-    "HexGraph": "from_edges labels implications exclusions sample save load to_networkx",
-    "HexClassifier": "fit predict_proba predict score infer_relations save load",
+    "HexGraph": "from_edges labels implications exclusions entails sample save load to_networkx",
+    "HexClassifier": "fit predict_proba predict predict_labels embed score infer_relations save load",
     "HexHead": "forward scores predict",
     "HexLoss": "forward",
 }

@@ -62,7 +62,8 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         lines = [f"Wrote {output}: learned from the text of {labels:,} terms."]
         following = f"hexlearn infer-relations{where}"
     else:
-        rows, trained, metric = model.targets.shape[0], len(model.consistency.scored), "mAP"
+        rows, metric = model.targets.shape[0], "mAP"
+        trained = int((model.support[model.consistency.scored] > 0).sum())
         lines = [f"Wrote {output}: learned {trained:,} of {labels:,} labels from {rows:,} rows."]
         following = shlex.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
     if model.metrics:
@@ -78,6 +79,7 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         "rows": rows,
         "labels": labels,
         "trained_labels": trained,
+        "scored_labels": len(model.consistency.scored),
         f"validation_{metric.lower()}": model.validation,
         "epochs": len(model.history),
         "threshold": model.threshold if isinstance(model.threshold, float) else None,

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from hexlearn.constraints.paths import check_single_path
 from hexlearn.data.leaks import leak_warnings
 from hexlearn.errors import Note
@@ -14,6 +16,7 @@ from hexlearn.training.calibrating import calibrate, remember_rows
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.homology import add_homology
 from hexlearn.training.loop import Job
+from hexlearn.training.shared_embedding import embed_in_shares
 from hexlearn.training.splits import Split, Splits
 from hexlearn.training.zero_shot import add_zero_shot
 
@@ -34,6 +37,7 @@ def fit(
     if early.single_path:
         for rows in filter(None, (dataset.data, dataset.valid)):
             check_single_path(dataset.graph, rows.targets, rows.ids)
+    embed_in_shares(dataset, early, job, progress)
     splits = job.group.together(lambda: dataset.split(early, job.device, progress))
 
     # 2. Resolve the settings. From here on, nothing looks at the overrides.
@@ -69,6 +73,7 @@ def _prepare_prediction(
         held_out = model if same else _remember(held_out, splits.train, job)
     model, held_out = add_zero_shot(model, held_out, splits, progress)
     model, held_out, rows = add_homology(model, held_out, splits, progress)
+    model = _with_coverage_note(model)
     if splits.valid is None or rows is None:
         return model
     with progress.task("Calibrating on the validation rows"):
@@ -80,6 +85,25 @@ def _remember(model: Model, rows: Split, job: Job) -> Model:
     assert isinstance(model.inputs, InstanceInputs)
     found = remember_rows(model.on(job.device), rows.ids, model.inputs.transform(rows.matrix))
     return replace(model, training_rows=found.training_rows)
+
+
+def _with_coverage_note(model: Model) -> Model:
+    """Training's own note says that the untrained labels score 0. Some may no longer."""
+    untrained = model.support == 0
+    scored = np.zeros_like(untrained)
+    scored[model.consistency.scored] = True
+    if not (further := np.count_nonzero(scored & untrained)):
+        return model
+    means = ["their text and their neighbours"] * (model.zero_shot is not None)
+    means += ["homologs"] * (model.inputs.homology is not None)
+    message = (
+        f"Trained {np.count_nonzero(~untrained):,} of {len(untrained):,} labels. "
+        f"{further:,} more, with too few rows, are scored from {', and from '.join(means)}."
+    )
+    if rest := np.count_nonzero(~scored):
+        message += f" The other {rest:,} score 0."
+    notes = [note for note in model.notes if note.code != "unsupported_labels"]
+    return replace(model, notes=(*notes, Note("unsupported_labels", int(untrained.sum()), message)))
 
 
 def _fit_ontology(dataset: Dataset, overrides: Overrides, job: Job, progress: Progress) -> Model:

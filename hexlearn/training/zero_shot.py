@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from hexlearn.data.views import take_rows
-from hexlearn.errors import Note
 from hexlearn.features.inputs import InstanceInputs
 from hexlearn.geometry.halfspaces import signed_distances
 from hexlearn.model.trained import Model
@@ -49,19 +48,11 @@ def add_zero_shot(
             held_out = fill_in(held_out, weights, neighbours.labels, inputs, nested)
         if not same:
             neighbours = LabelNeighbours(model, np.flatnonzero(fillable(model)))
-        if not (count := len(neighbours.labels)):
+        if not len(neighbours.labels):
             # A later release of the ontology may still bring new labels.
             return (model := replace(model, label_gnn=weights)), model if same else held_out
         model = fill_in(model, weights, neighbours.labels, neighbours.neighbourhoods(), nested)
-    message = (
-        f"Trained {np.count_nonzero(model.support):,} of {len(model.support):,} labels. "
-        f"{count:,} more, with too few rows, got a ball from their text and their neighbours."
-    )
-    if rest := int(np.count_nonzero(model.support == 0)) - count:
-        message += f" {rest:,} have no trained ancestor, and score 0."
-    notes = [note for note in model.notes if note.code != "unsupported_labels"]
-    notes.append(Note("unsupported_labels", count + rest, message))
-    return replace(model, notes=tuple(notes)), held_out
+    return model, held_out
 
 
 def _applies(model: Model) -> bool:
