@@ -424,7 +424,8 @@ class Reasoner:
     @contextmanager
     def _trial(self) -> Iterator[list[Callable[[], object]]]:
         """Take back all that the block derives, unless it empties the list."""
-        self._undo = undo = []
+        undo: list[Callable[[], object]] = []
+        self._undo = undo
         try:
             yield undo
         finally:

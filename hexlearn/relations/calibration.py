@@ -68,15 +68,22 @@ class Calibration:
     report: CalibrationReport
     ranker: FoldedRanker | None = None
 
-    def confidences(self, context: RankingContext, pairs: Pairs) -> NDArray[np.floating]:
-        """Return a confidence for each of all the context's candidates."""
+    def confidences(
+        self, context: RankingContext, pairs: Pairs, columns: Columns | None = None
+    ) -> NDArray[np.floating]:
+        """Return a confidence for each of all the context's candidates.
+
+        Args:
+            columns: Their features, if the caller has them. They are used up.
+        """
         if self.ranker is None or not len(pairs):
             return UNCALIBRATED_CEILING * self.kind.plain_score(context, pairs)
         if self.report.method == "geometry":
             return self.ranker.chances(
                 _as_column(self.kind.plain_score(context, pairs)), pairs[:, 0]
             )
-        return self.ranker.chances(as_matrix(self.kind.features(context, pairs)), pairs[:, 0])
+        matrix = as_matrix(columns or self.kind.features(context, pairs))
+        return self.ranker.chances(matrix, pairs[:, 0])
 
 
 def trials_of(model: Model, context: RankingContext) -> list[Trial]:

@@ -49,6 +49,11 @@ def clash(source: Sequence[str], target: Sequence[str]) -> Clash | None:
         if (form := _form(first)) and form == _form(second):
             signed = _SIGN.sub("", first) == _SIGN.sub("", second)
             return Clash("sign" if signed else "number", first, second)
+    # "5'-3' exonuclease" has the tokens of "3'-5' exonuclease", but not before the same word.
+    own, other = set(pairwise(source)), set(pairwise(target))
+    for (first, word), (second, same) in product(sorted(own - other), sorted(other - own)):
+        if word == same and (form := _form(first)) and form == _form(second):
+            return Clash("number", f"{first} {word}", f"{second} {word}")
     denied, denied_by_target = _denied(source), _denied(target)
     for word, phrase in denied.items():
         if word in target and word not in denied_by_target and not _also_affirms(source, phrase):
@@ -87,6 +92,22 @@ def clashing(text: TermText, pairs: Pairs) -> np.ndarray:
     suspect = np.flatnonzero(marked[pairs].all(axis=1) | negating[pairs].any(axis=1))
     found = np.zeros(len(pairs), bool)
     found[suspect] = [bool(clash(names[a], names[b])) for a, b in pairs[suspect].tolist()]
+    return found
+
+
+def flipped_signs(text: TermText, pairs: Pairs) -> np.ndarray:
+    """Return where the target has a sign, as in "(+)" or "CD4+", and the source another instead."""
+    signed = [
+        {word for word in name if word.rstrip(")").endswith(("+", "-", "±"))}
+        for name in text.name_tokens
+    ]
+
+    def flipped(source: set[str], target: set[str]) -> bool:
+        unsigned = {_SIGN.sub("", word) for word in source - target}
+        return any(_SIGN.sub("", word) in unsigned for word in target - source)
+
+    found = np.array(list(map(bool, signed)), bool)[pairs].all(axis=1)
+    found[found] = [flipped(signed[a], signed[b]) for a, b in pairs[found].tolist()]
     return found
 
 

@@ -17,7 +17,7 @@ from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup, pair_
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.relations.calibration import PER_TERM, RelationKind
 from hexlearn.relations.context import RankingContext
-from hexlearn.relations.contrasts import clashing, differ_in_one_word
+from hexlearn.relations.contrasts import clashing, differ_in_one_word, flipped_signs
 from hexlearn.relations.pairwise import (
     Values,
     among,
@@ -63,6 +63,10 @@ def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
         lists.append(together[ranks_within(together[:, 0], both + 1 / (1 + parents)) < count])
     pairs = distinct(*lists, _from_names(context))
     pairs = pairs[~context.facts.implies(pairs[:, ::-1]) & ~_breaks_exclusion(context, pairs)]
+    pairs = pairs[~flipped_signs(context.term_text, pairs)]
+    if context.targets is None:
+        # An id with no text, such as an imported term's, gives the model nothing to go by.
+        pairs = pairs[context.term_text.has_text[pairs[:, 0]]]
     known = context.namespaces[context.facts.asserted_implications.pairs]
     if len(known) and (known[:, 0] == known[:, 1]).all():
         pairs = pairs[np.equal(*context.namespaces[pairs.T])]

@@ -10,9 +10,6 @@ from numpy.typing import NDArray
 from hexlearn.errors import Note
 from hexlearn.graph.edges import Pairs, pair_keys
 
-VERSION = 1
-"""Raise it whenever the same model would get other scores, so that stored ones go stale."""
-
 
 @dataclass(frozen=True)
 class ScoredPairs:
@@ -140,7 +137,8 @@ class Ranking:
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         """Return what to store, as JSON and as arrays of numbers."""
-        kinds, arrays = {}, {}
+        kinds = {}
+        arrays: dict[str, NDArray] = {}
         for kind, each in self.scored.items():
             names, codes = np.unique(each.relations, return_inverse=True)
             kinds[kind] = {

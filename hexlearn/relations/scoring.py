@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hexlearn.errors import Note
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations.calibration import PER_TERM, calibrate, trials_of
+from hexlearn.relations.calibration import PER_TERM, Trial, calibrate, trials_of
+from hexlearn.relations.confidence import CUTOFF
 from hexlearn.relations.context import RankingContext
-from hexlearn.relations.kinds import KINDS
-from hexlearn.relations.ranking import Ranking as Ranking
-from hexlearn.relations.ranking import ScoredPairs as ScoredPairs
+from hexlearn.relations.exclusions import score_exclusions
+from hexlearn.relations.implications import IMPLICATION
+from hexlearn.relations.ranking import CalibrationReport, Ranking, ScoredPairs
 from hexlearn.relations.recovery import count_recovered
 from hexlearn.relations.relation_type import relation_types
+from hexlearn.relations.suggestions import KIND_NAMES
 
 # Where the direct parent is in doubt, a sure grandparent serves the one list better than a guess.
 # The safe list still moves down to the parent wherever that is nearly as sure.
@@ -22,7 +25,7 @@ _HEDGE = 0.05
 def score_candidates(
     model: Model,
     context: RankingContext,
-    kinds: Sequence[str] = tuple(KINDS),
+    kinds: Sequence[str] = KIND_NAMES,
     per_term: int | None = None,
     progress: Progress = SILENT,
 ) -> Ranking:
@@ -31,18 +34,30 @@ def score_candidates(
     Args:
         per_term: The length of each term's own list, or None for one list over all terms.
     """
-    trials = trials_of(model, context)
+    trials, count = trials_of(model, context), max(PER_TERM, per_term or 0)
     scored, reports = {}, {}
-    for name in kinds:
-        hedge = _HEDGE * (not per_term and name == "implication")
-        with progress.task(f"Calibrating {name}s on hidden edges"):
-            calibration = calibrate(KINDS[name], trials, context, hedge)
-        with progress.task(f"Ranking {name}s"):
-            pairs = KINDS[name].candidates(context, max(PER_TERM, per_term or 0))
-            relations = np.full(len(pairs), "disjoint_from" * (context.targets is None))
-            if name == "implication" and context.targets is None:
-                relations = relation_types(context, pairs)
-            confidences = calibration.confidences(context, pairs)
-            scored[name] = ScoredPairs(pairs, confidences, relations, cutoff=0.1)
-        reports[name] = calibration.report
-    return Ranking(scored, reports, count_recovered(model, context))
+    notes: tuple[Note, ...] = ()
+    if "implication" in kinds:
+        scored["implication"], reports["implication"] = score_parents(
+            context, trials, progress, count
+        )
+    if "exclusion" in kinds:
+        scored["exclusion"], reports["exclusion"], notes = score_exclusions(
+            context, trials, progress, count
+        )
+    return Ranking(scored, reports, count_recovered(model, context), notes)
+
+
+def score_parents(
+    context: RankingContext, trials: Sequence[Trial], progress: Progress, count: int
+) -> tuple[ScoredPairs, CalibrationReport]:
+    """Return the scored candidates for missing parents, and their figures on held-out edges."""
+    with progress.task("Calibrating implications on hidden edges"):
+        calibration = calibrate(IMPLICATION, trials, context, _HEDGE)
+    with progress.task("Ranking implications"):
+        pairs = IMPLICATION.candidates(context, count)
+        relations = np.full(len(pairs), "")
+        if context.targets is None:
+            relations = relation_types(context, pairs)
+        confidences = calibration.confidences(context, pairs)
+    return ScoredPairs(pairs, confidences, relations, cutoff=CUTOFF), calibration.report

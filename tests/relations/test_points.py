@@ -12,7 +12,8 @@ from hexlearn.graph.edges import as_pairs
 from hexlearn.nn.distances import label_distances
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations.context import RankingContext
-from hexlearn.relations.kinds import KINDS
+from hexlearn.relations.exclusions import EXCLUSION
+from hexlearn.relations.implications import IMPLICATION
 from hexlearn.relations.pairwise import best_partners
 from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.term_text import TermText
@@ -35,5 +36,5 @@ def test_points_are_scored_as_the_model_does_and_sought_by_distance(graph, seed,
     distances = label_distances(geometry, pairs).reshape(size, size) + np.diag([np.inf] * size)
     nearest = best_partners(*context.nearness, sparse.eye_array(size, format="csr"), 1)
     assert distances[tuple(nearest.T)] == pytest.approx(distances.min(axis=1), abs=1e-3)
-    for kind in KINDS.values():
+    for kind in (IMPLICATION, EXCLUSION):
         assert np.isfinite(as_matrix(kind.features(context, kind.candidates(context, 30)))).all()

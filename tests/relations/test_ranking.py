@@ -17,9 +17,9 @@ from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.nn.network import LabelGeometry
 from hexlearn.relations import calibration, pairwise, recovery
 from hexlearn.relations.context import RankingContext, context_of
+from hexlearn.relations.exclusions import EXCLUSION
 from hexlearn.relations.implications import IMPLICATION
 from hexlearn.relations.inference import ListOptions, infer_relations
-from hexlearn.relations.kinds import KINDS
 from hexlearn.relations.placement import place_terms
 from hexlearn.relations.ranker import as_matrix
 from hexlearn.relations.relation_type import relation_types
@@ -159,7 +159,7 @@ def test_candidates_are_new_and_harmless_and_their_evidence_is_finite(graph, see
         [(graph.labels[a], graph.labels[b]) for a, b in edges.pairs]
         for edges in (graph.asserted_implications, graph.asserted_exclusions)
     ]
-    for place, kind in enumerate(KINDS.values()):
+    for place, kind in enumerate((IMPLICATION, EXCLUSION)):
         pairs = kind.candidates(context, 30)
         assert not kind.entailed(graph, pairs).any()
         for a, b in pairs[:: 1 + len(pairs) // 4]:
