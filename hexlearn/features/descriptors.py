@@ -9,8 +9,8 @@ from hexlearn.features.composition import Residues
 from hexlearn.features.homology.alignment import CODES, LETTERS, UNKNOWN
 
 # Kyte and Doolittle 1982, in the order of LETTERS.
-_HYDROPATHY = (1.8, -4.5, -3.5, -3.5, 2.5, -3.5, -3.5, -0.4, -3.2, 4.5)
-_HYDROPATHY += (3.8, -3.9, 1.9, 2.8, -1.6, -0.8, -0.7, -0.9, -1.3, 4.2)
+_HYDROPATHY = [1.8, -4.5, -3.5, -3.5, 2.5, -3.5, -3.5, -0.4, -3.2, 4.5]
+_HYDROPATHY += [3.8, -3.9, 1.9, 2.8, -1.6, -0.8, -0.7, -0.9, -1.3, 4.2]
 _CLASSES = ("ILVMC", "FWY", "AG", "ST", "NQH", "KR", "DE", "P")
 _HELIX, _DOMAIN = 19, 41
 _MEMBRANE_HYDROPATHIES, _DISORDER_LEVELS = (1.0, 1.6, 2.2), (0.15, 0.3)

@@ -10,28 +10,22 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.constraints.planning import plan_for_instances
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.features.homology.database import BUILTIN, ProteinDatabase, homolog_note
 from hexlearn.features.homology.hits import Hits
-from hexlearn.features.inputs import InstanceInputs, encoder_name
-from hexlearn.graph.cooccurrence import label_counts, pair_counts
+from hexlearn.features.inputs import InstanceInputs
 from hexlearn.graph.counted import counted_labels
-from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
-from hexlearn.training import defaults, split_by
-from hexlearn.training.training_set import TrainingSet as TrainingSet
+from hexlearn.training import split_by
 
 _MIN_ROWS_TO_SPLIT = 20
-_SHAPE_ROWS = 2_000
-_SINGLE_PATH_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -171,23 +165,6 @@ class Splits:
         """Return the training and the validation rows together."""
         return self.train if self.valid is None else self.train.joined(self.valid)
 
-    def shape(self, settings: Settings, has_hex: bool = True) -> defaults.DataShape:
-        """Return what the defaults may know: the training rows, and no withheld edge."""
-        settings = replace(settings, min_support=1, mine_implications=False, mine_exclusions=False)
-        single_path = _single_path(
-            plan_for_instances(self.graph, self.train.annotated, settings)[1]
-        )
-        rows, columns = self.train.matrix.shape
-        sample = self.train.matrix[:: 1 + rows // _SHAPE_ROWS]
-        encoder, holds = encoder_name(self.columns, settings), self.columns.holds
-        known = partial(defaults.DataShape, encoder=encoder, holds=holds, has_hex=has_hex)
-        shape = partial(known, rows, columns, single_path)
-        if not isinstance(sample, np.ndarray):
-            return shape(flags=True, amounts=False)
-        low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
-        flags = ~((sample > low) & (sample < high)).any(axis=0)
-        return shape(flags=bool(np.mean(flags) > 0.5), amounts=bool(np.mean(low >= 0) > 0.5))
-
 
 def of_validation(notes: Iterable[Note]) -> tuple[Note, ...]:
     """Mark notes as being about the validation rows."""
@@ -250,13 +227,3 @@ def _homology_notes(database: ProteinDatabase, hits: Hits, training: int) -> lis
         )
         notes.append(Note("builtin_aligner", 1, message))
     return notes
-
-
-def _single_path(targets: sparse.csr_array) -> bool:
-    """Return whether, in nearly every row, the rarest label always comes with all the others."""
-    counts, entries = label_counts(targets), targets.tocoo()
-    order = np.lexsort((counts[entries.col], entries.row))
-    rarest = entries.col[order][targets.indptr[entries.row]]
-    together = pair_counts(targets, as_pairs(np.stack([rarest, entries.col], axis=1)))
-    branching = np.unique(entries.row[together < counts[rarest]])
-    return len(branching) <= (1 - _SINGLE_PATH_SHARE) * len(np.unique(entries.row))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,8 +97,8 @@ class Proteins:
 
 
 # Percentages of the residues in proteins at large, in the order of LETTERS.
-_BACKGROUND = (7.8, 5.1, 4.5, 5.4, 1.9, 4.3, 6.3, 7.4, 2.2, 5.1)
-_BACKGROUND += (9.0, 5.7, 2.2, 3.9, 5.2, 7.1, 5.8, 1.3, 3.2, 6.4)
+_BACKGROUND = [7.8, 5.1, 4.5, 5.4, 1.9, 4.3, 6.3, 7.4, 2.2, 5.1]
+_BACKGROUND += [9.0, 5.7, 2.2, 3.9, 5.2, 7.1, 5.8, 1.3, 3.2, 6.4]
 _EXPECTED = SUBSTITUTIONS[:, : len(LETTERS)] @ np.array(_BACKGROUND) / sum(_BACKGROUND)
 
 
@@ -149,7 +149,7 @@ def _best_cells(
     The pairs come by falling number of ``rows``, so those that have ended drop off the end.
     """
     fits = rows[0] * (SUBSTITUTIONS.max() - min(0, int(bias.min()))).item() < 2**15 - 2 * BAND
-    kind = np.int64 if count else np.int16 if fits else np.int32
+    kind: Any = np.int64 if count else np.int16 if fits else np.int32
     point, column = (1 << 2 * _COUNT_BITS, 1) if count else (1, 0)
     table = SUBSTITUTIONS.astype(kind) * kind(point) + kind(column)
     table[np.diag_indices(len(LETTERS))] += column << _COUNT_BITS
