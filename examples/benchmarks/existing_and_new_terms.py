@@ -96,7 +96,9 @@ def new_terms(model, later, foreign):
     ranked = [sorted((*p.parents, *p.others), key=lambda each: -each.chance) for p in own]
 
     def right(answers):
-        return float(np.mean([bool(parents[t.id] & set(a)) for t, a in zip(added, answers, strict=True)]))
+        return float(
+            np.mean([bool(parents[t.id] & set(a)) for t, a in zip(added, answers, strict=True)])
+        )
 
     context = GraphContext(replace(graph, terms=(*graph.terms, *added)))
     vectors, size = context.term_text.title_vectors, len(graph.terms)

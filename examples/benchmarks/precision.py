@@ -56,7 +56,9 @@ def main():
     options = parser.parse_args()
     results, data = Results(options.results / "precision"), options.data
     for name, refit in (("hallmarks", False), ("hallmarks-refit", True)):
-        show(name, [results.get(f"{name}.{seed}", hallmarks, data, seed, refit) for seed in range(3)])
+        show(
+            name, [results.get(f"{name}.{seed}", hallmarks, data, seed, refit) for seed in range(3)]
+        )
     if options.yeast:
         names = {"-".join(("yeast", *model.parts[-2:])): model for model in options.yeast}
         show("yeast", [results.get(name, yeast, data, model) for name, model in names.items()])

@@ -105,7 +105,9 @@ def measure(folder, method, seed):
         result = {
             "exact": np.mean((answers == truth).all(axis=1)),
             "no wrong label": np.mean((answers <= truth).all(axis=1)),
-            "two leaves": np.mean([len(row) > 1 for row in model.predict_labels(new, specific=True)]),
+            "two leaves": np.mean(
+                [len(row) > 1 for row in model.predict_labels(new, specific=True)]
+            ),
         }
     return result | {"leaf": np.mean(leaves == true_ends), "cpu": time.process_time() - start}
 
@@ -134,7 +136,9 @@ def main():
                 for key in (*columns, "two leaves")
             )
             table.append([method, *cells, f"{np.mean([run['cpu'] for run in runs]):.0f}"])
-        print_table([name, "Best leaf", "Exact answer", "No wrong label", "Two leaves", "CPU s"], table)
+        print_table(
+            [name, "Best leaf", "Exact answer", "No wrong label", "Two leaves", "CPU s"], table
+        )
 
 
 if __name__ == "__main__":

@@ -89,7 +89,9 @@ def find_placements(model: Model, rows: Rows) -> list[Placement]:
         ranked[term - size].append(Candidate(label, *rest))
     return [
         _choose(whole.facts, candidates, tuple(found), bool(found) or familiar)
-        for candidates, found, familiar in zip(ranked, duplicates, text.are_familiar().tolist(), strict=True)
+        for candidates, found, familiar in zip(
+            ranked, duplicates, text.are_familiar().tolist(), strict=True
+        )
     ]
 
 
@@ -157,7 +159,11 @@ def _evidence(context: RankingContext, text: NewTermText, pairs: Pairs) -> NDArr
     context = replace(context, facts=replace(context.facts, other_relations=Edges.of({})))
     columns = implications.features(context, pairs)
     # The geometry has seen the leaves' text, and so scores them unlike a new term.
-    unfit = [name for name in columns if name.startswith("geometry") or name.endswith(implications.NEEDS_OWN_BALL)]
+    unfit = [
+        name
+        for name in columns
+        if name.startswith("geometry") or name.endswith(implications.NEEDS_OWN_BALL)
+    ]
     fit = {name: values for name, values in columns.items() if name not in unfit}
     return as_matrix(fit | text.columns(pairs))
 

@@ -95,7 +95,9 @@ def test_a_stretch_of_low_complexity_makes_no_homologs():
 
 
 @pytest.mark.parametrize(
-    "find", [search.search, pytest.param(diamond.search, marks=needs_diamond)], ids=["own", "diamond"]
+    "find",
+    [search.search, pytest.param(diamond.search, marks=needs_diamond)],
+    ids=["own", "diamond"],
 )
 def test_odd_sequences_find_nothing_and_shift_no_row(related, find):
     queries, subjects = related

@@ -72,4 +72,7 @@ def test_known_errors_of_the_phenotype_ontology_are_found(real_data):
     graph = build_hex(real_data / "releases/hp-2019.obo.gz", exclusions="none")
     first = [(child.name, parent.name) for child, parent in doubted(graph)[:100]]
     assert ("Aplasia/Hypoplasia of the 2nd toe", "Absent toe") in first
-    assert ("Flattened proximal radial epiphyses", "Abnormality of the distal radial epiphysis") in first
+    assert (
+        "Flattened proximal radial epiphyses",
+        "Abnormality of the distal radial epiphysis",
+    ) in first
