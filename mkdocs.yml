@@ -29,9 +29,11 @@ nav:
       - Encoders: encoders.md
       - Training: training.md
       - Predicting and evaluating: predicting.md
+      - Homology: proteins.md
       - Rare, unseen and new labels: unseen-labels.md
       - Long and large runs: scale.md
       - Missing relations: curation.md
+      - Reviewing suggestions: review.md
       - Suspect edges: suspects.md
       - New terms: new-terms.md
       - The report: report.md

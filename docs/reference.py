@@ -30,7 +30,9 @@ _API_INTRODUCTION = "Only these names are public. [From Python](python.md) shows
 
 MEMBERS = {
     "HexGraph": "from_edges labels implications exclusions entails sample save load to_networkx",
-    "HexClassifier": "fit predict_proba predict predict_labels embed score infer_relations save load",
+    "HexClassifier": (
+        "fit predict_proba predict predict_labels embed score infer_relations save load"
+    ),
     "HexHead": "forward scores predict",
     "HexLoss": "forward",
 }

@@ -25,6 +25,13 @@ _ROWS_SHOWN = 3
 _FOR_READING = ("tsv", "markdown")
 _FLAGS = {"prefixes": "prefix"}
 
+prefix_option = click.option(
+    "--prefix",
+    "prefixes",
+    metavar="PREFIX",
+    multiple=True,
+    help="List only rows whose source has this prefix, such as CL. Repeatable.",
+)
 decisions_option = click.option(
     "--decisions",
     "decisions_path",
@@ -59,13 +66,7 @@ decisions_option = click.option(
     "--per-term", type=click.IntRange(1), metavar="K", help="List each term's K best instead."
 )
 @click.option("--root", metavar="TERM", help="List only pairs within this term's branch.")
-@click.option(
-    "--prefix",
-    "prefixes",
-    metavar="PREFIX",
-    multiple=True,
-    help="List only rows whose source has this prefix, such as CL. Repeatable.",
-)
+@prefix_option
 @click.option(
     "--changed-since",
     metavar="FILE",

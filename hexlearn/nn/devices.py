@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from hexlearn.errors import HexlearnError
-from hexlearn.errors import memory_explained as memory_explained
 
 CPU = torch.device("cpu")
 SMALL_JOB = 200_000_000

@@ -260,7 +260,7 @@ def test_a_term_has_changed_if_its_text_or_its_own_edges_have(hexlearn, example,
 
 
 def test_the_manuals_ci_job_fails_on_a_missing_parent_until_it_is_decided(trained, infer):
-    manual = (Path(__file__).parents[2] / "docs" / "curation.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text("utf-8")
     (job,) = yaml.safe_load(re.search(r"(?ms)^```yaml\n(.*?)^```", manual)[1])["jobs"].values()
     lines = [line for step in job["steps"] for line in step.get("run", "").splitlines()]
     row = infer("--top", 1, "--kind", "implication")["list"][0]

@@ -9,7 +9,20 @@ from hexlearn.relations.graph_context import GraphContext
 from hexlearn.relations.suspects import CUTOFF
 from synthetic import graphs
 
-PARTS = "wheel door mirror light brake seat spring axle pedal wing panel vent".split()
+PARTS = [
+    "wheel",
+    "door",
+    "mirror",
+    "light",
+    "brake",
+    "seat",
+    "spring",
+    "axle",
+    "pedal",
+    "wing",
+    "panel",
+    "vent",
+]
 GARAGE = [
     edge
     for part in PARTS

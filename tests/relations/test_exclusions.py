@@ -113,13 +113,18 @@ def test_stated_opposites_are_listed_whatever_their_names(tmp_path):
 
 
 def test_one_odd_sibling_says_nothing_of_a_large_family():
-    rest = [f"{word} process" for word in "alpha beta gamma delta kappa sigma omega zeta".split()]
+    rest = [
+        f"{word} process"
+        for word in ["alpha", "beta", "gamma", "delta", "kappa", "sigma", "omega", "zeta"]
+    ]
     edges = family("process", "phase", *rest)
     assert ranked(HexGraph.from_edges(edges, [("phase", each) for each in rest]))[0] == []
 
 
 def test_an_ontology_that_declares_much_gets_a_calibrated_ranker():
-    groups = {top: [f"{top} {word}" for word in "ab cd ef gh ij".split()] for top in "pqrstuvw"}
+    groups = {
+        top: [f"{top} {word}" for word in ["ab", "cd", "ef", "gh", "ij"]] for top in "pqrstuvw"
+    }
     edges = [edge for top, members in groups.items() for edge in family(top, *members)]
     declared = [(a, b) for top in "pqrst" for a in groups[top] for b in groups[top] if a < b]
     graph = HexGraph.from_edges(edges, declared[1:])

@@ -12,8 +12,8 @@ from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term
 
-STUFFS = "oak elm pine teak iron zinc brass steel glass cork".split()
-THINGS = "chair table shelf door bench stool chest frame tray lamp".split()
+STUFFS = ["oak", "elm", "pine", "teak", "iron", "zinc", "brass", "steel", "glass", "cork"]
+THINGS = ["chair", "table", "shelf", "door", "bench", "stool", "chest", "frame", "tray", "lamp"]
 NEW = [
     Term("N:1", "oak lamp"),
     Term("N:2", "Iron Chair"),
