@@ -32,6 +32,7 @@ from hexlearn.model.calibration import Calibration
 from hexlearn.model.domain import Domain, with_unusual
 from hexlearn.model.neighbours import TrainingRows
 from hexlearn.model.top_k import BLOCK_ROWS, TieOrder, TopK, TopKSearch
+from hexlearn.model.unvoted import follow_ancestors
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.nn.path_loss import PathLoss
 from hexlearn.progress import SILENT, Progress
@@ -280,6 +281,12 @@ class Model:
         return trained | self.zero_shot
 
     @cached_property
+    def _unvoted(self) -> NDArray[np.bool_]:
+        """Which of the scored labels no hit can vote for."""
+        assert self._homology is not None
+        return ~np.isin(self.consistency.scored, self._homology.labels)
+
+    @cached_property
     def _path_softmax(self) -> PathLoss | None:
         if self.targets is None or not self.settings.single_path:
             return None
@@ -340,7 +347,10 @@ class Model:
         if self._homology is not None:
             scores *= self._with_ball[scored]
             if hits is not None:
-                scores = self._homology.combine(scores, scored, hits)
+                own, scores = scores, self._homology.combine(scores, scored, hits)
+                if self._unvoted.any():
+                    propagator = self.consistency.propagator
+                    scores = follow_ancestors(own, scores, self._unvoted, propagator)
         return self.consistency.scores(scores)
 
     def _top_k_search(self, top_k: int, ties: TieOrder) -> TopKSearch | None:
