@@ -11,7 +11,6 @@ import gzip
 import json
 import re
 import tempfile
-from collections import defaultdict
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -22,13 +21,12 @@ from harness import Results, run
 from hexlearn import HexGraph, build_hex
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.graph.edges import Edges, as_pairs
-from hexlearn.graph.exclusions import share_descendant, sibling_pairs
 from hexlearn.model.storage import load_model
 from hexlearn.relations import recovery
 from hexlearn.relations.calibration import calibrate, hide, trials_of
 from hexlearn.relations.context import context_of
 from hexlearn.relations.implications import IMPLICATION
-from hexlearn.relations.pairwise import among, distinct
+from hexlearn.relations.pairwise import among
 
 IS_A = ("--relations", "is_a")
 
@@ -71,7 +69,7 @@ def filtered_ranks(truth, doomed, pairs, scores):
     return {"mrr": measured.mrr, "hits_at_10": measured.hits_at_10}
 
 
-def deleted_edges(source, folder):
+def deleted_edges(source, folder, options=()):
     """Delete a tenth of the is_a edges from the file, and look for them with --per-term 30."""
     truth = build_hex(source, relations="is_a", exclusions="declared")
     edges = truth.implications
@@ -80,7 +78,7 @@ def deleted_edges(source, folder):
     }
     delete_edges(source, doomed, folder / "cut.obo")
     run(folder, "build-hex", "cut.obo", *IS_A)
-    run(folder, "train")
+    run(folder, "train", *options)
     run(folder, "infer-relations", "--kind", "implication", "--per-term", 30)
     rows = [
         (truth.index[row["source"]], truth.index[row["target"]], float(row["confidence"]))
@@ -119,59 +117,8 @@ def deleted_edges(source, folder):
     }
 
 
-def later_release(earlier, later, folder):
-    """The share of the best suggestions that a later release entails, among terms alive in both."""
-    run(folder, "build-hex", earlier, *IS_A)
-    run(folder, "train")
-    run(folder, "infer-relations", "--kind", "implication", "--top", 1000)
-    truth = build_hex(later, relations="is_a", exclusions="none")
-    rows = list(read_rows(folder / "relations.tsv"))
-    result = {}
-    for top in (10, 100, 1000):
-        alive = [row for row in rows[:top] if {row["source"], row["target"]} <= truth.index.keys()]
-        pairs = as_pairs(
-            [(truth.index[row["source"]], truth.index[row["target"]]) for row in alive]
-        )
-        result[f"top {top}"] = {
-            "alive": len(alive),
-            "entailed": float(truth.implies(pairs).mean()),
-            "mean confidence": float(np.mean([float(row["confidence"]) for row in alive])),
-        }
-    return result
-
-
-def deleted_exclusions(source, folder):
-    """Delete 30% of the declared exclusions, and rank every pair that could be one."""
-    truth = build_hex(source, exclusions="declared")
-    declared, implications = truth.asserted_exclusions, truth.minimal_implications.pairs
-    siblings = distinct(sibling_pairs(implications, [term.namespace for term in truth.terms])[0])
-    siblings = siblings[~share_descendant(siblings, implications, truth.ancestors)]
-    scores = defaultdict(list)
-    for seed in range(5):
-        doomed = np.random.default_rng(seed).permutation(len(declared)) < round(0.3 * len(declared))
-        cut = truth.with_edges(exclusions=declared[~doomed])
-        cut.save(folder / "hex.json")
-        run(folder, "train", "--seed", seed)
-        run(folder, "infer-relations", "--kind", "exclusion", "--per-term", 100)
-        listed = {
-            tuple(sorted((truth.index[row["source"]], truth.index[row["target"]]))): float(
-                row["confidence"]
-            )
-            for row in read_rows(folder / "relations.tsv")
-        }
-        wanted = declared.pairs[doomed][~cut.excludes(declared.pairs[doomed])]
-        for name, ranked in (
-            ("hexlearn", listed),
-            ("sibling rule", dict.fromkeys(map(tuple, siblings.tolist()), 1.0)),
-        ):
-            pairs = as_pairs(list(ranked))
-            found = among(pairs, wanted)
-            fair = found | ~truth.excludes(pairs)
-            precision = average_precision_score(found[fair], np.array(list(ranked.values()))[fair])
-            scores[name].append(float(precision * found.sum() / len(wanted)))
-    return {"declared": len(declared)} | {
-        name: {"mean": np.mean(aps), "sd": np.std(aps, ddof=1)} for name, aps in scores.items()
-    }
+def nested_balls(source, folder):
+    return deleted_edges(source, folder, ["--nested"])
 
 
 def withheld_funcat(data, closure, folder):
@@ -227,30 +174,19 @@ def planted_errors(source, folder):
     }
 
 
-def new_terms(source, folder):
-    """Take a twentieth of the leaves out, at most 500, and let predict place them again."""
-    truth = build_hex(source, relations="is_a", exclusions="none")
-    pairs = truth.minimal_implications.pairs
-    leaves = np.random.default_rng(0).permutation(np.setdiff1d(pairs[:, 0], pairs[:, 1]))
-    new = [truth.terms[leaf] for leaf in leaves[: min(len(leaves) // 20, 500)]]
-    rest = truth.to_networkx()
-    parents = {term.id: set(rest[term.id]) for term in new}
-    rest.remove_nodes_from(parents)
-    build_hex(rest, exclusions="none").save(folder / "hex.json")
-    records = [{"id": term.id, "name": term.name, "definition": term.definition} for term in new]
-    (folder / "new.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-    run(folder, "train")
-    cost, first = run(folder, "predict", "new.jsonl"), {}
-    for row in read_rows(folder / "predictions.tsv"):
-        first.setdefault(row["id"], row["label"])
-    right = np.mean([label in parents[term] for term, label in first.items()])
-    return {"terms": len(new), "first is a parent": right, "cpu_seconds": cost.cpu_seconds}
-
-
 def whole_go(source, folder):
-    """The time and the peak memory of the three commands on all of GO."""
-    steps = (("build-hex", source), ("train", "--sample-ratio", 0.3), ("infer-relations",))
-    return {step[0]: run(folder, *step)._asdict() for step in steps}
+    """The time and the peak memory of a curator's commands on all of GO."""
+    steps = (
+        ("build-hex", source),
+        ("train", "--sample-ratio", 0.3),
+        ("infer-relations",),
+        ("infer-relations", "--top", 500),
+        ("infer-relations", "--root", "GO:0006950"),
+        ("report",),
+        ("explain", "GO:0010106"),
+        ("explain", "GO:0010106", "GO:1990641"),
+    )
+    return {" ".join(map(str, step)): run(folder, *step)[:3] for step in steps}
 
 
 def main():
@@ -267,15 +203,10 @@ def main():
     tasks = {
         "go-deleted": (deleted_edges, go / "go-2013.obo.gz"),
         "so-deleted": (deleted_edges, other / "so-2012.obo.gz"),
-        "go-later": (later_release, go / "go-2013.obo.gz", go / "go-2019.obo.gz"),
-        "so-later": (later_release, other / "so-2012.obo.gz", other / "so-2024.obo.gz"),
+        "so-deleted-nested": (nested_balls, other / "so-2012.obo.gz"),
         "funcat-full": (withheld_funcat, funcat, "full"),
         "funcat-sampled": (withheld_funcat, funcat, "sampled"),
-        "pizza": (deleted_exclusions, other / "pizza.owl"),
-        "pato": (deleted_exclusions, other / "pato-simple.obo.gz"),
         "so-suspect": (planted_errors, other / "so-2012.obo.gz"),
-        "so-new": (new_terms, other / "so-2012.obo.gz"),
-        "go-new": (new_terms, go / "go-2013.obo.gz"),
         "go-chain": (whole_go, go / "go-2019.obo.gz"),
     }
     results = Results(options.results / "curation")

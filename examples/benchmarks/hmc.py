@@ -34,6 +34,7 @@ PUBLISHED = {
 MODELS = {
     "default": {},
     "ensemble": {"members": 4},
+    "dim-16": {"dim": 16},
     "hmi": {"preset": "hmi"},
     "hmi-hlr": {"preset": "hmi-hlr"},
     "hlr": {"preset": "hlr"},
@@ -110,7 +111,10 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="*", default=list(PUBLISHED), choices=list(PUBLISHED))
     parser.add_argument(
-        "--methods", nargs="*", default=["default", *BASELINES], choices=[*MODELS, *BASELINES]
+        "--methods",
+        nargs="*",
+        default=["default", "frequencies", "extra-trees", "linear-head"],
+        choices=[*MODELS, *BASELINES],
     )
     parser.add_argument(
         "--seeds",

@@ -1,6 +1,6 @@
 """Change one setting at a time. Resumable: finished runs are not run again.
 
-    python examples/benchmarks/hmc_ablations.py DATA [--sets NAME ...] [--results DIR]
+    python examples/benchmarks/hmc_ablations.py DATA [--studies NAME ...] [--results DIR]
 
 These runs inform the defaults, so they are scored on the validation rows and never see the test.
 """
@@ -8,27 +8,44 @@ These runs inform the defaults, so they are scored on the validation rows and ne
 import argparse
 from pathlib import Path
 
-from harness import Results
+from harness import Results, print_table
 from hexlearn import metrics
+from hexlearn.evaluation import measuring
+from hexlearn.settings import Settings
 from hexlearn.training.pipeline import fit
 from hmc_methods import Benchmark
 
-CHANGES = {
-    "default": {},
-    "random start": {"start": "random"},
-    "constraint weight 0": {"constraint_weight": 0.0},
-    "constraint weight 0.01": {"constraint_weight": 0.01},
-    "constraint weight 1": {"constraint_weight": 1.0},
-    "implications off": {"use_implications": False},
-    "exclusions off": {"use_exclusions": False},
-    "mined constraints off": {"mine_implications": False},
-    "mined at full weight": {"mined_share": 1.0},
-    "sample ratio 0.1": {"sample_ratio": 0.1},
-    "sample ratio 0.9": {"sample_ratio": 0.9},
-    "dimension 8": {"dim": 8},
-    "dimension 32": {"dim": 32},
-    "6 epochs": {"epochs": 6},
-    "6 epochs, random start": {"epochs": 6, "start": "random"},
+NOISE = ("dropout", "input_dropout", "input_noise", "row_balance", "weight_decay", "temperature")
+SIZE = ("members", "hidden_layers", "hidden_width")
+PACE = ("batch_size", "learning_rate", "patience")
+
+
+def fixed(*names):
+    """Return the plain values of these settings, which take them out of the rules' hands."""
+    return {name: getattr(Settings(), name) for name in names}
+
+
+STUDIES = {
+    "geometry": (
+        ("cellcycle_FUN", "cellcycle_GO"),
+        {
+            "default": {},
+            "free balls": {"nested": False},
+            "GNN start": {"start": "gnn"},
+            "exclusions off": {"use_exclusions": False},
+            "nothing mined": {"mine_implications": False},
+            "every edge kept": {"sample_ratio": 1.0},
+        },
+    ),
+    "defaults": (
+        ("cellcycle_FUN", "cellcycle_GO", "enron", "diatoms", "imclef07d"),
+        {
+            "default": {},
+            "plain": fixed(*NOISE, *SIZE, *PACE, "skip"),
+            "no rule for the noise": fixed(*NOISE, "skip"),
+            "no rule for the size": fixed(*SIZE),
+        },
+    ),
 }
 
 
@@ -36,35 +53,39 @@ def measure(folder, change):
     benchmark = Benchmark(folder, 0)
     splits, model = benchmark.splits, fit(benchmark.dataset, {"sample_ratio": 0.3, **change})
     scores, _ = model.predict(model.inputs.scaler.transform(splits.valid.matrix))
-    kept, withheld = model.constraints.kept, model.constraints.withheld
-    total = len(kept.asserted_implications) + len(kept.asserted_exclusions)
+    truth = splits.graph.close(splits.valid.annotated).toarray()
+    kept = model.constraints.kept
+    nested, apart = model.count_holding(kept)
     return {
         "mAP": model.validation,
+        "micro AU(PRC)": measuring.measure(splits.graph, truth, scores, scores >= 0.5)[
+            "micro_auprc"
+        ],
         "HCV": metrics.hierarchy_violation(scores, splits.graph),
-        "kept hold": sum(model.count_holding(kept)) / total,
-        "withheld nest": model.count_holding(withheld)[0] / len(withheld.asserted_implications),
+        "implications hold": nested / len(kept.asserted_implications),
+        "exclusions hold": apart / len(kept.asserted_exclusions),
     }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="*", default=["cellcycle_FUN", "cellcycle_GO"])
+    parser.add_argument("--studies", nargs="*", default=list(STUDIES), choices=STUDIES)
     parser.add_argument("--results", type=Path, default=Path("benchmark-results"))
     options = parser.parse_args()
     results = Results(options.results / "ablations")
-    print(f"mAP, HCV, kept constraints that hold, withheld implications that nest: {options.sets}")
-    for title, change in CHANGES.items():
-        rows = [
-            results.get(f"{name}.{title}", measure, options.data / "hmc" / name, change)
-            for name in options.sets
-        ]
-        cells = [
-            f"{100 * value:.{2 if key in ('mAP', 'HCV') else 0}f}"
-            for row in rows
-            for key, value in row.items()
-        ]
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    for study in options.studies:
+        sets, changes = STUDIES[study]
+        for name in sets:
+            runs = {
+                title: results.get(f"{name}.{title}", measure, options.data / "hmc" / name, change)
+                for title, change in changes.items()
+            }
+            rows = [
+                [title, *(f"{100 * value:.2f}" for value in run.values())]
+                for title, run in runs.items()
+            ]
+            print_table([name, *runs["default"]], rows)
 
 
 if __name__ == "__main__":

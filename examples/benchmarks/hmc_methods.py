@@ -1,6 +1,7 @@
 """hexlearn and its baselines on one of the 12 benchmarks. All end up trained on train + valid."""
 
 import copy
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -144,10 +145,11 @@ class LinearHead:
         return SimpleNamespace(scores=scores)
 
 
-def linear_head(benchmark):
+def linear_head(benchmark, **overrides):
     splits = benchmark.splits
     settings = defaults.for_instances(
-        {"sample_ratio": 0.0, "mine_implications": False}, defaults.DataShape.of(splits, Settings())
+        {"sample_ratio": 0.0, "mine_implications": False, **overrides},
+        defaults.DataShape.of(splits, Settings()),
     ).initial
     torch.manual_seed(0)
     rows = TrainingSet.of(splits, splits.train, settings)
@@ -164,4 +166,9 @@ def linear_head(benchmark):
     return benchmark.score(network.scores(rows.inputs.scaler.transform(benchmark.test)))
 
 
-BASELINES = {"frequencies": frequencies, "extra-trees": extra_trees, "linear-head": linear_head}
+BASELINES = {
+    "frequencies": frequencies,
+    "extra-trees": extra_trees,
+    "linear-head": linear_head,
+    "rank-16": partial(linear_head, dim=16),
+}

@@ -74,7 +74,7 @@ def run(hexlearn, line, name, *words):
     paths = []
     for each in command.params:
         value, is_file = given[each.name], "FILE" in str(each.metavar) and each.name != "output"
-        if value and (is_file or isinstance(each, click.Argument)):
+        if value and (is_file or (isinstance(each, click.Argument) and name != "explain")):
             paths += value if isinstance(value, tuple) else [value]
     if "model_path" in given and not Path(given["model_path"]).exists():
         train_for(hexlearn, given["model_path"], paths)
