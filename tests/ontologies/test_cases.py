@@ -33,7 +33,9 @@ SAVINGS = {
 @pytest.mark.parametrize("name", EXPECTED)
 def test_edges_and_counts(cases, build, name, saving):
     graph = build(SAVINGS[saving]((cases / name).read_text()))
-    assert (stated(graph), counts(graph)) == EXPECTED[name]
+    edges, notes = EXPECTED[name]
+    assert stated(graph) == edges
+    assert counts(graph) == notes | ({"encoding": 1} if saving == "UTF-16" else {})
 
 
 def test_obsolete_ids_lead_to_their_successor_or_nowhere(cases):

@@ -86,7 +86,9 @@ class ProteinDatabase:
             with progress.task(f"Reading {path}"):
                 table, notes = self._read(path, ids)
         # Rows that no file names are numbered, so an id alone does not tell a protein.
-        itself = _same(ids, self.ids, table) & _same(sequences, self.sequences, table)
+        rows_of = _finder(self.ids)
+        own = [self.ids[rows[0]] if (rows := rows_of(id_)) else id_ for id_ in ids]
+        itself = _same(own, self.ids, table) & _same(sequences, self.sequences, table)
         hits = Hits.of(len(ids), table[~itself])
         message = (
             "{} protein(s) are training proteins. Their hits to themselves do not count, but the "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -73,6 +74,8 @@ class Hits:
 
 def read_blast_table(path: StrPath) -> Iterator[tuple[str, str, float, float, float]]:
     """Yield each line's query, subject, identity from 0 to 1, E-value and bit score."""
+    if Path(path).is_file() and not Path(path).stat().st_size:
+        return  # what an aligner writes when it finds nothing
     first = True
     for number, line in read_lines(path):
         if not line.strip() or line.startswith("#"):
@@ -87,7 +90,7 @@ def read_blast_table(path: StrPath) -> Iterator[tuple[str, str, float, float, fl
             identity, evalue, bits = (float(cells[place]) for place in (2, 10, 11))
         except ValueError:
             identity = evalue = bits = math.nan
-        if not (0 <= identity <= 100 and 0 <= evalue < math.inf and 0 < bits < math.inf):
+        if not (0 <= identity <= 100 and 0 <= evalue < math.inf and 1 <= bits < math.inf):
             cause = "columns 3, 11 and 12 are not an identity, an E-value and a bit score."
             raise file_error(path, f"{cause} {_ADVICE}", number)
         # MMseqs2 writes a fraction, and no aligner reports an identity of 1% or less.

@@ -18,7 +18,7 @@ from hexlearn.graph.counted import KnownLabels, known_namespaces
 from hexlearn.graph.hexgraph import HexGraph
 
 # Nearly all cells are false, have no vote and score next to nothing. A sample stands for those.
-_SURELY_SAMPLED, _LEAST_SAMPLED = 0.05, 0.005
+_SURELY_SAMPLED, _LEAST_SAMPLED, _FEWEST_CELLS = 0.05, 0.005, 20_000
 
 
 @dataclass(frozen=True)
@@ -171,9 +171,10 @@ class Homology:
         telling = self._matrix(hits, np.ones(len(hits.table))) @ self._labels_voted
         telling = telling + self._labels_voted[rows]
         random, start, found = np.random.default_rng(0), 0, []
+        least = max(_LEAST_SAMPLED, _FEWEST_CELLS / max(len(rows) * len(self.labels), 1))
         for block in blocks:
             scores, some = block[:, self.labels], slice(start, start + len(block))
-            chances = np.clip(scores / _SURELY_SAMPLED, _LEAST_SAMPLED, 1).astype(np.float64)
+            chances = np.clip(scores / _SURELY_SAMPLED, least, 1).astype(np.float64)
             chances[telling[some].nonzero()] = 1
             kept = random.random(scores.shape) < chances
             kept &= self.annotated.known[rows[some]][:, self._namespaces]
