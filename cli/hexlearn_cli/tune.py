@@ -53,7 +53,7 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
         f"itself a little.\nNext: {_train_command(sources, output)}",
         {
             "output": output,
-            "settings": tuned.settings,
+            "settings": tuned.settings | dict.fromkeys(tuned.unused),
             "validation_map": tuned.score,
             "default_validation_map": tuned.default_score,
         },

@@ -31,7 +31,7 @@ from hexlearn.relations.term_text import TermText
 _MOST_LEAVES = 1_500
 _RIVAL_SHARE = 0.5
 _OTHER_LABELS = 1e-6
-_MOST_PARENTS, _FURTHER_PARENT = 3, 0.2
+_MOST_PARENTS, _FURTHER_PARENT, _FURTHER_UNCALIBRATED = 3, 0.2, 0.5
 _FEWEST_LISTED, _WORTH_LISTING = 5, 0.01
 _SURE = 0.3
 
@@ -87,8 +87,9 @@ def find_placements(model: Model, rows: Rows) -> list[Placement]:
     columns = (chances.tolist(), relation_types(context, pairs).tolist(), text.evidence(pairs))
     for (term, label), *rest in zip(pairs.tolist(), *columns, strict=True):
         ranked[term - size].append(Candidate(label, *rest))
+    further = _FURTHER_PARENT if ranker else _FURTHER_UNCALIBRATED
     return [
-        _choose(whole.facts, candidates, tuple(found), bool(found) or familiar)
+        _choose(whole.facts, candidates, tuple(found), bool(found) or familiar, further)
         for candidates, found, familiar in zip(
             ranked, duplicates, text.are_familiar().tolist(), strict=True
         )
@@ -108,12 +109,16 @@ def place_terms(model: Model, rows: Rows) -> Iterator[tuple[Scores, Sets]]:
 
 
 def _choose(
-    facts: HexGraph, ranked: list[Candidate], duplicates: tuple[Duplicate, ...], familiar: bool
+    facts: HexGraph,
+    ranked: list[Candidate],
+    duplicates: tuple[Duplicate, ...],
+    familiar: bool,
+    further: float,
 ) -> Placement:
     """Take the best candidate, and the likely ones that add something and clash with none."""
     parents = ranked[:1] if ranked and (familiar or ranked[0].chance >= _SURE) else []
     for each in ranked[1:] if parents else ():
-        if each.chance < _FURTHER_PARENT or len(parents) == _MOST_PARENTS:
+        if each.chance < further or len(parents) == _MOST_PARENTS:
             break
         pairs = as_pairs([(each.label, parent.label) for parent in parents])
         if not (facts.implies(pairs) | facts.implies(pairs[:, ::-1]) | facts.excludes(pairs)).any():

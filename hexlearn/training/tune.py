@@ -23,6 +23,7 @@ class Tuned:
     score: float
     default_score: float
     notes: tuple[Note, ...] = ()
+    unused: tuple[str, ...] = ()
 
 
 @memory_explained()
@@ -107,7 +108,8 @@ def tune(
         optuna.logging.set_verbosity(verbosity)
     score, best = max(results, key=lambda result: result[0])
     # All that train would otherwise choose again. How to seed and sample is left open if it was.
-    left_open = set(_OF_THE_RUN) - overrides.keys()
-    left_open |= best.unused(on_ontology=False).keys()
+    unused = tuple(best.unused(on_ontology=False))
+    left_open = (set(_OF_THE_RUN) - overrides.keys()).union(unused)
     values = {name: value for name, value in asdict(best).items() if name not in left_open}
-    return Tuned(values, score, default_score, unused_notes(overrides, best, on_ontology=False))
+    notes = unused_notes(overrides, best, on_ontology=False)
+    return Tuned(values, score, default_score, notes, unused)

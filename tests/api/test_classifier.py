@@ -244,7 +244,7 @@ def test_lost_labels_are_warned_of_and_progress_is_silent_unless_asked_for(capsy
         ({}, X, INDICATORS * 0.5, "holds 0.5"),
         ({}, X, [["unicorn"]] * len(X), "almost nothing matches"),
         ({}, X, [[]] * len(X), "No row of y has a label"),
-        ({}, pandas.DataFrame({"day": pandas.date_range("2020", periods=180)}), Y, "'day'"),
+        ({}, pandas.DataFrame({"wave": np.full(180, 1j)}), Y, "'wave'"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_no_model(options, features, labels, message):

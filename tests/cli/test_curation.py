@@ -120,7 +120,7 @@ def test_root_and_per_term_shape_the_list(trained):
     ends = [graph.index[row[end]] for row in rows for end in ("source", "target")]
     assert graph.ancestors[:, [graph.index["INSTR:0003"]]].toarray()[ends].all()
     assert max(Counter(row["source"] for row in rows).values()) == 3
-    assert min(result["implications"], result["exclusions"]) > 0
+    assert result["implications"] + result["exclusions"] == len(rows)
     confidences = [float(row["confidence"]) for row in rows]
     assert confidences == sorted(confidences, reverse=True)
 

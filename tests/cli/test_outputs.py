@@ -52,11 +52,11 @@ def copies():
 def test_anothers_file_is_kept_its_own_is_replaced_and_the_mode_stays(run, line, ending, source):
     (file := Path(f"out{ending}")).write_text("my own work\n")
     file.chmod(0o640)
-    message = run(f"{line} -o {file}").stderr
+    message = run(f"{line} -o {file}").output
     ((name, content),) = copies().items()
     assert content == b"my own work\n" != file.read_bytes() and f"kept as {name}" in message
     assert os.name == "nt" or stat.S_IMODE(file.stat().st_mode) == 0o640
-    assert "kept as" not in run(f"{line} -o {file}").stderr
+    assert "kept as" not in run(f"{line} -o {file}").output
     assert len(copies()) == 1
 
 

@@ -20,7 +20,7 @@ NAMES = main.list_commands(CONTEXT)
 
 def test_every_command_of_the_interface_is_listed():
     promised = "build-hex train predict evaluate infer-relations export check tune report demo"
-    assert sorted(NAMES) == sorted(promised.split())
+    assert sorted(NAMES) == sorted([*promised.split(), "decide", "explain", "backtest"])
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -44,7 +44,7 @@ def test_help_explains_each_option_and_gives_examples_that_parse(hexlearn, name)
         ("zzz", "Choose from: build-hex"),
         ("train --sample-rato 0.3", "'--sample-ratio'"),
         ("build-hex x --exclusions sibling", "Did you mean 'siblings'?"),
-        ("build-hex instruments.obo --root violn", "Did you mean: violin"),
+        ("build-hex instruments.obo --root violn", "Did you mean INSTR:0021 (violin)?"),
         ("build-hex instruments.obo --namespace Instruments", "Did you mean instrument?"),
     ],
 )
@@ -60,7 +60,7 @@ def test_the_version_is_the_installed_one(hexlearn):
 @pytest.mark.parametrize(
     ("words", "start", "expected"),
     [
-        ("", "e", [("plain", "evaluate"), ("plain", "export")]),
+        ("", "ex", [("plain", "explain"), ("plain", "export")]),
         ("train", "--sam", [("plain", "--sample-ratio")]),
         ("build-hex --exclusions", "s", [("plain", "siblings")]),
         ("build-hex", "g", [("file", "g")]),

@@ -24,7 +24,7 @@ from hexlearn.training.instance_learner import InstanceLearner
 
 TRAIN = ("train", "--data", "train.csv", "--config", "small.toml", "--device", "cpu")
 SMALL = 'dim = 8\nhidden_width = 16\nmembers = 1\nepochs = 3\nstart = "random"\nbatch_size = 99\n'
-INPUTS = {"hex.json", "small.toml", "train.csv"}
+INPUTS = {"hex.json", "small.toml", "train.csv", ".hexlearn-outputs.json"}
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 
 
@@ -199,7 +199,7 @@ def test_any_damaged_file_of_a_model_is_named(hexlearn):
         assert f"({name} is missing)" in hexlearn("predict", "train.csv", fails=True).stderr
         file.write_bytes(whole)
     manifest = Path("model/model.json")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
     assert "Upgrade hexlearn" in hexlearn("predict", "train.csv", fails=True).stderr
 
 

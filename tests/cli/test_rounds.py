@@ -185,6 +185,7 @@ def test_candidates_are_scored_once_for_each_model(trained, infer, explain, rank
 
 
 def test_a_stored_ranking_is_listed_without_torch(trained):
+    trained("infer-relations", *MODEL)
     script = (
         "import sys; from hexlearn_cli.main import main\n"
         "for words in ('infer-relations --top 50', 'explain viola trumpet', 'explain viola'):\n"

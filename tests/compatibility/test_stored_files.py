@@ -51,11 +51,14 @@ def test_a_graph_opens_whole_and_survives_being_saved_again(stored):
 
 
 def test_a_config_with_every_setting_trains_and_a_reviewed_sheet_is_followed(stored):
-    stored("train", "--data", "pets.csv", "--config", "config.toml")
+    assert (
+        "Ignored cooccurrence_weight"
+        in stored("train", "--data", "pets.csv", "--config", "config.toml").stderr
+    )
     settings = HexClassifier.load("model").settings_
     settings = settings if isinstance(settings, dict) else vars(settings)
     config = tomllib.loads(Path("config.toml").read_text())
-    assert {name: settings[name] for name in config} == config
+    assert {name: settings[name] for name in config} == config | {"cooccurrence_weight": None}
 
     stored("infer-relations", "--accept", "reviewed.tsv", "--format", "kgcl")
     assert Path("relations.kgcl").read_text() == "create edge TST:5 rdfs:subClassOf TST:2\n"
