@@ -12,6 +12,7 @@ from hexlearn.model.trained import Model
 from hexlearn.progress import Progress
 from hexlearn.relations.context import RankingContext, context_of
 from hexlearn.relations.duplicates import likely_duplicates
+from hexlearn.relations.history import HistoryPrior
 from hexlearn.relations.ranking import Ranking, ScoredPairs
 from hexlearn.relations.safety import inferable
 from hexlearn.relations.scoring import score_candidates
@@ -20,11 +21,15 @@ from hexlearn.relations.suspects import score_suspects
 
 
 def find_missing(
-    model: Model, kinds: Sequence[str], per_term: int | None, progress: Progress
+    model: Model,
+    kinds: Sequence[str],
+    per_term: int | None,
+    progress: Progress,
+    prior: HistoryPrior | None = None,
 ) -> ScoredCandidates:
     """Score the candidates, and mark those that a reasoner infers."""
     context = context_of(model)
-    ranking = score_candidates(model, context, kinds, per_term, progress)
+    ranking = score_candidates(model, context, kinds, per_term, progress, prior)
     scored = {}
     with progress.task("Gathering evidence"):
         for kind, each in ranking.scored.items():

@@ -1,8 +1,10 @@
 """Give every candidate relation a confidence. This is the costly half of ``infer-relations``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hexlearn.errors import Note
 from hexlearn.model.trained import Model
@@ -11,7 +13,9 @@ from hexlearn.relations.calibration import PER_TERM, Trial, calibrate, trials_of
 from hexlearn.relations.confidence import CUTOFF
 from hexlearn.relations.context import RankingContext
 from hexlearn.relations.exclusions import score_exclusions
+from hexlearn.relations.history import HistoryPrior, evidence, shipped_prior
 from hexlearn.relations.implications import IMPLICATION
+from hexlearn.relations.ranker import Columns
 from hexlearn.relations.ranking import CalibrationReport, Ranking, ScoredPairs
 from hexlearn.relations.recovery import count_recovered
 from hexlearn.relations.relation_type import relation_types
@@ -28,18 +32,20 @@ def score_candidates(
     kinds: Sequence[str] = KIND_NAMES,
     per_term: int | None = None,
     progress: Progress = SILENT,
+    prior: HistoryPrior | None = None,
 ) -> Ranking:
     """Fit a ranker for each kind on held-out edges, and score the candidates with it.
 
     Args:
         per_term: The length of each term's own list, or None for one list over all terms.
+        prior: In place of the shipped one.
     """
     trials, count = trials_of(model, context), max(PER_TERM, per_term or 0)
     scored, reports = {}, {}
     notes: tuple[Note, ...] = ()
     if "implication" in kinds:
         scored["implication"], reports["implication"] = score_parents(
-            context, trials, progress, count
+            context, trials, progress, count, prior
         )
     if "exclusion" in kinds:
         scored["exclusion"], reports["exclusion"], notes = score_exclusions(
@@ -49,15 +55,41 @@ def score_candidates(
 
 
 def score_parents(
-    context: RankingContext, trials: Sequence[Trial], progress: Progress, count: int
+    context: RankingContext,
+    trials: Sequence[Trial],
+    progress: Progress,
+    count: int,
+    prior: HistoryPrior | None = None,
 ) -> tuple[ScoredPairs, CalibrationReport]:
-    """Return the scored candidates for missing parents, and their figures on held-out edges."""
+    """Return the scored candidates for missing parents, and their figures on held-out edges.
+
+    History corrects the one list over all terms. A term's own list follows the ranker alone.
+    """
+    scored, report, shortlist = rank_parents(context, trials, progress, count)
+    if shortlist:
+        confidences = scored.confidences.copy()
+        confidences[shortlist[0]] = (prior or shipped_prior()).confidences(shortlist[1])
+        scored = replace(scored, confidences=confidences)
+    return scored, report
+
+
+def rank_parents(
+    context: RankingContext, trials: Sequence[Trial], progress: Progress, count: int
+) -> tuple[ScoredPairs, CalibrationReport, tuple[NDArray, Columns] | None]:
+    """As :func:`score_parents`, by the ranker alone, with the evidence that history asks for.
+
+    There is none unless the ranker is in use on the text of an ontology.
+    """
     with progress.task("Calibrating implications on hidden edges"):
         calibration = calibrate(IMPLICATION, trials, context, _HEDGE)
     with progress.task("Ranking implications"):
         pairs = IMPLICATION.candidates(context, count)
-        relations = np.full(len(pairs), "")
+        relations, features, shortlist = np.full(len(pairs), ""), {}, None
         if context.targets is None:
             relations = relation_types(context, pairs)
-        confidences = calibration.confidences(context, pairs)
-    return ScoredPairs(pairs, confidences, relations, cutoff=CUTOFF), calibration.report
+            if len(pairs) and calibration.report.method == "reranked":
+                features = IMPLICATION.features(context, pairs)
+        chances = calibration.confidences(context, pairs, dict(features))
+        if "template share" in features:
+            shortlist = evidence(context, pairs, chances, features)
+    return ScoredPairs(pairs, chances, relations, cutoff=CUTOFF), calibration.report, shortlist

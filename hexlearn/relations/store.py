@@ -23,6 +23,7 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, beside, current_folder
 from hexlearn.progress import SILENT, Progress
 from hexlearn.relations.duplicates import Duplicate
+from hexlearn.relations.history import HistoryPrior
 from hexlearn.relations.ranking import Ranking
 from hexlearn.relations.safety import facts_of
 from hexlearn.relations.suggestions import KIND_NAMES
@@ -83,8 +84,14 @@ class RankingStore:
         notes: Whether something could not be stored.
     """
 
-    def __init__(self, model: "Model | None" = None, path: StrPath | None = None) -> None:
-        self._model, self._path = model, path
+    def __init__(
+        self,
+        model: "Model | None" = None,
+        path: StrPath | None = None,
+        prior: HistoryPrior | None = None,
+    ) -> None:
+        """With a ``prior`` in place of the shipped one, nothing is read from disk or stored."""
+        self._model, self._path, self._prior = model, path, prior
         self._held: dict[str, State] = {}
         self.notes: list[Note] = []
 
@@ -132,7 +139,7 @@ class RankingStore:
         def score() -> ScoredCandidates:
             from hexlearn.relations.model_evidence import find_missing
 
-            return find_missing(self.model, kinds, wide, progress)
+            return find_missing(self.model, kinds, wide, progress, self._prior)
 
         return self._candidates(f"missing-{wide}" if wide else "missing", kinds, score)
 
@@ -164,7 +171,7 @@ class RankingStore:
 
     @cached_property
     def _fingerprint(self) -> str | None:
-        return None if self._path is None else _fingerprint_of(self._path)
+        return None if self._path is None or self._prior else _fingerprint_of(self._path)
 
     def _file(self, name: str) -> Path:
         assert self._path is not None
@@ -209,7 +216,7 @@ class RankingStore:
             self.notes[:] = [Note("ranking_not_stored", 1, message)]
 
     def __reduce__(self) -> tuple[type["RankingStore"], tuple[Any, ...]]:
-        return type(self), (self._model, self._path)
+        return type(self), (self._model, self._path, self._prior)
 
 
 def _fingerprint_of(path: StrPath) -> str | None:

@@ -73,10 +73,11 @@ def run(hexlearn, line, name, *words):
         return
     paths = []
     for each in command.params:
-        value, is_file = given[each.name], "FILE" in str(each.metavar) and each.name != "output"
+        is_file = "FILE" in str(each.metavar) and each.name not in ("output", "decisions_path")
+        value = given[each.name]
         if value and (is_file or (isinstance(each, click.Argument) and name != "explain")):
             paths += value if isinstance(value, tuple) else [value]
-    if "model_path" in given and not Path(given["model_path"]).exists():
+    if given.get("model_path") and not Path(given["model_path"]).exists():
         train_for(hexlearn, given["model_path"], paths)
     for path in paths:
         supply(hexlearn, Path(path))
