@@ -55,15 +55,15 @@ def measure(folder, change):
     scores, _ = model.predict(model.inputs.scaler.transform(splits.valid.matrix))
     truth = splits.graph.close(splits.valid.annotated).toarray()
     kept = model.constraints.kept
-    nested, apart = model.count_holding(kept)
+    apart = model.network.geometry.margins(model.constraints.enforced)[1] >= 0
     return {
         "mAP": model.validation,
         "micro AU(PRC)": measuring.measure(splits.graph, truth, scores, scores >= 0.5)[
             "micro_auprc"
         ],
         "HCV": metrics.hierarchy_violation(scores, splits.graph),
-        "implications hold": nested / len(kept.asserted_implications),
-        "exclusions hold": apart / len(kept.asserted_exclusions),
+        "implications hold": model.count_holding(kept)[0] / len(kept.asserted_implications),
+        "enforced exclusions hold": float(apart.mean()),
     }
 
 

@@ -57,7 +57,8 @@ def train_and_test(benchmark, overrides):
     children, parents = kept.asserted_implications.pairs.T
     broken = (sets[:, children] > sets[:, parents]).sum()
     broken += pair_counts(sparse.csr_array(sets), model.constraints.enforced).sum()
-    nested, apart = model.count_holding(kept)
+    nested, enforced = model.count_holding(kept)[0], model.constraints.enforced
+    apart = (model.network.geometry.margins(enforced)[1] >= 0).sum()
     withheld = model.constraints.withheld
     # A tree's file has no label for its root. Counted, it is always true and always first.
     root = np.ones((len(truth), int("root" not in graph.index)))
@@ -69,7 +70,8 @@ def train_and_test(benchmark, overrides):
         "raw_ecv": metrics.exclusion_violation(raw_sets, graph),
         "broken": int(broken),
         "implications_hold": nested / max(len(children), 1),
-        "exclusions_hold": apart / max(len(kept.asserted_exclusions), 1),
+        "exclusions_hold": apart / len(enforced) if len(enforced) else np.nan,
+        "raw_kept_hcv": metrics.hierarchy_violation(raw_scores, kept),
         "withheld_nested": model.count_holding(withheld)[0]
         / max(len(withheld.asserted_implications), 1),
         "validation_map": model.validation,

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.planning import Constraints
-from hexlearn.errors import HexlearnError, Note, file_error
+from hexlearn.errors import HexlearnError, Note, file_error, memory_explained
 from hexlearn.features.inputs import KINDS
 from hexlearn.features.vectoriser import Arrays
 from hexlearn.graph.edges import Edges, Pairs
@@ -89,7 +89,8 @@ def _load(path: StrPath, manifest: Mapping[str, Any]) -> Model:
                 raise ValueError(
                     f"{name} is {'changed or cut short' if file.exists() else 'missing'}"
                 )
-        return unpack(folder, manifest)
+        with memory_explained():
+            return unpack(folder, manifest)
     except _SIGNS_OF_DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         cause = cause.partition("\n")[0]

@@ -92,6 +92,6 @@ class FusedCrossEntropy:
         torch.addcmul(roots.new_ones(()), outside, outside, value=1 + 1e-6, out=roots).sqrt_()
         torch.sub(roots, outside, out=outside).log_()
         torch.mul(outside, -temperature, out=errors).sigmoid_()
-        errors.view(-1, *targets.shape).sub_(targets).mul_(weights)
+        errors.view(len(points) // max(len(targets), 1), *targets.shape).sub_(targets).mul_(weights)
         by_temperature = -(errors.flatten() @ outside.flatten())
         return errors.div_(roots), by_temperature

@@ -48,9 +48,8 @@ def test_the_guarantee_holds_for_any_scores(graph, seed, ratio, closure):
     consistency = Consistency(constraints, counts)
     scores = consistency.scores(random.integers(1, 6, size=(30, 7)).astype(np.float32) / 5)
     chosen = consistency.choose(scores, 0.3)
-    assert (
-        metrics.hierarchy_violation(scores, graph if closure == "full" else constraints.kept) == 0
-    )
+    assert metrics.hierarchy_violation(scores, constraints.kept) == 0
+    assert (scores[:, constraints.mined[:, 0]] <= scores[:, constraints.mined[:, 1]]).all()
     assert metrics.hierarchy_violation(chosen, constraints.kept) == 0
     assert not chosen[:, constraints.enforced].all(axis=2).any()
     assert (chosen <= (scores >= 0.3)).all()
@@ -84,7 +83,7 @@ def test_an_exclusion_is_a_belief_until_the_data_agree():
 
 def test_sampled_closure_hides_the_withheld_edges_from_the_targets():
     graph = HexGraph.from_edges([("a", "b"), ("b", "c")])
-    annotated = rows(graph, "ab")
+    annotated = rows(graph, *["ab"] * 5)
     constraints, targets = plan_for_instances(
         graph, annotated, Settings(sample_ratio=0.0, closure="sampled")
     )

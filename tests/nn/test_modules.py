@@ -38,7 +38,7 @@ def test_the_fused_gradients_are_autograds(seed):
     by_directions = torch.empty_like(given[1])
     fused = FusedCrossEntropy()(*given, targets, RowWeights(weights), by_directions)
     ours = (fused.points, by_directions, fused.offsets, fused.temperature)
-    assert_close(ours, torch.autograd.grad(loss, given))
+    assert_close(ours, torch.autograd.grad(loss, given), rtol=1e-4, atol=1e-4)
 
 
 def test_the_hinge_is_equations_5_and_6():

@@ -85,7 +85,8 @@ def test_the_nearest_training_rows_carry_the_label(run):
 
 def test_rows_unlike_the_training_rows_are_flagged(run):
     rows = pandas.read_csv("test.csv", index_col="id").drop(columns="labels")
-    rows.loc["test1", "f3"], rows.loc["test2"], rows.loc["test3"] = 1000, np.nan, 1.5
+    rows.loc["test3"] = rows.max()  # each value is known, but never all at once
+    rows.loc["test1", "f3"], rows.loc["test2"] = 1000, np.nan
     rows.to_csv("odd.csv")
     found = json.loads(run("predict", "odd.csv", "--json").stdout)["unusual"]
     assert list(found) == ["test1", "test2", "test3"]
@@ -93,13 +94,12 @@ def test_rows_unlike_the_training_rows_are_flagged(run):
     assert dict(table().query("unusual != ''")[["id", "unusual"]].values) == found
 
 
-@pytest.mark.filterwarnings("ignore:.*no word or k-mer")
 def test_a_text_in_other_words_is_flagged():
     words = {"cat": "the animal purrs softly", "dog": "the animal barks loudly"}
     kinds = [*words] * 40
     model = HexClassifier(dim=4, epochs=1, random_state=0).fit([words[k] for k in kinds], kinds)
     with pytest.warns(UserWarning, match=r"1 row\(s\) are unlike.*row 1 \(its wording"):
-        model.predict(["the animal purrs", "quixotic jugs vex"])
+        model.predict(["the animal purrs", "quixotic jugs vex the"])
 
 
 @pytest.mark.parametrize(

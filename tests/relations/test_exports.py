@@ -223,10 +223,9 @@ def test_kgcls_own_parser_reads_additions_and_removals(export):
     assert notes.keys() >= {"kgcl_exclusions", "kept_edges", "unaccepted_rows"}
     assert command[0] == "runoak"
     text, notes, _ = export([row(f"{CAR}Van", "is_a", f"{CAR}Car")], "kgcl", "own_iris.ttl")
-    assert (
-        parser.parse_statement(text.strip()).subject.strip("<>") == f"{CAR}Van"
-        and "kgcl_iris" in notes
-    )
+    assert text == f"create edge <{CAR}Van> rdfs:subClassOf <{CAR}Car>\n"
+    assert type(parser.parse_statement(text.strip())).__name__ == "PlaceUnder"
+    assert "kgcl_iris" in notes
 
 
 def test_a_removal_takes_the_edge_and_its_annotations_and_nothing_else(export, cases, tmp_path):

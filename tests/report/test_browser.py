@@ -301,7 +301,8 @@ def test_a_row_is_judged_where_it_stands_and_with_its_group(curating, page):
     parents = [names[parent] for child, parent in graph.implications if child == source.id]
     assert f"Parents now: {'; '.join(parents)}" in card
     gained = {names[x] for x in names if graph.entails(target.id, x) > graph.entails(source.id, x)}
-    assert {*card.split("Would also gain: ")[1].splitlines()[0].split("; "), target.name} == gained
+    shown = set(card.split("Would also gain: ")[1].splitlines()[0].split("; "))
+    assert shown == (gained - {target.name} or {"no other ancestor"})
     link = page.find("#review .source a").get_attribute("href")
     assert link == "http://purl.obolibrary.org/obo/INSTR_0050"
 

@@ -159,7 +159,9 @@ def meta_adam(monkeypatch):
         {"encoder": "textcnn"},
     ],
 )
-def test_a_step_stays_on_its_device_and_never_waits_for_it(overrides):
+def test_a_step_stays_on_its_device_and_never_waits_for_it(overrides, monkeypatch):
+    # The first directions are arranged on the host, before any step.
+    monkeypatch.setattr("hexlearn.training.instance_learner.inherit", lambda first, *_: first)
     learner = learner_on(META, **overrides)
     learner.step(*next(learner.batches.shuffled(8)))
     assert {weight.device for weight in learner.parameters()} == {META}

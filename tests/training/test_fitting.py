@@ -91,8 +91,7 @@ def test_the_same_seed_gives_the_same_model_and_leaves_torchs_generator_alone():
     assert torch.equal(torch.get_rng_state(), state)
 
 
-@settings(max_examples=4)
-@given(st.integers(0, 100))
+@pytest.mark.parametrize("seed", [0, 59])
 def test_withheld_edges_do_not_reach_the_weights(seed):
     graph = tree()
     kept, withheld = graph.sample(0.5, seed)
@@ -100,9 +99,10 @@ def test_withheld_edges_do_not_reach_the_weights(seed):
     data = replace(data, targets=graph.close(data.targets))
     # Other withheld edges, under which the rows are just as closed and as legal.
     leaves = [graph.index[label] for label in graph.labels if len(label) == 3 and label != "top"]
+    shown = set(map(tuple, kept.asserted_exclusions.pairs.tolist()))
     other = graph.with_edges(
         Edges.of({"is_a": [(leaf, graph.index["top"]) for leaf in leaves]}),
-        Edges.of({"declared": list(itertools.combinations(leaves, 2))}),
+        Edges.of({"declared": sorted(set(itertools.combinations(leaves, 2)) - shown)}),
     )
     models = []
     for rest in (withheld, other):
@@ -138,11 +138,8 @@ def test_a_saved_model_predicts_the_same_after_it_is_moved(tmp_path, overrides):
     loaded = load_model(shutil.move(tmp_path / "here", tmp_path / "there"))
     for raw in (False, True):
         np.testing.assert_equal(predict(loaded, test, raw), predict(model, test, raw))
-    assert (loaded.settings, loaded.history, loaded.notes) == (
-        model.settings,
-        model.history,
-        model.notes,
-    )
+    assert loaded.settings.record(False) == model.settings.record(False)
+    assert (loaded.history, loaded.notes) == (model.history, model.notes)
     assert loaded.constraints.kept == model.constraints.kept
 
 

@@ -70,7 +70,8 @@ def test_the_labels_find_the_tree(preset):
 
 
 def test_the_cascade_and_the_flat_model_hold_their_labels_still():
-    early, late = (trained("hidden-cascaded", epochs=n).network.geometry for n in (1, 4))
+    runs = (trained("hidden-cascaded", epochs=n, skip=False) for n in (1, 4))
+    early, late = (model.network.geometry for model in runs)
     torch.testing.assert_close(early.directions, late.directions)
     flat = trained("hidden-flat")
     torch.testing.assert_close(flat.network.geometry.directions, torch.eye(13))

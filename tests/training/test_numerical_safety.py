@@ -45,7 +45,7 @@ choices = st.fixed_dictionaries(
     rows=st.sampled_from([1, 2, 24]),
     distinct=st.sampled_from([1, 3, 24]),
     layout=st.sampled_from([np.asarray, sparse.csr_array]),
-    chosen=choices,
+    overrides=choices,
 )
 @example(NO_EDGES, ["huge"], ["always"] * 7, 1, 1, np.asarray, {"dim": 2})
 @example(NO_EDGES, ["missing"], ["always"] * 7, 24, 1, sparse.csr_array, {"dim": 2})

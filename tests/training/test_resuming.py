@@ -43,14 +43,14 @@ def outcome(model):
 def check_every_checkpoint(fit, stages):
     checkpointer = Eager()
     unbroken = fit(checkpointer)
-    assert len(checkpointer.states) == len(unbroken.history)
+    assert len(checkpointer.states) >= len(unbroken.history)  # a probe has epochs too
     assert stages in unbroken.history[-1].stage
     for done, state in enumerate(checkpointer.states, 1):
         resumed = Eager(state)
         model = fit(resumed)
         assert_close(outcome(model), outcome(unbroken), atol=0, rtol=0)
         assert model.history == unbroken.history
-        assert len(resumed.states) == len(unbroken.history) - done
+        assert len(resumed.states) == len(checkpointer.states) - done
 
 
 def test_a_checkpoint_file_gives_back_tensors_of_any_kind(tmp_path):
@@ -73,7 +73,8 @@ def sparse_dataset():
 @pytest.mark.parametrize(
     ("task", "overrides", "last_stage"),
     [
-        (lambda: dataset(rows=60), {"constraint_batch": 4}, "Finishing"),
+        (lambda: dataset(rows=60), {"constraint_batch": 4, "nested": False}, "Finishing"),
+        (lambda: dataset(rows=60), {}, "Training"),
         (sparse_dataset, {"refit": True, "start": "random"}, "Refitting"),
         (lambda: dataset(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
         (namespaced_dataset, {"preset": "hidden", "sample_ratio": 0.5}, "Training"),

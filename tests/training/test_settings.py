@@ -21,6 +21,8 @@ def other_value(name, value):
     rules = next(entry.metadata for entry in fields(Settings) if entry.name == name)
     if "choices" in rules:
         return next(choice for choice in rules["choices"] if choice != value)
+    if name == "split_by":
+        return "date"
     if isinstance(value, bool):
         return not value
     return value + 1 if isinstance(value, int) else 0.125
