@@ -87,7 +87,7 @@ def test_sampled_closure_hides_the_withheld_edges_from_the_targets():
     constraints, targets = plan_for_instances(
         graph, annotated, Settings(sample_ratio=0.0, closure="sampled")
     )
-    assert (targets.toarray().tolist(), len(constraints.mined)) == ([[True, False, False]], 0)
+    assert (targets.toarray().tolist(), len(constraints.mined)) == ([[True, False, False]] * 5, 0)
     constraints, targets = plan_for_instances(graph, annotated, Settings(sample_ratio=0.0))
     assert (targets.toarray().all(), len(constraints.mined)) == (True, 2)
 
