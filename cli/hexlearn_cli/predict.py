@@ -113,7 +113,8 @@ def predict(
     calls_only = given["specific"] or format_ in ("wide", "gaf")
     usual = len(model.graph.labels) if calls_only else DEFAULT_TOP_K
     given["top_k"] = given["top_k"] or (MOST_TERMS if format_ == "cafa" else usual)
-    options = PredictionOptions(**given | {"min_score": given["min_score"] or 0.0})
+    given["min_score"] = given["min_score"] or 0.0
+    options = PredictionOptions(**given)
     if options.precision is not None:
         model.at_precision(options.precision)  # refuse an older model before a long search
     with progress.task(f"Reading {source}"):

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from hexlearn.errors import HexlearnError, file_error
+from hexlearn.io.files import StrPath
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.infer_relations import decisions_option
@@ -78,7 +79,8 @@ def report(
 
         inputs = [decisions_path, *map(options.get, ("test", "labels", "sheet"))]
         paths = page.figure_paths(figures) if figures else []
-        targets = {path: Output(path, "report", inputs=inputs) for path in (output, *paths)}
+        files: list[StrPath] = [output, *paths]
+        targets = {path: Output(path, "report", inputs=inputs) for path in files}
         store = RankingStore.open(model_path)
     wanted = contents.ReportOptions(decisions=decisions_path, **options)
     built = contents.build_report(store, wanted, progress)

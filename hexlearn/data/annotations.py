@@ -166,9 +166,9 @@ def sheet_annotations(
         [bool(_NEVER_SEEN.fullmatch(cell)) for cell in cells.get("frequency", [""] * size)]
     )
     denied |= "negated" in details and indicator_states(details["negated"]) == 1
-    absent = (
-        np.flatnonzero(indicator_states(details["present"]) != 1) if "present" in details else []
-    )
+    absent: list[int] = []
+    if "present" in details:
+        absent = np.flatnonzero(indicator_states(details["present"]) != 1).tolist()
     for row in absent:
         labels[row] = None
     message = f"{sheet.path}: skipped {{}} row(s) that are marked as no annotation."

@@ -163,7 +163,7 @@ def with_columns_of(
 def _rows_of(column: Column, rows: NDArray[np.integer]) -> Values:
     values = column.read()
     if isinstance(values, list):
-        return [values[row] if row >= 0 else type(values[0])() for row in rows.tolist()]  # type: ignore[return-value]
+        return [values[row] if row >= 0 else type(values[0])() for row in rows.tolist()]
     if isinstance(values, sparse.csr_array):
         return sparse.csr_array(sparse.diags_array(1.0 * (rows >= 0)) @ values[rows])
     taken = np.asarray(values[rows], np.result_type(values.dtype, np.float32))

@@ -308,7 +308,7 @@ def _details(
         c for c in listed if re.search(r"(?m)^NOT(\|\w+| \w+)?$", "\n".join(c.texts() or ()))
     ]
     flags = [c for c in listed if {0, 1} <= {*indicator_states(c)} and indicator_share(c) == 1]
-    details = {
+    details: dict[str, Column] = {
         field: found[field] for field in ("qualifier", "frequency", "date") if field in found
     }
     details |= {

@@ -163,7 +163,7 @@ class InstanceInputs:
         Args:
             hits: A BLAST table of these rows against the training rows, in place of a search.
         """
-        found, has_homolog, search_notes = None, np.zeros(len(ids), bool), []
+        found, has_homolog, search_notes = None, np.zeros(len(ids), bool), list[Note]()
         if self.homology is not None:
             sequences = protein_sequences(self.columns, features)
             found, search_notes = self.homology.database.find(ids, sequences, hits, progress)

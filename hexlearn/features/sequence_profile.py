@@ -75,7 +75,7 @@ class SequenceProfile:
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
         """Undo :meth:`state`."""
-        return cls(**document, **arrays)
+        return cls(**{**document, **arrays})
 
     def _reason(self, sequence: str, has_homolog: bool) -> str | None:
         if len(sequence) < self.shortest * _SHORTEST_SHARE:

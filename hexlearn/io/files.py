@@ -91,7 +91,7 @@ def is_gzipped(path: StrPath) -> bool:
 def text_encoding(path: StrPath) -> str | None:
     """Return the file's Unicode encoding, or else that of ``--encoding``, or else Windows-1252."""
     large = _checked_size(path) > _BLOCK_BYTES
-    found = (_detect if large else _detect.__wrapped__)(path, Path(path).stat().st_mtime_ns)
+    found = (_detect if large else _detect.__wrapped__)(str(path), Path(path).stat().st_mtime_ns)
     if found is not None and found in _UNICODE:
         return found.replace("utf_8", "utf-8-sig")
     return options_of(path).encoding or found

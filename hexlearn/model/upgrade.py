@@ -47,7 +47,8 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Model, list[Note]]:
 
     def relabel(closed: sparse.csr_array) -> sparse.csr_array:
         # The ancestors of a dropped label stay. Those along a deleted edge go.
-        alive = closed @ _matrix(*[np.flatnonzero(places >= 0)] * 2, (len(places),) * 2)
+        kept = np.flatnonzero(places >= 0)
+        alive = closed @ _matrix(kept, kept, (len(places), len(places)))
         return graph.close(most_specific(old, alive) @ follow)
 
     geometry, rows = model.network.geometry, torch.from_numpy(sources.clip(0))

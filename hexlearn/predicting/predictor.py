@@ -155,7 +155,7 @@ class Counts:
         self._shown += len(best.rows) if flags is None else int(flags.sum())
         if flags is None:
             self._silent += [
-                listed.ids[row] for row in np.flatnonzero(np.diff(best.chosen.indptr) == 0)
+                listed.ids[row] for row in np.flatnonzero(np.diff(best.chosen.indptr) == 0).tolist()
             ]
 
     def summary(self) -> PredictionSummary:

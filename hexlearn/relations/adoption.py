@@ -32,7 +32,7 @@ class LaterRelease:
 
     def has(self, pairs: Pairs) -> Mask:
         """Return the pairs that it can judge: both ends are alive."""
-        return self.alive[pairs].all(axis=1)
+        return self.alive[pairs[:, 0]] & self.alive[pairs[:, 1]]
 
     def entails(self, pairs: Pairs) -> Mask:
         """Return the pairs that it entails."""

@@ -106,7 +106,7 @@ def flipped_signs(text: TermText, pairs: Pairs) -> np.ndarray:
         unsigned = {_SIGN.sub("", word) for word in source - target}
         return any(_SIGN.sub("", word) in unsigned for word in target - source)
 
-    found = np.array(list(map(bool, signed)), bool)[pairs].all(axis=1)
+    found = np.logical_and(*np.array(list(map(bool, signed)), bool)[pairs.T])
     found[found] = [flipped(signed[a], signed[b]) for a, b in pairs[found].tolist()]
     return found
 

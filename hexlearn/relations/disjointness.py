@@ -188,7 +188,7 @@ class DisjointnessEvidence:
     def _reasons(self, pair: list[int], keys: list[str], opposite: bool) -> Reasons:
         context, key = self._context, self.pattern(keys)
         supporting = ["the ontology states that they are opposites"] if opposite else []
-        opposing, precedents = [], []
+        opposing, precedents = list[str](), list[str]()
         if key:
             wording = self._wording(keys[0], key, pair)
             supporting += wording.supporting

@@ -321,14 +321,16 @@ def _other_relations(context: RankingContext, pairs: Pairs) -> Columns:
 
 def _typed_relations(context: RankingContext, pairs: Pairs) -> Columns:
     """The same for the commonest relations apart: ``develops_from`` is not ``regulates``."""
-    links, ancestors, columns = context.facts.links, context.facts.ancestors, {}
+    links, ancestors, columns = context.facts.links, context.facts.ancestors, Columns()
     for name in sorted(links, key=lambda name: -len(links[name]))[:_MOST_RELATIONS]:
         stated = adjacency(links[name], context.size)
         inherited = ancestors @ stated
         for way, some in (("", pairs), (" in reverse", pairs[:, ::-1])):
             # Stated, inherited, or at least to something under the other term.
             steps = (stated, inherited, inherited @ ancestors)
-            columns[f"by {name}{way}"] = sum(lookup(m, *some.T).astype(np.int8) for m in steps)
+            columns[f"by {name}{way}"] = np.sum(
+                [lookup(m, *some.T).astype(np.int8) for m in steps], 0, np.int8
+            )
     return columns
 
 

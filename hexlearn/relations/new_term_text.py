@@ -128,24 +128,26 @@ class NewTermText:
     @cached_property
     def _in_name(self) -> sparse.csr_array:
         """The share of each source's name that is a label's name or synonym."""
-        cells = {}
+        cells: dict[tuple[int, int], float] = {}
         for source in self.sources.tolist():
             name = self._text.name_tokens[source]
             for start, stop, label in self._mentions_in(name, len(name)):
                 cells[source, label] = max(
                     (stop - start) / len(name), cells.get((source, label), 0)
                 )
-        return self._matrix(*as_pairs(list(cells)).T, list(cells.values()))
+        sources, labels = as_pairs(list(cells)).T
+        return self._matrix(sources, labels, list(cells.values()))
 
     @cached_property
     def _genus(self) -> sparse.csr_array:
         """The labels named at the start of each source's definition. Earlier and longer is more."""
-        cells = {}
+        cells: dict[tuple[int, int], float] = {}
         for source in self.sources.tolist():
             definition = self._text.definition_texts[source].split()
             for start, stop, label in self._mentions_in(definition, _OPENING):
                 cells.setdefault((source, label), np.sqrt(stop - start) / (2 + start))
-        return self._matrix(*as_pairs(list(cells)).T, list(cells.values()))
+        sources, labels = as_pairs(list(cells)).T
+        return self._matrix(sources, labels, list(cells.values()))
 
     @cached_property
     def _whole_in_name(self) -> sparse.csr_array:

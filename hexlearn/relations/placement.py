@@ -85,8 +85,8 @@ def find_placements(model: Model, rows: Rows) -> list[Placement]:
 
     ranked: list[list[Candidate]] = [[] for _ in rows.ids]
     columns = (chances.tolist(), relation_types(context, pairs).tolist(), text.evidence(pairs))
-    for (term, label), *rest in zip(pairs.tolist(), *columns, strict=True):
-        ranked[term - size].append(Candidate(label, *rest))
+    for (term, label), chance, relation, why in zip(pairs.tolist(), *columns, strict=True):
+        ranked[term - size].append(Candidate(label, chance, relation, why))
     further = _FURTHER_PARENT if ranker else _FURTHER_UNCALIBRATED
     return [
         _choose(whole.facts, candidates, tuple(found), bool(found) or familiar, further)
@@ -173,7 +173,7 @@ def _evidence(context: RankingContext, text: NewTermText, pairs: Pairs) -> NDArr
     return as_matrix(fit | text.columns(pairs))
 
 
-def _by_geometry(context: RankingContext, pairs: Pairs) -> NDArray[np.float64]:
+def _by_geometry(context: RankingContext, pairs: Pairs) -> NDArray:
     """Score the labels that hold a term about as surely as any, unless one below them does too."""
     inside, size = implications.plain_score(context, pairs), context.size
     best = np.zeros(size)

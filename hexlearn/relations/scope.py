@@ -46,7 +46,7 @@ class Scope:
     def holds(self, kind: str, pairs: Pairs) -> Mask:
         """Return which pairs are in scope. Either end of an exclusion can be its source."""
         sources = self.sources[pairs if kind == "exclusion" else pairs[:, :1]].any(axis=1)
-        return self.branch[pairs].all(axis=1) & sources & self.about[pairs].any(axis=1)
+        return np.logical_and(*self.branch[pairs.T]) & sources & self.about[pairs].any(axis=1)
 
     def oriented(self, scored: ScoredPairs) -> ScoredPairs:
         """Turn round the exclusions whose source is at the second end."""
@@ -103,7 +103,7 @@ def _text(term: Term) -> tuple[object, ...]:
 
 def _edges_by_origin(graph: HexGraph) -> dict[str, set[tuple[str, ...]]]:
     """Return the stated edges by relation, whether or not the graph took them as implications."""
-    labels, edges = graph.labels, defaultdict(set)
+    labels, edges = graph.labels, defaultdict[str, set[tuple[str, str]]](set)
     stated = graph.asserted_implications.by_origin()
     for origin, pairs in [*stated.items(), *graph.links.items()]:
         if origin not in ("entailed", *ASSUMED):

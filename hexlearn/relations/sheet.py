@@ -123,8 +123,8 @@ def read_review_sheet(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
     for line, cells in records:
         values = dict.fromkeys(Suggestion._fields, "") | {k: cells[at] for k, at in places.items()}
         try:
-            ends, unknown = _find_ends(finder, values)
-            row = _parse_row(*ends, values)
+            (source, target), unknown = _find_ends(finder, values)
+            row = _parse_row(source, target, values)
         except HexlearnError as error:
             raise file_error(path, str(error), line) from None
         entries.append(ReviewedRow(line, row, unknown, {k: cells[at] for k, at in own.items()}))

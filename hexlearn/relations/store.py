@@ -61,7 +61,7 @@ class ScoredCandidates:
         """Undo :meth:`state`."""
         ranking = Ranking.restore(document["ranking"], arrays)
         duplicates = [Duplicate(*each) for each in document["duplicates"]]
-        return cls(**document | {"ranking": ranking, "duplicates": duplicates})
+        return cls(ranking, document["trained_on_ontology"], document["closure"], duplicates)
 
     def is_calibrated(self, kind: str) -> bool:
         """Return whether this kind's confidence is more than an order."""

@@ -79,7 +79,9 @@ class InstanceLearner:
         else:
             self._constraints = ConstraintLoss(constraints, settings, device)
             self._constraints.relabel(self._places)
-        self._implications = np.argsort(order)[constraints.kept.asserted_implications.pairs]
+        self._implications = as_pairs(
+            np.argsort(order)[constraints.kept.asserted_implications.pairs]
+        )
         self._nesting = None
         if settings.nested:
             self._nesting = Nesting(self._implications, len(order)).to(device)

@@ -84,7 +84,7 @@ def _prepare_prediction(
 def _remember(model: Model, rows: Split, job: Job) -> Model:
     assert isinstance(model.inputs, InstanceInputs)
     found = remember_rows(model.on(job.device), rows.ids, model.inputs.transform(rows.matrix))
-    return replace(model, training_rows=found.training_rows)
+    return replace(model, training_rows=found.training_rows, domain=found.domain)
 
 
 def _with_coverage_note(model: Model) -> Model:

@@ -86,8 +86,8 @@ def _fit(
     inputs, cells = inputs.take(torch.from_numpy(chosen)), float(true.sum())
     temperature = model.network.geometry.temperature
     caps = _parents_logits(model, members, inputs)
-    starts = [(weight, weight.detach().clone()) for weight in (gnn.attention, gnn.gates)]
-    starts.append((gnn.offset.weight, gnn.offset.weight.detach().clone()))
+    held = (gnn.attention, gnn.gates, gnn.offset.weight)
+    starts = [(weight, weight.detach().clone()) for weight in held]
     optimiser = torch.optim.Adam(gnn.parameters(), _RATE)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _STEPS)
     seen = true.any(0)

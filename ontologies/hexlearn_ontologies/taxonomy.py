@@ -13,7 +13,7 @@ def path_ontology(labels: Iterable[str]) -> Ontology:
     >>> [term[:2] for term in path_ontology(["Clothing > Men"]).terms]
     [('Clothing', 'Clothing'), ('Clothing > Men', 'Men')]
     """
-    names, edges = {}, set()
+    names, edges = dict[str, str](), set[Edge]()
     for label in set(labels):
         steps = label.split(STEP)
         ids = [STEP.join(steps[:end]) for end in range(1, len(steps) + 1)]
