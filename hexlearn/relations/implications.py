@@ -328,9 +328,8 @@ def _typed_relations(context: RankingContext, pairs: Pairs) -> Columns:
         for way, some in (("", pairs), (" in reverse", pairs[:, ::-1])):
             # Stated, inherited, or at least to something under the other term.
             steps = (stated, inherited, inherited @ ancestors)
-            columns[f"by {name}{way}"] = np.sum(
-                [lookup(m, *some.T).astype(np.int8) for m in steps], 0, np.int8
-            )
+            found = np.array([lookup(step, *some.T) for step in steps], bool)
+            columns[f"by {name}{way}"] = np.asarray(found.sum(axis=0), np.int8)
     return columns
 
 

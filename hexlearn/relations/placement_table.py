@@ -89,7 +89,7 @@ def write_placements(
 
 def _lines(graph: HexGraph, placement: Placement) -> list[_Line]:
     """An ancestor has the score of the best candidate below it, and follows that one."""
-    depths, lines = np.diff(graph.ancestors.indptr), {}
+    depths, lines = np.diff(graph.ancestors.indptr), dict[int, _Line]()
     direct = {each.label: each for each in (*placement.others, *placement.parents)}
     parents = [each.label for each in placement.parents]
     above = set(graph.ancestors[parents].indices.tolist())

@@ -103,7 +103,7 @@ def _text(term: Term) -> tuple[object, ...]:
 
 def _edges_by_origin(graph: HexGraph) -> dict[str, set[tuple[str, ...]]]:
     """Return the stated edges by relation, whether or not the graph took them as implications."""
-    labels, edges = graph.labels, defaultdict[str, set[tuple[str, str]]](set)
+    labels, edges = graph.labels, defaultdict[str, set[tuple[str, ...]]](set)
     stated = graph.asserted_implications.by_origin()
     for origin, pairs in [*stated.items(), *graph.links.items()]:
         if origin not in ("entailed", *ASSUMED):

@@ -16,6 +16,7 @@ from hexlearn.data.views import Matrix
 from hexlearn.geometry.halfspaces import MAX_OFFSET, unit
 from hexlearn.geometry.nesting import Nesting, inherit
 from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.graph.edges import as_pairs
 from hexlearn.nn.constraint_loss import ConstraintLoss
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.nn.encoders import Perceptron, build_encoder
