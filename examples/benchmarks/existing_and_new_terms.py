@@ -13,23 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Results, run
-from hexlearn import build_hex
+from harness import Results
 from hexlearn.features.inputs import Rows
-from hexlearn.model.storage import load_model
 from hexlearn.relations import suspects
 from hexlearn.relations.context import context_of
 from hexlearn.relations.duplicates import likely_duplicates
 from hexlearn.relations.graph_context import GraphContext
 from hexlearn.relations.placement import find_placements
+from release_pairs import earlier_model, later_release, read
 
-RELEASES = {
-    "go-2013": ("go/go-2013", "go/go-2019"),
-    "hp-2019": ("releases/hp-2019", "releases/hp-2025"),
-    "mondo-2021": ("releases/mondo-2021", "releases/mondo-2026"),
-    "so-2012": ("ontologies/so-2012", "ontologies/so-2024"),
-    "to-2016": ("releases/to-2016", "releases/to-2020"),
-}
+RELEASES = ("go-2013", "hp-2019", "mondo-2021", "so-2012", "to-2016")
 FOREIGN = ("releases/cl-2012", "releases/envo-2015", "releases/eco-2018", "releases/uberon-2010")
 NEW_TERMS, FOREIGN_EACH = 300, 40
 # Model-labelled, from a reading of HPO 2019.
@@ -42,10 +35,6 @@ WRONG_EDGES = [
         "Bullet-shaped middle phalanges of the hand",
     ),
 ]
-
-
-def read(data, name):
-    return build_hex(data / f"{name}.obo.gz", relations="is_a", exclusions="none")
 
 
 def sample(items, count):
@@ -116,13 +105,8 @@ def new_terms(model, later, foreign):
     }
 
 
-def measure(data, name, folder, foreign):
-    earlier, later = RELEASES[name]
-    if not (folder / "model").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        run(folder, "build-hex", data / f"{earlier}.obo.gz", "--relations", "is_a")
-        run(folder, "train")
-    model, truth = load_model(folder / "model"), read(data, later)
+def measure(data, name, results, foreign):
+    model, truth = earlier_model(data, name, results), later_release(data, name)
     context = context_of(model)
     return {
         "suspects": suspect_edges(context, truth),
@@ -144,7 +128,7 @@ def main():
         for term in sample([t for t in read(options.data, name).terms if t.name], FOREIGN_EACH)
     ]
     for name in options.only or RELEASES:
-        result = Results(folder).get(name, measure, options.data, name, folder / name, foreign)
+        result = Results(folder).get(name, measure, options.data, name, options.results, foreign)
         print(name, json.dumps(result, indent=1), flush=True)
 
 

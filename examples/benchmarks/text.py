@@ -30,6 +30,7 @@ SETS = ("hallmarks", "goemotions")
 # Each method's settings, and whether it is given the true hierarchy.
 SEEDED = {
     "default": ({}, True),
+    "nested": ({"nested": True}, True),
     "no-hex": ({}, False),
     **{
         preset: ({"preset": preset}, False)
