@@ -25,7 +25,7 @@ from release_pairs import PAIRS, earlier_model, later_release, ontology_of
 
 SHIPPED = Path(__file__).parents[2] / "hexlearn" / "relations" / "history.json"
 FIRST, LIKELY_TEMPLATE = 5_000, 0.3
-BANDS = (0.5, 0.2, 0.1, 0.02)
+BANDS, FEWEST = (0.5, 0.2, 0.1, 0.02), 10
 
 
 def examples(data, pair, results):
@@ -109,12 +109,11 @@ def main():
             if ontology_of(pair) == ontology:
                 bands.append(np.digitize(prior.confidences(columns), BANDS))
                 verdicts.append(adopted)
-    # A pair counts by its rows in a band, up to a hundred, or GO would outweigh all the others.
     adopted = []
     for band, low in enumerate(BANDS):
         found = [each[places == band] for places, each in zip(bands, verdicts, strict=True)]
-        shares, weights = np.transpose([(x.mean(), min(len(x), 100)) for x in found if len(x)])
-        adopted.append((low, round(np.average(shares, weights=weights), 3)))
+        shares = [each.mean() for each in found if len(each) >= FEWEST]
+        adopted.append((low, round(float(np.median(shares)), 3)))
     write(replace(fit(pairs), adopted=adopted), options.output)
     print(f"Wrote {options.output}. Adopted, by the least confidence: {adopted}")
 

@@ -12,8 +12,8 @@ def meaning() -> list[str]:
     return [
         "A parent's confidence is the chance that it is a missing edge, fitted on edges hidden "
         "from this ontology and corrected by what curators added to others.",
-        f"In {len(prior.ontologies)} public ontologies, a later release had adopted {shares}. "
-        "That is a floor: most right rows are never adopted.",
+        f"In {len(prior.ontologies)} public ontologies, a later release typically adopted "
+        f"{shares}. That is a floor: most right rows are never adopted.",
     ]
 
 

@@ -34,8 +34,8 @@ class HistoryPrior:
 
     Attributes:
         ontologies: Those whose releases it was fitted on.
-        adopted: For bands of confidence, the highest first: the lower end, and the share of rows
-            that later releases adopted, each scored by a fit that never saw its ontology.
+        adopted: For bands of confidence, the highest first: the lower end, and the median
+            share of candidates that a later release adopted, by fits that never saw its ontology.
     """
 
     ontologies: Sequence[str]
