@@ -17,6 +17,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from hexlearn.progress import SILENT
 from hexlearn.relations.adoption import LaterRelease
 from hexlearn.relations.calibration import PER_TERM, trials_of
+from hexlearn.relations.confidence import CUTOFF
 from hexlearn.relations.context import context_of
 from hexlearn.relations.history import HistoryPrior
 from hexlearn.relations.safety import inferable
@@ -25,7 +26,6 @@ from release_pairs import PAIRS, earlier_model, later_release, ontology_of
 
 SHIPPED = Path(__file__).parents[2] / "hexlearn" / "relations" / "history.json"
 FIRST, LIKELY_TEMPLATE = 5_000, 0.3
-BANDS, FEWEST = (0.5, 0.2, 0.1, 0.02), 10
 
 
 def examples(data, pair, results):
@@ -101,21 +101,16 @@ def main():
     parser.add_argument("--output", type=Path, default=SHIPPED)
     options = parser.parse_args()
     pairs = {pair: examples(options.data, pair, options.results) for pair in PAIRS}
-    bands, verdicts = [], []
+    shares = []
     for ontology in dict.fromkeys(map(ontology_of, PAIRS)):
         prior = fit({pair: each for pair, each in pairs.items() if ontology_of(pair) != ontology})
         write(prior, options.results / "history" / f"without-{ontology}.json")
         for pair, (columns, adopted) in pairs.items():
             if ontology_of(pair) == ontology:
-                bands.append(np.digitize(prior.confidences(columns), BANDS))
-                verdicts.append(adopted)
-    adopted = []
-    for band, low in enumerate(BANDS):
-        found = [each[places == band] for places, each in zip(bands, verdicts, strict=True)]
-        shares = [each.mean() for each in found if len(each) >= FEWEST]
-        adopted.append((low, round(float(np.median(shares)), 3)))
+                shares.append(adopted[prior.confidences(columns) >= CUTOFF].mean())
+    adopted = np.quantile(shares, [0, 0.5, 1]).round(3).tolist()
     write(replace(fit(pairs), adopted=adopted), options.output)
-    print(f"Wrote {options.output}. Adopted, by the least confidence: {adopted}")
+    print(f"Wrote {options.output}. The least, median and most adopted: {adopted}")
 
 
 if __name__ == "__main__":

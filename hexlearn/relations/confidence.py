@@ -8,15 +8,16 @@ CUTOFF = 0.1
 def meaning() -> list[str]:
     """Say how to read the confidence, and what became of such rows in other ontologies."""
     prior = shipped_prior()
-    shares = ", ".join(f"{share:.0%} from {low:g}" for low, share in prior.adopted if low >= CUTOFF)
+    least, median, most = prior.adopted
     return [
-        "A parent's confidence is the chance that it is a missing edge, fitted on edges hidden "
-        "from this ontology and corrected by what curators added to others.",
-        f"In {len(prior.ontologies)} public ontologies, a later release typically adopted "
-        f"{shares}. That is a floor: most right rows are never adopted.",
+        "A parent's confidence estimates the chance that it is a missing direct edge. It is fitted "
+        "on edges hidden from this ontology, and corrected by what curators added to others.",
+        f"In {len(prior.ontologies)} public ontologies, later releases adopted a median "
+        f"{median:.0%} of the candidates from {CUTOFF:g} up ({least:.0%} to {most:.0%}). "
+        "That is a floor: most right rows are never adopted.",
     ]
 
 
 def why_it_ends(cutoff: float) -> str:
     """Say why rows below the cutoff are not listed."""
-    return f"Below {cutoff:g}, fewer than one row in {1 / cutoff:.0f} is expected to be right."
+    return f"Below {cutoff:g}, under one row in {1 / cutoff:.0f} is expected to be a missing edge."

@@ -34,15 +34,15 @@ class HistoryPrior:
 
     Attributes:
         ontologies: Those whose releases it was fitted on.
-        adopted: For bands of confidence, the highest first: the lower end, and the median
-            share of candidates that a later release adopted, by fits that never saw its ontology.
+        adopted: Over the pairs of releases, the least, median and greatest share of the candidates
+            worth listing that were adopted. Each comes from a fit that never saw its ontology.
     """
 
     ontologies: Sequence[str]
     trees: Sequence[Tree]
     intercept: float
     slope: float
-    adopted: Sequence[Sequence[float]] = ()
+    adopted: Sequence[float] = ()
 
     def confidences(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
         """Return the ranker's chances, corrected, for the rows of :func:`evidence`."""
