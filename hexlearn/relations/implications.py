@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 from hexlearn.geometry.halfspaces import unit
+from hexlearn.graph import closure
 from hexlearn.graph.cooccurrence import confident_pairs
 from hexlearn.graph.edges import Mask, Pairs, adjacency, as_pairs, lookup, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
@@ -65,8 +66,9 @@ def candidates(context: RankingContext, count: int = PER_TERM) -> Pairs:
     pairs = pairs[~context.facts.implies(pairs[:, ::-1]) & ~_breaks_exclusion(context, pairs)]
     pairs = pairs[~flipped_signs(context.term_text, pairs)]
     if context.targets is None:
-        # An id with no text, such as an imported term's, gives the model nothing to go by.
-        pairs = pairs[context.term_text.has_text[pairs[:, 0]]]
+        # An id with no text, such as an imported term's, gives model and curator nothing to go by.
+        pairs = pairs[np.logical_and(*context.term_text.has_text[pairs.T])]
+        pairs = pairs[~_leaves_an_import(context, pairs)]
     known = context.namespaces[context.facts.asserted_implications.pairs]
     if len(known) and (known[:, 0] == known[:, 1]).all():
         pairs = pairs[np.equal(*context.namespaces[pairs.T])]
@@ -361,6 +363,22 @@ def _breaks_exclusion(context: RankingContext, pairs: Pairs) -> Mask:
     above = sparse.csr_array(context.facts.ancestors[:, ends])
     forbidden = (context.descendants @ above) @ context.partners[ends][:, ends]
     return sparse_dots(above, forbidden, pairs[:, ::-1]) > 0
+
+
+def _leaves_an_import(context: RankingContext, pairs: Pairs) -> Mask:
+    """Return where a term that hangs from imported ids alone would join a branch apart from them.
+
+    Its place is in the file that was not loaded. Without it, it merely looks like an orphan.
+    """
+    if context.term_text.has_text.all():
+        return np.zeros(len(pairs), bool)
+    edges = context.facts.asserted_implications
+    is_a = edges.pairs[edges.having(["is_a", "entailed"])]
+    roots = np.setdiff1d(np.arange(context.size), is_a[:, 0])
+    named = context.term_text.has_text[roots]
+    above = sparse.csr_array(closure.ancestors(is_a, context.size)[:, roots])
+    joined = above @ (above.T @ above)
+    return ~(above @ named)[pairs[:, 0]] & (sparse_dots(joined, above, pairs) == 0)
 
 
 def _behind_best(context: RankingContext, pairs: Pairs, values: NDArray) -> Values:

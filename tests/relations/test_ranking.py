@@ -237,3 +237,16 @@ def test_new_terms_are_placed_under_their_direct_parents(probes):
         path = graph.ancestors[[graph.index[parent]]].indices
         assert set(np.flatnonzero(row == row.max())) == set(path)
         assert sets[path].all()
+
+
+def test_imported_ids_and_the_terms_that_hang_from_them_alone_get_no_row(model):
+    graph = model.graph
+    places = {term.name: place for place, term in enumerate(graph.terms)}
+    stub, orphan = places["iron storage"], places["tin storage"]
+    terms = [Term("X:1") if place == stub else term for place, term in enumerate(graph.terms)]
+    pairs = graph.asserted_implications.pairs
+    is_a = [*pairs[~np.isin(pairs[:, 0], [stub, orphan])].tolist(), (orphan, stub)]
+    facts = HexGraph.validated(terms, Edges.of({"is_a": is_a}), Edges.of({}))
+    context = replace(context_of(model), facts=facts, term_text=TermText(terms, True))
+    candidates = IMPLICATION.candidates(context, 30)
+    assert len(candidates) and stub not in candidates and orphan not in candidates[:, 0]
