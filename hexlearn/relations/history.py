@@ -46,9 +46,20 @@ class HistoryPrior:
 
     def confidences(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
         """Return the ranker's chances, corrected, for the rows of :func:`evidence`."""
+        return special.expit(columns["ranker"] + self._gains(columns))
+
+    def in_order(self, columns: Mapping[str, NDArray], sources: NDArray) -> NDArray[np.float64]:
+        """As :meth:`confidences`, but no candidate gains more than its term's best one.
+
+        A release that adds a parent entails its ancestors too, so history alone would favour those.
+        """
         ranker = columns["ranker"].astype(np.float64)
-        expected = self.intercept + self.slope * ranker
-        return special.expit(ranker + self.log_odds(columns) - expected)
+        gains, order = self._gains(columns), np.lexsort((-ranker, sources))
+        best = order[np.searchsorted(sources[order], sources)]
+        return special.expit(ranker + np.minimum(gains, gains[best]))
+
+    def _gains(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
+        return self.log_odds(columns) - self.intercept - self.slope * columns["ranker"]
 
     def log_odds(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
         """Return the sum of the trees."""

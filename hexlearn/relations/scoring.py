@@ -67,8 +67,8 @@ def score_parents(
     """
     scored, report, shortlist = rank_parents(context, trials, progress, count)
     if shortlist:
-        confidences = scored.confidences.copy()
-        confidences[shortlist[0]] = (prior or shipped_prior()).confidences(shortlist[1])
+        confidences, (rows, columns) = scored.confidences.copy(), shortlist
+        confidences[rows] = (prior or shipped_prior()).in_order(columns, scored.pairs[rows, 0])
         scored = replace(scored, confidences=confidences)
     return scored, report
 

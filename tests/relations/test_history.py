@@ -49,6 +49,8 @@ def test_the_prior_multiplies_the_odds_by_what_the_ranker_did_not_explain():
     found = HistoryPrior([], trees, -0.5, 0.2).confidences(columns)
     expected = np.array([3, 0, 1]) * 0.8 + [-0.75, 0.75, 2.25] + 0.5
     assert found == pytest.approx(special.expit(expected))
+    ordered = HistoryPrior([], trees, -0.5, 0.2).in_order(columns, np.array([7, 2, 7]))
+    assert ordered == pytest.approx(special.expit([*expected[:2], 1 + expected[0] - 3]))
 
 
 def test_history_moves_the_one_list_and_not_a_terms_own(model):
