@@ -107,7 +107,8 @@ def main():
         write(prior, options.results / "history" / f"without-{ontology}.json")
         for pair, (columns, adopted) in pairs.items():
             if ontology_of(pair) == ontology:
-                shares.append(adopted[prior.confidences(columns) >= CUTOFF].mean())
+                confidences = special.expit(columns["ranker"] + prior.gains(columns))
+                shares.append(adopted[confidences >= CUTOFF].mean())
     adopted = np.quantile(shares, [0, 0.5, 1]).round(3).tolist()
     write(replace(fit(pairs), adopted=adopted), options.output)
     print(f"Wrote {options.output}. The least, median and most adopted: {adopted}")

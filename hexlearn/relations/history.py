@@ -44,21 +44,18 @@ class HistoryPrior:
     slope: float
     adopted: Sequence[float] = ()
 
-    def confidences(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
-        """Return the ranker's chances, corrected, for the rows of :func:`evidence`."""
-        return special.expit(columns["ranker"] + self._gains(columns))
+    def confidences(self, columns: Mapping[str, NDArray], sources: NDArray) -> NDArray[np.float64]:
+        """Return the ranker's chances, corrected, for the rows of :func:`evidence`.
 
-    def in_order(self, columns: Mapping[str, NDArray], sources: NDArray) -> NDArray[np.float64]:
-        """As :meth:`confidences`, but no candidate gains more than its term's best one.
-
-        A release that adds a parent entails its ancestors too, so history alone would favour those.
+        A term's candidates all gain what its best one does. A release that adds a parent entails
+        that one's ancestors too, so history would otherwise put those first.
         """
-        ranker = columns["ranker"].astype(np.float64)
-        gains, order = self._gains(columns), np.lexsort((-ranker, sources))
+        order = np.lexsort((-columns["ranker"], sources))
         best = order[np.searchsorted(sources[order], sources)]
-        return special.expit(ranker + np.minimum(gains, gains[best]))
+        return special.expit(columns["ranker"] + self.gains(columns)[best])
 
-    def _gains(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
+    def gains(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
+        """Return the part of each row's log odds that the ranker does not explain."""
         return self.log_odds(columns) - self.intercept - self.slope * columns["ranker"]
 
     def log_odds(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:

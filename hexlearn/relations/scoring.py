@@ -68,7 +68,7 @@ def score_parents(
     scored, report, shortlist = rank_parents(context, trials, progress, count)
     if shortlist:
         confidences, (rows, columns) = scored.confidences.copy(), shortlist
-        confidences[rows] = (prior or shipped_prior()).in_order(columns, scored.pairs[rows, 0])
+        confidences[rows] = (prior or shipped_prior()).confidences(columns, scored.pairs[rows, 0])
         scored = replace(scored, confidences=confidences)
     return scored, report
 

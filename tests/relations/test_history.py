@@ -46,11 +46,10 @@ def model(tmp_path_factory):
 def test_the_prior_multiplies_the_odds_by_what_the_ranker_did_not_explain():
     trees = [["x", 0.5, -1.0, ["ranker", 0.0, 0.5, 2.0]], 0.25]
     columns = {"x": np.float32([0.5, 1, 1]), "ranker": np.float32([3, 0, 1])}
-    found = HistoryPrior([], trees, -0.5, 0.2).confidences(columns)
-    expected = np.array([3, 0, 1]) * 0.8 + [-0.75, 0.75, 2.25] + 0.5
-    assert found == pytest.approx(special.expit(expected))
-    ordered = HistoryPrior([], trees, -0.5, 0.2).in_order(columns, np.array([7, 2, 7]))
-    assert ordered == pytest.approx(special.expit([*expected[:2], 1 + expected[0] - 3]))
+    prior = HistoryPrior([], trees, -0.5, 0.2)
+    assert prior.gains(columns) == pytest.approx([-0.85, 1.25, 2.55])
+    found = prior.confidences(columns, np.array([7, 2, 7]))
+    assert found == pytest.approx(special.expit([3 - 0.85, 0 + 1.25, 1 - 0.85]))
 
 
 def test_history_moves_the_one_list_and_not_a_terms_own(model):
