@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from hexlearn.graph.propagation import Propagator
 
-# The GNN's P(label | ancestors) is noisy, so it is drawn halfway to a usual value, in logarithms.
-_WEIGHT, _USUAL = 0.5, 0.01
+# Beside the hits, the GNN's P(label | ancestors) is noisy. So it is drawn most of the way to a usual
+# value, in logarithms. Both numbers were chosen on a quarter of yeast's training proteins.
+_WEIGHT, _USUAL = 0.125, 0.0005
 
 
 def follow_ancestors(
