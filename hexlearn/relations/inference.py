@@ -213,7 +213,7 @@ def _safe(facts: HexGraph, scored: Scored, options: ListOptions) -> Scored:
 
 
 def _edges(kind: str, scored: ScoredPairs) -> list[ScoredEdge]:
-    columns = (*scored.pairs.T, scored.confidences, scored.relations == "part_of")
+    columns = (*scored.pairs.T, scored.confidences, scored.relations == "part_of", scored.per_term)
     return [ScoredEdge(kind, *row) for row in zip(*(c.tolist() for c in columns), strict=True)]
 
 

@@ -21,13 +21,24 @@ _REPLACES_AT = 0.75
 
 
 class ScoredEdge(NamedTuple):
-    """A suggestion between two label positions."""
+    """A suggestion between two label positions.
+
+    Attributes:
+        own: What orders its term's own candidates, if that is not the confidence.
+    """
 
     kind: str
     source: int
     target: int
     confidence: float
     part_of: bool = False
+    own: float = 0.0
+
+    def replaces(self, other: "ScoredEdge") -> bool:
+        """Return whether it is likely enough to stand for a row that follows from it."""
+        if self.own and other.own and (self.kind, self.source) == (other.kind, other.source):
+            return self.own >= _REPLACES_AT * other.own
+        return self.confidence >= _REPLACES_AT * other.confidence
 
 
 def facts_of(graph: HexGraph) -> HexGraph:
@@ -221,7 +232,7 @@ def safe_list(
         if ledger.follows(row) or ledger.conflict(row):
             continue
         weaker = ledger.superseded(row)
-        if all(row.confidence >= _REPLACES_AT * other.confidence for other in weaker):
+        if all(map(row.replaces, weaker)):
             ledger.accept(row, weaker)
     rows = [row for rows in ledger.rows.values() for row in rows]
     return sorted(rows, key=lambda row: -row.confidence)
