@@ -51,7 +51,7 @@ _SMALL_FAMILY = 12
 _OPPOSITES, _CLIQUE = 0.7, 0.4
 _ROWS_OF_A_PATTERN = 8
 # A ranker that seldom finds the hidden exclusions would only bury the prior's rows.
-_USEFUL_PRECISION = 0.15
+_USEFUL_PRECISION = 0.05
 _PRIOR_BESIDE_RANKER = 0.3
 
 
