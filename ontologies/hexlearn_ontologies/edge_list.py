@@ -14,6 +14,7 @@ from hexlearn.io.tables import read_table
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.identifiers import local_name, short_id
 from hexlearn_ontologies.records import Ontology
+from hexlearn_ontologies.taxonomy import read_path_list
 
 _TEXTS = {
     "label": "name",
@@ -28,7 +29,12 @@ _TOP = re.compile(r"(owl:|http://www\.w3\.org/2002/07/owl#)Thing")
 
 def read(path: StrPath) -> Ontology:
     """Read a table whose header names the two ends of an edge. An empty parent means none."""
-    rows, is_owl, notes = _read_rows(path)
+    try:
+        rows, is_owl, notes = _read_rows(path)
+    except HexlearnError:
+        if listed := read_path_list(path):
+            return listed
+        raise
     is_export, draft, edges = any("kind" in row for _, row in rows), Draft(), []
     ids, by_name = {row["id"] for _, row in rows}, defaultdict[str, set[str]](set)
     for _, row in rows:

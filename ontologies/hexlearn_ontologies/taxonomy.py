@@ -1,9 +1,12 @@
 """The hierarchy that labels spell when they are paths."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import pairwise
 
-from hexlearn.io.paths import STEP
+from hexlearn.errors import HexlearnError, Note
+from hexlearn.io.files import StrPath, encoding_notes, read_lines
+from hexlearn.io.paths import STEP, are_paths, steps
 from hexlearn_ontologies.records import Edge, Ontology, Term
 
 
@@ -22,3 +25,23 @@ def path_ontology(labels: Iterable[str]) -> Ontology:
     return Ontology(
         [Term(key, names[key] if edges else "") for key in sorted(names)], sorted(edges)
     )
+
+
+def read_path_list(path: StrPath) -> Ontology | None:
+    """Read a text with one path a line and no header, or return None if it is anything else.
+
+    In a table, the header is no path, and the cells before a path make every top level differ.
+    """
+    try:
+        lines = [line.strip() for _, line in read_lines(path)]
+    except HexlearnError:
+        return None
+    lines = [line for line in lines if steps(line) and not line.startswith("#")]
+    paths = [steps(line) for line in lines]
+    tops = {each[0] for each in paths if len(each) > 1}
+    if not are_paths(lines) or any("\t" in line or line.startswith('"') for line in lines):
+        return None
+    if paths[0][0] not in tops or 3 * len(tops) > 2 * len(paths):
+        return None
+    note = Note("path_list", len(paths), f"{path}: read {len(paths):,} lines as paths, top first.")
+    return replace(path_ontology(map(STEP.join, paths)), notes=[*encoding_notes(path), note])

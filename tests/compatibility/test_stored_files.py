@@ -1,4 +1,4 @@
-"""What the first release stored still opens, whole. These files are never made again."""
+"""What each version of the formats stored still opens, whole. These files are never made again."""
 
 import json
 import shutil
@@ -11,7 +11,10 @@ import tables
 from hexlearn import HexClassifier, HexGraph, build_hex
 from surface import STORED
 
-MODELS = ["columns", "terms", "ngrams", "textcnn", "kmers", "hidden"]
+MODELS = [
+    *(f"version-1/{kind}" for kind in ("columns", "terms", "ngrams", "textcnn", "kmers", "hidden")),
+    *(f"version-2/{kind}" for kind in ("columns", "terms", "single-path", "proteins")),
+]
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def stored(hexlearn, tmp_path):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind):
-    shutil.copytree(STORED / kind, "old")
+    shutil.copytree(STORED.parent / kind, "old")
     hexlearn("predict", "old/input.tsv", "--model", "old/model")
     ours, theirs = (
         {(row["id"], row["label"]): row for row in tables.read(path)}
