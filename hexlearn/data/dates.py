@@ -1,6 +1,7 @@
 """Dates in cells, as days since 1970."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -27,6 +28,17 @@ def holds_dates(column: Column) -> bool:
 def read_dates(sheet: Sheet, column: Column) -> NDArray[np.float64]:
     """Return each cell's day. Some cell must show whether day or month comes first."""
     cells = column.texts() or []
+    days, open_cells = days_of(cells)
+    for row, cell in enumerate(cells):
+        if cell.lower() not in NO_VALUE and cell not in days:
+            fault = "could have the day or the month first" if cell in open_cells else "is no date"
+            advice = "Write dates as 2024-03-31, or leave the column out with --ignore-column."
+            raise sheet.error(row, f"{cell[:40]!r} in the column {column.name!r} {fault}. {advice}")
+    return np.array([days.get(cell, np.nan) for cell in cells])
+
+
+def days_of(cells: Iterable[str]) -> tuple[dict[str, float], set[str]]:
+    """Return the day of each cell that surely is one, and the cells that could be two."""
     found = {cell: _DATE.fullmatch(cell) for cell in set(cells) if cell.lower() not in NO_VALUE}
     pairs = {cell: (int(m[1]), int(m[3]), m[2]) for cell, m in found.items() if m and m[1]}
     day_first = any(first > 12 or mark == "." for first, _, mark in pairs.values())
@@ -34,12 +46,7 @@ def read_dates(sheet: Sheet, column: Column) -> NDArray[np.float64]:
     if day_first != any(second > 12 for _, second, _ in pairs.values()):
         open_cells.clear()
     days = {c: day(c, day_first and c in pairs) for c, m in found.items() if m or len(c) == 8}
-    for row, cell in enumerate(cells):
-        if cell in found and (cell in open_cells or np.isnan(days.get(cell, np.nan))):
-            fault = "could have the day or the month first" if cell in open_cells else "is no date"
-            advice = "Write dates as 2024-03-31, or leave the column out with --ignore-column."
-            raise sheet.error(row, f"{cell[:40]!r} in the column {column.name!r} {fault}. {advice}")
-    return np.array([days.get(cell, np.nan) for cell in cells])
+    return {c: x for c, x in days.items() if c not in open_cells and not np.isnan(x)}, open_cells
 
 
 @lru_cache(maxsize=2**14)

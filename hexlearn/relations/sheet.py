@@ -7,6 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TextIO
 
+import numpy as np
+
+from hexlearn.data.dates import days_of
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder, UnknownLabelError
@@ -120,6 +123,7 @@ def read_review_sheet(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
     ids = (cells[places[end]] for _, cells in records for end in _ENDS)
     finder = None if graph is None else LabelFinder(graph, ids)
     entries, undated = [], []
+    days = days_of(cells[places["date"]] for _, cells in records)[0] if "date" in places else {}
     for line, cells in records:
         values = dict.fromkeys(Suggestion._fields, "") | {k: cells[at] for k, at in places.items()}
         try:
@@ -127,12 +131,14 @@ def read_review_sheet(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
             row = _parse_row(source, target, values)
         except HexlearnError as error:
             raise file_error(path, str(error), line) from None
+        if not row.date and values["date"] in days:  # as a spreadsheet rewrites them
+            row = row._replace(date=str(np.datetime64(math.floor(days[values["date"]]), "D")))
         entries.append(ReviewedRow(line, row, unknown, {k: cells[at] for k, at in own.items()}))
         if values["date"] and not row.date:
             undated.append(f"line {line}, {values['date']!r}")
     if graph is not None and "existing" not in places:
         entries = _mark_suspects(entries, graph)
-    message = f"{path}: ignored {{}} date(s) that are not written like 2024-05-31."
+    message = f"{path}: ignored {{}} date(s) that are unclear. Write them like 2024-05-31."
     return ReviewSheet(
         path, entries, list(own), [*table.notes, *tally("odd_dates", message, undated)]
     )
