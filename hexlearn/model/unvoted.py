@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from hexlearn.graph.propagation import Propagator
 
-# Beside the hits, the GNN's P(label | ancestors) is noisy. So it is drawn most of the way to a usual
-# value, in logarithms. Both numbers were chosen on a quarter of yeast's training proteins.
+# Beside the hits, the GNN's P(label | ancestors) is noisy. So it is drawn most of the way to a
+# usual value, in logarithms. Both numbers were chosen on a quarter of yeast's training proteins.
 _WEIGHT, _USUAL = 0.125, 0.0005
 
 

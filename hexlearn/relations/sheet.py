@@ -242,7 +242,7 @@ def _number(text: str) -> float | None:
 
 
 def _day(text: str) -> str:
-    """Only the ISO form is read: 01/02/2024 could be either of two days."""
+    """Read the ISO form. Any other may need the whole column to tell the day from the month."""
     try:
         return datetime.datetime.fromisoformat(text).date().isoformat()
     except ValueError:
