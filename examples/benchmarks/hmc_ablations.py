@@ -6,6 +6,7 @@ These runs inform the defaults, so they are scored on the validation rows and ne
 """
 
 import argparse
+import math
 from pathlib import Path
 
 from harness import Results, print_table
@@ -16,7 +17,7 @@ from hexlearn.training.pipeline import fit
 from hmc_methods import Benchmark
 
 NOISE = ("dropout", "input_dropout", "input_noise", "row_balance", "weight_decay", "temperature")
-SIZE = ("members", "hidden_layers", "hidden_width")
+SIZE = ("members", "hidden_layers", "hidden_width", "dim")
 PACE = ("batch_size", "learning_rate", "patience")
 
 
@@ -63,7 +64,7 @@ def measure(folder, change):
         ],
         "HCV": metrics.hierarchy_violation(scores, splits.graph),
         "implications hold": model.count_holding(kept)[0] / len(kept.asserted_implications),
-        "enforced exclusions hold": float(apart.mean()),
+        "enforced exclusions hold": float(apart.mean()) if len(apart) else math.nan,
     }
 
 

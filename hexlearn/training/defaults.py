@@ -128,6 +128,11 @@ class DataShape:
     holds: str = "feature columns"
     has_hex: bool = True
 
+    @property
+    def is_large(self) -> bool:
+        """Whether both the rows and the labels are many."""
+        return self.rows > _MANY_ROWS and self.labels > _MANY_LABELS
+
     @classmethod
     def of(cls, splits: "Splits", settings: Settings, has_hex: bool = True) -> Self:
         """Describe the training rows, with labels closed as the run will close them."""
@@ -204,7 +209,7 @@ def _settings(shape: DataShape, easy: bool, overrides: Mapping[str, Any]) -> Set
         if own is None and shape.rows <= _MANY_ROWS:
             defaults["members"] = 3
     else:
-        defaults |= {"start": "random", "hidden_layers": 2 if shape.rows > _MANY_ROWS else 3}
+        defaults |= {"start": "random", "hidden_layers": 2 if shape.is_large else 3}
     # Beside a graph, mined implications only cap scores, so withheld edges shape no ball.
     defaults |= {"mined_share": 0.0} if shape.has_hex else {"mine_exclusions": True}
     if overrides.get("preset") in _HIDDEN_PRESETS:
@@ -230,11 +235,11 @@ def _perceptron(shape: DataShape, easy: bool) -> dict[str, Any]:
         "patience": max(12, 100 // -(-shape.rows // batch_size)),
         "learning_rate": 0.004 if batch_size > 200 else 0.002,
     }
-    if shape.rows > _MANY_ROWS:
+    if shape.labels <= _MANY_LABELS:
+        # With few labels, an ensemble and more dimensions cost little.
+        defaults |= {"members": 3, "hidden_width": 192, "dim": 256}
+    elif shape.is_large:
         defaults |= {"hidden_width": 512, "input_noise": 0.4}
-    elif shape.labels <= _MANY_LABELS:
-        # A few rows leave much to the random start, and with few labels an ensemble is cheap.
-        defaults |= {"members": 3, "hidden_width": 192}
     if easy:
         defaults = {"input_noise": 0.55} | defaults | _EASY
     # Noise makes a model lean on many columns. Among a few, each is needed as it is.

@@ -1,0 +1,60 @@
+"""Which settings the shape of the data chooses."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from hexlearn.training import defaults
+from hexlearn.training.defaults import DataShape
+
+TABLE = DataShape(rows=2_000, columns=80, labels=500, single_path=False)
+SHAPES = {
+    "few labels": ({}, {"nested": True, "members": 3, "dim": 256, "hidden_layers": 3}),
+    "few labels, many rows": ({"rows": 50_000}, {"members": 3, "hidden_layers": 3}),
+    "many labels": ({"labels": 4_000}, {"members": 1, "dim": 128, "hidden_width": 256}),
+    "many of both": (
+        {"labels": 30_000, "rows": 140_000},
+        {"nested": True, "members": 1, "hidden_layers": 2, "hidden_width": 512},
+    ),
+    "one path": ({"single_path": True}, {"skip": True, "dropout": 0.1, "input_dropout": 0}),
+    "few columns": ({"columns": 6}, {"input_noise": 0.065, "input_dropout": 0.01}),
+    "text": (
+        {"holds": "text", "encoder": "ngrams"},
+        {"nested": False, "hidden_layers": 0, "thresholds": "by-frequency"},
+    ),
+    "proteins": (
+        {"holds": "protein sequences", "encoder": "kmers", "labels": 4_000},
+        {"nested": False, "members": 3, "min_support": 3},
+    ),
+    "no graph": ({"has_hex": False}, {"mine_exclusions": True}),
+}
+
+
+@pytest.mark.parametrize(("change", "expected"), SHAPES.values(), ids=SHAPES)
+def test_the_shape_chooses_and_the_user_overrules(change, expected):
+    shape = replace(TABLE, **change)
+    assert asdict(defaults.for_instances({}, shape).initial).items() >= expected.items()
+    given = {"dim": 7, "members": 2, "dropout": 0.25, "nested": not expected.get("nested", True)}
+    assert asdict(defaults.for_instances(given, shape).initial).items() >= given.items()
+
+
+def test_the_papers_presets_ignore_the_shape():
+    shapes = (TABLE, replace(TABLE, rows=140_000, labels=30_000, single_path=True))
+    small, large = (defaults.for_instances({"preset": "hmi"}, each).initial for each in shapes)
+    assert small == large
+    assert (small.nested, small.batch_size, small.encoder) == (False, 4, "mobius")
+
+
+def test_labels_that_prove_easy_get_a_second_try_with_less_noise():
+    candidates = defaults.for_instances({}, TABLE)
+    assert candidates.second_opinion(0.1) == candidates.initial
+    assert candidates.second_opinion(0.9).dropout < candidates.initial.dropout
+
+
+def test_one_path_is_told_from_the_rows_alone():
+    paths = np.repeat([[1, 1, 0], [1, 0, 1]], 10, axis=0).astype(bool)
+    branching = np.vstack([paths, np.ones((10, 3), bool)])
+    assert defaults._single_path(sparse.csr_array(paths))
+    assert not defaults._single_path(sparse.csr_array(branching))
