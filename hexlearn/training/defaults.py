@@ -49,6 +49,7 @@ _HIDDEN = {
     "start": "random",
     "temperature": 8.0,
     "members": 1,
+    "dim": 128,
     "mine_implications": False,
     "constraint_weight": 0.0,
     "row_balance": 0.0,
