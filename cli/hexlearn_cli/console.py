@@ -1,6 +1,7 @@
 """What every command shares: --json, --quiet, progress, and errors without a traceback."""
 
 import functools
+import gc
 import inspect
 import io
 import json
@@ -120,7 +121,7 @@ def reporting(command: Callable[..., Result]) -> Callable[..., None]:
         if streams and as_json:
             raise click.ClickException("--json and -o - both write to standard output. Give one.")
         try:
-            with _sigterm_as_interrupt(), memory_explained():
+            with _sigterm_as_interrupt(), _rare_collection(), memory_explained():
                 result = command(progress=progress, **options)
         except KeyboardInterrupt as error:
             click.echo(_with_notes("Stopped.", error), err=True)
@@ -180,6 +181,17 @@ def _sigterm_as_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _rare_collection() -> Iterator[None]:
+    """A large ontology is millions of small objects. Scanning them took a quarter of the time."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _with_notes(message: str, error: BaseException) -> str:

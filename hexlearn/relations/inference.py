@@ -132,12 +132,7 @@ def infer_relations(
         scored, left_out = _leave_out(facts, scored, candidates.duplicates, options)
         rejected = [] if options.suspect else decisions.having("reject")
         scored = {kind: lower_kindred(facts, kind, each, rejected) for kind, each in scored.items()}
-        if options.per_term:
-            chosen = _per_term(facts, scored, scope, options)
-        else:
-            chosen = _best(scored, options) if options.suspect else _safe(facts, scored, options)
-            chosen = {kind: scope.oriented(each) for kind, each in chosen.items()}
-        rows = decisions.mark(_spell_out(facts, chosen, candidates, options.suspect, rejected))
+        rows = decisions.mark(_rows(store, candidates, scored, scope, options))
 
     notes = (*decisions.notes, *ranking.notes, *left_out, *_lowered(scored, rows, options))
     return Inference(
@@ -149,6 +144,32 @@ def infer_relations(
         _ending(rows, scored, options),
         [] if options.kind == "exclusion" else scope.duplicates(candidates.duplicates),
     )
+
+
+def _rows(
+    store: RankingStore,
+    candidates: ScoredCandidates,
+    scored: Scored,
+    scope: Scope,
+    options: ListOptions,
+) -> list[Suggestion]:
+    """Choose the rows and give their reasons. The default list is stored, for the report."""
+    facts, decisions = store.facts, options.decisions
+
+    def choose() -> list[Suggestion]:
+        if options.per_term:
+            chosen = _per_term(facts, scored, scope, options)
+        else:
+            chosen = _best(scored, options) if options.suspect else _safe(facts, scored, options)
+            chosen = {kind: scope.oriented(each) for kind, each in chosen.items()}
+        rejected = [] if options.suspect else decisions.having("reject")
+        return _spell_out(facts, chosen, candidates, options.suspect, rejected)
+
+    if replace(options, prefixes=tuple(options.prefixes)) != ListOptions(decisions=decisions):
+        return choose()
+    key = repr((decisions.recorded, decisions.reviewed))
+    stored = store.remembered("list", lambda: ({"rows": choose()}, {}), key)
+    return [Suggestion(*row) for row in stored[0]["rows"]]
 
 
 def _leave_out(

@@ -308,3 +308,18 @@ def test_names_stay_text_in_markdown():
     assert not re.search(r"@team|#12|www\.|:tada:", "".join(shown))
     text, (note,) = to_markdown(Inference([row] * 999), HexGraph.from_edges([("x_1", "y")]))
     assert len(text) < 65_536 and text.count("| 0.50 |") + note.count == 999
+
+
+def test_the_stored_default_list_is_the_fresh_one_and_follows_decisions(trained):
+    shutil.rmtree("text-model.ranking", ignore_errors=True)
+    for name in ("fresh.tsv", "stored.tsv"):
+        trained("infer-relations", *MODEL, "-o", name)
+    assert Path("text-model.ranking", "list.safetensors").exists()
+    assert Path("fresh.tsv").read_bytes() == Path("stored.tsv").read_bytes()
+    first = tables.read("fresh.tsv")[0]
+    ends = [first[name] for name in ("kind", "source", "target")]
+    Path("no.tsv").write_text("kind\tsource\ttarget\tdecision\n" + "\t".join([*ends, "reject"]))
+    trained("decide", "no.tsv", *MODEL)
+    trained("infer-relations", *MODEL, "-o", "later.tsv")
+    later = tables.read("later.tsv")
+    assert ends not in [[row[name] for name in ("kind", "source", "target")] for row in later]
