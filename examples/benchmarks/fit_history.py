@@ -107,7 +107,7 @@ def main():
         write(prior, options.results / "history" / f"without-{ontology}.json")
         for pair, (columns, adopted) in pairs.items():
             if ontology_of(pair) == ontology:
-                confidences = special.expit(columns["ranker"] + prior.gains(columns))
+                confidences = prior.confidences(columns, np.arange(len(adopted)))
                 shares.append(adopted[confidences >= CUTOFF].mean())
     adopted = np.quantile(shares, [0, 0.5, 1]).round(3).tolist()
     write(replace(fit(pairs), adopted=adopted), options.output)

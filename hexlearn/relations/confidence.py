@@ -11,7 +11,7 @@ def meaning() -> list[str]:
     least, median, most = prior.adopted
     return [
         "A parent's confidence estimates the chance that it is a missing direct edge. It is fitted "
-        "on edges hidden from this ontology, and corrected by what curators added to others.",
+        "on edges hidden from this ontology. The order also follows what curators added to others.",
         f"In {len(prior.ontologies)} public ontologies, later releases adopted a median "
         f"{median:.0%} of the candidates from {CUTOFF:g} up ({least:.0%} to {most:.0%}). "
         "That is a floor: most right rows are never adopted.",

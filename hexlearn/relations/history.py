@@ -1,7 +1,7 @@
 """What curators really added: a prior that was fitted on pairs of releases of public ontologies.
 
 The ranker knows what a hidden edge looks like. The prior knows which of its candidates a later
-release took up more often, or less, than their rank promised, and multiplies their odds by that.
+release took up more often, or less, than their rank promised, and reorders them by that.
 ``examples/benchmarks/fit_history.py`` makes it.
 """
 
@@ -45,14 +45,17 @@ class HistoryPrior:
     adopted: Sequence[float] = ()
 
     def confidences(self, columns: Mapping[str, NDArray], sources: NDArray) -> NDArray[np.float64]:
-        """Return the ranker's chances, corrected, for the rows of :func:`evidence`.
+        """Return the ranker's chances for the rows of :func:`evidence`, dealt out in a new order.
 
         A term's candidates all gain what its best one does. A release that adds a parent entails
         that one's ancestors too, so history would otherwise put those first.
         """
         order = np.lexsort((-columns["ranker"], sources))
         best = order[np.searchsorted(sources[order], sources)]
-        return special.expit(columns["ranker"] + self.gains(columns)[best])
+        corrected = columns["ranker"] + self.gains(columns)[best]
+        # Adoption says which rows come first, but is far too low to say how likely they are.
+        ranks = np.argsort(np.argsort(corrected, kind="stable"))
+        return special.expit(np.sort(columns["ranker"]).astype(np.float64))[ranks]
 
     def gains(self, columns: Mapping[str, NDArray]) -> NDArray[np.float64]:
         """Return the part of each row's log odds that the ranker does not explain."""

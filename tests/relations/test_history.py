@@ -43,25 +43,25 @@ def model(tmp_path_factory):
     return pipeline.fit(Dataset(earlier), {"dim": 32})
 
 
-def test_the_prior_multiplies_the_odds_by_what_the_ranker_did_not_explain():
+def test_the_prior_reorders_by_what_the_ranker_did_not_explain():
     trees = [["x", 0.5, -1.0, ["ranker", 0.0, 0.5, 2.0]], 0.25]
     columns = {"x": np.float32([0.5, 1, 1]), "ranker": np.float32([3, 0, 1])}
     prior = HistoryPrior([], trees, -0.5, 0.2)
     assert prior.gains(columns) == pytest.approx([-0.85, 1.25, 2.55])
-    found = prior.confidences(columns, np.array([7, 2, 7]))
-    assert found == pytest.approx(special.expit([3 - 0.85, 0 + 1.25, 1 - 0.85]))
+    apart, together = (prior.confidences(columns, np.array(x)) for x in ([7, 2, 5], [7, 2, 7]))
+    assert apart == pytest.approx(special.expit([1, 0, 3]))
+    assert together == pytest.approx(special.expit([3, 1, 0]))
 
 
 def test_history_moves_the_one_list_and_not_a_terms_own(model):
-    plain, doubled, shipped = (
+    plain, shipped = (
         RankingStore(model, prior=prior).missing(["implication"]).ranking.scored["implication"]
-        for prior in (HistoryPrior([], [], 0, 0), HistoryPrior([], [np.log(2)], 0, 0), None)
+        for prior in (HistoryPrior([], [], 0, 0), None)
     )
-    assert (plain.per_term == doubled.per_term).all() and (plain.per_term == shipped.per_term).all()
-    some = plain.per_term > 1e-6
-    odds = plain.per_term[some] / (1 - plain.per_term[some])
-    assert doubled.confidences[some] == pytest.approx(2 * odds / (1 + 2 * odds), rel=1e-4)
-    assert np.isfinite(shipped.confidences).all() and (shipped.confidences != plain.per_term).any()
+    assert (plain.per_term == shipped.per_term).all()
+    assert plain.confidences == pytest.approx(plain.per_term, abs=1e-6)
+    assert np.sort(shipped.confidences) == pytest.approx(np.sort(plain.per_term), abs=1e-6)
+    assert (np.argsort(shipped.confidences) != np.argsort(plain.confidences)).any()
 
 
 def test_a_backtest_counts_what_the_later_release_entails(model, tmp_path):
