@@ -1,7 +1,7 @@
 """Resolve the user's overrides into settings. Defaults follow the data's shape, never its name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -107,6 +107,9 @@ _ONTOLOGY = {
     "patience": 2,
 }
 _MANY_ROWS, _MANY_COLUMNS, _MANY_LABELS, _MANY_TERMS = 5_000, 60, 1_000, 10_000
+# Under so many implications, caps that must hold all their descendants' can grow too wide to tell
+# much, and only validation shows whether they did.
+_MANY_EDGES = 2_000
 _SINGLE_PATH_SHARE = 0.9
 
 
@@ -147,11 +150,16 @@ class DataShape:
 
 @dataclass(frozen=True)
 class Candidates:
-    """The settings to train with first, and those for labels that are hard or easy to learn."""
+    """The settings to train with first, and those for labels that are hard or easy to learn.
+
+    Attributes:
+        freeing: What to change for a last try with free balls, where nesting may cost much.
+    """
 
     initial: Settings
     hard: Settings
     easy: Settings
+    freeing: Overrides = field(default_factory=dict)
 
     @property
     def first(self) -> tuple[Settings]:
@@ -181,7 +189,10 @@ def for_instances(
         return Candidates(*[Settings(**values)] * 3)
     given = {"batch_size": batch_size} if batch_size and preset == "default" else {}
     hard, easy = (_settings(shape, easy, {**given, **overrides}) for easy in (False, True))
-    return Candidates(easy if shape.single_path else hard, hard, easy)
+    freeing: dict[str, Any] = {}
+    if hard.nested and "nested" not in overrides and shape.labels * hard.sample_ratio > _MANY_EDGES:
+        freeing = {**_LIGHT, **overrides, "nested": False}
+    return Candidates(easy if shape.single_path else hard, hard, easy, freeing)
 
 
 def for_ontology(overrides: Overrides, labels: int) -> Settings:

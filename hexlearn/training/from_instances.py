@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
+from hexlearn.errors import Note
 from hexlearn.model.trained import Model, Probe
 from hexlearn.nn.devices import CPU, larger_batch, seeded
 from hexlearn.nn.network import Network
@@ -32,6 +33,7 @@ from hexlearn.training.validation import Validator
 
 _FINISH_SHARE, _PROBE_SHARE = 0.1, 0.5
 _STEPS_PER_VALIDATION = 36
+_WORTH_OF_NESTING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,11 @@ class Selection:
     def score(self) -> float:
         """The validation mAP."""
         return self.outcome.best.validation or 0.0
+
+    @property
+    def nested(self) -> bool:
+        """Whether its balls nest by construction."""
+        return self.training_set.settings.nested
 
 
 def scale_and_plan(
@@ -107,6 +114,9 @@ def stages(
     gain = selections[0].gain
     if gain is not None and (other := candidates.second_opinion(gain)) != candidates.initial:
         yield "Training with other noise", other
+    if gain is not None and candidates.freeing:
+        best = _best(selections).training_set.settings
+        yield "Training with free balls", replace(best, **candidates.freeing)
 
 
 @contextmanager
@@ -143,7 +153,20 @@ def before_last_stage(splits: Splits, selections: Sequence[Selection]) -> Model:
 
 
 def _best(selections: Sequence[Selection]) -> Selection:
-    return max(selections, key=lambda selection: selection.score)
+    """Nested balls are worth a little accuracy."""
+    return max(selections, key=lambda each: each.score + _WORTH_OF_NESTING * each.nested)
+
+
+def _freed_notes(selections: Sequence[Selection]) -> list[Note]:
+    best, nested = _best(selections), [each.score for each in selections if each.nested]
+    if best.nested or not nested:
+        return []
+    message = (
+        f"The balls are free: nested ones had a validation mAP of {max(nested):.1%}, against "
+        f"{best.score:.1%}. Predictions are consistent even so, but not --raw ones. --nested "
+        "insists on nesting, and --no-nested saves the time of trying it."
+    )
+    return [Note("balls_freed", 1, message)]
 
 
 def _refits(splits: Splits, settings: Settings) -> bool:
@@ -217,5 +240,5 @@ def _model(
         probes=probes,
         history=history + (outcome.history if last else ()),
         validation=best.outcome.best.validation,
-        notes=(*splits.notes, *training_set.constraints.notes),
+        notes=(*splits.notes, *training_set.constraints.notes, *_freed_notes(selections)),
     )

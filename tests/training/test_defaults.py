@@ -7,7 +7,11 @@ import pytest
 from scipy import sparse
 
 from hexlearn.training import defaults
+from hexlearn.training.dataset import Dataset
 from hexlearn.training.defaults import DataShape
+from hexlearn.training.from_instances import Selection
+from hexlearn.training.pipeline import fit
+from synthetic import SMALL, clusters, tree
 
 TABLE = DataShape(rows=2_000, columns=80, labels=500, single_path=False)
 SHAPES = {
@@ -58,3 +62,22 @@ def test_one_path_is_told_from_the_rows_alone():
     branching = np.vstack([paths, np.ones((10, 3), bool)])
     assert defaults._single_path(sparse.csr_array(paths))
     assert not defaults._single_path(sparse.csr_array(branching))
+
+
+def test_free_balls_are_tried_under_many_implications_unless_the_user_chose():
+    deep = replace(TABLE, labels=4_000)
+    assert defaults.for_instances({}, deep).freeing["nested"] is False
+    for shape, given in ((TABLE, {}), (deep, {"nested": True}), (deep, {"sample_ratio": 0.3})):
+        assert not defaults.for_instances(given, shape).freeing
+
+
+@pytest.mark.parametrize(("lead", "nested"), [(0.01, True), (0.05, False)])
+def test_nested_balls_give_way_only_to_clearly_better_free_ones(monkeypatch, lead, nested):
+    monkeypatch.setattr(defaults, "_MANY_EDGES", 1)
+    score = property(lambda selection: 0.5 + lead * (not selection.nested))
+    monkeypatch.setattr(Selection, "score", score)
+    model = fit(Dataset(tree(), clusters(tree())), SMALL | {"epochs": 2})
+    assert "Training with free balls" in {epoch.stage for epoch in model.history}
+    assert model.settings.nested == nested
+    assert ("balls_freed" in {note.code for note in model.notes}) != nested
+    assert model.constraints.kept == tree()
