@@ -159,7 +159,7 @@ class Candidates:
     initial: Settings
     hard: Settings
     easy: Settings
-    freeing: Overrides = field(default_factory=dict)
+    freeing: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def first(self) -> tuple[Settings]:
@@ -186,7 +186,8 @@ def for_instances(
     preset = before_data(overrides).preset
     if preset in _PAPER_PRESETS:
         values = {**_PAPER_PRESETS[preset], "mine_exclusions": not shape.has_hex, **overrides}
-        return Candidates(*[Settings(**values)] * 3)
+        paper = Settings(**values)
+        return Candidates(paper, paper, paper)
     given = {"batch_size": batch_size} if batch_size and preset == "default" else {}
     hard, easy = (_settings(shape, easy, {**given, **overrides}) for easy in (False, True))
     freeing: dict[str, Any] = {}
