@@ -147,6 +147,13 @@ class LinearHead:
         return SimpleNamespace(scores=scores)
 
 
+class HeadValidator(Validator):
+    """Scores a network that has no geometry."""
+
+    def _scores(self, network):
+        return self._consistency.scores(network.scores(self._matrix))[:, self._counted]
+
+
 def linear_head(benchmark, **overrides):
     splits = benchmark.splits
     settings = defaults.for_instances(
@@ -155,7 +162,7 @@ def linear_head(benchmark, **overrides):
     ).initial
     torch.manual_seed(0)
     rows = TrainingSet.of(splits, splits.train, settings)
-    validator = Validator(splits, rows)
+    validator = HeadValidator(splits, rows)
     selected = run_epochs(
         LinearHead(rows),
         "",

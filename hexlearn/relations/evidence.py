@@ -38,6 +38,8 @@ def build_rows(
         true, false = _model_says(kind == "implication", figures)
         supporting, opposing = (false, true) if existing else (true, false)
         supporting, opposing = [*reasons.supporting, *supporting], [*reasons.opposing, *opposing]
+        if figures.get("inferable"):
+            supporting.insert(0, "a reasoner infers it from the ontology's own axioms")
         if figures.get("kindred", -1) >= 0:
             kin = rejected[figures["kindred"]].statement
             opposing.insert(0, f"confidence halved, since you rejected the kindred '{kin}'")

@@ -175,7 +175,10 @@ def _rows(
 def _leave_out(
     facts: HexGraph, scored: Scored, duplicates: Sequence[Duplicate], options: ListOptions
 ) -> tuple[Scored, list[Note]]:
-    """Drop what is decided, what a reasoner infers, and parents that are likely duplicates."""
+    """Drop what is decided, what a reasoner infers, and parents that are likely duplicates.
+
+    A term's own list keeps what a reasoner infers: without it, the runners-up would pass for best.
+    """
     decisions, counts = options.decisions, dict.fromkeys(("reject", "accept", "inferable"), 0)
     settled = {
         "reject": [
@@ -190,7 +193,8 @@ def _leave_out(
             decision: among(each.pairs, pairs_of(facts, kind, rows)[0])
             for decision, rows in settled.items()
         }
-        causes["inferable"] = each.columns.get("inferable", np.zeros(len(each.pairs), bool))
+        if "inferable" in each.columns and not options.per_term:
+            causes["inferable"] = each.columns["inferable"]
         dropped = among(each.pairs, np.concatenate([twins, twins[:, ::-1]]))
         for cause, mask in causes.items():
             counts[cause] += int((mask & ~dropped).sum())
