@@ -159,3 +159,15 @@ def test_counts_cover_every_row_that_was_given(trained):
         source, target = (truth[:, graph.index[row[end]]] for end in ("source", "target"))
         against = source & (target if row["kind"] == "exclusion" else ~target)
         assert int(row["contradicting"]) == against.sum()
+
+
+def test_what_a_reasoner_infers_is_only_in_a_terms_own_list_and_is_marked(hexlearn):
+    hexlearn("build-hex", Path(__file__).parents[1] / "stored" / "version-2" / "cells.obo")
+    hexlearn("train")
+    found = {}
+    for option in ("--top", "--per-term"):
+        hexlearn("infer-relations", "--kind", "implication", option, 50)
+        rows = tables.read("relations.tsv")
+        found[option] = {(row["source"], row["target"]): row["evidence"] for row in rows}
+    assert ("TST:5", "TST:4") not in found["--top"]
+    assert found["--per-term"]["TST:5", "TST:4"].startswith("A reasoner infers it")
