@@ -75,8 +75,9 @@ def test_evaluate_agrees_with_cafaeval_on_the_submission(run, options, given):
 def test_the_table_has_a_part_for_each_namespace(run):
     figures = json.loads(run("evaluate", *DATA, "--json").stdout)["namespaces"]
     parts = run("evaluate", *DATA).stdout.split("\n\n")
-    for part, (namespace, found) in zip(parts[1:-1], figures.items(), strict=True):
-        assert part.startswith(f"{namespace}, {found['rows']} rows")
+    assert figures
+    for namespace, found in figures.items():
+        (part,) = (each for each in parts if each.startswith(f"{namespace}, {found['rows']} rows"))
         assert f" {100 * found['fmax']:.2f} " in part
         assert f" {found['smin']:.2f} " in part
     assert parts[-1].endswith("Next: hexlearn predict test.fasta\n")

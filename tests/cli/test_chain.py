@@ -15,7 +15,9 @@ QUICK = ("--epochs", 3, "--dim", 8)
 
 
 def snapshot():
-    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    """Return the user's files. A stored ranking is only a cache."""
+    files = (path for path in Path().rglob("*") if path.parent.suffix != ".ranking")
+    return {path: path.read_bytes() for path in files if path.is_file()}
 
 
 def test_the_demo_finds_what_was_left_out(demo_run):

@@ -73,7 +73,7 @@ def run(hexlearn, line, name, *words):
         return
     paths = []
     for each in command.params:
-        is_file = "FILE" in str(each.metavar) and each.name not in ("output", "decisions_path")
+        is_file = "FILE" in str(each.metavar) and not {"-o", "--decisions"} & {*each.opts}
         value = given[each.name]
         if value and (is_file or (isinstance(each, click.Argument) and name != "explain")):
             paths += value if isinstance(value, tuple) else [value]
