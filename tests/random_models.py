@@ -6,7 +6,7 @@ from torch import nn
 
 from hexlearn.constraints.planning import plan_for_instances
 from hexlearn.data.columns import Columns
-from hexlearn.features.inputs import InstanceInputs
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
 from hexlearn.model.trained import Model

@@ -52,8 +52,8 @@ def backtest(
         hexlearn backtest release-2020.obo release-2025.obo
     """
     with progress.task("Loading torch"):
-        from hexlearn import backtesting
         from hexlearn.building import build_hex
+        from hexlearn.curation import backtest as backtesting
 
     earlier, later = (
         build_hex(

@@ -13,7 +13,7 @@ from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_words
 
 if TYPE_CHECKING:
-    from hexlearn.relations.suggestions import Suggestion
+    from hexlearn.curation.suggestions import Suggestion
 
 
 @click.command(short_help="Record the decisions of reviewed sheets, for every later list.")
@@ -47,8 +47,8 @@ def decide(
         hexlearn decide pato-reviewed.tsv
         hexlearn decide relations.tsv suspects.tsv --by orcid:0000-0000-0000-0000
     """
-    from hexlearn.relations.decisions import DEFAULT_PATH, record_decisions
-    from hexlearn.relations.store import RankingStore
+    from hexlearn.curation.ranking.store import RankingStore
+    from hexlearn.curation.review.decisions import DEFAULT_PATH, record_decisions
 
     context = click.get_current_context()
     named = context.get_parameter_source("model_path") is not ParameterSource.DEFAULT

@@ -11,9 +11,9 @@ from hexlearn_cli.infer_relations import decisions_option
 from hexlearn_cli.options import model_option, model_words
 
 if TYPE_CHECKING:
-    from hexlearn.relations.duplicates import Duplicate
-    from hexlearn.relations.explanation import PairExplanation, Verdict
-    from hexlearn.relations.neighbours import Neighbours, Step
+    from hexlearn.curation.duplicates import Duplicate
+    from hexlearn.curation.explain import PairExplanation, Verdict
+    from hexlearn.curation.neighbours import Neighbours, Step
 
 _RELATED = {
     "implies": "The graph holds that {0} implies {1}:",
@@ -42,11 +42,11 @@ def explain(
         hexlearn explain viola "bowed string instrument"
     """
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.curation.explain import explain_pair, explain_term
+        from hexlearn.curation.neighbours import Neighbours
+        from hexlearn.curation.ranking.store import RankingStore
+        from hexlearn.curation.review.decisions import Decisions
         from hexlearn.graph.lookup import LabelFinder
-        from hexlearn.relations.decisions import Decisions
-        from hexlearn.relations.explanation import explain_pair, explain_term
-        from hexlearn.relations.neighbours import Neighbours
-        from hexlearn.relations.store import RankingStore
 
         store = RankingStore.open(model_path)
         finder, near = LabelFinder(store.graph), Neighbours(store.facts)
@@ -96,7 +96,7 @@ def _spell(near: "Neighbours", step: "Step") -> str:
 
 
 def _term_data(near: "Neighbours", label: int) -> dict[str, Any]:
-    from hexlearn.relations.explanation import links_of
+    from hexlearn.curation.explain import links_of
 
     term = near.facts.terms[label]
     links = [step for step in links_of(near.facts, label) if step.source == label]
@@ -134,8 +134,8 @@ def _pair_data(near: "Neighbours", pair: "PairExplanation") -> dict[str, Any]:
 
 
 def _verdict_data(near: "Neighbours", verdict: "Verdict") -> dict[str, Any]:
-    from hexlearn.relations.evidence import clauses_of
-    from hexlearn.relations.suggestions import PRECEDENT_SEPARATOR
+    from hexlearn.curation.signals.evidence import clauses_of
+    from hexlearn.curation.suggestions import PRECEDENT_SEPARATOR
 
     row = verdict.row
     kept = ("kind", "source", "source_name", "relation", "target", "target_name", "confidence")

@@ -17,9 +17,9 @@ from hexlearn_cli.options import model_option, model_words
 from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
+    from hexlearn.curation.missing import Inference
+    from hexlearn.curation.suggestions import Suggestion
     from hexlearn.graph.hexgraph import HexGraph
-    from hexlearn.relations.inference import Inference
-    from hexlearn.relations.suggestions import Suggestion
 
 _ROWS_SHOWN = 3
 _FOR_READING = ("tsv", "markdown")
@@ -122,11 +122,13 @@ def infer_relations(
     """
     options = {name: value for name, value in options.items() if value not in (None, ())}
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.curation import missing as inference
+        from hexlearn.curation import scope
+        from hexlearn.curation.patches import exports, lists
+        from hexlearn.curation.ranking.store import RankingStore
+        from hexlearn.curation.review.accepted import read_accepted
+        from hexlearn.curation.review.decisions import DEFAULT_PATH, Decisions
         from hexlearn.io.outputs import Output, choose_output, with_copies
-        from hexlearn.relations import exports, inference, lists, scope
-        from hexlearn.relations.accepted import read_accepted
-        from hexlearn.relations.decisions import DEFAULT_PATH, Decisions
-        from hexlearn.relations.store import RankingStore
 
         output, format_ = choose_output(output, format_, "relations", lists.ENDINGS)
         _refuse_clashes(options, accept, format_)
@@ -259,7 +261,7 @@ def _next_steps(model: str, output: str, format_: str, accept: bool, rows: int) 
 
 def describe(found: "Inference", suspect: bool = False) -> list[str]:
     """Return the best rows of each kind, where the list ends, and how far it can be trusted."""
-    from hexlearn.relations import summary
+    from hexlearn.curation import summary
 
     lines = []
     for kind in ("implication", "exclusion"):

@@ -71,10 +71,10 @@ def report(
             output, "the report is a web page: end its name in .html. --figures DIR writes images."
         )
     with progress.task(f"Reading {model_path}"):
+        from hexlearn.curation.neighbours import file_stem
+        from hexlearn.curation.ranking.store import RankingStore
+        from hexlearn.curation.review.decisions import DEFAULT_PATH
         from hexlearn.io.outputs import Output
-        from hexlearn.relations.decisions import DEFAULT_PATH
-        from hexlearn.relations.neighbours import file_stem
-        from hexlearn.relations.store import RankingStore
         from hexlearn.report import contents, page
 
         inputs = [decisions_path, *map(options.get, ("test", "labels", "sheet"))]

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from harness import Results, print_table
-from hexlearn.backtesting import backtest
-from hexlearn.relations.history import HistoryPrior
+from hexlearn.curation.backtest import backtest
+from hexlearn.curation.ranking.history import HistoryPrior
 from release_pairs import PAIRS, earlier_model, later_release, ontology_of
 
 

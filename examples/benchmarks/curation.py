@@ -20,13 +20,13 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from harness import Results, run
 from hexlearn import HexGraph, build_hex
 from hexlearn.constraints.holdout import HeldOutEdges
+from hexlearn.curation.ranking import recovery
+from hexlearn.curation.ranking.calibration import calibrate, hide, trials_of
+from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.pairwise import among
+from hexlearn.curation.signals.implications import IMPLICATION
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.model.storage import load_model
-from hexlearn.relations import recovery
-from hexlearn.relations.calibration import calibrate, hide, trials_of
-from hexlearn.relations.context import context_of
-from hexlearn.relations.implications import IMPLICATION
-from hexlearn.relations.pairwise import among
 
 IS_A = ("--relations", "is_a")
 

@@ -16,13 +16,13 @@ from sklearn.metrics import average_precision_score
 import fit_disjointness
 from harness import Results
 from hexlearn import build_hex
+from hexlearn.curation.ranking.calibration import trials_of
+from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.pairwise import among, distinct
+from hexlearn.curation.review.safety import ScoredEdge, safe_list
+from hexlearn.curation.signals.exclusions import score_exclusions
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
 from hexlearn.graph.lookup import display_name
-from hexlearn.relations.calibration import trials_of
-from hexlearn.relations.context import context_of
-from hexlearn.relations.exclusions import score_exclusions
-from hexlearn.relations.pairwise import among, distinct
-from hexlearn.relations.safety import ScoredEdge, safe_list
 from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset
 

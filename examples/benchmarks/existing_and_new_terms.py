@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 
 from harness import Results
-from hexlearn.features.inputs import Rows
-from hexlearn.relations import suspects
-from hexlearn.relations.context import context_of
-from hexlearn.relations.duplicates import likely_duplicates
-from hexlearn.relations.graph_context import GraphContext
-from hexlearn.relations.placement import find_placements
+from hexlearn.curation import suspects
+from hexlearn.curation.duplicates import likely_duplicates
+from hexlearn.curation.placement import find_placements
+from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.graph_context import GraphContext
+from hexlearn.encoders.inputs import Rows
 from release_pairs import earlier_model, later_release, read
 
 RELEASES = ("go-2013", "hp-2019", "mondo-2021", "so-2012", "to-2016")

@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from hexlearn import build_hex
+from hexlearn.curation.ranking.graph_context import GraphContext
+from hexlearn.curation.ranking.pairwise import among, distinct
+from hexlearn.curation.signals import disjointness
+from hexlearn.curation.signals.disjointness import DisjointnessEvidence, DisjointnessPrior
 from hexlearn.graph.exclusions import share_descendant, sibling_pairs
-from hexlearn.relations import disjointness
-from hexlearn.relations.disjointness import DisjointnessEvidence, DisjointnessPrior
-from hexlearn.relations.graph_context import GraphContext
-from hexlearn.relations.pairwise import among, distinct
 
 SOURCES = {
     "pato": "ontologies/pato-simple.obo.gz",

@@ -1,4 +1,4 @@
-"""Fit the prior of hexlearn/relations/history.json on what later releases adopted. Resumable.
+"""Fit the prior of hexlearn/curation/ranking/history.json on later releases. Resumable.
 
     python examples/benchmarks/fit_history.py DATA [--results DIR] [--output FILE]
 
@@ -14,14 +14,14 @@ import numpy as np
 from scipy import special
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from hexlearn.curation.adoption import LaterRelease
+from hexlearn.curation.ranking.calibration import PER_TERM, trials_of
+from hexlearn.curation.ranking.confidence import CUTOFF
+from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.history import HistoryPrior
+from hexlearn.curation.ranking.scoring import rank_parents
+from hexlearn.curation.review.safety import inferable
 from hexlearn.progress import SILENT
-from hexlearn.relations.adoption import LaterRelease
-from hexlearn.relations.calibration import PER_TERM, trials_of
-from hexlearn.relations.confidence import CUTOFF
-from hexlearn.relations.context import context_of
-from hexlearn.relations.history import HistoryPrior
-from hexlearn.relations.safety import inferable
-from hexlearn.relations.scoring import rank_parents
 from release_pairs import PAIRS, earlier_model, later_release, ontology_of
 
 SHIPPED = Path(__file__).parents[2] / "hexlearn" / "relations" / "history.json"

@@ -23,8 +23,8 @@ from hexlearn import HexGraph, metrics
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import by_namespace, measure
-from hexlearn.features.homology.database import ProteinDatabase
-from hexlearn.features.homology.hits import read_blast_table
+from hexlearn.evidence.homology.database import ProteinDatabase
+from hexlearn.evidence.homology.hits import read_blast_table
 from hexlearn.graph.counted import known_namespaces
 from hexlearn.model.storage import load_model
 from hexlearn.training import split_by

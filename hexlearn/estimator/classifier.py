@@ -12,7 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from hexlearn.curation import missing as inference
+from hexlearn.curation.ranking.store import RankingStore
+from hexlearn.curation.review.decisions import Decisions
+from hexlearn.curation.suggestions import Suggestion
 from hexlearn.data.columns import Columns
+from hexlearn.encoders.inputs import TermInputs
 from hexlearn.errors import HexlearnError, Note, memory_explained
 from hexlearn.estimator.cells import column_names
 from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
@@ -25,7 +30,6 @@ from hexlearn.estimator.targets import (
     read_weights,
     true_and_unknown,
 )
-from hexlearn.features.inputs import TermInputs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
@@ -37,10 +41,6 @@ from hexlearn.nn.devices import choose_device
 from hexlearn.predicting.cells import spans
 from hexlearn.predicting.predictor import PredictionOptions, Predictor
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations import inference
-from hexlearn.relations.decisions import Decisions
-from hexlearn.relations.store import RankingStore
-from hexlearn.relations.suggestions import Suggestion
 from hexlearn.settings import Overrides, check_values
 from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset

@@ -11,11 +11,11 @@ from scipy import sparse
 from hexlearn.data.accretion import read_accretion
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import Matrix
+from hexlearn.encoders.inputs import TermInputs
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.evaluation.precision import PrecisionCheck
 from hexlearn.evaluation.streaming import ScoreBlock, stream_metrics
-from hexlearn.features.homology.hits import Hits
-from hexlearn.features.inputs import TermInputs
+from hexlearn.evidence.homology.hits import Hits
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.hexgraph import HexGraph

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from hexlearn.data.instances import Features
 from hexlearn.data.views import Matrix, blocks
+from hexlearn.encoders.inputs import InstanceInputs, Rows
 from hexlearn.errors import tally
-from hexlearn.features.inputs import InstanceInputs, Rows
 
 _FEWEST_ROWS, _FIT_ROWS, _CUTOFF_ROWS, _AXES = 50, 1_000, 4_000, 32
 _RARE_SHARE, _MARGIN, _LEAST_VARIANCE = 0.005, 1.5, 0.02

@@ -16,9 +16,9 @@ from torch import Tensor
 
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.planning import Constraints
+from hexlearn.encoders.inputs import KINDS
+from hexlearn.encoders.vectoriser import Arrays
 from hexlearn.errors import HexlearnError, Note, file_error, memory_explained
-from hexlearn.features.inputs import KINDS
-from hexlearn.features.vectoriser import Arrays
 from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.storage import check_version, pack_edges, unpack_edges

@@ -17,10 +17,10 @@ from hexlearn.constraints.paths import leaf_paths, unknown_below
 from hexlearn.constraints.planning import Constraints
 from hexlearn.data.instances import Features
 from hexlearn.data.views import Matrix
+from hexlearn.encoders.inputs import Inputs, InstanceInputs, Rows
 from hexlearn.errors import HexlearnError, Note
-from hexlearn.features.homology.hits import Hits
-from hexlearn.features.homology.transfer import Homology
-from hexlearn.features.inputs import Inputs, InstanceInputs, Rows
+from hexlearn.evidence.homology.hits import Hits
+from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.constraints.planning import Constraints, most_specific
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import HexlearnError, Note, tally
-from hexlearn.features.inputs import InstanceInputs
 from hexlearn.geometry.halfspaces import MAX_OFFSET
 from hexlearn.graph.cooccurrence import pair_counts
 from hexlearn.graph.edges import Edges, as_pairs

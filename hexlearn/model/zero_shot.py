@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
-from hexlearn.features.terms import Vocabulary
+from hexlearn.encoders.terms import Vocabulary
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.nesting import fit_inside
 from hexlearn.graph.edges import adjacency

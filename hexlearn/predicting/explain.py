@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.encoders.inputs import Rows
 from hexlearn.errors import HexlearnError
-from hexlearn.features.inputs import Rows
 from hexlearn.io.outputs import spreadsheet_text
 from hexlearn.model.neighbours import mean_points
 from hexlearn.model.trained import Model

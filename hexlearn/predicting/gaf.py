@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import HexlearnError, Note, tally
-from hexlearn.features.inputs import InstanceInputs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_text

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.encoders.inputs import Rows
 from hexlearn.errors import HexlearnError, Note, tally
-from hexlearn.features.inputs import Rows
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.model.top_k import TieOrder, TopK
 from hexlearn.model.trained import Model, Scores, Sets, SparseBlocks
@@ -129,7 +129,7 @@ class Predictor:
     def _whole_sets(self) -> Iterator[tuple[Scores, sparse.csr_array]]:
         if not self._places_terms:
             return self.model.score_blocks(self.rows.matrix, self.options.raw, self.rows.hits)
-        from hexlearn.relations.placement import place_terms
+        from hexlearn.curation.placement import place_terms
 
         return ((scores, sparse_sets(sets)) for scores, sets in place_terms(self.model, self.rows))
 

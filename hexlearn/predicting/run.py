@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from hexlearn.data.loading import read_instances
+from hexlearn.encoders.inputs import Rows, TermInputs
 from hexlearn.errors import HexlearnError
-from hexlearn.features.inputs import Rows, TermInputs
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.model.trained import Model

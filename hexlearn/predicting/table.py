@@ -61,7 +61,7 @@ def write_wide(predictor: Predictor, path: StrPath) -> PredictionSummary:
 
 
 def _write_placements(predictor: Predictor, path: StrPath) -> PredictionSummary:
-    from hexlearn.relations.placement_table import write_placements
+    from hexlearn.curation.placement_table import write_placements
 
     options = predictor.options
     placed = write_placements(

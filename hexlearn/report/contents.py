@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from hexlearn.curation.missing import Inference, ListOptions, infer_relations
+from hexlearn.curation.ranking.store import RankingStore
+from hexlearn.curation.review.decisions import Decisions
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.evaluation.satisfaction import Satisfaction, satisfaction
 from hexlearn.graph.hexgraph import HexGraph
@@ -11,9 +14,6 @@ from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.model.calibration import Bin, StatedPrecision
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
-from hexlearn.relations.decisions import Decisions
-from hexlearn.relations.inference import Inference, ListOptions, infer_relations
-from hexlearn.relations.store import RankingStore
 from hexlearn.report.disk import draw_disk
 from hexlearn.report.figures import Image, draw_curves, draw_reliability
 from hexlearn.report.picture import Picture, picture_of

@@ -19,12 +19,12 @@ from xml.etree import ElementTree
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from hexlearn.curation import summary
+from hexlearn.curation.neighbours import file_stem, link_of, title_of
 from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
 from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text
-from hexlearn.relations import summary
-from hexlearn.relations.neighbours import file_stem, link_of, title_of
 from hexlearn.report import figures
 from hexlearn.report.contents import ReportContents
 from hexlearn.report.picture import NAMED, DiskBalls

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.curation.neighbours import Neighbours
+from hexlearn.curation.review.safety import facts_of
 from hexlearn.geometry.halfspaces import cap_angles
 from hexlearn.geometry.points import to_poincare
 from hexlearn.graph.cooccurrence import label_counts
@@ -15,8 +17,6 @@ from hexlearn.graph.lookup import LabelFinder, display_name
 from hexlearn.graph.mining import minimal_mined_implications
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
-from hexlearn.relations.neighbours import Neighbours
-from hexlearn.relations.safety import facts_of
 from hexlearn.report.layout import BallRelations, arrange, circular_layout
 from hexlearn_ontologies.records import Term
 

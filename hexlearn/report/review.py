@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hexlearn.curation.neighbours import Neighbours, file_stem, link_of, ontology_name
+from hexlearn.curation.review.accepted import in_graph
+from hexlearn.curation.review.decisions import Decisions
+from hexlearn.curation.review.sheet import cells_of, read_review_sheet
+from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
-from hexlearn.relations.accepted import in_graph
-from hexlearn.relations.decisions import Decisions
-from hexlearn.relations.neighbours import Neighbours, file_stem, link_of, ontology_name
-from hexlearn.relations.sheet import cells_of, read_review_sheet
-from hexlearn.relations.suggestions import Suggestion
 
 MOST_ROWS = 50_000
 """The page holds every row that it lets a curator download."""

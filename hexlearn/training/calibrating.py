@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.views import Matrix, take_rows
+from hexlearn.encoders.inputs import InstanceInputs, Rows
 from hexlearn.evaluation.measuring import measure_model
 from hexlearn.evaluation.precision import fit_calibration
-from hexlearn.features.inputs import InstanceInputs, Rows
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels
 from hexlearn.metrics.ground_truth import GroundTruth

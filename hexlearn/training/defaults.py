@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from hexlearn.constraints.planning import plan_for_instances
+from hexlearn.encoders.inputs import encoder_name
 from hexlearn.errors import HexlearnError
-from hexlearn.features.inputs import encoder_name
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import as_pairs
 from hexlearn.settings import PRETRAINED, Overrides, Settings

@@ -9,10 +9,10 @@ from torch import Tensor
 
 from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
 from hexlearn.constraints.planning import plan_for_ontology
+from hexlearn.encoders.inputs import TermInputs
+from hexlearn.encoders.terms import name_of
+from hexlearn.encoders.tokens import words
 from hexlearn.errors import HexlearnError
-from hexlearn.features.inputs import TermInputs
-from hexlearn.features.terms import name_of
-from hexlearn.features.tokens import words
 from hexlearn.geometry.halfspaces import normals
 from hexlearn.graph.edges import Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph

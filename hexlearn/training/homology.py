@@ -6,8 +6,8 @@ import numpy as np
 
 from hexlearn.constraints.planning import most_specific
 from hexlearn.data.views import take_rows
-from hexlearn.features.homology.transfer import Homology
-from hexlearn.features.inputs import InstanceInputs, Rows
+from hexlearn.encoders.inputs import InstanceInputs, Rows
+from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training import split_by

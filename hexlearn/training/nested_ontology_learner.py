@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hexlearn.constraints.planning import Constraints
-from hexlearn.features.terms import TermVectors
+from hexlearn.encoders.terms import TermVectors
 from hexlearn.geometry.nesting import Nesting, inherit
 from hexlearn.nn.network import Network
 from hexlearn.settings import Settings

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from hexlearn.constraints.planning import Constraints
-from hexlearn.features.terms import TermVectors
-from hexlearn.features.tfidf import unit_rows
+from hexlearn.encoders.terms import TermVectors
+from hexlearn.encoders.tfidf import unit_rows
 from hexlearn.geometry.halfspaces import signed_distances, unit
 from hexlearn.graph.edges import adjacency
 from hexlearn.nn.constraint_loss import ConstraintLoss

@@ -6,8 +6,8 @@ import numpy as np
 
 from hexlearn.constraints.paths import check_single_path
 from hexlearn.data.leaks import leak_warnings
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import Note
-from hexlearn.features.inputs import InstanceInputs
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Overrides, Settings, unused_notes

@@ -6,10 +6,10 @@ from typing import Any
 from torch import distributed
 
 from hexlearn.data.columns import Columns
-from hexlearn.features.embedding_cache import EmbeddingCache
-from hexlearn.features.inputs import encoder_name
-from hexlearn.features.pretrained import cached_embeddings
-from hexlearn.features.pretrained_files import PretrainedFiles
+from hexlearn.encoders.embedding_cache import EmbeddingCache
+from hexlearn.encoders.inputs import encoder_name
+from hexlearn.encoders.pretrained import cached_embeddings
+from hexlearn.encoders.pretrained_files import PretrainedFiles
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.pretrained import Embedding
 from hexlearn.progress import Progress

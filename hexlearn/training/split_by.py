@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hexlearn.errors import HexlearnError
-from hexlearn.features.homology.hits import SIGNIFICANT_EVALUE, Hits
+from hexlearn.evidence.homology.hits import SIGNIFICANT_EVALUE, Hits
 
 VALIDATION_SHARE = 0.15
 RANDOM, DATE, HOMOLOGY = "random", "date", "homology"

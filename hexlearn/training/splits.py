@@ -13,10 +13,10 @@ from scipy import sparse
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.views import Matrix, stack_rows, take_rows
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import HexlearnError, Note
-from hexlearn.features.homology.database import BUILTIN, ProteinDatabase, homolog_note
-from hexlearn.features.homology.hits import Hits
-from hexlearn.features.inputs import InstanceInputs
+from hexlearn.evidence.homology.database import BUILTIN, ProteinDatabase, homolog_note
+from hexlearn.evidence.homology.hits import Hits
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath

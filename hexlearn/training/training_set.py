@@ -11,7 +11,7 @@ from torch import Tensor
 
 from hexlearn.constraints.planning import Constraints, plan_for_instances
 from hexlearn.data.views import Matrix
-from hexlearn.features.inputs import InstanceInputs
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import known_namespaces
 from hexlearn.nn.network import Network

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from hexlearn.data.views import take_rows
-from hexlearn.features.inputs import InstanceInputs
+from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.geometry.halfspaces import signed_distances
 from hexlearn.model.trained import Model
 from hexlearn.model.zero_shot import LabelNeighbours, fill_in, fillable, trained_directions

@@ -16,12 +16,12 @@ from markdown_it import MarkdownIt
 
 import tables
 from hexlearn import HexClassifier, HexGraph, build_hex
+from hexlearn.curation.missing import Inference
+from hexlearn.curation.patches.markdown import to_markdown
+from hexlearn.curation.ranking import model_evidence, store
+from hexlearn.curation.scope import changed_terms
+from hexlearn.curation.suggestions import Suggestion
 from hexlearn.model.storage import load_model, save_model
-from hexlearn.relations import model_evidence, store
-from hexlearn.relations.inference import Inference
-from hexlearn.relations.markdown import to_markdown
-from hexlearn.relations.scope import changed_terms
-from hexlearn.relations.suggestions import Suggestion
 
 MODEL = ("--model", "text-model")
 

@@ -14,7 +14,7 @@ from hexlearn.data.columns import Columns
 from hexlearn.data.leaks import leak_warnings
 from hexlearn.data.loading import load_labelled, load_targets, read_instances, read_label_sets
 from hexlearn.data.taxonomy import read_taxonomy
-from hexlearn.features.scaling import Scaler
+from hexlearn.encoders.scaling import Scaler
 from hexlearn.graph.assembly import assemble
 from hexlearn.io.options import ReadOptions
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled, read_instances
 from hexlearn.data.new_terms import read_terms
+from hexlearn.encoders.textcnn import read_word_vectors
 from hexlearn.errors import HexlearnError
-from hexlearn.features.textcnn import read_word_vectors
 
 PROTEIN, OTHER = "MKVLAAGIVWQEDRFPHHSTYLLKMNNEPQRSVWY", "MTEYKLVVVGAGGVGKSALTIQLIQNHFVDEYDP"
 GENE = "ATGACGGAATATAAGCTGGTGGTGGTGGGCGCCGGCGG"

@@ -9,8 +9,8 @@ from scipy import sparse
 from hexlearn.data import views
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import RowView, stack_columns, stack_rows, take_columns, take_rows
-from hexlearn.features import scaling
-from hexlearn.features.scaling import Scaler
+from hexlearn.encoders import scaling
+from hexlearn.encoders.scaling import Scaler
 from hexlearn.settings import Settings
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.pipeline import fit

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import hermit
 from hexlearn import build_hex
+from hexlearn.curation.review.safety import ScoredEdge, facts_of, inferable, reasoner_of, safe_list
 from hexlearn.graph.reasoning import Reasoner
-from hexlearn.relations.safety import ScoredEdge, facts_of, inferable, reasoner_of, safe_list
 from hexlearn_ontologies.records import NOTHING, Compound, Edge, Logic
 
 BASE = "http://example.org/o#"

@@ -11,9 +11,9 @@ from sklearn.calibration import calibration_curve
 
 from cafa_oracle import write_ontology
 from hexlearn import HexGraph, HexlearnError, build_hex
+from hexlearn.encoders.inputs import Rows
 from hexlearn.evaluation.measuring import measure_model
 from hexlearn.evaluation.precision import CallCounter
-from hexlearn.features.inputs import Rows
 from hexlearn.training.calibrating import calibrate
 from random_models import random_model, random_rows
 from synthetic import graphs

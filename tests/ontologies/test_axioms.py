@@ -8,8 +8,8 @@ import pytest
 
 from graph_checks import counts, stated
 from hexlearn import HexGraph, HexlearnError, build_hex
+from hexlearn.curation.review.safety import Ledger, ScoredEdge, facts_of, safe_list, unsafe
 from hexlearn.graph.exporting import export_graph
-from hexlearn.relations.safety import Ledger, ScoredEdge, facts_of, safe_list, unsafe
 from surface import STORED
 
 OBO = "http://purl.obolibrary.org/obo/"

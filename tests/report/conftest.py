@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from hexlearn import HexGraph, build_hex
+from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import save_model
-from hexlearn.relations.store import RankingStore
 from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term

@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from hexlearn import HexlearnError
 from hexlearn.constraints.planning import plan_for_ontology
 from hexlearn.data.views import RowView
-from hexlearn.features.terms import Vocabulary
+from hexlearn.encoders.terms import Vocabulary
 from hexlearn.model.storage import load_model, save_model
 from hexlearn.nn.devices import choose_device, larger_batch
 from hexlearn.settings import Settings

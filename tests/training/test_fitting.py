@@ -12,7 +12,7 @@ from sklearn.metrics import f1_score
 from torch.testing import assert_close
 
 from hexlearn import HexGraph, HexlearnError, metrics
-from hexlearn.features.scaling import Scaler
+from hexlearn.encoders.scaling import Scaler
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import load_model, save_model

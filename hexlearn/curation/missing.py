@@ -1,0 +1,331 @@
+"""From a model to the list that a curator reads. :func:`infer_relations` lists the steps."""
+
+import math
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hexlearn.curation.duplicates import Duplicate
+from hexlearn.curation.ranking.confidence import why_it_ends
+from hexlearn.curation.ranking.graph_context import GraphContext
+from hexlearn.curation.ranking.pairwise import among, ranks_within
+from hexlearn.curation.ranking.result import CalibrationReport, ScoredPairs, WithheldCounts
+from hexlearn.curation.ranking.store import RankingStore, ScoredCandidates
+from hexlearn.curation.review.accepted import edges_of
+from hexlearn.curation.review.decisions import Decisions
+from hexlearn.curation.review.kindred import lower_kindred, pairs_of
+from hexlearn.curation.review.safety import ScoredEdge, inferable_note, safe_list, unsafe
+from hexlearn.curation.scope import Scope
+from hexlearn.curation.signals.evidence import build_rows
+from hexlearn.curation.suggestions import KIND_NAMES, Suggestion
+from hexlearn.errors import HexlearnError, Note
+from hexlearn.graph.edges import Mask, as_pairs
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from hexlearn.model.trained import Model
+
+DEFAULT_TOP = 1_000
+"""The most rows of a list whose end was not chosen."""
+
+Scored = dict[str, ScoredPairs]
+"""By kind."""
+
+_BLOCK = 4_096
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    """What to list. With no ``top``, ``per_term`` or ``min_confidence``, all that pays to read.
+
+    Attributes:
+        per_term: Each term's best few, each judged alone, in place of one safe list.
+        root: List only pairs within this label's branch.
+        suspect: List existing edges that look wrong, in place of missing ones.
+        prefixes: List only rows whose source has one of these prefixes.
+        about: List only rows that name one of these labels, by id.
+        reaching: However soon the list would end by itself, go on down to this confidence.
+    """
+
+    kind: str = "both"
+    top: int | None = None
+    per_term: int | None = None
+    root: str | None = None
+    suspect: bool = False
+    min_confidence: float | None = None
+    prefixes: Sequence[str] = ()
+    about: Collection[str] | None = None
+    reaching: float = 1.0
+    decisions: Decisions = field(default_factory=Decisions)
+
+    def __post_init__(self) -> None:
+        if self.kind not in (*KIND_NAMES, "both"):
+            raise HexlearnError(
+                f"The kind must be implication, exclusion or both, not {self.kind!r}."
+            )
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise HexlearnError(
+                f"The minimum confidence must lie between 0 and 1, not {self.min_confidence}."
+            )
+
+    @property
+    def kinds(self) -> Sequence[str]:
+        """The kinds of relation to list."""
+        return KIND_NAMES if self.kind == "both" else (self.kind,)
+
+    @property
+    def ends_itself(self) -> bool:
+        """Whether nothing was said about the list's length."""
+        return self.top is None and self.per_term is None and self.min_confidence is None
+
+    @property
+    def limit(self) -> int:
+        """The most rows."""
+        return self.top or (DEFAULT_TOP if self.ends_itself else sys.maxsize)
+
+    def floor(self, scored: ScoredPairs) -> float:
+        """Return the lowest confidence that is listed."""
+        return min(scored.cutoff, self.reaching) if self.ends_itself else self.min_confidence or 0.0
+
+
+@dataclass(frozen=True)
+class Inference:
+    """The rows, best first, and how far to trust them.
+
+    Attributes:
+        closure: Whether the rows' labels were closed under the ``full`` graph, which gives hidden
+            edges away, or under the ``sampled`` one. None without instances.
+        ending: Where the list ends, and why.
+        duplicates: Terms that may mean the same. They are not among the rows.
+    """
+
+    rows: list[Suggestion]
+    reports: Mapping[str, CalibrationReport] = field(default_factory=dict)
+    withheld: WithheldCounts | None = None
+    notes: tuple[Note, ...] = ()
+    closure: str | None = None
+    ending: str = ""
+    duplicates: Sequence[Duplicate] = ()
+
+
+def infer_relations(
+    model: "Model | RankingStore", options: ListOptions, progress: Progress = SILENT
+) -> Inference:
+    """List the missing relations, or the suspect ones."""
+    store = model if isinstance(model, RankingStore) else RankingStore(model)
+    facts, decisions = store.facts, options.decisions
+    scope = Scope.of(facts, options.root, options.prefixes, options.about)
+    if options.suspect:
+        candidates = store.suspects(options.kinds, progress)
+    else:
+        candidates = store.missing(options.kinds, options.per_term, progress)
+    ranking = candidates.ranking
+
+    with progress.task("Choosing the rows"):
+        scored = {
+            kind: each[scope.holds(kind, each.pairs)] for kind, each in ranking.scored.items()
+        }
+        scored, left_out = _leave_out(facts, scored, candidates.duplicates, options)
+        rejected = [] if options.suspect else decisions.having("reject")
+        scored = {kind: lower_kindred(facts, kind, each, rejected) for kind, each in scored.items()}
+        rows = decisions.mark(_rows(store, candidates, scored, scope, options))
+
+    notes = (*decisions.notes, *ranking.notes, *left_out, *_lowered(scored, rows, options))
+    return Inference(
+        rows,
+        ranking.reports,
+        ranking.withheld,
+        (*notes, *store.notes),
+        candidates.closure,
+        _ending(rows, scored, options),
+        [] if options.kind == "exclusion" else scope.duplicates(candidates.duplicates),
+    )
+
+
+def _rows(
+    store: RankingStore,
+    candidates: ScoredCandidates,
+    scored: Scored,
+    scope: Scope,
+    options: ListOptions,
+) -> list[Suggestion]:
+    """Choose the rows and give their reasons. The default list is stored, for the report."""
+    facts, decisions = store.facts, options.decisions
+
+    def choose() -> list[Suggestion]:
+        if options.per_term:
+            chosen = _per_term(facts, scored, scope, options)
+        else:
+            chosen = _best(scored, options) if options.suspect else _safe(facts, scored, options)
+            chosen = {kind: scope.oriented(each) for kind, each in chosen.items()}
+        rejected = [] if options.suspect else decisions.having("reject")
+        return _spell_out(facts, chosen, candidates, options.suspect, rejected)
+
+    if replace(options, prefixes=tuple(options.prefixes)) != ListOptions(decisions=decisions):
+        return choose()
+    key = repr((decisions.recorded, decisions.reviewed))
+    stored = store.remembered("list", lambda: ({"rows": choose()}, {}), key)
+    return [Suggestion(*row) for row in stored[0]["rows"]]
+
+
+def _leave_out(
+    facts: HexGraph, scored: Scored, duplicates: Sequence[Duplicate], options: ListOptions
+) -> tuple[Scored, list[Note]]:
+    """Drop what is decided, what a reasoner infers, and parents that are likely duplicates.
+
+    A term's own list keeps what a reasoner infers: without it, the runners-up would pass for best.
+    """
+    decisions, counts = options.decisions, dict.fromkeys(("reject", "accept", "inferable"), 0)
+    settled = {
+        "reject": [
+            row for row in decisions.having("reject") if row.existing or not options.suspect
+        ],
+        "accept": [row for row in decisions.having("accept") if row.key not in decisions.reviewed],
+    }
+    twins = as_pairs([(each.first, each.second) for each in duplicates])
+    kept = {}
+    for kind, each in scored.items():
+        causes = {
+            decision: among(each.pairs, pairs_of(facts, kind, rows)[0])
+            for decision, rows in settled.items()
+        }
+        if "inferable" in each.columns and not options.per_term:
+            causes["inferable"] = each.columns["inferable"]
+        dropped = among(each.pairs, np.concatenate([twins, twins[:, ::-1]]))
+        for cause, mask in causes.items():
+            counts[cause] += int((mask & ~dropped).sum())
+            dropped |= mask
+        kept[kind] = each[~dropped]
+    notes = [
+        Note(
+            f"{word}ed", counts[word], f"Left out {counts[word]:,} candidate(s) that you {word}ed."
+        )
+        for word, rows in settled.items()
+        if rows
+    ]
+    return kept, [*notes, *inferable_note(counts["inferable"])]
+
+
+def _best_first(scored: ScoredPairs, floor: float) -> np.ndarray:
+    places = np.flatnonzero((scored.confidences >= floor) & (scored.confidences > 0))
+    return places[np.argsort(-scored.confidences[places], kind="stable")]
+
+
+def _safe(facts: HexGraph, scored: Scored, options: ListOptions) -> Scored:
+    """Return the best rows that can be accepted together, and with those accepted before."""
+    places: dict[ScoredEdge, int] = {}
+
+    def ranked(kind: str) -> Iterator[ScoredEdge]:
+        order = _best_first(scored[kind], options.floor(scored[kind]))
+        for start in range(0, len(order), _BLOCK):
+            block = order[start : start + _BLOCK]
+            for place, edge in zip(block.tolist(), _edges(kind, scored[kind][block]), strict=True):
+                places[edge] = place
+                yield edge
+
+    decisions = options.decisions
+    waiting = [row for row in decisions.having("accept") if row.key not in decisions.reviewed]
+    ranked_kinds = {kind: ranked(kind) for kind in scored}
+    edges = safe_list(facts, ranked_kinds, options.limit, edges_of(facts, waiting))
+    return {
+        kind: each[np.array([places[edge] for edge in edges if edge.kind == kind], int)]
+        for kind, each in scored.items()
+    }
+
+
+def _edges(kind: str, scored: ScoredPairs) -> list[ScoredEdge]:
+    columns = (*scored.pairs.T, scored.confidences, scored.relations == "part_of", scored.per_term)
+    return [ScoredEdge(kind, *row) for row in zip(*(c.tolist() for c in columns), strict=True)]
+
+
+def _best(scored: Scored, options: ListOptions) -> Scored:
+    """Return the best rows over both kinds, whatever they would do together."""
+    scored = {kind: each[_best_first(each, options.floor(each))] for kind, each in scored.items()}
+    confidences = np.concatenate([each.confidences for each in scored.values()])
+    return _kept(scored, ranks_within(np.zeros(len(confidences)), confidences) < options.limit)
+
+
+def _per_term(facts: HexGraph, scored: Scored, scope: Scope, options: ListOptions) -> Scored:
+    """Keep each term's best few. An exclusion is a candidate of both its terms."""
+    own = {}
+    for kind, each in scored.items():
+        each = replace(each, confidences=each.per_term)
+        if kind == "exclusion":
+            both_ways = np.concatenate([each.pairs, each.pairs[:, ::-1]])
+            each = replace(each[np.tile(np.arange(len(each.pairs)), 2)], pairs=both_ways)
+        own[kind] = each[
+            scope.sources[each.pairs[:, 0]] & (each.confidences >= options.floor(each))
+        ]
+    sources = np.concatenate([each.pairs[:, 0] for each in own.values()])
+    ranks = ranks_within(sources, np.concatenate([each.confidences for each in own.values()]))
+    best = _kept(own, ranks < (options.per_term or 0))
+    if options.suspect:
+        return best
+    harms = unsafe(facts, [edge for kind, each in best.items() for edge in _edges(kind, each)])
+    return _kept(best, np.array([harm is None for harm in harms], bool))
+
+
+def _kept(scored: Scored, kept: Mask) -> Scored:
+    """Apply one mask over the pairs of all kinds, in their order."""
+    masks = np.split(kept, np.cumsum([len(each.pairs) for each in scored.values()])[:-1])
+    return {kind: each[mask] for (kind, each), mask in zip(scored.items(), masks, strict=True)}
+
+
+def _spell_out(
+    facts: HexGraph,
+    chosen: Scored,
+    candidates: ScoredCandidates,
+    existing: bool,
+    rejected: Sequence[Suggestion],
+) -> list[Suggestion]:
+    context, rows = GraphContext(facts, candidates.trained_on_ontology), []
+    for kind, each in chosen.items():
+        rows += build_rows(context, kind, each, candidates.is_calibrated(kind), existing, rejected)
+    return sorted(rows, key=lambda row: -row.confidence)
+
+
+def _lowered(scored: Scored, rows: Sequence[Suggestion], options: ListOptions) -> list[Note]:
+    """Count the kindred rows that are in the list, or would have been."""
+    last = rows[-1].confidence if len(rows) == options.limit or (rows and options.per_term) else 0
+    count = sum(
+        int((each.columns["unlowered"] >= max(last, options.floor(each), math.ulp(0))).sum())
+        for each in scored.values()
+        if "unlowered" in each.columns
+    )
+    message = (
+        f"Halved the confidence of {count:,} candidate(s) that repeat a row you rejected, "
+        "a level up or down."
+    )
+    return [Note("kindred_lowered", count, message)] if count else []
+
+
+def _ending(rows: Sequence[Suggestion], scored: Scored, options: ListOptions) -> str:
+    """Say where the list ends, and why."""
+    word = "doubt" if options.suspect else "confidence"
+    if options.per_term:
+        return f"The list holds each term's {options.per_term} best, which are not safe together."
+    where = "The list is empty"
+    if rows:
+        where = f"The list ends after {len(rows):,} row(s), at {word} {rows[-1].confidence:.2f}"
+    if len(rows) == options.limit and options.ends_itself:
+        return f"{where}, since it holds no more by default. --top lists more."
+    if len(rows) == options.limit:
+        weak = sum(row.confidence < scored[row.kind].cutoff for row in rows)
+        advice = f" Without it, the last {weak:,} would be left out as not worth reading."
+        return f"{where}, as --top asks.{advice * bool(weak)}"
+    if options.min_confidence is not None:
+        return f"{where}: no other row reaches {options.min_confidence:g}."
+    floors = [options.floor(each) for each in scored.values() if len(each.pairs)]
+    if not options.ends_itself or not floors:
+        return f"{where}: there are no {'more ' * bool(rows)}candidates."
+    if options.suspect:
+        why = f"Below {min(floors):.2f} there is only odd wording."
+    elif min(floors) == options.reaching:
+        why = f"No other row reaches {options.reaching:g}."
+    else:
+        why = why_it_ends(min(floors))
+    return f"{where}. {why} --top N lists more."

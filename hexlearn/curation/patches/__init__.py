@@ -1,0 +1,1 @@
+"""Write accepted rows in the formats that ontology tools apply."""

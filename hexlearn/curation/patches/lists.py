@@ -1,0 +1,48 @@
+"""Write a list in any format, and the likely duplicates beside it."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from hexlearn.curation.missing import Inference
+from hexlearn.curation.patches import exports
+from hexlearn.curation.patches.markdown import to_markdown
+from hexlearn.errors import Note, tally
+from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.io.outputs import Output, atomic_text, spreadsheet_text
+
+ENDINGS = exports.ENDINGS | {"markdown": ".md"}
+
+
+def write_list(
+    found: Inference, graph: HexGraph, path: str, format_: str, remarks: Sequence[str] = ()
+) -> tuple[int, list[Note]]:
+    """Return the number of rows written, and what was left out. Markdown opens with ``remarks``."""
+    if format_ == "markdown":
+        text, notes = to_markdown(found, graph, remarks)
+        with atomic_text(path) as stream:
+            stream.write(text)
+        return len(found.rows) - sum(note.count for note in notes), notes
+    held = [] if format_ == "tsv" else [row for row in found.rows if row.decision == "unsure"]
+    rows = [row for row in found.rows if not held or row.decision != "unsure"]
+    written, notes = exports.write_relations(rows, path, format_, graph)
+    message = "Left out {} row(s) that you are unsure of."
+    return written, [*notes, *tally("unsure_rows", message, [row.statement for row in held])]
+
+
+def write_duplicates(found: Inference, graph: HexGraph, list_path: str) -> list[Note]:
+    """Write the likely duplicates, if there are any, as ``relations.duplicates.tsv``."""
+    pairs = [(graph.terms[first], graph.terms[second]) for first, second, _ in found.duplicates]
+    examples = [f"{first.name} and {second.name}" for first, second in pairs]
+    message = "{} pair(s) of terms may be duplicates, and are not listed as parents."
+    if not pairs or list_path == "-" or not Path(list_path).is_file():
+        return tally("likely_duplicates", message, examples)
+    path = Path(list_path).with_suffix(".duplicates.tsv")
+    output = Output(path, "infer-relations")
+    with output.replacing(), atomic_text(path) as stream:
+        table = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        table.writerow(["term", "term_name", "duplicate", "duplicate_name", "reason"])
+        for (first, second), each in zip(pairs, found.duplicates, strict=True):
+            cells = (first.id, first.name, second.id, second.name, each.reason)
+            table.writerow(map(spreadsheet_text, cells))
+    return [*tally("likely_duplicates", f"{message} They are in {path}.", examples), *output.notes]

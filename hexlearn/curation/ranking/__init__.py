@@ -1,0 +1,1 @@
+"""Turn the signals about candidate pairs into a confidence."""

@@ -1,0 +1,1 @@
+"""What speaks for a pair of terms, and against it."""

@@ -1,0 +1,88 @@
+"""How far a list can be trusted, in the words that the terminal and the report share."""
+
+from hexlearn.curation.missing import Inference
+from hexlearn.curation.ranking import confidence
+from hexlearn.curation.ranking.result import CalibrationReport, WithheldCounts
+
+DOUBTS = (
+    "The doubt only orders the edges, and many of them will be right.",
+    "Accept an edge to keep it. Reject it, and the export removes it.",
+)
+
+_CLOSURES = {
+    "full": "Closure full: the rows' labels follow the hidden edges, and so give them away.",
+    "sampled": "Closure sampled: the rows' labels do not follow the hidden edges.",
+}
+
+
+def meaning(found: Inference) -> list[str]:
+    """Say what the confidence means. What curators adopted was measured on ontologies alone."""
+    if found.closure is None:
+        return confidence.meaning()
+    return ["The confidence is the estimated chance that a row is an edge missing from the graph."]
+
+
+def recovery_table(report: CalibrationReport) -> dict[str, dict[str, float]]:
+    """Return the figures by method and by heading, or nothing if too few edges were hidden."""
+    methods = {
+        "this ranking": report.ranking,
+        report.geometry_name: report.geometry,
+        report.baseline_name: report.baseline,
+    }
+    return {
+        name: {
+            "MRR": row.mrr,
+            "Hits@1": row.hits_at_1,
+            "Hits@10": row.hits_at_10,
+            f"P@{row.k}": row.precision_at_k,
+            "AP": row.average_precision,
+        }
+        for name, row in methods.items()
+        if row
+    }
+
+
+def fallback(kind: str, report: CalibrationReport) -> list[str]:
+    """Say why no fitted ranker orders this kind, if none does."""
+    if report.method == "uncalibrated":
+        return [
+            f"The {kind}s could not be calibrated ({report.hidden:,} known to test on): "
+            "their confidence, at most 0.5, is only an order."
+        ]
+    if report.method == "geometry":
+        return [f"Reranking did no better, so the {kind}s are ranked by {report.geometry_name}."]
+    return []
+
+
+def recovered(counts: WithheldCounts) -> list[str]:
+    """Say how many withheld constraints the rows gave back, and how many the geometry found."""
+    lines, implications, exclusions = [], "withheld implications", "withheld exclusions"
+    if counts.mined or counts.mined_exclusions:
+        lines.append(
+            f"Mined from the rows, and so shown to training: {counts.mined:,} of "
+            f"{counts.implications:,} {implications} and {counts.mined_exclusions:,} of "
+            f"{counts.exclusions:,} {exclusions}."
+        )
+        implications, exclusions = f"other {implications}", f"other {exclusions}"
+    shortlisted = (
+        f"Of {counts.implications - counts.mined:,} {implications}, the geometry alone recovered "
+        f"{counts.shortlisted:,} among a term's ten best parents"
+    )
+    if counts.nested is None:
+        return [*lines, f"{shortlisted}."]
+    return [
+        *lines,
+        f"{shortlisted}, and {counts.nested:,} as nested balls.",
+        f"Of {counts.exclusions - counts.mined_exclusions:,} {exclusions}, it recovered "
+        f"{counts.apart:,} as balls that lie apart.",
+    ]
+
+
+def caveats(found: Inference) -> list[str]:
+    """Say what flatters the measured figures."""
+    lines = []
+    if any(report.ranking for report in found.reports.values()):
+        lines.append("This measures edges hidden on purpose. Precision on truly new ones is lower.")
+    if found.closure and (lines or found.withheld):
+        lines.append(_CLOSURES[found.closure])
+    return lines

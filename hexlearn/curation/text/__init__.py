@@ -1,0 +1,1 @@
+"""What the names and definitions of terms say."""

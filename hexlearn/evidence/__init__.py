@@ -1,0 +1,1 @@
+"""What adjusts a network's scores."""

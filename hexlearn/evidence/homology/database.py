@@ -1,0 +1,178 @@
+"""The training proteins, and the three ways to find a protein's hits among them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexlearn.data.columns import Columns
+from hexlearn.data.instances import Features, LabelledInstances
+from hexlearn.data.joining import accessions
+from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.evidence.homology import diamond, search
+from hexlearn.evidence.homology.hits import HIT, SIGNIFICANT_EVALUE, Hits, read_blast_table
+from hexlearn.io.cells import listing
+from hexlearn.io.files import StrPath
+from hexlearn.progress import SILENT, Progress
+from hexlearn.settings import Settings
+
+BUILTIN, DIAMOND, FILE = "builtin", "diamond", "file"
+
+
+@dataclass(frozen=True)
+class ProteinDatabase:
+    """The labelled proteins that a model can take labels from.
+
+    Attributes:
+        aligner: Where training's hits came from: ``builtin``, ``diamond`` or ``file``.
+        sequences: Empty strings if the rows have none, as when they are embeddings.
+    """
+
+    aligner: str
+    ids: tuple[str, ...] = field(repr=False)
+    sequences: tuple[str, ...] = field(repr=False)
+
+    @classmethod
+    def of(
+        cls, columns: Columns, parts: Sequence[LabelledInstances], settings: Settings, hits: bool
+    ) -> Self | None:
+        """Return the rows as a database, if they are proteins or ``hits`` will be given."""
+        aligner = settings.aligner
+        if hits and aligner != BUILTIN:
+            raise HexlearnError(f"Give either --hits or --aligner {aligner}, not both.")
+        if columns.holds != "protein sequences" and not hits:
+            if aligner == DIAMOND:
+                raise HexlearnError(
+                    f"--aligner diamond searches protein sequences, and the data hold "
+                    f"{columns.holds}. Give the proteins as --data and other inputs as --features, "
+                    "or a search that you ran as --hits FILE."
+                )
+            return None
+        if aligner == DIAMOND:
+            diamond.find_program()
+        return cls(
+            FILE if hits else DIAMOND if aligner == DIAMOND else BUILTIN,
+            tuple(id_ for part in parts for id_ in part.ids),
+            tuple(each for part in parts for each in protein_sequences(columns, part.features)),
+        )
+
+    def find_each(
+        self, path: StrPath | None = None, progress: Progress = SILENT
+    ) -> tuple[Hits, list[Note]]:
+        """Return the hits of its own proteins to one another."""
+        hits, notes = self.find(self.ids, self.sequences, path, progress)
+        return hits, [note for note in notes if note.code != "self_hits"]
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        """Return the given proteins."""
+        ids, sequences = (tuple(each[row] for row in rows) for each in (self.ids, self.sequences))
+        return type(self)(self.aligner, ids, sequences)
+
+    def find(
+        self,
+        ids: Sequence[str],
+        sequences: Sequence[str],
+        path: StrPath | None = None,
+        progress: Progress = SILENT,
+    ) -> tuple[Hits, list[Note]]:
+        """Search for these proteins, or read their hits from a file. None hits itself."""
+        if path is None:
+            table, notes = self._search(sequences, progress)
+        else:
+            with progress.task(f"Reading {path}"):
+                table, notes = self._read(path, ids)
+        # Rows that no file names are numbered, so an id alone does not tell a protein.
+        rows_of = _finder(self.ids)
+        own = [self.ids[rows[0]] if (rows := rows_of(id_)) else id_ for id_ in ids]
+        itself = _same(own, self.ids, table) & _same(sequences, self.sequences, table)
+        hits = Hits.of(len(ids), table[~itself])
+        message = (
+            "{} protein(s) are training proteins. Their hits to themselves do not count, but the "
+            "network has seen their labels."
+        )
+        known = [ids[row] for row in np.unique(table["query"][itself])]
+        return hits, notes + tally("self_hits", message, known)
+
+    def _search(self, sequences: Sequence[str], progress: Progress) -> tuple[NDArray, list[Note]]:
+        if self.aligner == DIAMOND:
+            with progress.task(f"Searching {len(sequences):,} protein(s) with DIAMOND"):
+                return diamond.search(sequences, self.sequences), []
+        if not any(self.sequences):
+            raise HexlearnError(
+                "This model was trained with --hits, and holds no sequences to search. Search "
+                "these proteins against the training proteins, and give the table with --hits FILE."
+            )
+        table = search.search(sequences, self.sequences, progress)
+        message = "This model was trained with --hits. None are given, so the built-in search ran."
+        return table, [Note("hits_not_given", 1, message)] * (self.aligner == FILE)
+
+    def _read(self, path: StrPath, ids: Sequence[str]) -> tuple[NDArray, list[Note]]:
+        queries, subjects = _finder(ids), _finder(self.ids)
+        names: tuple[dict[str, bool], dict[str, bool]] = ({}, {})
+        records = []
+        for query, subject, *scores in read_blast_table(path):
+            rows, found = queries(query), subjects(subject)
+            names[0][query], names[1][subject] = bool(rows), bool(found)
+            records += [(row, other, *scores) for row in rows for other in found]
+        if not names[0]:
+            return np.empty(0, HIT), [Note("no_hits", 0, f"{path} holds no hits.")]
+        notes = []
+        for seen, role, column, known, whose in (
+            (names[0], "query", 1, ids, "the rows"),
+            (names[1], "subject", 2, self.ids, "the labelled training proteins"),
+        ):
+            strangers = [name for name, matched in seen.items() if not matched]
+            if len(strangers) == len(seen):
+                raise file_error(
+                    path,
+                    f"no {role} in column {column} is among {whose}: it has "
+                    f"{listing(strangers, 3)}, and they have {listing(list(known), 3)}. Search "
+                    "with these proteins as the queries and the training proteins as the database.",
+                )
+            message = (
+                f"Left out the hits of {{}} {role} id(s) in {path} that are not among {whose}."
+            )
+            notes += tally(f"unknown_{role}_ids", message, strangers)
+        return np.array(records, HIT), notes
+
+
+def protein_sequences(columns: Columns, features: Features) -> list[str]:
+    """Return each row's protein sequence, or an empty string for each if the rows hold none."""
+    holds_proteins = columns.holds == "protein sequences"
+    return columns.documents(features) if holds_proteins else [""] * len(features)
+
+
+def homolog_note(hits: Hits, what: str = "protein(s)") -> Note:
+    """Say how many queries have a homolog."""
+    count = int(hits.has_homolog().sum())
+    message = (
+        f"{count:,} of {len(hits):,} {what} have a homolog among the training proteins "
+        f"(E-value at most {SIGNIFICANT_EVALUE:g})."
+    )
+    return Note("homologs", count, message)
+
+
+def _same(queries: Sequence[str], subjects: Sequence[str], table: NDArray) -> NDArray[np.bool_]:
+    return np.array(queries, object)[table["query"]] == np.array(subjects, object)[table["subject"]]
+
+
+def _finder(ids: Sequence[str]) -> Callable[[str], list[int]]:
+    """Return a function from a name in the table to its rows, by id or else by accession."""
+    exact, bare = defaultdict(list), defaultdict(list)
+    for row, id_ in enumerate(ids):
+        exact[id_].append(row)
+        for form in dict.fromkeys(accessions(id_)):
+            bare[form].append(row)
+
+    @cache
+    def rows_of(name: str) -> list[int]:
+        if name in exact:
+            return exact[name]
+        rows = next((bare[form] for form in accessions(name) if form in bare), [])
+        return rows if len({ids[row] for row in rows}) == 1 else []
+
+    return rows_of
