@@ -66,5 +66,10 @@ def test_a_missing_extra_gives_a_command_that_works_in_any_folder(extra):
     assert sorted(words[4:]) == sorted(PROJECT["optional-dependencies"][extra])
 
 
+def test_the_changelog_opens_with_this_version():
+    versions = re.findall(r"(?m)^## (\S+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"))
+    assert versions[0] == PROJECT["version"]
+
+
 def _normal(name):
     return name.lower().replace("_", "-")
