@@ -1,5 +1,6 @@
 """What the user is told: an error for a mistake, and a note for whatever is dropped or assumed."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ MEND_OR_FETCH = "Mend it, or fetch the file again if it was cut short."
 """The way out of a syntax error."""
 
 _OUT_OF_MEMORY = ("out of memory", "DefaultCPUAllocator", "ALLOC_FAILED")
+_FORMS = re.compile(r"\[([\w' -]*)\|([\w' -]*)\]")
 
 
 class HexlearnError(ValueError):
@@ -75,8 +77,18 @@ class Note:
         return f"{self.message} {lead}: {'; '.join(self.examples)}."
 
 
+def plural(count: int, text: str) -> str:
+    """Return ``text`` with the count in place of ``{}``, and each ``[one|many]`` in agreement.
+
+    >>> plural(1, "{} row[|s] [has|have] no label"), plural(1200, "{} class[|es]")
+    ('1 row has no label', '1,200 classes')
+    """
+    agreed = _FORMS.sub(lambda forms: forms[1 if count == 1 else 2], text)
+    return agreed.replace("{}", f"{count:,}", 1)
+
+
 def tally(code: str, message: str, cases: Sequence[str]) -> list[Note]:
-    """Return a note on ``cases``, unless there is none. Their count fills ``{}`` in the message."""
+    """Return a note on ``cases``, unless there is none. :func:`plural` fills in the message."""
     if not cases:
         return []
-    return [Note(code, len(cases), message.replace("{}", f"{len(cases):,}", 1), tuple(cases[:3]))]
+    return [Note(code, len(cases), plural(len(cases), message), tuple(cases[:3]))]
