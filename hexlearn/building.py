@@ -148,7 +148,7 @@ def build_hex(
             loaded = load_targets(
                 data_files, graph, labels=labels, evidence=evidence, reading=reading
             )
-            graph, targets = graph.with_edges(notes=loaded.notes), loaded.targets
+            graph, targets = graph.with_edges(notes=loaded.notes), loaded.labels.true
         graph = _remembering(graph, assumptions.without_contradicted(graph, targets))
         if exclusions == "cooccurrence":
             graph = assumptions.with_mined_exclusions(graph, targets, min_support)

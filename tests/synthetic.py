@@ -10,6 +10,7 @@ from scipy import sparse
 
 from hexlearn import HexGraph
 from hexlearn.data.instances import Features, LabelledInstances
+from hexlearn.data.labels import Labels
 from hexlearn.settings import Settings
 from hexlearn.training.dataset import Dataset
 from hexlearn_ontologies.records import Term
@@ -44,9 +45,7 @@ def named_tree():
 def instances(features, targets):
     targets = sparse.csr_array(targets, dtype=bool)
     ids = tuple(map(str, range(targets.shape[0])))
-    return LabelledInstances(
-        ids, Features(features), targets, sparse.csr_array(targets.shape, dtype=bool)
-    )
+    return LabelledInstances(ids, Features(features), Labels.of(targets))
 
 
 def clusters(graph, rows=180, seed=0):
@@ -77,7 +76,8 @@ def text_dataset():
     graph = tree()
     data = clusters(graph, rows=60)
     texts = [
-        f"this one is a {graph.labels[leaf]} " + "indeed " * leaf for leaf in data.targets.indices
+        f"this one is a {graph.labels[leaf]} " + "indeed " * leaf
+        for leaf in data.labels.true.indices
     ]
     features = Features(np.zeros((60, 0)), texts={"text": np.array(texts, object)})
     return Dataset(graph, replace(data, features=features))

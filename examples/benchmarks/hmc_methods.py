@@ -42,7 +42,7 @@ class Benchmark:
         self.splits = self.dataset.split(Settings(seed=seed))
         self.all_rows = self.splits.all_rows()
         self.test = self.splits.columns.encode(test.features)
-        self.truth = self.graph.close(test.targets).toarray()
+        self.truth = self.graph.close(test.labels.true).toarray()
 
     def score(self, scores):
         """Return the metrics of a baseline's scores for the test rows."""

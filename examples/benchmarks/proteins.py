@@ -96,7 +96,7 @@ def compare(folder, files, name):
     accretion = metrics.information_accretion(model.observed, graph)
 
     def judged(scores):
-        return by_namespace(measure(graph, test.targets, scores, scores >= 0.5, accretion))
+        return by_namespace(measure(graph, test.labels.true, scores, scores >= 0.5, accretion))
 
     network = replace(model, inputs=replace(inputs, homology=None))
     scores = network.predict(inputs.encode(test.features)[0])[0]

@@ -30,7 +30,7 @@ def read(folder):
     graph, parts = build_hex(folder / "train.arff.gz"), []
     for name in ("train", "test"):
         rows = load_labelled([folder / f"{name}.arff.gz"], graph)
-        parts += [rows.features.numeric, graph.close(rows.targets).toarray()]
+        parts += [rows.features.numeric, graph.close(rows.labels.true).toarray()]
     return graph, *parts
 
 

@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from harness import Results, print_table, spread
 from hexlearn import HexGraph, build_hex
+from hexlearn.data.labels import Labels
 from hexlearn.data.loading import load_labelled
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import Edges
@@ -44,7 +45,7 @@ def one_seed(data, seed):
         load_labelled([folder / f"yeast-{part}.fasta.gz"], graph, labels=folder / "yeast.gaf.gz")
         for part in ("train", "test")
     )
-    closed = graph.close(train.targets)
+    closed = graph.close(train.labels.true)
     counts = label_counts(closed)
     eligible = np.flatnonzero((counts >= LEAST_ROWS) & (counts <= MOST_ROWS))
     held = np.isin(
@@ -52,13 +53,13 @@ def one_seed(data, seed):
     )
     gone = graph.ancestors @ held
     kept = np.flatnonzero(~gone)
-    train = replace(train, targets=closed[:, kept], negatives=train.negatives[:, kept])
+    train = replace(train, labels=Labels.of(closed[:, kept], train.labels.false[:, kept]))
     model = pipeline.fit(Dataset(without(graph, gone), train), {"seed": seed})
 
     rows = model.inputs.rows(test.ids, test.features)
     with_gnn = for_graph(model, graph)[0]
     no_gnn = for_graph(replace(model, zero_shot=None, label_gnn=None), graph)[0]
-    truth = with_gnn.ground_truth(test.targets)
+    truth = with_gnn.ground_truth(test.labels.true)
     tested = label_counts(truth.counted) > 0
     groups = {"rare": tested & ~gone & (with_gnn.support == 0), "held out": tested & held}
     result = {"labels": {name: int(mask.sum()) for name, mask in groups.items()}}

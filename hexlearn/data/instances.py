@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from hexlearn.data.labels import Labels
 from hexlearn.data.views import Matrix, take_rows
 from hexlearn.errors import Note
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
@@ -56,9 +56,6 @@ class LabelledInstances:
     """Rows joined to the labels of a graph.
 
     Attributes:
-        targets: Boolean [instances, graph labels], as annotated: not yet closed under the graph.
-        negatives: The labels that an instance is known to lack, in the same shape; not closed.
-        unknown: The labels of which it is not known whether the instance has them.
         weights: How much each row counts.
         dates: The day of each row's first accepted annotation, or else that in the table's one
             column of dates. NaT where it is missing, and None if the files give no dates.
@@ -67,20 +64,24 @@ class LabelledInstances:
 
     ids: tuple[str, ...]
     features: Features
-    targets: sparse.csr_array
-    negatives: sparse.csr_array
+    labels: Labels
     notes: tuple[Note, ...] = ()
-    unknown: sparse.csr_array | None = None
     weights: NDArray[np.floating] | None = None
     dates: NDArray[np.datetime64] | None = None
     groups: NDArray | None = None
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Return the given rows."""
-        names = ("targets", "negatives", "unknown", "weights", "dates", "groups")
+        names = ("weights", "dates", "groups")
         arrays = {name: held[rows] for name in names if (held := getattr(self, name)) is not None}
         ids = tuple(self.ids[row] for row in rows.tolist())
-        return replace(self, ids=ids, features=self.features.take(rows), **arrays)
+        return replace(
+            self,
+            ids=ids,
+            features=self.features.take(rows),
+            labels=self.labels.take(rows),
+            **arrays,
+        )
 
 
 @dataclass(frozen=True)

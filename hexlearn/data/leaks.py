@@ -35,7 +35,7 @@ def spelled_labels(
     """
     features, finder = data.features, LabelFinder(graph)
     words, numbers = {**features.categorical, **features.texts}, features.numeric_names or ()
-    sets, found = _label_sets(data.targets), []
+    sets, found = _label_sets(data.labels.true), []
     for name in (name for name in (*words, *numbers) if _is_akin(name, label_columns)):
         cells = (
             words[name]
@@ -81,7 +81,7 @@ def spelled_labels(
 
 def leak_warnings(data: LabelledInstances) -> list[Note]:
     """Name the categorical columns that alone all but determine the labels."""
-    columns, sets = data.features.categorical, _label_sets(data.targets)
+    columns, sets = data.features.categorical, _label_sets(data.labels.true)
     message = (
         "{} categorical column(s) alone all but determine the labels, so the scores may be a leak. "
         "If new rows will not have such a column, train again with --ignore-column NAME."
@@ -123,9 +123,9 @@ def _names_labels(cells: NDArray, data: LabelledInstances, finder: LabelFinder[H
         finder.graph,
         filled[np.argsort(cells[filled], kind="stable")][:: 1 + len(filled) // _SAMPLE_CELLS],
     )
-    closed, hits = graph.close(data.targets[rows]), 0
+    closed, hits = graph.close(data.labels.true[rows]), 0
     for row, names in enumerate(split_labels(cells[rows].tolist(), finder)):
-        own = set(data.targets[[rows[row]]].indices.tolist())
+        own = set(data.labels.true[[rows[row]]].indices.tolist())
         above = set(closed[[row]].indices.tolist())
         places = {place for name in names or () for place in finder.candidates(name)[1]}
         synonyms = {fold(text) for place in above for text in graph.terms[place].synonyms}

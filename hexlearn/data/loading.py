@@ -14,6 +14,7 @@ from hexlearn.data.evidence import Evidence
 from hexlearn.data.features import DAYS, columns_like, read_features, stack_features
 from hexlearn.data.instances import Features, Instances, LabelledInstances, LabelSets
 from hexlearn.data.joining import entries_to_join, join, with_columns_of
+from hexlearn.data.labels import Labels
 from hexlearn.data.leaks import spelled_labels
 from hexlearn.data.readers import read_sheet
 from hexlearn.data.readers.delimited import require_text_header
@@ -99,8 +100,7 @@ def label_rows(
     data = LabelledInstances(
         tuple(entry.id for entry in entries),
         features,
-        matched.targets,
-        matched.negatives,
+        Labels.of(matched.targets, matched.negatives),
         dates=_dates(entries, features),
         groups=groups if any(entry.group is not None for entry in entries) else None,
     )

@@ -15,6 +15,7 @@ from hexlearn.data import headers
 from hexlearn.data.annotations import Entry
 from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.data.label_cells import split_labels
+from hexlearn.data.labels import Labels
 from hexlearn.data.targets import Matched, match_entries
 from hexlearn.data.taxonomy import path_ontology
 from hexlearn.errors import HexlearnError
@@ -146,10 +147,10 @@ def label_rows(
         features = features.take(np.array(matched.rows))
     ids = tuple(map(str, matched.rows))
     data = LabelledInstances(
-        ids, features, matched.targets, matched.negatives, tuple(matched.notes)
+        ids, features, Labels.of(matched.targets, matched.negatives), tuple(matched.notes)
     )
     if (unknown := labels.unknown_in(graph)) is not None:
-        data = replace(data, unknown=unknown[matched.rows])
+        data = replace(data, labels=Labels.of(matched.targets, None, unknown[matched.rows]))
     if (weights := read_weights(sample_weight, len(labels.rows))) is None:
         return data
     weights = weights[matched.rows]

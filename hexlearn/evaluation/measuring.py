@@ -100,17 +100,17 @@ def evaluate(
             reading=reading,
             extra=features,
         )
-    if not label_counts(data.targets)[counted_labels(graph)].any():
+    if not label_counts(data.labels.true)[counted_labels(graph)].any():
         raise file_error(path, _NOTHING_TO_MEASURE)
     rows = model.rows(data.ids, data.features, where, progress, hits)
     measured = measure_model(
         model.on(choose_device(device, len(data.ids) * len(graph.labels))),
         rows.matrix,
-        data.targets,
+        data.labels.true,
         raw=raw,
         accretion=accretion,
         hits=rows.hits,
-        unknown=data.unknown,
+        unknown=data.labels.unknown,
         progress=progress,
     )
     return replace(measured, notes=(*data.notes, *rows.notes, *ia_notes, *measured.notes))

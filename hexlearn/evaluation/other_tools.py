@@ -63,7 +63,9 @@ def evaluate_predictions(
         sources = [] if data is None else [data]
         truth = load_targets(sources, graph, labels=labels, evidence=evidence, reading=reading)
         found = _for_rows(read_predictions(path, graph, reading), truth.ids, path)
-    measured = measure_scores(graph, truth.targets, found.scores, found.chosen, accretion, progress)
+    measured = measure_scores(
+        graph, truth.labels.true, found.scores, found.chosen, accretion, progress
+    )
     return replace(measured, notes=(*truth.notes, *found.notes, *ia_notes, *measured.notes))
 
 
@@ -76,7 +78,7 @@ def read_predictions(
     source = ReadOptions(encoding=reading.encoding).file(path)
     if sniff(source) in (FileFormat.GAF, FileFormat.GPAD):
         given = load_targets([], graph, labels=source, evidence="all")
-        closed = graph.close(given.targets)
+        closed = graph.close(given.labels.true)
         return Predictions(given.ids, closed.astype(np.float32), closed, given.notes)
     table = read_table(source, (*_IDS, *_LABELS, *_SCORES))
     found = _collect(_table_lines(table, LabelFinder(graph)), graph, path)

@@ -36,7 +36,7 @@ def fit(
     early = defaults.before_data(overrides)
     if early.single_path:
         for rows in filter(None, (dataset.data, dataset.valid)):
-            check_single_path(dataset.graph, rows.targets, rows.ids)
+            check_single_path(dataset.graph, rows.labels.true, rows.ids)
     embed_in_shares(dataset, early, job, progress)
     splits = job.group.together(lambda: dataset.split(early, job.device, progress))
 

@@ -41,7 +41,8 @@ class Fingerprint:
         contents = {
             "the graph": [dataset.graph, dataset.has_hex],
             "the training rows": data and [data.ids, data.features, data.dates, data.groups],
-            "the training labels": data and [data.targets, data.negatives, data.unknown],
+            "the training labels": data
+            and [data.labels.true, data.labels.false, data.labels.unknown],
             "the hits": Path(dataset.hits) if dataset.hits else None,
             "the validation rows": dataset.valid,
             "the word vectors": Path(glove) if (glove := choices.pop("glove", "")) else None,

@@ -45,7 +45,9 @@ class Split:
     @classmethod
     def of(cls, data: LabelledInstances, matrix: Matrix) -> Self:
         """Pair instances with their extracted rows."""
-        return cls(data.ids, matrix, data.targets, data.negatives, data.weights, data.unknown)
+        return cls(
+            data.ids, matrix, data.labels.true, data.labels.false, data.weights, data.labels.unknown
+        )
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Return the given rows."""
@@ -118,9 +120,9 @@ class Splits:
             hits: A BLAST table of the rows against themselves, in place of a search.
         """
         settings = settings or Settings()
-        if not data.targets.nnz:
+        if not data.labels.true.nnz:
             raise HexlearnError("No training row has a label. hexlearn check shows what was read.")
-        if valid is not None and not (valid.targets @ counted_labels(graph)).any():
+        if valid is not None and not (valid.labels.true @ counted_labels(graph)).any():
             raise HexlearnError("No validation row has a label below the roots. Check --valid.")
         inputs, notes = InstanceInputs.choose(data.features, settings, progress)
         parts = [data] if valid is None else [data, valid]
@@ -148,7 +150,7 @@ class Splits:
             notes += of_validation(more)
         elif aside.any():
             train, held_out = map(train.take, np.split(order, [training]))
-            given = data.targets
+            given = data.labels.true
         return cls(graph, inputs, train, held_out, (*notes, *split_notes), given, database, found)
 
     def training_hits(self) -> Hits | None:
@@ -195,7 +197,8 @@ def _validation_rows(
         aside, which = split_by.by_family(hits, settings.seed)
     else:
         aside, which = split_by.by_column(way, data.groups, settings.seed)
-    usable = (data.targets @ counted_labels(graph))[aside].any() and data.targets[~aside].nnz
+    true = data.labels.true
+    usable = (true @ counted_labels(graph))[aside].any() and true[~aside].nnz
     if rows < _MIN_ROWS_TO_SPLIT or not usable:
         message = f"With {rows:,} row(s), too few labelled to set some aside, nothing stops early."
         return np.zeros(rows, bool), [Note("no_validation", rows, message)]

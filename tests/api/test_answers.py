@@ -18,7 +18,7 @@ from synthetic import clusters, graphs, tree
 GRAPH = tree()
 QUICK = {"hidden_width": 32, "members": 1, "start": "random", "learning_rate": 0.02}
 DATA = clusters(GRAPH, 300)
-X, LEAVES = DATA.features.numeric, [GRAPH.labels[label] for label in DATA.targets.indices]
+X, LEAVES = DATA.features.numeric, [GRAPH.labels[label] for label in DATA.labels.true.indices]
 Y = binarize(LEAVES, GRAPH)
 IS_LEAF = np.array([len(label) == 3 and label != "top" for label in GRAPH.labels])
 

@@ -31,7 +31,7 @@ def classifier(graph=GRAPH, **options):
 
 def rows(seed=0):
     data = clusters(GRAPH, seed=seed)
-    return data.features.numeric, [[GRAPH.labels[label]] for label in data.targets.indices]
+    return data.features.numeric, [[GRAPH.labels[label]] for label in data.labels.true.indices]
 
 
 def texts():

@@ -18,7 +18,7 @@ GRAPH = tree()
 def rows(seed=0):
     data = clusters(GRAPH, seed=seed)
     features = torch.tensor(data.features.numeric, dtype=torch.float32)
-    return features, torch.from_numpy(GRAPH.close(data.targets).toarray())
+    return features, torch.from_numpy(GRAPH.close(data.labels.true).toarray())
 
 
 def trained(**options):

@@ -23,13 +23,13 @@ def gaf_line(id_, symbol, term, synonyms=""):
 
 def test_not_qualifier(cases, go, label_sets):
     data = load_targets([], go, labels=cases / "not_qualifier.gaf")
-    assert label_sets(data.ids, go.close(data.targets), go) == {
+    assert label_sets(data.ids, go.close(data.labels.true), go) == {
         "P1": {G1, G2, G3},
         "P2": {G1, G4},
         "P5": {G1, G2, G3},
         "P6": {G1, G2, G3},
     }
-    denied = label_sets(data.ids, data.negatives @ go.ancestors.T, go)
+    denied = label_sets(data.ids, data.labels.false @ go.ancestors.T, go)
     assert denied == {"P1": set(), "P2": {G3, G5}, "P5": set(), "P6": set()}
     found = counts(data)
     assert (found["no_evidence"], found["aliased_labels"], found["negation_conflicts"]) == (2, 1, 1)
@@ -70,8 +70,8 @@ def test_evidence_that_selects_nothing(cases, go, evidence, message):
 )
 def test_annotation_formats_agree(write, go, label_sets, text):
     data = load_targets([], go, labels=write("annotations", text))
-    assert label_sets(data.ids, data.targets, go) == {"P1": {G4}}
-    assert label_sets(data.ids, data.negatives, go) == {"P1": {G3}}
+    assert label_sets(data.ids, data.labels.true, go) == {"P1": {G4}}
+    assert label_sets(data.ids, data.labels.false, go) == {"P1": {G3}}
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_annotation_formats_agree(write, go, label_sets, text):
 )
 def test_term_lists_agree(write, go, label_sets, text):
     data = load_targets([], go, labels=write("terms", text))
-    assert label_sets(data.ids, data.targets, go) == {"A": {G3, G4}, "B": {G2}}
+    assert label_sets(data.ids, data.labels.true, go) == {"A": {G3, G4}, "B": {G2}}
 
 
 @pytest.mark.parametrize(
@@ -110,14 +110,16 @@ def test_replaced_ids_are_followed_and_obsolete_ones_counted(cases, write, label
     graph = build_hex(cases / "obsolete_replaced.obo")
     terms = write("terms", "a\tTST:20\nb\tTST:4\nc\tTST:3\nc\tTST:5\nd\tTST:5\n")
     data = load_targets([], graph, labels=terms)
-    assert label_sets(data.ids, data.targets, graph) == dict.fromkeys("abc", frozenset({"TST:2"}))
+    assert label_sets(data.ids, data.labels.true, graph) == dict.fromkeys(
+        "abc", frozenset({"TST:2"})
+    )
     assert counts(data)["obsolete_labels"] == 2
 
 
 def test_a_spelling_that_fits_two_labels_is_not_guessed(write, label_sets):
     graph = HexGraph.from_edges([("01.10", "01"), ("Ab", "01"), ("AB", "01")])
     data = load_targets([write("t", "id,labels\nr,01/10;ab;AB;01.1\n")], graph)
-    assert label_sets(data.ids, data.targets, graph) == {"r": {"01.10", "AB"}}
+    assert label_sets(data.ids, data.labels.true, graph) == {"r": {"01.10", "AB"}}
     assert (counts(data)["ambiguous_labels"], counts(data)["unknown_labels"]) == (1, 1)
 
 
@@ -134,7 +136,7 @@ def test_join_by_id_accession_symbol_and_synonym(write, go, label_sets):
     table = write("x.csv", "id,x\n" + "".join(f"{id_},{row}\n" for row, id_ in enumerate(ids)))
     data = load_labelled([table], go, labels=write("a.gaf", annotations))
     expected = {"Y4": {G4}, "GHI": {G3}, "P2": {G2}, "sp|P1|ABC_HUMAN": {G1}}
-    assert label_sets(data.ids, data.targets, go) == expected
+    assert label_sets(data.ids, data.labels.true, go) == expected
     assert data.features.numeric[:, 0].tolist() == [1, 2, 4, 5]
     assert (counts(data)["ambiguous_ids"], counts(data)["unlabelled"]) == (1, 3)
 
@@ -143,7 +145,7 @@ def test_both_files_may_call_their_ids_anything(write, zoo):
     table = write("x.csv", "x,tier,labels\n0.5,17,cat\n1.5,4,cat\n")
     data = load_labelled([table], zoo, labels=write("y.csv", "tier,art\n4,dog\n17,cat\n"))
     assert (data.ids, data.features.numeric_names) == (("17", "4"), ("x",))
-    assert data.targets[1, zoo.index["dog"]]
+    assert data.labels.true[1, zoo.index["dog"]]
 
 
 def test_almost_no_shared_ids_is_refused(write, zoo):

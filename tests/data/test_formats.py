@@ -91,7 +91,9 @@ def test_every_format_gives_the_same_data(tmp_path, write, zoo, label_sets, form
         path.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     terms = write("terms.tsv", "c\tcat\nb\tdog\nz\tdog\nb\tcat\na\tdog\n")
     data = load_labelled([path], zoo, labels=terms if form in WITHOUT_LABELS else None)
-    assert label_sets(data.ids, data.targets, zoo) == dict(zip(IDS, map(set, LABELS), strict=True))
+    assert label_sets(data.ids, data.labels.true, zoo) == dict(
+        zip(IDS, map(set, LABELS), strict=True)
+    )
     like = Columns.fit(data.features)
     new = read_instances(path, like=like)
     assert new.ids == ("a", "b", "c")
@@ -220,7 +222,7 @@ def test_clus_rows(cases, label_sets):
     path = cases / "same_name_two_parents.arff"
     graph = build_hex(path)
     data = load_labelled([path], graph)
-    assert label_sets(data.ids, data.targets, graph) == {
+    assert label_sets(data.ids, data.labels.true, graph) == {
         "1": {"home/tools/saw"},
         "2": {"yard/tools/rake"},
         "3": {"home", "yard/tools"},
@@ -254,14 +256,14 @@ def test_medical_stays_sparse_and_trusts_its_xml_over_its_relation(real_data):
     graph = build_hex(path, exclusions="none")
     data = load_labelled([path], graph)
     assert sparse.issparse(data.features.numeric)
-    assert (data.features.numeric.shape, data.targets.shape) == ((333, 1449), (333, 45))
+    assert (data.features.numeric.shape, data.labels.true.shape) == ((333, 1449), (333, 45))
     assert not any(name.startswith("Class-") for name in data.features.numeric_names)
 
 
 def test_funcat_paths_match_the_real_scheme(real_data):
     graph = build_hex(real_data / "funcat" / "funcat-2.1_scheme", exclusions="none")
     data = load_targets([real_data / "hmc" / "cellcycle_FUN" / "train.arff.gz"], graph)
-    assert (len(data.ids), data.targets.nnz) == (1628, 5264)
+    assert (len(data.ids), data.labels.true.nnz) == (1628, 5264)
 
 
 def test_text_sets_give_their_labels(real_data):

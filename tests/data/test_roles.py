@@ -40,12 +40,12 @@ def test_options_overrule_every_guess_and_are_remembered(write, zoo, label_sets)
     text = "id,tag,x,batch,labels,truth\n1,a,0.5,u,cat,dog\n2,b,1.5,v,dog,cat\n"
     said = ReadOptions("Tag", ("truth",), (), ("batch",), ("id",))
     data = load_labelled([write("t.csv", text)], zoo, reading=said)
-    assert label_sets(data.ids, data.targets, zoo) == {"a": {"dog"}, "b": {"cat"}}
+    assert label_sets(data.ids, data.labels.true, zoo) == {"a": {"dog"}, "b": {"cat"}}
     assert (data.features.numeric_names, data.features.categorical) == (("id", "x"), {})
     assert notes(data)["extra_columns"].examples == ("batch",)
     like = Columns.from_json(Columns.fit(data.features).to_json())
     again = load_labelled([write("u.csv", text)], zoo, like=like)
-    assert (again.ids, (again.targets != data.targets).nnz) == (data.ids, 0)
+    assert (again.ids, (again.labels.true != data.labels.true).nnz) == (data.ids, 0)
     bare = write("v.csv", "x,id,tag\n1,2,c\n")
     assert (
         read_instances(bare, like=like).ids
@@ -124,13 +124,13 @@ def test_no_role_depends_on_the_order_of_the_rows(tmp_path_factory, zoo, name, s
 )
 def test_files_of_labels_from_other_tools(write, go, label_sets, text):
     data = load_targets([], go, labels=write("labels.txt", text))
-    assert label_sets(data.ids, data.targets, go) == {"A": {G3}, "B": {G2}}
+    assert label_sets(data.ids, data.labels.true, go) == {"A": {G3}, "B": {G2}}
 
 
 def test_gene_sets_are_named_in_many_ways(write, go, label_sets):
     text = f"GOMF_PAPER_STICKING\thttp://x\tA\nset%GOMF%{G2}\t\tB\t\ncutting ({G4})\t\tA\tB\n"
     data = load_targets([], go, labels=write("sets.gmt", text))
-    assert label_sets(data.ids, data.targets, go) == {"A": {G3, G4}, "B": {G2, G4}}
+    assert label_sets(data.ids, data.labels.true, go) == {"A": {G3, G4}, "B": {G2, G4}}
 
 
 def test_a_column_of_0_and_1_beside_annotations_must_be_explained(write, go):
@@ -140,7 +140,7 @@ def test_a_column_of_0_and_1_beside_annotations_must_be_explained(write, go):
     data = load_targets(
         [], go, labels=path, reading=ReadOptions(ignore_columns=("flag",), evidence_given=True)
     )
-    assert data.targets.nnz == 2
+    assert data.labels.true.nnz == 2
     assert notes(data)["unused_columns"].examples == ("flag",)
     assert "no_evidence_column" in notes(data)
 
@@ -210,7 +210,7 @@ def test_paths_give_the_same_graph_and_labels(write, label_sets, cells):
     graph = assemble([read_taxonomy([path], said)])
     assert len(graph.labels) == 5
     data = load_targets([path], graph)
-    assert label_sets(data.ids, data.targets, graph) == {
+    assert label_sets(data.ids, data.labels.true, graph) == {
         key: set(row) for key, row in PATHS.items()
     }
 
@@ -223,10 +223,10 @@ def test_levels(write, zoo, label_sets):
         ("animal > sea bird",),
     )
     data = load_targets([path], zoo, reading=said)
-    assert label_sets(data.ids, data.targets, zoo)["b"] == {"animal", "sea bird"}
+    assert label_sets(data.ids, data.labels.true, zoo)["b"] == {"animal", "sea bird"}
     graph = assemble([read_taxonomy([path], said)])
     new = load_targets([write("u.csv", "l1,l2,l3\nanimal,sea bird,dog\n")], graph, reading=said)
-    assert label_sets(new.ids, new.targets, graph) == {"1": {"animal > sea bird"}}
+    assert label_sets(new.ids, new.labels.true, graph) == {"1": {"animal > sea bird"}}
     with pytest.raises(HexlearnError, match=r"line 2: the level above 'dog'"):
         read_label_sets([write("v.csv", "l1,l2,l3\nanimal,,dog\n")], reading=said)
 

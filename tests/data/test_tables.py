@@ -42,7 +42,7 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_saved_forms_match_the_clean_table(write, zoo, label_sets, form, encoding):
     data = load_labelled([write("t.csv", SAVED[form], encoding)], zoo)
-    assert label_sets(data.ids, data.targets, zoo) == LABELS
+    assert label_sets(data.ids, data.labels.true, zoo) == LABELS
     columns = Columns.fit(data.features)
     one_hot = np.argsort([value.lower() for value in columns.categories["colour"]]) + 1
     encoded = columns.encode(data.features)
@@ -115,7 +115,7 @@ def test_ambiguous_or_bad_tables_name_the_cause(write, zoo, text, message):
 )
 def test_labels_never_leak_into_features(write, zoo, label_sets, text):
     data = load_labelled([write("t.csv", text)], zoo)
-    assert label_sets(data.ids, data.targets, zoo) == {"1": {"dog"}, "2": {"dog", "cat"}}
+    assert label_sets(data.ids, data.labels.true, zoo) == {"1": {"dog"}, "2": {"dog", "cat"}}
     assert (data.features.numeric_names, data.features.categorical) == (("x", "flag"), {})
 
 
@@ -146,7 +146,7 @@ def test_codes_and_bins_are_categories(write):
 
 def test_empty_labels_are_none_and_missing_ones_unknown(write, zoo, label_sets):
     data = load_labelled([write("t.csv", "id,x,labels\na,1,dog\nb,2,NA\nc,3,\nd,4,yak\n")], zoo)
-    assert label_sets(data.ids, data.targets, zoo) == {"a": {"dog"}, "c": set()}
+    assert label_sets(data.ids, data.labels.true, zoo) == {"a": {"dog"}, "c": set()}
     assert data.features.numeric.tolist() == [[1], [3]]
     counts = {note.code: note.count for note in data.notes}
     assert counts["unlabelled"] == counts["unknown_labels"] == counts["no_label_left"] == 1
@@ -161,7 +161,7 @@ def test_numbered_features_are_not_taken_for_numbered_labels(write):
 def test_names_with_commas_stay_whole(write, label_sets):
     graph = HexGraph.from_edges([("growth, slow", "growth"), ("death", "change")])
     data = load_labelled([write("t.tsv", "x\tlabels\n1\tgrowth, slow, death\n")], graph)
-    assert label_sets(data.ids, data.targets, graph) == {"1": {"growth, slow", "death"}}
+    assert label_sets(data.ids, data.labels.true, graph) == {"1": {"growth, slow", "death"}}
 
 
 def test_prediction_reads_columns_by_name_with_their_types_in_training(write, zoo):

@@ -158,7 +158,7 @@ def test_bad_fasta_names_the_cause(write, zoo, text, message):
 def test_uniprot_headers_join_and_their_descriptions_are_no_feature(write, zoo, label_sets):
     fasta = write("p.fasta", f">sp|P69905|HBA_HUMAN dog\n{PROTEIN}\n>tr|Q1|B_HUMAN\n{OTHER}\n>x\nM")
     data = load_labelled([fasta], zoo, labels=write("l.csv", "id,labels\nQ1,cat\nP69905,dog\n"))
-    assert label_sets(data.ids, data.targets, zoo) == {
+    assert label_sets(data.ids, data.labels.true, zoo) == {
         "sp|P69905|HBA_HUMAN": {"dog"},
         "tr|Q1|B_HUMAN": {"cat"},
     }

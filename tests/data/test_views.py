@@ -52,7 +52,7 @@ def test_mapped_features_give_the_same_model(tmp_path, monkeypatch, dtype):
     data = clusters(graph)
     features = np.asfortranarray(data.features.numeric.astype(dtype))
     features[[3, 4], 0] = np.nan, np.inf
-    load = save(tmp_path, graph, features, data.targets)
+    load = save(tmp_path, graph, features, data.labels.true)
 
     def scores():
         task = Splits.of(graph, load(), None)

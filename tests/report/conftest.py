@@ -5,6 +5,7 @@ import pytest
 
 from hexlearn import HexGraph, build_hex
 from hexlearn.curation.ranking.store import RankingStore
+from hexlearn.data.labels import Labels
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import save_model
 from hexlearn.training import pipeline
@@ -30,7 +31,7 @@ def model():
     assumed = Edges.of({"sibling": plain.asserted_exclusions.pairs}, symmetric=True)
     graph = HexGraph.validated(terms, Edges.of({"is_a": kept}), assumed)
     data = clusters(plain, rows=600)
-    data = replace(data, targets=plain.close(data.targets))
+    data = replace(data, labels=Labels.of(plain.close(data.labels.true)))
     return pipeline.fit(Dataset(graph, data), {**SMALL, "epochs": 8})
 
 

@@ -12,6 +12,7 @@ from sklearn.metrics import f1_score
 from torch.testing import assert_close
 
 from hexlearn import HexGraph, HexlearnError, metrics
+from hexlearn.data.labels import Labels
 from hexlearn.encoders.scaling import Scaler
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.edges import Edges
@@ -53,7 +54,7 @@ def test_every_model_learns_clusters(overrides):
     model = fit(dataset(), {**SMALL, **quick, **overrides})
     test = clusters(graph, seed=1)
     scores, _ = predict(model, test)
-    assert metrics.mean_average_precision(graph.close(test.targets), scores) > 0.88
+    assert metrics.mean_average_precision(graph.close(test.labels.true), scores) > 0.88
 
 
 def test_the_constraint_loss_makes_the_balls_obey():
@@ -96,7 +97,7 @@ def test_withheld_edges_do_not_reach_the_weights(seed):
     graph = tree()
     kept, withheld = graph.sample(0.5, seed)
     data = clusters(graph)
-    data = replace(data, targets=graph.close(data.targets))
+    data = replace(data, labels=Labels.of(graph.close(data.labels.true)))
     # Other withheld edges, under which the rows are just as closed and as legal.
     leaves = [graph.index[label] for label in graph.labels if len(label) == 3 and label != "top"]
     shown = set(map(tuple, kept.asserted_exclusions.pairs.tolist()))
@@ -156,7 +157,7 @@ AWKWARD = {
 @pytest.mark.parametrize("scaling", ["quantile", "log", "standard"])
 def test_awkward_features_give_finite_scores(trait, scaling):
     data = clusters(tree(), rows=40)
-    data = instances(AWKWARD[trait](np.abs(data.features.numeric)), data.targets)
+    data = instances(AWKWARD[trait](np.abs(data.features.numeric)), data.labels.true)
     model = fit(Dataset(tree(), data), {**SMALL, "scaling": scaling, "dim": 2})
     assert np.isfinite(predict(model, data)[0]).all()
 

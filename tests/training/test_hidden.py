@@ -11,6 +11,7 @@ from scipy import sparse
 
 import tables
 from hexlearn import HexGraph
+from hexlearn.data.labels import Labels
 from hexlearn.evaluation.true_hierarchy import correlate
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
 from hexlearn.nn.distances import vector_distances
@@ -27,7 +28,7 @@ VECTORS = Settings(labels="vectors", score="dot", constraint_batch=400)
 def trained(preset, **more):
     """Train on rows that list all their labels, with no graph."""
     data = clusters(tree(), rows=300)
-    data = replace(data, targets=tree().close(data.targets))
+    data = replace(data, labels=Labels.of(tree().close(data.labels.true)))
     dataset = Dataset(HexGraph.from_edges(labels=tree().labels), data)
     chosen = {"preset": preset, "dim": 8, "hidden_width": 32, "members": 1, "epochs": 25}
     return fit(dataset, chosen | more)

@@ -67,7 +67,7 @@ def test_a_checkpoint_file_gives_back_tensors_of_any_kind(tmp_path):
 def sparse_dataset():
     data = clusters(tree(), rows=60)
     features = sparse.csr_array(data.features.numeric * (data.features.numeric > 1))
-    return Dataset(tree(), instances(features, data.targets))
+    return Dataset(tree(), instances(features, data.labels.true))
 
 
 @pytest.mark.parametrize(

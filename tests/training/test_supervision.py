@@ -6,6 +6,7 @@ import torch
 from scipy import sparse
 
 from hexlearn import HexGraph
+from hexlearn.data.labels import Labels
 from hexlearn.settings import Settings
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.pipeline import fit
@@ -66,6 +67,9 @@ def test_a_not_annotation_counts_in_a_namespace_that_is_otherwise_unknown():
 def test_the_pipeline_trains_on_rows_of_which_one_says_nothing():
     unknown = cells(FLAT, a=np.arange(ROWS) == 0, b=np.arange(ROWS) == 0)
     targets = cells(FLAT, a=np.arange(ROWS) > 0, b=~FIRST_HALF)
-    data = replace(instances(np.arange(ROWS)[:, None] * 1.0, targets), unknown=unknown)
+    data = replace(
+        instances(np.arange(ROWS)[:, None] * 1.0, targets),
+        labels=Labels.of(targets, unknown=unknown),
+    )
     model = fit(Dataset(FLAT, data), SMALL | {"epochs": 2})
     assert np.isfinite([epoch.loss for epoch in model.history]).all()
