@@ -6,10 +6,17 @@ from typing import Any
 
 import click
 
+from hexlearn.errors import plural
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import evidence_option
 from hexlearn_cli.reading import reading_options
+
+_ORIGINS = {
+    "sibling": "assumed between siblings",
+    "cooccurrence": "found in the data",
+    "entailed": "added by the reasoner",
+}
 
 
 @click.command("build-hex", short_help="Build a HEX graph from ontologies or labelled data.")
@@ -96,16 +103,19 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
     inputs = [*sources, *options["data"], options["labels"], options["catalog"]]
     target = Output(output, "build-hex", inputs=inputs, endings=(".json",))
     graph = building.build_hex(sources, progress=progress, **options)
-    with progress.task("Minimising"):
+    with progress.task(f"Writing {output}"), target.replacing():
         edges = {"implications": graph.minimal_implications, "exclusions": graph.minimal_exclusions}
-    with target.replacing():
         graph.save(output)
 
     origins = {kind: dict(Counter(some.main_origins())) for kind, some in edges.items()}
-    lines = [f"Wrote {output}: {len(graph.labels):,} labels, and in the minimal graph"]
+    lines = [f"Wrote {output}: " + plural(len(graph.labels), "{} label[|s].")]
     for kind, counts in origins.items():
-        parts = ", ".join(f"{count:,} {origin}" for origin, count in sorted(counts.items()))
-        lines.append(f"  {len(edges[kind]):,} {kind}" + (f" ({parts})" if parts else ""))
+        parts = [f"{counts[name]:,} {_ORIGINS.get(name, name)}" for name in sorted(counts)]
+        total = plural(len(edges[kind]), f"{{}} {kind[:-1]}[|s]")
+        lines.append(f"  {total}: {', '.join(parts)}" if parts else f"  {total}")
+    stated = len(graph.asserted_implications) + len(graph.asserted_exclusions)
+    if implied := stated - sum(map(len, edges.values())):
+        lines.append(plural(implied, "  {} more that follow[s|] from these"))
     train = "hexlearn train" + ("" if output == "hex.json" else f" --hex {shlex.quote(output)}")
     reading = options["reading"]
     spelled = (reading.label_columns or reading.levels) and not (
@@ -114,7 +124,7 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
     data_words = [sources[-1], *reading.words()] if spelled else ["FILE"]
     lines.append(f"Next: {train} --data {shlex.join(data_words)}")
     if is_named(graph.terms) and not spelled:
-        lines[-1] += ", or without --data to learn from the labels' own text"
+        lines[-1] += ", or without --data to look for missing parents"
     data = {
         "output": output,
         "labels": len(graph.labels),

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from hexlearn.errors import HexlearnError
+from hexlearn.errors import HexlearnError, plural
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_words
@@ -65,7 +65,7 @@ def export(
         with target.replacing():
             labels, dim = export_labels(model, output)
         return Result(
-            f"Wrote {output}: {labels:,} labels, each with an offset and a {dim}-d direction.\n"
+            f"Wrote {output}: the balls of {labels:,} labels, in {dim} dimensions.\n"
             "Next: open it with numpy.load, or see the labels drawn with hexlearn report"
             + model_words(model_path or "model"),
             {"output": output, "labels": labels, "dim": dim},
@@ -75,9 +75,10 @@ def export(
     with progress.task(f"Writing {output}"), target.replacing():
         written = export_graph(graph, output, asserted=asserted)
     return Result(
-        f"Wrote {output}: {written.implications:,} implications and "
-        f"{written.exclusions:,} exclusions.\n"
-        f"Next: open it elsewhere, or edit it and run hexlearn build-hex {shlex.quote(output)}",
+        f"Wrote {output}: "
+        + plural(written.implications, "{} implication[|s] and ")
+        + plural(written.exclusions, "{} exclusion[|s].\n")
+        + f"Next: open it elsewhere, or edit it and run hexlearn build-hex {shlex.quote(output)}",
         {"output": output, "implications": written.implications, "exclusions": written.exclusions},
         [*written.notes, *target.notes],
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.graph.edges import Edges
 from hexlearn.graph.entailed import unreasoned_note, with_entailed
 from hexlearn.graph.hexgraph import HexGraph
@@ -151,7 +151,7 @@ def _within_namespaces(ontology: Ontology, chosen: Collection[Edge]) -> Ontology
 
     ontology, dropped = _keeping(ontology, stays)
     crossing = {f"{edge.source} part_of {edge.target}" for edge in dropped}
-    message = "Dropped {} part_of edge(s) between namespaces; --cross-namespace keeps them."
+    message = "Dropped {} part_of edge[|s] between namespaces; --cross-namespace keeps [it|them]."
     notes = [*ontology.notes, *tally("cross_namespace_edges", message, sorted(crossing))]
     return replace(ontology, notes=notes)
 
@@ -192,12 +192,14 @@ def keep_relations(
         circular = on_cycles([*derived, *(edge for one in kept for edge in one.implications)])
         left_out.update(edge.origin for edge in derived if edge in circular)
         derived = [edge for edge in derived if edge not in circular]
-        message = "Read {} edge(s) as part_of, since their relation is a kind of it."
+        message = "Read {} edge[|s] as part_of, since [its|their] relation is a kind of it."
         notes = tally("kinds_of_part_of", message, [f"{a} {name} {b}" for a, b, name in derived])
         edges = [*kept[-1].implications, *(Edge(*edge[:2], "part_of") for edge in derived)]
         kept[-1] = replace(kept[-1], implications=edges, notes=[*kept[-1].notes, *notes])
     if left_out:
-        message = f"Left out {left_out.total():,} edge(s) whose relation is not in --relations."
+        message = plural(
+            left_out.total(), "Left out {} edge[|s] whose relation is not in --relations."
+        )
         examples = tuple(f"{count:,} {name}" for name, count in left_out.most_common(5))
         note = Note("other_relations", left_out.total(), message, examples)
         kept[-1] = replace(kept[-1], notes=[*kept[-1].notes, note])
@@ -233,13 +235,14 @@ def merge(sources: Sequence[Ontology]) -> Ontology:
     notes = [note for source in sources for note in source.notes]
     if obsolete:
         replaced = sum(current[key] is not None for key in obsolete)
-        message = f"Left out {len(obsolete):,} obsolete term(s); {replaced:,} lead to a successor."
+        message = plural(len(obsolete), "Left out {} obsolete term[|s]; ")
+        message += plural(replaced, "{} lead[s|] to a successor.")
         notes.append(Note("obsolete_terms", len(obsolete), message))
-    notes += tally("obsolete_edges", "Dropped {} edge(s) at an obsolete term.", dead)
-    notes += tally("equivalent_labels", "Merged {} label(s) into an equivalent one.", merged)
+    notes += tally("obsolete_edges", "Dropped {} edge[|s] at an obsolete term.", dead)
+    notes += tally("equivalent_labels", "Merged {} label[|s] into an equivalent one.", merged)
     notes += tally(
         "stub_labels",
-        "Made a stub label for {} term(s) that an edge names but no source declares.",
+        "Made a stub label for {} term[|s] that an edge names but no source declares.",
         stubs,
     )
     return Ontology(
@@ -280,7 +283,7 @@ def respell(source: Ontology, spell: Callable[[str], str]) -> Ontology:
         logic=source.logic.renamed(spell),
         notes=[
             *source.notes,
-            *tally("respelled_ids", "Spelled {} id(s) as another source does.", changes),
+            *tally("respelled_ids", "Spelled {} id[|s] as another source does.", changes),
         ],
     )
 
@@ -373,7 +376,9 @@ def cut_branch(ontology: Ontology, namespaces: Collection[str], roots: Collectio
     if not kept:
         raise HexlearnError("No term lies both in --namespace and below --root. Drop one of them.")
     outside = len(ontology.terms) - len(kept)
-    note = Note("outside_branch", outside, f"Left out {outside:,} label(s) outside the branch.")
+    note = Note(
+        "outside_branch", outside, plural(outside, "Left out {} label[|s] outside the branch.")
+    )
     ontology, _ = _keeping(ontology, lambda edge: kept.issuperset(edge[:2]))
     disjoint = [
         edge[:2]

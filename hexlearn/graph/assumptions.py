@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from hexlearn.errors import Note, tally
+from hexlearn.errors import Note, plural, tally
 from hexlearn.graph.cooccurrence import pair_counts
 from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.graph.exclusions import MAX_FAMILY, MAX_SIBLING_PAIRS, share_descendant, sibling_pairs
@@ -26,7 +26,7 @@ def with_sibling_exclusions(graph: HexGraph) -> HexGraph:
         for parent, members in left_out
     ]
     message = (
-        "Assumed no exclusions in {} very large group(s) of siblings: the cap is "
+        "Assumed no exclusions in {} very large group[|s] of siblings: the cap is "
         f"{MAX_FAMILY:,} siblings in a group and {MAX_SIBLING_PAIRS:,} pairs in all."
     )
     return _add(graph, "sibling", pairs, tally("large_families", message, families))
@@ -47,12 +47,14 @@ def without_contradicted(graph: HexGraph, targets: sparse.csr_array) -> HexGraph
     for kind, members in (("declared", edges.declared()), ("assumed", ~edges.declared())):
         broken = np.flatnonzero(members & (counts > 0))
         examples = tuple(
-            f"{counts[edge]:,} instance(s) with "
+            plural(counts[edge], "{} instance[|s] with ")
             + " and ".join(describe(graph.terms[label]) for label in edges.pairs[edge])
             for edge in broken[np.argsort(-counts[broken], kind="stable")[:3]]
         )
         if examples:
-            message = f"Dropped {len(broken):,} {kind} exclusion(s) that the data contradict."
+            message = plural(
+                len(broken), f"Dropped {{}} {kind} exclusion[|s] that the data contradict."
+            )
             notes.append(Note(f"contradicted_{kind}_exclusions", len(broken), message, examples))
     return graph.with_edges(exclusions=edges[counts == 0], notes=notes)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.graph.reasoning import Reasoner
 from hexlearn.graph.validation import describe
 from hexlearn_ontologies.records import ASSUMED, ENTAILED, NOTHING, Edge, Ontology, on_cycles
@@ -58,8 +58,8 @@ def with_entailed(ontology: Ontology, strict: bool) -> Ontology:
     empty = [describe(terms[key]) for key in terms if NOTHING in found.above(key)]
     if empty and strict:
         raise HexlearnError(
-            f"{len(empty):,} class(es) are unsatisfiable, such as {empty[0]}. Mend the source, or "
-            "leave out --strict."
+            plural(len(empty), "{} class[ is|es are] unsatisfiable")
+            + f", starting with {empty[0]}. Mend the source, or leave out --strict."
         )
     edges = [Edge(key, new, ENTAILED) for key in terms for new in sorted(found.new_parents(key))]
     same = {
@@ -69,18 +69,22 @@ def with_entailed(ontology: Ontology, strict: bool) -> Ontology:
     }
     circular = on_cycles([*ontology.implications, *edges]).intersection(edges)
     edges = [edge for edge in edges if edge not in circular]
-    message = f"Added {len(edges):,} implication(s) that the logical definitions entail."
+    message = plural(len(edges), "Added {} implication[|s] that the logical definitions entail.")
     notes = [
         Note("entailed_edges", len(edges), message, tuple(map(spell, edges[:3]))),
-        *tally("unsatisfiable", "Inferred nothing for {} class(es) that are unsatisfiable.", empty),
+        *tally(
+            "unsatisfiable",
+            "Inferred nothing for {} class[|es] that [is|are] unsatisfiable.",
+            empty,
+        ),
         *tally(
             "entailed_equivalents",
-            "Kept apart {} pair(s) of labels that the definitions make equivalent.",
+            "Kept apart {} pair[|s] of labels that the definitions make equivalent.",
             [spell(edge, "=") for edge in sorted(same)],
         ),
         *tally(
             "entailed_cycles",
-            "Left out {} entailed edge(s) that would close a cycle with another relation.",
+            "Left out {} entailed edge[|s] that would close a cycle with another relation.",
             list(map(spell, sorted(circular))),
         ),
     ]
@@ -102,7 +106,9 @@ def unreasoned_note(ontology: Ontology) -> list[Note]:
     ]
     if len(gains) < _UNREASONED_SHARE * len(sample):
         return []
-    tried = "label(s)" if len(sample) == len(ontology.terms) else f"of {len(sample)} sampled labels"
+    tried = (
+        "label[|s]" if len(sample) == len(ontology.terms) else f"of {len(sample)} sampled labels"
+    )
     message = (
         f"The source looks unreasoned: its logical definitions give {{}} {tried} a parent that it "
         "does not state. --reason adds those."

@@ -168,6 +168,14 @@ class HexGraph:
         return edges[count_covering(edges.pairs, edges.pairs, self.ancestors) == 1]
 
     @cached_property
+    def facts(self) -> HexGraph:
+        """The graph without its assumed exclusions: only what a source states."""
+        declared = self.asserted_exclusions.declared()
+        if declared.all():
+            return self
+        return self.with_edges(exclusions=self.asserted_exclusions[declared])
+
+    @cached_property
     def links(self) -> Mapping[str, Pairs]:
         """For each relation that is no implication here, the positions of the pairs it joins."""
         index, found = self.index, defaultdict(list)

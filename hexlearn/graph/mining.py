@@ -135,7 +135,7 @@ def mine_ontology(
     counts = label_counts(targets)
     rare = [f"{labels[i]} ({counts[i]})" for i in np.flatnonzero(counts < min_support).tolist()]
     message = (
-        f"Mined no edge for {{}} label(s) with fewer instances than --min-support {min_support}."
+        f"Mined no edge for {{}} label[|s] with fewer instances than --min-support {min_support}."
     )
     return Ontology(
         terms=[

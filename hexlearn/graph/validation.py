@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, plural
 from hexlearn.graph.closure import find_cycle
 from hexlearn.graph.edges import Edges, Mask, as_pairs, pair_keys
 from hexlearn.graph.exclusions import common_descendant, share_descendant
@@ -31,7 +31,7 @@ def drop_self_loops(
     note = Note(
         "self_loops",
         len(labels),
-        f"Dropped {len(labels):,} edge(s) from a label to itself.",
+        plural(len(labels), "Dropped {} edge[|s] from a label to itself."),
         tuple(describe(terms[label]) for label in labels[:_EXAMPLES]),
     )
     return implications[~loops[0]], exclusions[~loops[1]], [note] if labels else []
@@ -77,8 +77,8 @@ def find_impossible(
     )
     if strict:
         raise HexlearnError(
-            f"{count:,} exclusion(s) would make a label impossible: {'; '.join(examples)}. "
-            "Mend the source, or leave out --strict to drop them."
+            plural(count, "{} exclusion[|s] would make a label impossible: ")
+            + f"{'; '.join(examples)}. Mend the source, or leave out --strict to drop them."
         )
-    message = f"Dropped {count:,} exclusion(s) that would make a label impossible."
+    message = plural(count, "Dropped {} exclusion[|s] that would make a label impossible.")
     return impossible, [Note("impossible_exclusions", count, message, examples)]

@@ -27,15 +27,17 @@ MAX_DISJOINT_PAIRS = 5_000_000
 class Skipped(Enum):
     """What a reader may leave out, and how to say so."""
 
-    CONDITIONAL_EDGES = "Skipped {} edge(s) that hold only under a condition."
-    EXPRESSIONS = "Skipped {} class expression(s) that are no implication or exclusion."
+    CONDITIONAL_EDGES = "Skipped {} edge[|s] that hold[s|] only under a condition."
+    EXPRESSIONS = "Skipped {} class expression[|s] that [is|are] no implication or exclusion."
     IMPORTS = (
-        "Did not load {} import(s). To include one, give its file as another source, or map it "
+        "Did not load {} import[|s]. To include one, give its file as another source, or map it "
         "to a local file with --catalog."
     )
-    STRAY_LINES = "Skipped {} line(s) that are not of the form 'tag: value'."
-    MISSING_PARENTS = "Read {} parent cell(s) as empty, since they mark a missing value."
-    UNACCEPTED_ROWS = "Skipped {} row(s) whose decision is not 'accept'."
+    STRAY_LINES = "Skipped {} line[|s] that [is|are] not of the form 'tag: value'."
+    MISSING_PARENTS = (
+        "Read {} parent cell[|s] as empty, since [it marks|they mark] a missing value."
+    )
+    UNACCEPTED_ROWS = "Skipped {} row[|s] whose decision is not 'accept'."
 
 
 @dataclass(slots=True)

@@ -50,6 +50,6 @@ def _scheme(names: dict[str, str]) -> Ontology:
             edges.append(Edge(number, parent, "is_a"))
         if parent != direct:
             gaps.append(f"{number} lacks {direct}")
-    message = "Put {} category(ies) whose parent is not listed under the nearest one that is."
+    message = "Put {} categor[y|ies] whose parent is not listed under the nearest one that is."
     terms = [Term(*entry) for entry in sorted(names.items())]
     return Ontology(terms, edges, notes=tally("missing_categories", message, gaps))

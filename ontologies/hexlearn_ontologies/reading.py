@@ -83,15 +83,15 @@ def read_imports(
                 with progress.task(f"Reading {file.name}"):
                     found.append(read_ontology(file, may_be_empty=True))
     notes = [
-        *tally("loaded_imports", "Read {} import(s) through the catalogue.", loaded),
+        *tally("loaded_imports", "Read {} import[|s] through the catalogue.", loaded),
         *tally(
             "imports",
-            "Did not load {} import(s) that the catalogue maps to no local file.",
+            "Did not load {} import[|s] that the catalogue maps to no local file.",
             unmapped,
         ),
         *tally(
             "absent_imports",
-            "Did not load {} import(s) whose file in the catalogue is absent.",
+            "Did not load {} import[|s] whose file in the catalogue is absent.",
             absent,
         ),
     ]
