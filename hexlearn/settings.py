@@ -145,11 +145,6 @@ class Settings:
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
             (self.single_path, "with a single path", ("objective", "zero_shot")),
             (self.start == "random", "with a random start", ("start_steps",)),
-            (
-                on_ontology and self.nested,
-                "with an ontology's nested balls",
-                ("start", "start_steps"),
-            ),
             (not self.mine_implications, "when no implication is mined", ("mined_share",)),
         )
         return {name: why for holds, why, names in reversed(rules) if holds for name in names}

@@ -69,7 +69,7 @@ def filtered_ranks(truth, doomed, pairs, scores):
     return {"mrr": measured.mrr, "hits_at_10": measured.hits_at_10}
 
 
-def deleted_edges(source, folder, options=()):
+def deleted_edges(source, folder):
     """Delete a tenth of the is_a edges from the file, and look for them with --per-term 30."""
     truth = build_hex(source, relations="is_a", exclusions="declared")
     edges = truth.implications
@@ -78,7 +78,7 @@ def deleted_edges(source, folder, options=()):
     }
     delete_edges(source, doomed, folder / "cut.obo")
     run(folder, "build-hex", "cut.obo", *IS_A)
-    run(folder, "train", *options)
+    run(folder, "train")
     run(folder, "infer-relations", "--kind", "implication", "--per-term", 30)
     rows = [
         (truth.index[row["source"]], truth.index[row["target"]], float(row["confidence"]))
@@ -115,10 +115,6 @@ def deleted_edges(source, folder, options=()):
         name: filtered_ranks(truth, doomed, places[pairs], scores)
         for name, scores in rankings.items()
     }
-
-
-def nested_balls(source, folder):
-    return deleted_edges(source, folder, ["--nested"])
 
 
 def withheld_funcat(data, closure, folder):
@@ -203,7 +199,6 @@ def main():
     tasks = {
         "go-deleted": (deleted_edges, go / "go-2013.obo.gz"),
         "so-deleted": (deleted_edges, other / "so-2012.obo.gz"),
-        "so-deleted-nested": (nested_balls, other / "so-2012.obo.gz"),
         "funcat-full": (withheld_funcat, funcat, "full"),
         "funcat-sampled": (withheld_funcat, funcat, "sampled"),
         "so-suspect": (planted_errors, other / "so-2012.obo.gz"),

@@ -322,7 +322,7 @@ class TermInputs:
         """Return what to store, as JSON and as arrays."""
         document, arrays = self.embedder.state() if self.embedder else (None, {})
         arrays |= {"weights": self.vocabulary.weights}
-        own = {"ngrams": self.vocabulary.ngrams, "keeps_signs": self.vocabulary.keeps_signs}
+        own = {"ngrams": self.vocabulary.ngrams, "tokeniser": self.vocabulary.tokeniser}
         return {**own, "pretrained": document}, arrays
 
     @classmethod
@@ -330,8 +330,8 @@ class TermInputs:
         """Undo :meth:`state`."""
         pretrained = document["pretrained"]
         embedder = TermEmbedder.restore(pretrained, arrays) if pretrained else None
-        keeps_signs = document.get("keeps_signs", False)
-        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"], keeps_signs), embedder)
+        tokeniser = document.get("tokeniser", f"terms {1 + document.get('keeps_signs', False)}")
+        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"], tokeniser), embedder)
 
 
 Inputs = InstanceInputs | TermInputs

@@ -1,8 +1,8 @@
 """``--encoder ngrams``: TF-IDF of a text's n-grams, weighted by what each tells of the labels."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
@@ -14,13 +14,11 @@ from scipy import sparse
 from hexlearn.data.texts import unread_notes
 from hexlearn.data.views import Matrix
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf
+from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
 from hexlearn.encoders.vectoriser import Arrays, Extracted, Vectoriser
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 
-# Scripts that are written without spaces are read one character at a time.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[^\W{_UNSPACED}]+(?:'\w+)?|\S")
 _PREFIX_LENGTHS = (4, 6)
 _MIN_TEXTS = 2
 # Between these, an n-gram is kept for each training row.
@@ -30,13 +28,13 @@ _BLOCK_NGRAMS = 20_000
 _ROW_LENGTH = 3.0
 
 
-def text_ngrams(text: str) -> list[str]:
+def text_ngrams(text: str, tokeniser: str = WORDS_AND_MARKS) -> list[str]:
     """Return words, marks, pairs of them, and the starts of long words, which serve as stems.
 
     >>> text_ngrams("Don't worry!")
     ["don't", 'worry', '!', "don't worry", 'worry !', "don'-", 'worr-']
     """
-    tokens = _TOKEN.findall(text.lower().replace("\u2019", "'"))
+    tokens = TOKENISERS[tokeniser](text)
     starts = [f"{word[:n]}-" for n in _PREFIX_LENGTHS for word in tokens if len(word) > n]
     return [*tokens, *map(" ".join, pairwise(tokens)), *starts]
 
@@ -54,6 +52,7 @@ class NgramVectoriser(Vectoriser):
     vocabulary: tuple[str, ...] = field(repr=False)
     selected: NDArray[np.intp]
     weights: NDArray[np.float32]
+    tokeniser: str = WORDS_AND_MARKS
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -69,7 +68,8 @@ class NgramVectoriser(Vectoriser):
 
     def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
         with progress.task("Counting n-grams"):
-            counts = count_ngrams(texts, text_ngrams, self.vocabulary)
+            ngrams = partial(text_ngrams, tokeniser=self.tokeniser)
+            counts = count_ngrams(texts, ngrams, self.vocabulary)
         return counts, unread_notes(texts, self._select(counts).count_nonzero(axis=1) == 0)
 
     def fit(self, matrix: Matrix, targets: sparse.csr_array, settings: Settings) -> Self:
@@ -85,11 +85,12 @@ class NgramVectoriser(Vectoriser):
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         ngrams = [self.vocabulary[place] for place in self.selected]
-        return {"parts": ngrams}, {"weights": self.weights}
+        return {"parts": ngrams, "tokeniser": self.tokeniser}, {"weights": self.weights}
 
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        return cls(tuple(document["parts"]), np.arange(len(document["parts"])), arrays["weights"])
+        parts, tokeniser = tuple(document["parts"]), document.get("tokeniser", "ngrams 2")
+        return cls(parts, np.arange(len(parts)), arrays["weights"], tokeniser)
 
     def _select(self, counts: sparse.csr_array) -> sparse.csr_array:
         return counts if self.width == len(self.vocabulary) else counts[:, self.selected]

@@ -1,6 +1,6 @@
 """Turn the text of terms into TF-IDF vectors of words and word pairs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -14,7 +14,7 @@ from scipy import sparse
 from hexlearn.encoders.pretrained import embed
 from hexlearn.encoders.pretrained_files import PretrainedFiles
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf, unit_rows
-from hexlearn.encoders.tokens import tokens, words
+from hexlearn.encoders.tokens import TOKENISERS, WORDS, Tokeniser, tokens
 from hexlearn.progress import Progress
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
@@ -54,12 +54,12 @@ class Vocabulary:
     """The words and word pairs that a model knows, with their inverse document frequencies.
 
     Attributes:
-        keeps_signs: Whether ``(+)`` and ``CD4-`` are tokens. Not so in a model of version 1.
+        tokeniser: A key of ``TOKENISERS``.
     """
 
     ngrams: tuple[str, ...]
     weights: NDArray[np.float32]
-    keeps_signs: bool = False
+    tokeniser: str = WORDS
 
     @classmethod
     def fit(cls, terms: Sequence[Term]) -> Self:
@@ -70,7 +70,7 @@ class Vocabulary:
         kept = [ngram for ngram, n in frequencies.most_common() if n > 1 or ngram in named]
         del kept[_MAX_VOCABULARY:]
         weights = idf([frequencies[ngram] for ngram in kept], len(terms))
-        return cls(tuple(kept), weights.astype(np.float32), keeps_signs=True)
+        return cls(tuple(kept), weights.astype(np.float32))
 
     def vectors(self, terms: Sequence[Term]) -> TermVectors:
         """Return the vectors of terms, known or new. An n-gram counts once in a text."""
@@ -79,12 +79,12 @@ class Vocabulary:
             *(term.synonyms for term in terms),
             *([term.definition] for term in terms),
         ]
-        ngrams = partial(_ngrams, split=tokens if self.keeps_signs else words)
+        ngrams = partial(_ngrams, split=TOKENISERS[self.tokeniser])
         rows = tfidf(count_ngrams(texts, ngrams, self.ngrams).sign(), self.weights)
         return TermVectors(*(rows[n * len(terms) : (n + 1) * len(terms)] for n in range(3)))
 
 
-def _ngrams(texts: Sequence[str], split: Callable[[str], list[str]] = tokens) -> list[str]:
+def _ngrams(texts: Sequence[str], split: Tokeniser = tokens) -> list[str]:
     """The first and the last word pair up with the edge: one of them is the phrase's head."""
     found = []
     for text in texts:

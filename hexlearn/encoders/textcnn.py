@@ -1,6 +1,5 @@
 """``--encoder textcnn``: rows of token numbers, for convolutions to which order matters."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from scipy import sparse
 from torch import nn
 
 from hexlearn.data.texts import unread_notes
+from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
 from hexlearn.encoders.vectoriser import Arrays, Extracted, Vectoriser
 from hexlearn.errors import Note, file_error
 from hexlearn.io.files import StrPath, read_lines
@@ -29,8 +29,6 @@ UNKNOWN, FIRST_KNOWN = 1, 2
 """Token numbers. 0 is padding."""
 
 _MOST_WORDS = 100_000
-# Scripts that are written without spaces are read one character at a time.
-_WORD = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+|\S")
 _GLOVE_ADVICE = (
     "Give a text file with a word and its numbers on each line, such as glove.6B.50d.txt."
 )
@@ -52,6 +50,7 @@ class TokenVectoriser(Vectoriser):
     sequences: bool
     dim: int
     first_vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
+    tokeniser: str = WORDS_AND_MARKS
 
     @classmethod
     def of(cls, texts: Sequence[str], sequences: bool, glove: str = "") -> tuple[Self, list[Note]]:
@@ -77,10 +76,8 @@ class TokenVectoriser(Vectoriser):
 
     def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
         numbers = dict(zip(self.known, count(FIRST_KNOWN)))
-        whole = [
-            np.array([numbers.get(t, UNKNOWN) for t in _split(text, self.sequences)], np.float32)
-            for text in texts
-        ]
+        split = (_split(text, self.sequences, self.tokeniser) for text in texts)
+        whole = [np.array([numbers.get(t, UNKNOWN) for t in each], np.float32) for each in split]
         rows = [row[:MOST_TOKENS] for row in whole]
         positions = np.concatenate([np.arange(len(row), dtype=np.int32) for row in rows])
         entries = np.concatenate(rows), positions, np.cumsum([0, *map(len, rows)])
@@ -101,11 +98,13 @@ class TokenVectoriser(Vectoriser):
         return nn.Sequential(convolutions, build_encoder(pooled, last))
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        return {"known": self.known, "sequences": self.sequences, "dim": self.dim}, {}
+        names = ("known", "sequences", "dim", "tokeniser")
+        return {name: getattr(self, name) for name in names}, {}
 
     @classmethod
     def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        return cls(tuple(document["known"]), document["sequences"], document["dim"])
+        known, tokeniser = tuple(document["known"]), document.get("tokeniser", "textcnn 2")
+        return cls(known, document["sequences"], document["dim"], tokeniser=tokeniser)
 
     def _start(self) -> torch.Tensor:
         deviation = _RESIDUE_DEVIATION if self.sequences else _WORD_DEVIATION
@@ -145,5 +144,5 @@ def read_word_vectors(path: StrPath, words: Sequence[str]) -> Mapping[str, NDArr
     return found
 
 
-def _split(text: str, sequence: bool) -> Sequence[str]:
-    return text if sequence else _WORD.findall(text.lower().replace("\u2019", "'"))
+def _split(text: str, sequence: bool, tokeniser: str = WORDS_AND_MARKS) -> Sequence[str]:
+    return text if sequence else TOKENISERS[tokeniser](text)

@@ -24,7 +24,8 @@ class Satisfaction:
     Attributes:
         holding: Those whose balls are nested, or apart. None if the labels are points.
         points_inside: For the implications of an ontology alone, those whose child's point lies
-            in the parent's ball. That is the constraint which such a model is trained on.
+            in the parent's ball. That is the constraint which such a model is trained on: its
+            balls are not asked to nest.
     """
 
     kind: str
@@ -43,7 +44,7 @@ class Satisfaction:
         if self.points_inside is not None:
             share = _share(self.points_inside, self.count)
             found.append(f"the term's point lies in its parent's ball for {share}")
-        if self.holding is not None:
+        elif self.holding is not None:
             verb = "nest" if self.kind == "implication" else "are apart"
             found.append(f"the balls {verb} for {_share(self.holding, self.count)}")
         return "; ".join([f"{self.title}: {self.count:,}", *found]) + "."

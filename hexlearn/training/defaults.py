@@ -207,6 +207,12 @@ def for_ontology(overrides: Overrides, labels: int) -> Settings:
                 f"The {name} '{overrides[name]}' needs instances. Give them with --data, or leave "
                 "it out to learn from the ontology's own text."
             )
+    if overrides.get("nested"):
+        raise HexlearnError(
+            "Nested balls need instances. On an ontology alone, each term's point is trained to "
+            "lie in its parents' balls, and balls that are forced to nest as well find parents far "
+            "worse. Leave out --nested (the setting nested), or give instances with --data."
+        )
     batch_size = 512 if labels > _MANY_TERMS else 128
     epochs = 4 if labels > _MANY_TERMS else max(10, 30 // -(-labels // batch_size))
     return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **overrides})

@@ -11,7 +11,7 @@ from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
 from hexlearn.constraints.planning import plan_for_ontology
 from hexlearn.encoders.inputs import TermInputs
 from hexlearn.encoders.terms import name_of
-from hexlearn.encoders.tokens import words
+from hexlearn.encoders.tokens import tokens
 from hexlearn.errors import HexlearnError
 from hexlearn.geometry.halfspaces import normals
 from hexlearn.graph.edges import Pairs, as_pairs
@@ -115,7 +115,7 @@ def fit(
 
 def _require_text(graph: HexGraph) -> None:
     def is_worded(text: str) -> bool:
-        return any(word.isalpha() and len(word) > 2 for word in words(text))
+        return any(word.isalpha() and len(word.encode()) > 2 for word in tokens(text))
 
     def has_text(name: str, fallback: str) -> bool:
         return bool(name) or (is_worded(fallback) and sum(map(str.isdigit, fallback)) < 3)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from hexlearn.errors import HexlearnError
 from hexlearn.training import defaults
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.defaults import DataShape
@@ -81,3 +82,9 @@ def test_nested_balls_give_way_only_to_clearly_better_free_ones(monkeypatch, lea
     assert model.settings.nested == nested
     assert ("balls_freed" in {note.code for note in model.notes}) != nested
     assert model.constraints.kept == tree()
+
+
+def test_an_ontology_alone_refuses_nested_balls():
+    with pytest.raises(HexlearnError, match="Nested balls need instances"):
+        fit(Dataset(tree(), None), {"nested": True})
+    assert not defaults.for_ontology({"nested": False}, 100).nested
