@@ -8,7 +8,8 @@ from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn.settings import check_values
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.infer_relations import prefix_option, spell
+from hexlearn_cli.infer_relations import prefix_option
+from hexlearn_cli.list_summary import spell
 from hexlearn_cli.options import device_option
 from hexlearn_cli.reading import reading_options
 

@@ -167,7 +167,7 @@ def _rows(
 
     if replace(options, prefixes=tuple(options.prefixes)) != ListOptions(decisions=decisions):
         return choose()
-    key = repr((decisions.recorded, decisions.reviewed))
+    key = repr(decisions.recorded)
     stored = store.remembered("list", lambda: ({"rows": choose()}, {}), key)
     return [Suggestion(*row) for row in stored[0]["rows"]]
 
@@ -184,7 +184,7 @@ def _leave_out(
         "reject": [
             row for row in decisions.having("reject") if row.existing or not options.suspect
         ],
-        "accept": [row for row in decisions.having("accept") if row.key not in decisions.reviewed],
+        "accept": decisions.having("accept"),
     }
     twins = as_pairs([(each.first, each.second) for each in duplicates])
     kept = {}
@@ -228,7 +228,7 @@ def _safe(facts: HexGraph, scored: Scored, options: ListOptions) -> Scored:
                 yield edge
 
     decisions = options.decisions
-    waiting = [row for row in decisions.having("accept") if row.key not in decisions.reviewed]
+    waiting = decisions.having("accept")
     ranked_kinds = {kind: ranked(kind) for kind in scored}
     edges = safe_list(facts, ranked_kinds, options.limit, edges_of(facts, waiting))
     return {

@@ -18,7 +18,6 @@ class Suggestion(NamedTuple):
         margin: The degrees by which the balls are nested, or apart; negative if they fall short.
             None if the labels are points.
         supporting: Training rows that agree, or None if there are no rows.
-        pattern: The first of the ``precedents``.
         decision: ``accept`` (the relation is true), ``reject``, ``unsure`` or "".
         date: The day of the decision, as ``2024-05-31``.
         against: The evidence on the other side.
@@ -39,7 +38,6 @@ class Suggestion(NamedTuple):
     margin: float | None = None
     supporting: int | None = None
     contradicting: int | None = None
-    pattern: str = ""
     evidence: str = ""
     decision: str = ""
     note: str = ""

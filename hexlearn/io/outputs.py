@@ -4,7 +4,6 @@ import errno
 import filecmp
 import glob
 import hashlib
-import itertools
 import json
 import os
 import shutil
@@ -114,12 +113,6 @@ def _read_record(folder: Path) -> dict[str, object]:
         return dict(json.loads((folder / RECORD).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
-
-
-def with_copies(paths: Iterable[StrPath], copy_word: str = "reviewed") -> list[Path]:
-    """Return the files, each followed by the numbered copies that were kept of it."""
-    groups = ([file, *(copy for _, copy in _copies(file, copy_word))] for file in map(Path, paths))
-    return list(dict.fromkeys(itertools.chain.from_iterable(groups)))
 
 
 def _copy_name(file: Path, word: str, number: int) -> Path:

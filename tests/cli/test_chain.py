@@ -177,7 +177,7 @@ def test_commands_out_of_order_name_the_missing_step(hexlearn, arguments, messag
         ("infer-relations --format obo", "co-annotation"),
         ("infer-relations --per-term 2 --format obo", "not safe"),
         ("infer-relations --accept relations.tsv", "no row is accepted"),
-        ("infer-relations --reject train.csv", "no column is headed kind"),
+        ("decide train.csv", "no column is headed kind"),
     ],
 )
 def test_a_mistake_gives_one_message_and_changes_nothing(trained, arguments, message):

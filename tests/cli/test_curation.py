@@ -87,7 +87,8 @@ def test_accepted_patterns_become_axioms_however_the_sheet_was_saved(trained, op
 
 def test_rejected_rows_stay_away_and_the_decisions_are_not_overwritten(trained):
     rows = review({0: "reject", 1: "reject"}, "relations.tsv")
-    result = trained("infer-relations", "--reject", "relations.tsv")
+    trained("decide", "relations.tsv")
+    result = trained("infer-relations")
     listed = edges(tables.read("relations.tsv"))
     assert (edges(rows[:2]) & listed, edges(rows[2:3]) <= listed) == (set(), True)
     assert tables.read("relations.reviewed-1.tsv") == rows
@@ -132,14 +133,6 @@ def test_suspects_are_existing_edges(trained, model):
     suspects = edges(tables.read("relations.tsv"))
     assert len(suspects) == 10
     assert suspects <= edges(tables.read("all.tsv"))
-
-
-def test_rejections_of_earlier_rounds_are_remembered(trained):
-    first = review({0: "reject"}, "relations.tsv")[:1]
-    trained("infer-relations", "--reject", "relations.tsv")
-    second = review({0: "reject"}, "relations.tsv")[:1]
-    trained("infer-relations", "--reject", "relations.tsv")
-    assert not edges(first + second) & edges(tables.read("relations.tsv"))
 
 
 def test_a_sheet_that_was_reshaped_is_copied_and_an_untouched_one_is_not(trained):

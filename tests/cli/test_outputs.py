@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
-import surface
 from hexlearn import HexClassifier, HexlearnError
-from hexlearn.io.outputs import RECORD, Output, atomic_text, with_copies
+from hexlearn.io.outputs import RECORD, Output, atomic_text
+from hexlearn_cli.main import main
 
-QUICK = surface.QUICK
+FILES = Path(__file__).parents[1] / "stored" / "version-1" / "files"
+QUICK = "--epochs 1 --dim 4"
 # A command, the ending of its output, and one of its inputs.
 COMMANDS = {
     "build-hex": ("build-hex pets.obo", ".json", "pets.obo"),
@@ -32,9 +34,9 @@ every_command = pytest.mark.parametrize(
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("outputs")
-    shutil.copytree(surface.STORED / "files", folder, dirs_exist_ok=True)
+    shutil.copytree(FILES, folder, dirs_exist_ok=True)
     with chdir(folder):
-        surface.run(f"train --data pets.csv {QUICK}")
+        assert CliRunner().invoke(main, f"train --data pets.csv {QUICK}").exit_code == 0
     return folder
 
 
@@ -133,4 +135,5 @@ def test_a_failure_or_the_same_bytes_leave_no_copy_and_a_damaged_record_is_harml
     (tmp_path / RECORD).write_text("[1")
     (tmp_path / "a[1].kept-7.tsv").write_text("older")
     assert len(write(file, "new")) == 1
-    assert [path.read_text() for path in with_copies([file], "kept")] == ["new", "older", "mine"]
+    texts = [(tmp_path / f"a[1]{end}.tsv").read_text() for end in ("", ".kept-7", ".kept-8")]
+    assert texts == ["new", "older", "mine"]

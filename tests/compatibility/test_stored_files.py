@@ -9,8 +9,8 @@ import pytest
 
 import tables
 from hexlearn import HexClassifier, HexGraph, build_hex
-from surface import STORED
 
+STORED = Path(__file__).parents[1] / "stored" / "version-1"
 MODELS = [
     *(f"version-1/{kind}" for kind in ("columns", "terms", "ngrams", "textcnn", "kmers", "hidden")),
     *(f"version-2/{kind}" for kind in ("columns", "terms", "single-path", "proteins")),
@@ -65,10 +65,13 @@ def test_a_config_with_every_setting_trains_and_a_reviewed_sheet_is_followed(sto
 
     stored("infer-relations", "--accept", "reviewed.tsv", "--format", "kgcl")
     assert Path("relations.kgcl").read_text() == "create edge TST:5 rdfs:subClassOf TST:2\n"
-    stored("infer-relations", "--reject", "reviewed.tsv", "--per-term", 9)
+    stored("decide", "reviewed.tsv")
+    stored("infer-relations", "--per-term", 9)
     rows = {(row["kind"], row["source"], row["target"]) for row in tables.read("relations.tsv")}
-    assert ("implication", "TST:5", "TST:2") in rows
-    assert ("implication", "TST:2", "TST:5") not in rows
+    assert rows and not rows & {
+        ("implication", "TST:5", "TST:2"),
+        ("implication", "TST:2", "TST:5"),
+    }
 
 
 def test_a_checkpoint_gets_a_clear_message_and_is_kept(stored):

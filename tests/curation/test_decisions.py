@@ -140,14 +140,6 @@ def test_only_what_the_graph_still_needs_is_exported():
         exported()
 
 
-def test_a_sheet_of_suspects_with_the_first_releases_columns_removes_and_never_adds():
-    rows = ("bat bird reject confidence=0.9", "dog mammal accept confidence=0.8")
-    assert exported(sheet(*rows)) == [("bat is_a bird", "reject")]
-    assert exported(sheet(*rows, "cat mammal accept confidence=0.7")) == [
-        ("cat is_a mammal", "accept")
-    ]
-
-
 def test_a_row_both_accepted_and_rejected_is_not_exported():
     with pytest.raises(HexlearnError, match=r"line 3: .* rejected here, and not on line 2"):
         exported(sheet("cat dog accept", "cat dog reject"))

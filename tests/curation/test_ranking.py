@@ -75,7 +75,7 @@ def test_missing_edges_come_first_with_their_relation_and_an_example(found):
     assert {(row.source_name, row.target_name): row.relation for row in found.rows[:2]} == MISSING
     zinc = next(row for row in found.rows if row.source_name == "zinc theft")
     assert zinc.calibrated
-    assert zinc.pattern.split()[::3] == ["zinc", "metal"]
+    assert zinc.precedents.split(" | ")[0].split()[::3] == ["zinc", "metal"]
 
 
 def test_recovery_is_reported_beside_the_geometry_and_a_baseline(found):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import pronto
 import pytest
@@ -10,10 +11,9 @@ from graph_checks import counts, stated
 from hexlearn import HexGraph, HexlearnError, build_hex
 from hexlearn.curation.review.safety import Ledger, ScoredEdge, facts_of, safe_list, unsafe
 from hexlearn.graph.exporting import export_graph
-from surface import STORED
 
 OBO = "http://purl.obolibrary.org/obo/"
-SOURCE = STORED.parent / "version-2" / "cells.obo"
+SOURCE = Path(__file__).parents[1] / "stored" / "version-2" / "cells.obo"
 FUNCTIONAL = f"""Prefix(obo:=<{OBO}>) Prefix(dc:=<http://purl.org/dc/terms/>)
 Ontology(<{OBO}tst.owl> Annotation(owl:versionInfo "2024-05-31") Annotation(dc:title "Test cells")
 {" ".join(f"Declaration(Class(obo:TST_{number}))" for number in range(1, 10))}

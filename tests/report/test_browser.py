@@ -148,9 +148,9 @@ def test_decisions_reach_infer_relations(listed, page, run):
     run("infer-relations", "--accept", "reviewed.tsv", "-o", "accepted.tsv")
     (accepted,) = read("accepted.tsv")
     assert accepted | {"date": ""} == first | {"relation": "part_of", "decision": "accept"}
-    run("infer-relations", "--reject", "reviewed.tsv", "--top", 120, "-o", "next.tsv")
+    run("decide", "reviewed.tsv", "--decisions", "log.tsv")
+    run("infer-relations", "--decisions", "log.tsv", "--top", 120, "-o", "next.tsv")
     pairs = [(row["source"], row["target"]) for row in read("next.tsv")]
-    assert (first["source"], first["target"]) in pairs
     assert (second["source"], second["target"]) not in pairs
 
     run("report", "--sheet", "reviewed.tsv")

@@ -12,6 +12,8 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.outputs import Output, atomic_text, spreadsheet_text
 
 ENDINGS = exports.ENDINGS | {"markdown": ".md"}
+FOR_READING = ("tsv", "markdown")
+"""The formats that people read. Tools apply the others, every row of them."""
 
 
 def write_list(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet, cells_of, read_review_sheet
 from hexlearn.curation.suggestions import Key, Suggestion
-from hexlearn.errors import Note, file_error, tally
+from hexlearn.errors import Note, file_error, plural, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_text, check_writable, spreadsheet_text
@@ -22,52 +22,38 @@ class Decisions:
 
     Attributes:
         recorded: The rows of ``decisions.tsv``. Only the unsure ones are listed again.
-        reviewed: The decided rows of other sheets. The rejected ones are not listed again.
         path: Where the recorded rows were read, if anywhere.
     """
 
     recorded: Mapping[Key, Suggestion] = field(default_factory=dict)
-    reviewed: Mapping[Key, Suggestion] = field(default_factory=dict)
     path: StrPath | None = None
     notes: tuple[Note, ...] = ()
 
     @classmethod
-    def read(
-        cls, graph: HexGraph, path: StrPath | None = None, sheets: Sequence[StrPath] = ()
-    ) -> "Decisions":
-        """Read ``path``, or else ``decisions.tsv`` if there is one, and any other sheets."""
-        if path is None and Path(DEFAULT_PATH).is_file():
-            path = DEFAULT_PATH
-        logs = [] if path is None else [_read_log(path, graph)]
-        others = [read_review_sheet(each, graph) for each in sheets]
-        recorded, reviewed = _by_key(logs), _by_key(others)
-        notes = [note for sheet in logs + others for note in sheet.notes]
-        if path is not None:
-            message = f"Read {len(recorded):,} decision(s) from {path}."
-            notes.append(Note("decisions", len(recorded), message))
-        retired = [
-            f"{sheet.path}, line {entry.line}"
-            for sheet in logs + others
-            for entry in sheet.decided
-            if entry.unknown
-        ]
-        message = "Ignored {} decided row(s) that name a label which is not in the graph."
-        return cls(recorded, reviewed, path, (*notes, *tally("unknown_rejected", message, retired)))
-
-    @property
-    def latest(self) -> dict[Key, Suggestion]:
-        """Each pair's decision. A sheet that is not recorded yet is the later word."""
-        return {**self.recorded, **self.reviewed}
+    def read(cls, graph: HexGraph, path: StrPath | None = None) -> "Decisions":
+        """Read ``path``, or else ``decisions.tsv`` if there is one."""
+        if path is None and not Path(DEFAULT_PATH).is_file():
+            return cls()
+        log = _read_log(path or DEFAULT_PATH, graph)
+        recorded = {entry.row.key: entry.row for entry in log.decided}
+        message = plural(len(recorded), "Read {} decision[|s] from ") + f"{log.path}."
+        retired = tally(
+            "unknown_rejected",
+            "Ignored {} decision[|s] about a term that is not in the graph.",
+            [f"{log.path}, line {entry.line}" for entry in log.decided if entry.unknown],
+        )
+        notes = (*log.notes, Note("decisions", len(recorded), message), *retired)
+        return cls(recorded, log.path, notes)
 
     def having(self, decision: str) -> list[Suggestion]:
-        """Return the rows whose latest decision is this one."""
-        return [row for row in self.latest.values() if row.decision == decision]
+        """Return the rows with this decision."""
+        return [row for row in self.recorded.values() if row.decision == decision]
 
     def mark(self, rows: Sequence[Suggestion]) -> list[Suggestion]:
         """Give each undecided row the decision that was made on it, with the chosen relation."""
-        latest, marked = self.latest, []
+        marked = []
         for row in rows:
-            earlier = latest.get(row.key)
+            earlier = self.recorded.get(row.key)
             # To reject a suggestion is not to ask for the removal of an edge added since.
             if earlier and not row.decision and (earlier.existing or not row.existing):
                 row = row._replace(
@@ -175,10 +161,6 @@ def _replacing(old: Suggestion, new: Suggestion, today: str, by: str) -> Suggest
     return new._replace(
         relation=new.relation or old.relation, date=new.date or today, by=new.by or by
     )
-
-
-def _by_key(sheets: Sequence[ReviewSheet]) -> dict[Key, Suggestion]:
-    return {entry.row.key: entry.row for sheet in sheets for entry in sheet.decided}
 
 
 def _read_log(path: StrPath, graph: HexGraph | None) -> ReviewSheet:

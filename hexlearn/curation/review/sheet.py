@@ -4,7 +4,7 @@ import csv
 import datetime
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TextIO
 
 import numpy as np
@@ -25,9 +25,9 @@ from hexlearn_ontologies.records import Term
 
 _ENDS = ("source", "target")
 _REQUIRED = ("kind", "source", "target", "decision")
-_OTHER_HEADINGS = {"note": ("notes", "comment", "comments")}
+_OTHER_HEADINGS = {"note": ("notes", "comment", "comments"), "precedents": ("pattern",)}
 _RELATIONS = {"implication": ("is_a", "part_of"), "exclusion": ("disjoint_from",)}
-_TEXTS = ("pattern", "evidence", "note", "by", "against", "precedents", "group")
+_TEXTS = ("evidence", "note", "by", "against", "precedents", "group")
 _FLAGS = {"": False, "no": False, "false": False, "yes": True, "true": True}
 
 
@@ -117,7 +117,8 @@ def read_review_sheet(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
     places = {name: at for name, at in found.items() if at is not None}
     if missing := [name for name in _REQUIRED if name not in places]:
         raise file_error(path, f"no column is headed {missing[0]}. {advice}", table.header_line)
-    own = {name: at for at, name in enumerate(table.header) if name and at not in places.values()}
+    known = {*places.values(), table.find("pattern")}  # older sheets repeat a precedent there
+    own = {name: at for at, name in enumerate(table.header) if name and at not in known}
 
     records = list(table.rows())
     ids = (cells[places[end]] for _, cells in records for end in _ENDS)
@@ -136,8 +137,6 @@ def read_review_sheet(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
         entries.append(ReviewedRow(line, row, unknown, {k: cells[at] for k, at in own.items()}))
         if values["date"] and not row.date:
             undated.append(f"line {line}, {values['date']!r}")
-    if graph is not None and "existing" not in places:
-        entries = _mark_suspects(entries, graph)
     message = f"{path}: ignored {{}} date(s) that are unclear. Write them like 2024-05-31."
     return ReviewSheet(
         path, entries, list(own), [*table.notes, *tally("odd_dates", message, undated)]
@@ -201,25 +200,6 @@ def _parse_row(source: Term, target: Term, values: Mapping[str, str]) -> Suggest
         existing=existing,
     )
     return row._replace(**{name: _unguarded(values[name]) for name in _TEXTS})  # type: ignore[arg-type]
-
-
-def _mark_suspects(entries: list[ReviewedRow], graph: HexGraph) -> list[ReviewedRow]:
-    """A sheet with no ``existing`` column lists suspects if all its rows are the graph's edges.
-
-    A suggestion that was rejected, and added later all the same, must not turn into a removal. So
-    the rows must also have a confidence, not calibrated, and no pattern, as suspects do.
-    """
-    known = [entry.row for entry in entries if not entry.unknown]
-    if not known or any(r.calibrated or r.pattern or math.isnan(r.confidence) for r in known):
-        return entries
-    excluded = graph.asserted_exclusions.pairs.tolist()
-    edges = {
-        "implication": set(map(tuple, graph.asserted_implications.pairs.tolist())),
-        "exclusion": {(a, b) for a, b in excluded} | {(b, a) for a, b in excluded},
-    }
-    if all((graph.index[r.source], graph.index[r.target]) in edges[r.kind] for r in known):
-        return [replace(entry, row=entry.row._replace(existing=True)) for entry in entries]
-    return entries
 
 
 def _id_cell(label: str) -> str:

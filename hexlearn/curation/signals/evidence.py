@@ -56,7 +56,6 @@ def build_rows(
                 figures.get("margin"),
                 figures.get("supporting"),
                 figures.get("contradicting"),
-                pattern=next(iter(reasons.precedents), ""),
                 evidence=_sentence(supporting or [_NO_REASON] * bool(scored.confidences[at])),
                 against=_sentence(opposing),
                 precedents=PRECEDENT_SEPARATOR.join(reasons.precedents),
