@@ -31,7 +31,7 @@ _OF_PERCEPTRONS = (
 _OF_INSTANCES = (
     *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
     *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
-    *("split_by", "single_path", "aligner", "zero_shot"),
+    *("split_by", "single_path", "aligner", "zero_shot", "refit", "patience"),
 )
 _OF_BALLS = (
     *("use_implications", "use_exclusions", "mine_exclusions", "mined_share"),

@@ -62,13 +62,12 @@ class OntologyLearner:
         self._offsets = nn.Parameter(torch.full((size,), _FIRST_OFFSET, device=device))
         log_temperature = torch.tensor(math.log(settings.temperature), device=device)
         self._log_temperature = nn.Parameter(log_temperature)
-        self.follow(constraints)
+        self._follow(constraints)
         if settings.start == "gnn":
             self._start_from_graph()
         self._optimiser = Optimiser(self._encoder, [self._offsets, self._log_temperature], settings)
 
-    def follow(self, constraints: Constraints) -> None:
-        """Train under these constraints from now on."""
+    def _follow(self, constraints: Constraints) -> None:
         kept, size = constraints.kept, len(constraints.kept.labels)
         # The host gathers each label's n-grams, and must not have to ask the device which labels.
         self._constraints = ConstraintLoss(constraints, self.settings, self._device, draw_on=CPU)
