@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from hexlearn.errors import HexlearnError, file_error
+from hexlearn.errors import HexlearnError, file_error, plural
+from hexlearn.evaluation.wording import BASELINE, METRICS, NAMESPACE_METRICS, Wording
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import (
@@ -135,9 +136,9 @@ def _reliability(measured: "Evaluation") -> str:
     """Return the reliability diagram as three lines."""
     bins = measured.reliability[1:]
     lines = {
-        "Calibration: scores from": [f"{each.low:.1f}" for each in bins],
-        "  labels": [f"{e.count:,}" if e.count < 1e5 else f"{e.count / 1e3:,.0f}k" for e in bins],
-        "  true, in %": [_percent(each.accuracy, 0) for each in bins],
+        "Labels with a score from": [f"{each.low:.1f}" for each in bins],
+        "  how many": [f"{e.count:,}" if e.count < 1e5 else f"{e.count / 1e3:,.0f}k" for e in bins],
+        "  right, in %": [_percent(each.accuracy, 0) for each in bins],
     }
     return "\n".join(
         f"{title:<24}" + "".join(f"{cell:>7}" for cell in cells) for title, cells in lines.items()
@@ -162,25 +163,27 @@ def _percent(value: float, digits: int) -> str:
 
 def _tabulate(measured: "Evaluation", title: str) -> str:
     """Return the metrics as a table, in percent, with a part for each namespace."""
-    from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
+    from hexlearn.evaluation.measuring import by_namespace
 
-    rows = [(f"{measured.rows:,} rows, in %", title, "Label frequencies")]
-    rows += _rows(TITLES, measured.model, measured.baseline)
+    lines = [f"{plural(measured.rows, '{} row[|s], in %'):<17}{title:>7}{'Baseline':>10}"]
+    lines += _lines(METRICS, measured.model, measured.baseline)
     baselines = by_namespace(measured.baseline)
     for name, figures in by_namespace(measured.model).items():
-        rows += [("", "", ""), (f"{name}, {figures['rows']:,.0f} rows", "", "")]
-        rows += _rows(NAMESPACE_TITLES, figures, baselines[name])
-    width = max(len(title) for title, _, _ in rows) + 3
-    return "\n".join(f"{title:<{width}}{own:>8}{other:>20}".rstrip() for title, own, other in rows)
+        lines += ["", f"{name}, {plural(int(figures['rows']), '{} row[|s]')}"]
+        lines += _lines(NAMESPACE_METRICS, figures, baselines[name])
+    return "\n".join([*lines, BASELINE])
 
 
-def _rows(
-    titles: Mapping[str, str], model: Mapping[str, float], baseline: Mapping[str, float]
-) -> list[tuple[str, str, str]]:
+def _lines(
+    metrics: Mapping[str, Wording], model: Mapping[str, float], baseline: Mapping[str, float]
+) -> list[str]:
     def cell(name: str, value: float) -> str:
         return "-" if math.isnan(value) else f"{value * (1 if name == 'smin' else 100):.2f}"
 
-    return [(title, cell(n, model[n]), cell(n, baseline[n])) for n, title in titles.items()]
+    return [
+        f"{title:<17}{cell(name, model[name]):>7}{cell(name, baseline[name]):>10}   {meaning}"
+        for name, (title, meaning) in metrics.items()
+    ]
 
 
 def _nested(metrics: Mapping[str, float]) -> dict[str, Any]:
