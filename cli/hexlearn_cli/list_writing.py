@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from hexlearn.curation.missing import Inference
-from hexlearn.curation.patches import exports, lists
+from hexlearn.curation.patches import lists
 from hexlearn.errors import plural
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.outputs import Output
@@ -58,7 +58,7 @@ def write_result(
             + "Mend the ontology, or record your decision with hexlearn decide.",
         ]
     with progress.task(f"Writing {to.path}"), to.output.replacing():
-        written, left_out = lists.write_list(found, graph, to.path, to.format, remarks)
+        written, left_out, command = lists.write_list(found, graph, to.path, to.format, remarks)
     duplicates = lists.write_duplicates(found, graph, to.path) if to.format == "tsv" else []
 
     counts = Counter(row.kind for row in found.rows)
@@ -69,9 +69,8 @@ def write_result(
         opening += f"{plural(counts['exclusion'], '{} exclusion[|s]')})"
     if removals:
         opening += plural(removals, ". {} of them remove[s|] an edge")
-    lines, command = [f"{opening}.", *summary, *remarks], None
-    if to.format not in lists.FOR_READING and written:
-        command = exports.apply_command(found.rows, to.path, to.format, graph)
+    lines = [f"{opening}.", *summary, *remarks]
+    if command:
         lines.append(f"Apply it with: {command}")
     lines += _next_steps(to, what == "accepted", written)
     keys = {

@@ -15,6 +15,9 @@ LOCAL_NAMESPACE = "urn:hexlearn:"
 LOCAL_BASE = "http://hexlearn.invalid/"
 """What a relative IRI is resolved against in a file that names no base."""
 
+CURIE = re.compile(r"[A-Za-z]\w*:[\w.-]+", re.ASCII)
+"""An id that other tools read as a prefix and a local name."""
+
 _OBO_TERM = re.compile(r"https?://purl\.obolibrary\.org/obo/([^/#]+)_([^/#_]+)")
 _OBO_ID = re.compile(r"([A-Za-z]\w*):([A-Za-z0-9.-]+)", re.ASCII)
 _IRI = re.compile(r'([a-z][a-z0-9+.-]*://|urn:)[^\x00-\x20<>"{}|^`\\]+')

@@ -18,6 +18,9 @@ ASSUMED = ("cooccurrence", "sibling")
 ENTAILED = "entailed"
 """The origin of an ``is_a`` that a reasoner added."""
 
+SUBCLASS = ("is_a", ENTAILED)
+DISJOINT = "disjoint_from"
+
 THING, NOTHING = f"{OWL}Thing", f"{OWL}Nothing"
 
 
@@ -209,3 +212,13 @@ class Ontology:
     metadata: Metadata = field(default_factory=Metadata)
     imports: Sequence[str] = ()
     has_expanded_ids: bool = False
+
+    def relations(self) -> list[str]:
+        """Return the origins of the implications, but for ``is_a``."""
+        return sorted({edge.origin for edge in self.implications}.difference(SUBCLASS))
+
+    def used_idspaces(self) -> dict[str, str]:
+        """Return the ``idspaces`` that the terms' ids need."""
+        idspaces = self.metadata.idspaces
+        used = {term.id.partition(":")[0] for term in self.terms} & idspaces.keys()
+        return {prefix: idspaces[prefix] for prefix in sorted(used)}

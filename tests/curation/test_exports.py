@@ -12,7 +12,7 @@ from rdflib import OWL, RDF, RDFS, SKOS, URIRef
 
 import hermit
 from hexlearn import HexlearnError, build_hex
-from hexlearn.curation.patches.exports import apply_command, write_relations
+from hexlearn.curation.patches.writing import write_patch
 from hexlearn.curation.suggestions import Suggestion
 
 OBO, CAR, TOPIC = (
@@ -51,10 +51,9 @@ def export(cases, tmp_path, monkeypatch):
 
     def run(rows, format_, source=None):
         graph = source and build_hex(cases / "owl" / source)
-        _, notes = write_relations(rows, f"out.{format_}", format_, graph)
-        command = shlex.split(apply_command(rows, f"out.{format_}", format_, graph))
+        _, notes, command = write_patch(rows, f"out.{format_}", format_, graph)
         text = (tmp_path / f"out.{format_}").read_text("utf-8")
-        return text, {note.code: note.count for note in notes}, command
+        return text, {note.code: note.count for note in notes}, shlex.split(command)
 
     return run
 

@@ -5,38 +5,42 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hexlearn.curation.missing import Inference
-from hexlearn.curation.patches import exports
 from hexlearn.curation.patches.markdown import to_markdown
+from hexlearn.curation.patches.writing import FORMATS, Written, write_patch
+from hexlearn.curation.review.sheet import write_sheet
 from hexlearn.errors import Note, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.outputs import Output, atomic_text, spreadsheet_text
 
-ENDINGS = exports.ENDINGS | {"markdown": ".md"}
+ENDINGS = {
+    "tsv": ".tsv",
+    **{name: each.ending for name, each in FORMATS.items()},
+    "markdown": ".md",
+}
 FOR_READING = ("tsv", "markdown")
 """The formats that people read. Tools apply the others, every row of them."""
 
 
 def write_list(
     found: Inference, graph: HexGraph, path: str, format_: str, remarks: Sequence[str] = ()
-) -> tuple[int, list[Note]]:
-    """Return the number of rows written, and what was left out. Markdown opens with ``remarks``."""
-    if format_ == "markdown":
+) -> Written:
+    """Write the rows. Markdown opens with ``remarks``."""
+    if format_ in FORMATS:
+        return write_patch(found.rows, path, format_, graph)
+    with atomic_text(path) as stream:
+        if format_ == "tsv":
+            write_sheet(found.rows, stream)
+            return Written(len(found.rows), [])
         text, notes = to_markdown(found, graph, remarks)
-        with atomic_text(path) as stream:
-            stream.write(text)
-        return len(found.rows) - sum(note.count for note in notes), notes
-    held = [] if format_ == "tsv" else [row for row in found.rows if row.decision == "unsure"]
-    rows = [row for row in found.rows if not held or row.decision != "unsure"]
-    written, notes = exports.write_relations(rows, path, format_, graph)
-    message = "Left out {} row(s) that you are unsure of."
-    return written, [*notes, *tally("unsure_rows", message, [row.statement for row in held])]
+        stream.write(text)
+    return Written(len(found.rows) - sum(note.count for note in notes), notes)
 
 
 def write_duplicates(found: Inference, graph: HexGraph, list_path: str) -> list[Note]:
     """Write the likely duplicates, if there are any, as ``relations.duplicates.tsv``."""
     pairs = [(graph.terms[first], graph.terms[second]) for first, second, _ in found.duplicates]
     examples = [f"{first.name} and {second.name}" for first, second in pairs]
-    message = "{} pair(s) of terms may be duplicates, and are not listed as parents."
+    message = "{} pair[|s] of terms may be duplicates, and [is|are] not listed as parents."
     if not pairs or list_path == "-" or not Path(list_path).is_file():
         return tally("likely_duplicates", message, examples)
     path = Path(list_path).with_suffix(".duplicates.tsv")
