@@ -13,13 +13,23 @@ if TYPE_CHECKING:
     from hexlearn.estimator.classifier import HexClassifier
     from hexlearn.estimator.targets import binarize
     from hexlearn.graph.hexgraph import HexGraph
+    from hexlearn.io.options import ReadOptions
 
-__all__ = ["HexClassifier", "HexGraph", "HexlearnError", "binarize", "build_hex", "make_consistent"]
+__all__ = [
+    "HexClassifier",
+    "HexGraph",
+    "HexlearnError",
+    "ReadOptions",
+    "binarize",
+    "build_hex",
+    "make_consistent",
+]
 
 _HOMES = {
     "HexClassifier": "hexlearn.estimator.classifier",
     "HexGraph": "hexlearn.graph.hexgraph",
     "HexlearnError": "hexlearn.errors",
+    "ReadOptions": "hexlearn.io.options",
     "binarize": "hexlearn.estimator.targets",
     "build_hex": "hexlearn.building",
     "make_consistent": "hexlearn.constraints.consistency",

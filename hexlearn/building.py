@@ -75,7 +75,7 @@ def build_hex(
         min_confidence: The least P(parent | child) of a mined implication; by default 1.
         catalog: An XML catalogue, which maps the sources' imports to local files.
         reason: Add the implications that the logical definitions entail.
-        reading: The options for tables, for the command line's own use.
+        reading: How to read the tables among the sources and the data.
         progress: For the command line's own use.
 
     >>> import networkx
@@ -189,7 +189,6 @@ def _read_sources(
     reading: ReadOptions,
     progress: Progress,
 ) -> list[Ontology]:
-    sources = [reading.file(one) if _is_path(one) else one for one in sources]
     paths = list(filter(_is_path, sources))
     data = [path for path in paths if spell_paths and sniff(path) not in ONTOLOGY_KINDS]
     if spell_paths and not data:
@@ -199,7 +198,7 @@ def _read_sources(
         )
     ontologies = []
     for source in (one for one in sources if not any(one is path for path in data)):
-        ontology = _read(source, keep_assumed, progress)
+        ontology = _read(source, keep_assumed, reading, progress)
         if _is_path(source) and not catalog:
             ontology = replace(ontology, notes=[*ontology.notes, *catalog_note(source, ontology)])
         ontologies.append(ontology)
@@ -245,7 +244,7 @@ def _with_prefixed_ids(sources: list[Ontology]) -> list[Ontology]:
     ]
 
 
-def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
+def _read(source: object, keep_assumed: bool, reading: ReadOptions, progress: Progress) -> Ontology:
     if isinstance(source, HexGraph):
         edges = source.asserted_exclusions
         kept = edges if keep_assumed else edges[edges.declared()]
@@ -254,8 +253,8 @@ def _read(source: object, keep_assumed: bool, progress: Progress) -> Ontology:
         return read_object(source)
     with progress.task(f"Reading {source}"):
         if sniff(source) is FileFormat.HEX_JSON:
-            return _read(HexGraph.load(source), keep_assumed, progress)
-        return read_ontology(source)
+            return _read(HexGraph.load(source), keep_assumed, reading, progress)
+        return read_ontology(source, reading)
 
 
 def _with_labels_of(

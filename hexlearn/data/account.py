@@ -10,7 +10,7 @@ from hexlearn.data.roles import Roles
 from hexlearn.data.sheets import Sheet
 from hexlearn.data.texts import kind_of
 from hexlearn.data.views import blocks
-from hexlearn.errors import Note
+from hexlearn.errors import Note, plural
 from hexlearn.io.cells import column_note, listing, match_names
 
 
@@ -25,7 +25,11 @@ def account(
     parts += _feature_counts(features) if features else []
     known = "" if roles.export == "any" or not labels else f", as {roles.export} exports them"
     notes = [
-        Note("read", sheet.size, f"{sheet.path}: {sheet.size:,} rows{known}; {'; '.join(parts)}."),
+        Note(
+            "read",
+            sheet.size,
+            f"{sheet.path}: {plural(sheet.size, '{} row[|s]')}{known}; {'; '.join(parts)}.",
+        ),
         *sheet.notes,
     ]
     columns = dict.fromkeys((column.name for column in sheet.columns), "ignored")
@@ -39,11 +43,11 @@ def account(
     used = {*roles.ids, *roles.lookalikes, *(roles.features if features or features_used else ())}
     spare = [c for c in sheet.columns if columns[c.name] == "ignored" and c not in used]
     for code, unused, what in (
-        ("label_columns_unused", roles.lookalikes, "that hold labels (see --feature-column)"),
-        ("id_columns_unused", roles.ids[1:], "of further ids, except to join files"),
+        ("label_columns_unused", roles.lookalikes, "of labels (see --feature-column)"),
+        ("id_columns_unused", roles.ids[1:], "of further ids as features"),
         ("extra_columns" if features else "unused_columns", spare, "besides"),
     ):
-        message = f"{sheet.path}: did not use {{}} column(s) {what}.".replace(" besides", "")
+        message = f"{sheet.path}: did not use {{}} column[|s] {what}.".replace(" besides", "")
         notes += column_note(code, message, [column.name for column in unused])
     return Annotations(str(sheet.path), notes=notes, columns=columns)
 
@@ -72,7 +76,11 @@ def _feature_counts(features: Features) -> list[str]:
     kinds = [f"{_text_kind(features)} from {listing(list(features.texts), 3)}"] * bool(
         features.texts
     )
-    kinds += [f"{count - len(dates):,} numeric features"] if count > len(dates) or not kinds else []
+    kinds += (
+        [plural(count - len(dates), "{} numeric feature[|s]")]
+        if count > len(dates) or not kinds
+        else []
+    )
     kinds += [f"dates from {listing(dates, 3)}"] if dates else []
     kinds += [f"{len(names):,} categorical ({listing(names, 3)})"] if names else []
     entries = (
@@ -80,4 +88,4 @@ def _feature_counts(features: Features) -> list[str]:
     )
     gaps = sum(int(np.isnan(block).sum()) for block in entries)
     gaps += sum(int(np.sum(column == "")) for column in features.categorical.values())
-    return [" and ".join(kinds), *([f"{gaps:,} missing value(s)"] if gaps else [])]
+    return [" and ".join(kinds), *([plural(gaps, "{} missing value[|s]")] if gaps else [])]

@@ -21,7 +21,7 @@ def read_accretion(path: StrPath, graph: HexGraph) -> tuple[NDArray[np.float64],
     """Return a weight for each label of the graph, or NaN where the file gives none."""
     finder, weights = LabelFinder(graph), np.full(len(graph.labels), np.nan)
     strangers, unusable, may_be_header = [], [], True
-    rows = read_workbook(path)[0] if sniff(path) is FileFormat.WORKBOOK else ()
+    rows = read_workbook(path, None)[0] if sniff(path) is FileFormat.WORKBOOK else ()
     for number, line in [(at, "\t".join(cells)) for at, cells in rows] or read_lines(path):
         if not line.strip() or line.startswith(("#", "!")):
             continue
@@ -44,9 +44,13 @@ def read_accretion(path: StrPath, graph: HexGraph) -> tuple[NDArray[np.float64],
         weights[place] = value
     if np.isnan(weights).all():
         raise file_error(path, f"no line names a label of the model. {_LAYOUT}")
-    negative = "{} value(s) of --ia are negative or not finite, and weigh 0."
+    negative = "{} value[|s] of --ia [is|are] negative or not finite, and weigh[s|] 0."
     return weights, [
-        *tally("ia_unknown_terms", "{} term(s) of --ia are not labels of the model.", strangers),
+        *tally(
+            "ia_unknown_terms",
+            "{} term[|s] of --ia [is no label|are not labels] of the model.",
+            strangers,
+        ),
         *tally("ia_unusable_values", negative, unusable),
     ]
 

@@ -6,24 +6,24 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from hexlearn.data import headers
 from hexlearn.data.dates import read_dates
-from hexlearn.data.evidence import Evidence, evidence_code
+from hexlearn.data.evidence_codes import EvidenceCodes, evidence_code
 from hexlearn.data.label_cells import (
     indicator_states,
     path_labels,
-    read_indicator,
+    read_indicators,
     read_label_column,
 )
 from hexlearn.data.roles import Roles
-from hexlearn.data.sheets import Sheet
-from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.data.sheets import Column, Sheet
+from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.files import StrPath
-from hexlearn.io.options import options_of
 from hexlearn.io.paths import commonest_paths, join_levels
 
 _MOST_BAD_LINES = 0.02
@@ -36,6 +36,7 @@ class Entry:
 
     Attributes:
         labels: None if they are not known, as against known to be none.
+        unknown: The labels whose own cell says neither yes nor no.
         filtered: Some of its annotations did not have the evidence that was asked for.
         day: That of its first accepted annotation, counted from 1970.
     """
@@ -43,6 +44,7 @@ class Entry:
     id: str
     labels: list[str] | None = None
     negatives: list[str] = field(default_factory=list)
+    unknown: Sequence[str] = ()
     filtered: bool = False
     accessions: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
@@ -85,7 +87,7 @@ class Annotations:
 class Collector:
     """Gathers a file's annotations by instance, and counts those that it leaves out."""
 
-    def __init__(self, path: StrPath, evidence: Evidence) -> None:
+    def __init__(self, path: StrPath, evidence: EvidenceCodes) -> None:
         self.entries: dict[str, Entry] = {}
         self.bad_lines: list[str] = []
         self._path, self._evidence, self._count = path, evidence, 0
@@ -119,9 +121,9 @@ class Collector:
         if bad and (len(bad) >= self._count or len(bad) > max(1, _MOST_BAD_LINES * self._count)):
             cause = f"{fault} {len(bad):,} of {len(bad) + self._count:,} lines are like it."
             raise file_error(f"{path}, {bad[0]}", f"{cause} Mend them, or fetch the file again.")
-        notes = tally("bad_lines", f"{path}: skipped {{}} line(s): {fault}", bad)
+        notes = tally("bad_lines", f"{path}: skipped {{}} line[|s]: {fault}", bad)
         if count := self._refused.total():
-            message = f"{path}: left out {count:,} annotation(s) for their evidence (--evidence)."
+            message = f"{path}: " + plural(count, "--evidence left out {} annotation[|s].")
             codes = tuple(f"{code} ({number:,})" for code, number in self._refused.most_common(6))
             notes.append(Note("evidence_filtered", count, message, codes))
         return Annotations(str(path), list(self.entries.values()), notes)
@@ -143,7 +145,7 @@ def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0, blanks: bool = Fa
 def row_entries(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> list[Entry]:
     """Return an entry for each row, with its further ids and its group, and no labels yet."""
     others = [column.texts() or [] for column in roles.ids[1:]]
-    groups = next((c.texts() for c in sheet.named([options_of(sheet.path).group_column])), None)
+    groups = next((c.texts() for c in sheet.named([sheet.reading.group_column])), None)
     return [
         Entry(
             id_,
@@ -155,10 +157,19 @@ def row_entries(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> list[Entry]:
 
 
 def sheet_annotations(
-    sheet: Sheet, roles: Roles, ids: Sequence[str], finder: LabelFinder | None, evidence: Evidence
+    sheet: Sheet,
+    roles: Roles,
+    ids: Sequence[str],
+    finder: LabelFinder | None,
+    evidence: EvidenceCodes,
 ) -> Annotations:
     """Read a sheet's labels. Rows with the same id become one entry."""
-    labels, notes = _row_labels(sheet, roles, finder)
+    names = [_indicator_label(column.name, finder) for column in roles.indicators]
+    unknown: Sequence[Sequence[str]] = [()] * sheet.size
+    if names:
+        (labels, unknown), notes = _indicated_labels(sheet, roles.indicators, names), []
+    else:
+        labels, notes = _listed_labels(sheet, roles, finder)
     details, size = roles.details, sheet.size
     cells = {name: column.texts() or [""] * size for name, column in details.items()}
     qualifiers, days = cells.get("qualifier", [""] * size), np.full(size, np.nan)
@@ -171,11 +182,11 @@ def sheet_annotations(
         absent = np.flatnonzero(indicator_states(details["present"]) != 1).tolist()
     for row in absent:
         labels[row] = None
-    message = f"{sheet.path}: skipped {{}} row(s) that are marked as no annotation."
+    message = f"{sheet.path}: skipped {{}} row[|s] marked as no annotation."
     notes += tally("absent_rows", message, [sheet.place(row) for row in absent])
     with suppress(KeyError, HexlearnError):  # only a split by date needs them, and says so
         days = read_dates(sheet, details["date"])
-    if options_of(sheet.path).evidence_given and "evidence" not in details:
+    if sheet.reading.evidence_given and "evidence" not in details:
         message = f"{sheet.path}: no column holds evidence codes, so --evidence left nothing out."
         notes.append(Note("no_evidence_column", 1, message))
     collector = Collector(sheet.path, evidence)
@@ -187,31 +198,32 @@ def sheet_annotations(
         entry = collector.add(
             own.id, labels[row], code, "NOT" if denied[row] else qualifiers[row], days[row]
         )
+        entry.unknown = (*entry.unknown, *unknown[row])
         entry.symbols, entry.group = (*dict.fromkeys(entry.symbols + own.symbols),), own.group
     read = collector.finish("the id is empty.")
     read.notes[:0] = notes
-    read.indicators = [_indicator_label(column.name, finder) for column in roles.indicators]
+    read.indicators = names
     read.label_columns = [column.name for column in roles.labels]
     return read
 
 
-def _row_labels(
+def _indicated_labels(
+    sheet: Sheet, columns: list[Column], names: list[str]
+) -> tuple[list[list[str] | None], list[list[str]]]:
+    """Return each row's labels that are on, or None if no cell is known, and the unknown ones."""
+    on, unknown = (
+        [[names[at] for at in cells.indices[a:b].tolist()] for a, b in pairwise(cells.indptr)]
+        for cells in read_indicators(sheet, columns)
+    )
+    pairs = zip(on, unknown, strict=True)
+    return [None if len(gaps) == len(names) else row for row, gaps in pairs], unknown
+
+
+def _listed_labels(
     sheet: Sheet, roles: Roles, finder: LabelFinder | None
 ) -> tuple[list[list[str] | None], list[Note]]:
     rows: list[list[str] | None] = [None] * sheet.size
-    if roles.indicators:
-        rows, gaps = [[] for _ in rows], np.zeros(sheet.size, np.int64)
-        for column in roles.indicators:
-            states, name = read_indicator(sheet, column), _indicator_label(column.name, finder)
-            gaps += np.isnan(states)
-            for row in np.flatnonzero(states == 1).tolist():
-                rows[row] = [*(rows[row] or ()), name]
-        unknown = gaps == len(roles.indicators)
-        count = int(gaps[~unknown].sum())
-        message = f"{sheet.path}: read {count:,} missing cell(s) in the label columns as 0."
-        notes = [Note("missing_indicators", count, message)] if count else []
-        return [None if unknown[row] else names for row, names in enumerate(rows)], notes
-    if roles.labels == sheet.named(options_of(sheet.path).levels):
+    if roles.labels == sheet.named(sheet.reading.levels):
         found: dict[tuple[str, ...], list[str] | None] = {}
         for row, levels in enumerate(zip(*(c.texts() or [] for c in roles.labels), strict=False)):
             try:
@@ -227,7 +239,7 @@ def _row_labels(
         return rows, []
     spellings = commonest_paths(Counter(name for names in rows for name in names or ()))
     merged = [f"{name} as {other}" for name, other in spellings.items() if name != other]
-    message = f"{sheet.path}: read {{}} label(s) in their commoner letter case."
+    message = f"{sheet.path}: read {{}} label[|s] in their commoner letter case."
     rows = [names and [spellings[name] for name in names] for names in rows]
     return rows, tally("label_spellings", message, merged)
 

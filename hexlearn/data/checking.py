@@ -13,9 +13,9 @@ from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.leaks import leak_warnings
 from hexlearn.data.loading import label_rows, read_rows
+from hexlearn.data.matching import Matched, match_entries
 from hexlearn.data.sheets import NoFeaturesError
-from hexlearn.data.targets import Matched, match_entries
-from hexlearn.errors import Note
+from hexlearn.errors import Note, plural
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Edges, lookup
 from hexlearn.graph.hexgraph import HexGraph
@@ -89,31 +89,32 @@ class DataCheck:
                 stream.writelines(f"{id_}\t{labels[place]}\n" for place in places.tolist())
 
     def __str__(self) -> str:
-        lines = [str(note) for note in self.notes]
-        lines += [
+        instances = plural(len(self.ids), "{} instance[|s] [has|have]")
+        annotations = plural(self.closed.nnz, "{} annotation[|s]")
+        lines = [
+            *map(str, self.notes),
             "",
-            f"With all that they imply, {len(self.ids):,} instances have {self.closed.nnz:,} "
-            f"annotations and use {self.labels_used:,} of the {len(self.graph.labels):,} labels.",
+            f"With the ancestors of their labels added, {instances} {annotations} "
+            f"to {self.labels_used:,} of the graph's {len(self.graph.labels):,} labels.",
         ]
-        for found, kind, link, outcome in (
-            (self.implications, "implications", "but denied", "The implication wins."),
-            (self.declared_exclusions, "declared exclusions", "and", "Training drops them."),
-            (self.assumed_exclusions, "assumed exclusions", "and", "Training drops them."),
-        ):
-            if found.total:
-                ending = f" {outcome}" if found.count else ""
-                lines.append(
-                    f"The data contradict {found.count:,} of {found.total:,} {kind}.{ending}"
-                )
+        kinds = (
+            (self.implications, "implication", "but not", "The more general label is added."),
+            (self.declared_exclusions, "declared exclusion", "and", "Training drops [it|them]."),
+            (self.assumed_exclusions, "assumed exclusion", "and", "Training drops [it|them]."),
+        )
+        if not any(found.count for found, *_ in kinds):
+            lines.append("No instance contradicts the graph.")
+        for found, kind, link, outcome in kinds:
+            if found.count:
+                total = plural(found.total, f"{{}} {kind}[|s]")
+                lines.append(plural(found.count, f"The data contradict {{}} of {total}. {outcome}"))
             for case in found.worst[:_SHOWN]:
                 source, target = (
                     describe(self.graph.terms[self.graph.index[label]])
                     for label in (case.source, case.target)
                 )
-                lines.append(
-                    f"  {case.instances:,} instance(s), such as {case.example}: "
-                    f"{source} {link} {target}"
-                )
+                who = plural(case.instances, "{} instance[ has|s have]")
+                lines.append(f"  {who} {source} {link} {target}, such as {case.example}.")
         return "\n".join(lines)
 
 
@@ -134,7 +135,7 @@ def check_data(
         name for name, role in rows.columns.items() if role not in ("id", "labels", "ignored")
     ]
     trainable = bool(features.categorical or features.texts or features.numeric.shape[1])
-    closed = graph.close(matched.targets)
+    closed = graph.close(matched.labels.true)
     exclusions = graph.asserted_exclusions
     counts, declared = pair_counts(closed, exclusions.pairs), exclusions.declared()
     refusal = rows.refusal or matched.refusal
@@ -142,8 +143,8 @@ def check_data(
         graph,
         ids,
         closed,
-        matched.targets.nnz,
-        matched.negatives.nnz,
+        matched.labels.true.nnz,
+        matched.labels.false.nnz,
         _broken_implications(finder, rows, matched, closed, ids),
         _rank(graph, exclusions[declared], counts[declared], closed, closed, ids),
         _rank(graph, exclusions[~declared], counts[~declared], closed, closed, ids),
@@ -190,7 +191,7 @@ def _broken_implications(
     has_column = np.zeros(len(graph.labels), bool)
     places = (finder.match(name).place for name in rows.indicators)
     has_column[[place for place in places if place is not None]] = True
-    denied = closed > matched.targets
+    denied = closed > matched.labels.true
     denied.data &= has_column[denied.indices]
     denied = denied + matched.conflicts
     edges = graph.minimal_implications

@@ -19,7 +19,7 @@ from hexlearn.data.views import (
     take_columns,
     viewed_if_large,
 )
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, plural
 from hexlearn.io.cells import commonest_spellings, fold, listing, match_names, number_text
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
@@ -107,7 +107,7 @@ class Columns:
         aligned = self.align(features)
         notes = text_notes(aligned.texts, self.text_kind) if self.texts else []
         if count := sum(int(_out_of_range(_entries(b)).sum()) for b in blocks(aligned.numeric)):
-            message = f"Read {count:,} infinite or too large number(s) as missing."
+            message = plural(count, "Read {} infinite or too large number[|s] as missing.")
             notes.append(Note("infinite_values", count, message))
         unseen: Counter[str] = Counter()
         for name, values in self.categories.items():
@@ -116,8 +116,8 @@ class Columns:
                 f"{name} = {value}" for value in column[_codes(column, values) == _UNSEEN]
             )
         if unseen:
-            message = (
-                f"Read {unseen.total():,} value(s) that the model has no category for as missing."
+            message = plural(
+                unseen.total(), "Read {} value[|s] that training did not have as missing."
             )
             examples = tuple(value for value, _ in unseen.most_common(3))
             notes.append(Note("unseen_categories", unseen.total(), message, examples))
@@ -138,7 +138,7 @@ class Columns:
         if by_name:
             if words := [name for name in numeric_names if found[name] not in positions]:
                 raise HexlearnError(
-                    f"The column(s) {listing(words)} held numbers in training and now hold text. "
+                    f"Training had numbers in {listing(words)}, and these rows have text. "
                     "Convert them to numbers."
                 )
             order = [positions[found[name]] for name in numeric_names]
@@ -203,7 +203,7 @@ class Columns:
 def missing_columns(names: list[str]) -> str:
     """Return the message for training columns that are absent."""
     return (
-        f"Missing {len(names):,} column(s) of the training data: {listing(names)}. "
+        f"Missing {plural(len(names), '{} column[|s]')} of the training data: {listing(names)}. "
         "Add them; cells may be empty."
     )
 

@@ -27,7 +27,6 @@ from hexlearn.data.views import (
 )
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.io.cells import MISSING, listing, match_names
-from hexlearn.io.options import options_of
 
 DAYS = "[days]"
 """Follows the name of a column of dates, among the numeric ones."""
@@ -119,7 +118,7 @@ def read_features(sheet: Sheet, columns: Sequence[Column], like: Columns | None)
     try:
         if texts and not like:
             kind_of(texts)
-        return replace(like.align(features) if like else features, reading=options_of(sheet.path))
+        return replace(like.align(features) if like else features, reading=sheet.reading)
     except HexlearnError as error:
         raise NoFeaturesError(str(file_error(sheet.path, str(error)))) from None
 
@@ -130,7 +129,7 @@ def _other_kind(like: Columns, texts: dict[str, NDArray]) -> str:
     fasta = "" if like.text_kind == "text" else "FASTA, or "
     return (
         f"it holds no {like.holds}, which the training data held. Give {fasta}a table or JSON "
-        f"Lines with the column(s) {listing(like.texts)}."
+        f"Lines with {listing(like.texts)}."
     )
 
 

@@ -3,7 +3,7 @@
 import re
 
 from hexlearn.io.cells import name_key
-from hexlearn.io.exports import export_names
+from hexlearn.io.layouts import layout_names
 
 ID_NAMES = (
     *("id", "ids", "entryid", "instanceid", "sampleid", "proteinid", "geneid", "targetid"),
@@ -39,7 +39,7 @@ KNOWN_NAMES = {*ID_NAMES, *POSSIBLE_ID_NAMES, *POSSIBLE_LABEL_NAMES, *TEXT_NAMES
 KNOWN_NAMES |= {
     a + b for a in ("label", "term", "goterm", "goid", "labelid", "termid") for b in ("", "s")
 }
-KNOWN_NAMES |= export_names("annotations", "id", "labels")
+KNOWN_NAMES |= layout_names("annotations", "id", "labels")
 
 
 def is_id_name(name: str) -> bool:

@@ -13,9 +13,9 @@ from scipy import sparse
 from hexlearn.data.account import account
 from hexlearn.data.annotations import Annotations, Entry, read_ids, row_entries
 from hexlearn.data.columns import Columns
+from hexlearn.data.matching import almost_nothing
 from hexlearn.data.roles import Roles, assign_roles
 from hexlearn.data.sheets import Column, Sheet, Values, with_distinct_names
-from hexlearn.data.targets import almost_nothing
 from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import fold, listing
@@ -45,16 +45,38 @@ _WAYS: tuple[tuple[str, Names], ...] = (
 
 
 def join(instances: Annotations, labels: Annotations) -> Annotations:
-    """Give each instance the entry that ``labels`` has for its id, or for a further id.
+    """Give each instance the entry that ``labels`` has for its id, or for a further id."""
+    if labels.id_name is None:
+        cause = "its rows have no ids, and labels are joined by id, never by row."
+        raise file_error(labels.source, f"{cause} Add them, or give --id-column.")
+    entries, source = labels.entries, labels.source
+    found, notes, refusal = _partners(instances.entries, entries, source, "the labels")
+    joined = [
+        replace(
+            entries[found[row]],
+            id=own.id,
+            group=own.group if own.group is not None else entries[found[row]].group,
+        )
+        if row in found
+        else own
+        for row, own in enumerate(instances.entries)
+    ]
+    used = set(found.values())
+    spare = [entry.id for place, entry in enumerate(entries) if place not in used and entry.labels]
+    message = f"{{}} annotated id[|s] in {source} [is|are] not in the data."
+    notes = [*instances.notes, *labels.notes, *notes, *tally("annotated_absent", message, spare)]
+    return replace(labels, entries=joined, notes=notes, columns=instances.columns, refusal=refusal)
+
+
+def _partners(
+    instances: Sequence[Entry], entries: Sequence[Entry], source: str, what: str
+) -> tuple[dict[int, int], list[Note], str | None]:
+    """Return the position of each instance's entry, the notes, and a refusal if too few have one.
 
     The surest way is tried first, for all instances, and an entry that one way has claimed is
     closed to the later ones.
     """
-    if labels.id_name is None:
-        cause = "its rows have no ids, and labels are joined by id, never by row."
-        raise file_error(labels.source, f"{cause} Add them, or give --id-column.")
-    names = [(entry.id, *entry.symbols) for entry in instances.entries]
-    entries, source = labels.entries, labels.source
+    names = [(entry.id, *entry.symbols) for entry in instances]
     found: dict[int, int] = {}
     doubtful: dict[int, str] = {}
     ways: Counter[str] = Counter()
@@ -72,37 +94,21 @@ def join(instances: Annotations, labels: Annotations) -> Annotations:
                 elif places:
                     rivals = listing([entries[place].id for place in places], 3)
                     doubtful[row] = f"{names[row][0]} could be {rivals}"
-    joined = [
-        replace(
-            entries[found[row]],
-            id=own.id,
-            group=own.group if own.group is not None else entries[found[row]].group,
-        )
-        if row in found
-        else own
-        for row, own in enumerate(instances.entries)
-    ]
-    used = set(found.values())
-    spare = [entry.id for place, entry in enumerate(entries) if place not in used and entry.labels]
     counts = ", ".join(f"{count:,} by {way}" for way, count in ways.items()) or "none by any name"
     message = f"Found {len(found):,} of {len(names):,} instances in {source}: {counts}."
+    unsure = "{} id[|s] fit[s|] several entries, and got none."
     notes = [
-        *instances.notes,
-        *labels.notes,
         Note("joined", len(found), message),
-        *tally(
-            "ambiguous_ids", "{} id(s) fit several entries, and got none.", [*doubtful.values()]
-        ),
-        *tally("annotated_absent", f"{{}} annotated id(s) in {source} are not in the data.", spare),
+        *tally("ambiguous_ids", unsure, [*doubtful.values()]),
     ]
     refusal = None
     if almost_nothing(len(found), min(len(names), len(entries))):
         refusal = (
-            f"only {len(found):,} of the {len(names):,} instances have an id that the labels use. "
-            f"The data has {listing([own[0] for own in names], 3)}; the labels have "
+            f"only {len(found):,} of the {len(names):,} instances have an id that {what} use. "
+            f"The data has {listing([own[0] for own in names], 3)}; {what} have "
             f"{listing([entry.id for entry in entries], 3)}. Give both the same kind of id."
         )
-    return replace(labels, entries=joined, notes=notes, columns=instances.columns, refusal=refusal)
+    return found, notes, refusal
 
 
 def entries_to_join(sheet: Sheet, roles: Roles, ids: Sequence[str]) -> list[Entry]:
@@ -121,39 +127,36 @@ def with_columns_of(
 ) -> Sheet:
     """Add the features of other sheets by id. A row that one of them lacks gets missing values."""
 
-    def listed(each: Sheet) -> tuple[Annotations, Roles]:
+    def listed(each: Sheet) -> tuple[list[Entry], Roles]:
         trained = (
             each.named([*like.categories, *like.texts, *(like.numeric_names or ())]) if like else []
         )
         roles = assign_roles(each, finder, find_labels=False)
         roles = replace(roles, features=[*dict.fromkeys([*roles.features, *trained])])
-        return Annotations(
-            str(each.path), entries_to_join(each, roles, read_ids(each, roles)), id_name="id"
-        ), roles
+        return entries_to_join(each, roles, read_ids(each, roles)), roles
 
     for other in others:
         (ours, _), (theirs, roles) = listed(sheet), listed(other)
-        if len({entry.id for entry in theirs.entries}) < other.size:
+        if len({entry.id for entry in theirs}) < other.size:
             raise file_error(other.path, "an id stands on several rows. Give each instance one.")
-        # Each row's number rides through the join in the place of its labels.
-        theirs.entries = [
-            replace(entry, labels=[str(row)]) for row, entry in enumerate(theirs.entries)
-        ]
-        if (joined := join(ours, theirs)).refusal:
-            raise file_error(other.path, joined.refusal.replace("the labels", "these features"))
-        rows = np.array([int(entry.labels[0]) if entry.labels else -1 for entry in joined.entries])
+        found, said, refusal = _partners(ours, theirs, str(other.path), "these features")
+        if refusal:
+            raise file_error(other.path, refusal)
+        rows = np.array([found.get(row, -1) for row in range(sheet.size)])
         columns = [
             Column(c.name, cache(partial(_rows_of, c, rows)), c.declared) for c in roles.features
         ]
-        message = f"{{}} instance(s) are not in {other.path}, and have missing values there."
+        message = (
+            f"{{}} instance[|s] [is|are] not in {other.path}, and [has|have] missing values there."
+        )
         notes = [
             *sheet.notes,
             *account(other, roles, None, features_used=True).notes,
-            *(note for note in joined.notes if note.code != "annotated_absent"),
+            *said,
             *tally(
                 "absent_features",
                 message,
-                [entry.id for entry in joined.entries if not entry.labels],
+                [entry.id for row, entry in enumerate(ours) if row not in found],
             ),
         ]
         sheet = with_distinct_names(replace(sheet, columns=[*sheet.columns, *columns], notes=notes))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.errors import file_error
@@ -69,8 +70,20 @@ def path_labels(path: str, finder: LabelFinder | None) -> list[str]:
     return [*dict.fromkeys([*[*filter(finder.knows, prefixes(path))][-1:], prefixes(path)[-1]])]
 
 
-def read_indicator(sheet: Sheet, column: Column) -> NDArray[np.float64]:
-    """Return 1 where the label is on, 0 where it is off, and NaN where the cell is missing."""
+def read_indicators(
+    sheet: Sheet, columns: list[Column]
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return the cells that say "on", and those that are missing, as [rows, columns]."""
+    places = [column.place for column in columns]
+    block = sheet.block[:, places] if sparse.issparse(sheet.block) and None not in places else None
+    if block is None or not (np.isin(block.data, (0, 1)) | np.isnan(block.data)).all():
+        each = (sparse.csc_array(_read_indicator(sheet, column)[:, None]) for column in columns)
+        block = sparse.hstack([*each], format="csr")
+    on = block == 1
+    return on, (block != 0) > on
+
+
+def _read_indicator(sheet: Sheet, column: Column) -> NDArray[np.float64]:
     if np.isinf(states := indicator_states(column)).any():
         row = int(np.argmax(np.isinf(states)))
         value = (column.texts() or ["a list"])[row]
@@ -80,7 +93,7 @@ def read_indicator(sheet: Sheet, column: Column) -> NDArray[np.float64]:
 
 
 def indicator_states(column: Column) -> NDArray[np.float64]:
-    """As `read_indicator`, with infinity for any other value."""
+    """Return 1 for "on", 0 for "off", NaN for a missing cell, and infinity for any other."""
     values = column.read()
     if isinstance(values, np.ndarray) and values.ndim == 1:
         valid = np.isin(values, (0, 1, -1)) | np.isnan(values)

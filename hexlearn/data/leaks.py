@@ -73,8 +73,8 @@ def spelled_labels(
             "--feature-column."
         )
     message = (
-        "Left {} column(s) out of the features, since they spell the labels and would be a leak. "
-        "To keep one, give --feature-column."
+        "Left {} column[|s] out of the features, since [it spells|they spell] the labels and "
+        "would be a leak. To keep one, give --feature-column."
     )
     return replace(data, features=features), column_note("label_columns_unused", message, found)
 
@@ -83,8 +83,8 @@ def leak_warnings(data: LabelledInstances) -> list[Note]:
     """Name the categorical columns that alone all but determine the labels."""
     columns, sets = data.features.categorical, _label_sets(data.labels.true)
     message = (
-        "{} categorical column(s) alone all but determine the labels, so the scores may be a leak. "
-        "If new rows will not have such a column, train again with --ignore-column NAME."
+        "{} categorical column[|s] alone all but determine[s|] the labels, so the scores may be a "
+        "leak. If new rows will not have such a column, train again with --ignore-column NAME."
     )
     found = [name for name, cells in columns.items() if _determines(cells.tolist(), sets)]
     return column_note("possible_leak", message, found)

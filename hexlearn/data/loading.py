@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,39 +11,41 @@ from numpy.typing import NDArray
 from hexlearn.data.account import account
 from hexlearn.data.annotations import Annotations, Entry, read_ids, sheet_annotations
 from hexlearn.data.columns import Columns
-from hexlearn.data.evidence import Evidence
+from hexlearn.data.evidence_codes import EvidenceCodes
 from hexlearn.data.features import DAYS, columns_like, read_features, stack_features
 from hexlearn.data.instances import Features, Instances, LabelledInstances, LabelSets
 from hexlearn.data.joining import entries_to_join, join, with_columns_of
-from hexlearn.data.labels import Labels
 from hexlearn.data.leaks import spelled_labels
+from hexlearn.data.matching import Matched, match_entries, no_labels, unlabelled_notes
 from hexlearn.data.readers import read_sheet
 from hexlearn.data.readers.delimited import require_text_header
 from hexlearn.data.readers.gaf import read_annotations
 from hexlearn.data.roles import assign_roles
 from hexlearn.data.sheets import NoFeaturesError, Sheet, with_indicators
-from hexlearn.data.targets import Matched, match_entries, no_labels, unlabelled_notes
 from hexlearn.data.views import RowView, take_columns
-from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
 from hexlearn.graph.assembly import assemble
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import column_note
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
-from hexlearn.io.options import NO_OPTIONS, InputFile, ReadOptions
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.paths import STEP
 from hexlearn_ontologies import arff
 from hexlearn_ontologies.mulan import read_mulan
 from hexlearn_ontologies.reading import ONTOLOGY_KINDS
 from hexlearn_ontologies.taxonomy import path_ontology
 
+Source: TypeAlias = StrPath | Sheet
+"""A file, or the sheet that `hexlearn.data.readers.objects` made of Python objects."""
+
 _ANNOTATION_KINDS = (FileFormat.GAF, FileFormat.GPAD)
 _UNLABELLED_KINDS = (FileFormat.FASTA, FileFormat.NPY)
 
 
 def read_rows(
-    paths: Sequence[StrPath],
+    paths: Sequence[Source],
     labels: StrPath | None,
     evidence: str,
     finder: LabelFinder | None,
@@ -53,15 +56,16 @@ def read_rows(
     extra: Sequence[StrPath] = (),
 ) -> tuple[Annotations, Features | None]:
     """Read ``paths`` one below the other, with their own label names or those in ``labels``."""
-    accepted = Evidence.parse(evidence)
+    accepted = EvidenceCodes.parse(evidence)
     if not paths and (with_features or labels is None):
         raise HexlearnError("There is no data. Give a file of instances with --data.")
     sources, outside, more = _open(paths, labels, extra, finder, reading, like, with_features)
-    given = _read_labels(outside, finder, accepted) if outside else None
-    rows, blocks = Annotations(", ".join(map(str, paths))), []
+    encoding = (reading.over(like.reading) if like else reading).encoding
+    given = _read_labels(outside, finder, accepted, encoding) if outside else None
+    rows, blocks = Annotations(_names(paths)), []
     for sheet in sources:
         if not isinstance(sheet, Sheet):
-            rows.extend(_read_labels(sheet, finder, accepted))
+            rows.extend(_read_labels(sheet, finder, accepted, encoding))
             continue
         sheet = with_columns_of(more, sheet, finder, like)
         trained = columns_like(sheet, like) if like else None
@@ -91,6 +95,7 @@ def label_rows(
     matched: Matched,
     finder: LabelFinder,
     is_training: bool,
+    weights: NDArray[np.float64] | None = None,
 ) -> LabelledInstances:
     """Keep the rows whose labels matched. For training, drop leaks and constant columns."""
     entries, kept = [rows.entries[row] for row in matched.rows], np.array(matched.rows, np.intp)
@@ -100,7 +105,8 @@ def label_rows(
     data = LabelledInstances(
         tuple(entry.id for entry in entries),
         features,
-        Labels.of(matched.targets, matched.negatives),
+        matched.labels,
+        weights=None if weights is None else weights[kept],
         dates=_dates(entries, features),
         groups=groups if any(entry.group is not None for entry in entries) else None,
     )
@@ -114,7 +120,7 @@ def label_rows(
 
 
 def load_labelled(
-    paths: Sequence[StrPath],
+    paths: Sequence[Source],
     graph: HexGraph,
     *,
     labels: StrPath | None = None,
@@ -123,6 +129,7 @@ def load_labelled(
     reading: ReadOptions = NO_OPTIONS,
     extra: Sequence[StrPath] = (),
     with_features: bool = True,
+    weights: NDArray[np.float64] | None = None,
 ) -> LabelledInstances:
     """Read the rows of ``paths`` whose labels are known, and match those to the graph.
 
@@ -131,6 +138,7 @@ def load_labelled(
     Args:
         like: The columns of training, whose options hold unless ``reading`` has others.
         extra: Files of more features, joined by id.
+        weights: One for each row, with or without labels.
 
     Raises:
         HexlearnError: A file is bad or ambiguous, or almost nothing matches.
@@ -149,7 +157,7 @@ def load_labelled(
     matched = match_entries(rows.entries, finder, held_out=like is not None)
     if refusal := rows.refusal or matched.refusal:
         raise file_error(rows.source, refusal)
-    return label_rows(rows, features, matched, finder, is_training=like is None)
+    return label_rows(rows, features, matched, finder, like is None, weights)
 
 
 def load_targets(
@@ -167,7 +175,7 @@ def load_targets(
 
 
 def read_label_sets(
-    paths: Sequence[StrPath],
+    paths: Sequence[Source],
     *,
     labels: StrPath | None = None,
     evidence: str = "experimental",
@@ -198,16 +206,19 @@ def read_full_label_sets(
     """
     clus_files = []
     for path in paths:
-        kind = sniff(path := reading.file(path))
+        kind = sniff(path)
         if kind in ONTOLOGY_KINDS:
             advice = "To add mined exclusions to it, use --exclusions cooccurrence --data FILE."
             raise wrong_kind(path, kind, f"--from-cooccurrence needs labelled data. {advice}")
-        if kind is FileFormat.ARFF and arff.read_header(path).hierarchical is not None:
+        if (
+            kind is FileFormat.ARFF
+            and arff.read_header(path, reading.encoding).hierarchical is not None
+        ):
             clus_files.append(path)
     found = read_label_sets(paths, labels=labels, evidence=evidence, reading=reading)
     names = {name for row in found.labels for name in row}
     if labels is None and clus_files:
-        header = assemble([arff.read_hierarchy(path) for path in clus_files])
+        header = assemble([arff.read_hierarchy(path, reading.encoding) for path in clus_files])
     elif any(STEP in name for name in names):
         header = assemble([path_ontology(names)])
     else:
@@ -226,24 +237,27 @@ def read_full_label_sets(
         for row in found.labels
     )
     added = sum(map(len, rows)) - sum(map(len, found.labels))
-    message = f"Added the {added:,} ancestor label(s) that the paths stand for."
+    message = plural(added, "Added the {} ancestor label[|s] that the paths stand for.")
     notes = [Note("implied_labels", added, message)] if added > 0 else []
     return replace(found, labels=rows, notes=(*found.notes, *notes))
 
 
 def read_instances(
-    path: StrPath,
+    source: Source,
     *,
     like: Columns | None = None,
     reading: ReadOptions = NO_OPTIONS,
     extra: Sequence[StrPath] = (),
 ) -> Instances:
     """Read rows to predict. With ``like``, read just those columns, with their types then."""
-    file = (reading.over(like.reading) if like else reading).file(path)
-    if sniff(file) in TABLE_KINDS and like and like.texts and not like.width:
-        require_text_header(file, like.texts)
-    sheet = read_sheet(file, sniff(file), None, mulan_beside=like is None)
-    more = [read_sheet(each, sniff(each), None) for each in map(file.reading.file, extra)]
+    said = reading.over(like.reading) if like else reading
+    if isinstance(source, Sheet):
+        sheet = replace(source, reading=said)
+    else:
+        if sniff(source) in TABLE_KINDS and like and like.texts and not like.width:
+            require_text_header(source, said, like.texts)
+        sheet = read_sheet(source, said, None, mulan_beside=like is None)
+    more = [read_sheet(path, said, None) for path in extra]
     _check_options([sheet, *more], reading, like)
     sheet = with_columns_of(more, sheet, None, like)
     trained = columns_like(sheet, like) if like else None
@@ -255,22 +269,22 @@ def read_instances(
 
 
 def _open(
-    paths: Sequence[StrPath],
+    paths: Sequence[Source],
     labels: StrPath | None,
     extra: Sequence[StrPath],
     finder: LabelFinder | None,
     reading: ReadOptions,
     like: Columns | None,
     with_features: bool,
-) -> tuple[list[Sheet | InputFile], Sheet | InputFile | None, list[Sheet]]:
+) -> tuple[list[Source], Source | None, list[Sheet]]:
     """Return the sheets of the data, the labels and the extra features. GAF and GPAD stay files."""
-    file = (reading.over(like.reading) if like else reading).file
-    mulan = (
-        file(labels) if paths and labels and sniff(file(labels)) is FileFormat.MULAN_XML else None
-    )
+    said = reading.over(like.reading) if like else reading
+    mulan = labels if paths and labels and sniff(labels) is FileFormat.MULAN_XML else None
     labelled = not labels or mulan is not None
 
-    def sheet_of(path: InputFile, is_data: bool) -> Sheet | InputFile:
+    def sheet_of(path: Source, is_data: bool) -> Source:
+        if isinstance(path, Sheet):
+            return replace(path, reading=said)
         kind = sniff(path)
         if not is_data and kind in (FileFormat.MULAN_XML, *_UNLABELLED_KINDS):
             raise wrong_kind(
@@ -286,35 +300,38 @@ def _open(
                 advice = "Give it with --labels, and the features with --data."
                 raise NoFeaturesError(str(wrong_kind(path, kind, advice)))
             return path
-        sheet = read_sheet(path, kind, finder, mulan_beside=not (labels and is_data))
+        sheet = read_sheet(path, said, finder, mulan_beside=not (labels and is_data))
         return (
             with_indicators(sheet, (t.id for t in read_mulan(mulan).terms), mulan)
             if mulan
             else sheet
         )
 
-    outside = sheet_of(file(labels), False) if labels and not mulan else None
-    sources = [sheet_of(file(path), True) for path in paths]
-    more = [read_sheet(path, sniff(path), finder) for path in map(file, extra)]
+    outside = sheet_of(labels, False) if labels and not mulan else None
+    sources = [sheet_of(path, True) for path in paths]
+    more = [read_sheet(path, said, finder) for path in extra]
     _check_options([*sources, outside, *more], reading, like)
     return sources, outside, more
 
 
 def _check_options(
-    sources: Sequence[Sheet | InputFile | None], reading: ReadOptions, like: Columns | None
+    sources: Sequence[Source | None], reading: ReadOptions, like: Columns | None
 ) -> None:
     """An option must name a column of some file, unless it only repeats one of training."""
     columns = [c.name for sheet in sources if isinstance(sheet, Sheet) for c in sheet.columns]
-    paths = ", ".join(str(source.path) for source in sources if source)
     spare = [*like.reading.columns, reading.group_column or ""] if like else ()
-    reading.check_columns(dict.fromkeys(columns), paths, spare)
+    reading.check_columns(dict.fromkeys(columns), _names([*filter(None, sources)]), spare)
+
+
+def _names(sources: Sequence[Source]) -> str:
+    return ", ".join(str(one.path if isinstance(one, Sheet) else one) for one in sources)
 
 
 def _read_labels(
-    source: Sheet | InputFile, finder: LabelFinder | None, evidence: Evidence
+    source: Source, finder: LabelFinder | None, evidence: EvidenceCodes, encoding: str | None
 ) -> Annotations:
     if not isinstance(source, Sheet):
-        return read_annotations(source, sniff(source), evidence)
+        return read_annotations(source, sniff(source), evidence, encoding)
     roles = assign_roles(source, finder, find_labels=True, annotations=True)
     read = account(source, roles, None)
     read.extend(
@@ -334,7 +351,7 @@ def _dates(entries: Sequence[Entry], features: Features) -> NDArray[np.datetime6
 
 def _repeated_ids(ids: Iterable[str]) -> list[Note]:
     repeated = [id_ for id_, count in Counter(ids).items() if count > 1]
-    return tally("repeated_ids", "{} id(s) stand on several rows, which all stay.", repeated)
+    return tally("repeated_ids", "{} id[|s] stand[s|] on several rows, which all stay.", repeated)
 
 
 def _refuse_repeats(sheet: Sheet, ids: list[str]) -> None:
@@ -345,7 +362,7 @@ def _refuse_repeats(sheet: Sheet, ids: list[str]) -> None:
             cause = f"the id {id_!r} is also on {sheet.place(first[id_])}"
             cause += (
                 ", with another sequence. Keep one, or give each an id of its own."
-                if sniff(sheet.path) is FileFormat.FASTA
+                if any(column.declared == "text" for column in sheet.columns)
                 else ". Give each instance one row; a file with a row for each label belongs "
                 "after --labels. If that column holds no ids, give --id-column or --feature-column."
             )
@@ -358,5 +375,5 @@ def _without_constant_words(features: Features) -> tuple[Features, list[Note]]:
     if not (varied or features.texts or features.numeric.shape[1]):
         return features, []
     constant = [name for name in features.categorical if name not in varied]
-    message = "Left {} column(s) with the same word in every row out of the features."
+    message = "Left {} column[|s] with the same word in every row out of the features."
     return replace(features, categorical=varied), column_note("constant_columns", message, constant)

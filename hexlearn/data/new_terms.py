@@ -8,7 +8,7 @@ from hexlearn.errors import Note, file_error, tally
 from hexlearn.io.cells import column_note, name_key
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
-from hexlearn.io.options import options_of
+from hexlearn.io.options import ReadOptions, options_of
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.reading import read_ontology
 from hexlearn_ontologies.records import Term
@@ -25,19 +25,21 @@ _ADVICE = (
 )
 
 
-def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
+def read_terms(
+    path: StrPath, reading: ReadOptions | None = None
+) -> tuple[list[Term], tuple[Note, ...]]:
     """Read a table, JSON Lines or OBO stanzas. A term with no id goes by its name."""
-    kind = sniff(path)
+    kind, reading = sniff(path), reading or options_of(path)
     notes: tuple[Note, ...] = ()
     if kind is FileFormat.OBO:
-        ontology = read_ontology(path)
-        terms, message = list(ontology.terms), f"{path}: left out {{}} obsolete term(s)."
+        ontology = read_ontology(path, reading)
+        terms, message = list(ontology.terms), f"{path}: left out {{}} obsolete term[|s]."
         notes = (*tally("obsolete_terms", message, sorted(ontology.obsolete)),)
     elif kind in TABLE_KINDS:
-        table = read_table(path, [name for names in _HEADERS.values() for name in names])
+        table = read_table(path, [name for names in _HEADERS.values() for name in names], reading)
         places = {field: table.find(*names) for field, names in _HEADERS.items()}
-        options_of(path).check_columns(table.header, path)
-        if id_column := options_of(path).id_column:
+        reading.check_columns(table.header, path)
+        if id_column := reading.id_column:
             places["id"] = table.find(id_column)
         if places["name"] is None and places["definition"] is None:
             raise file_error(path, f"no column is headed name or definition. {_ADVICE}")
@@ -48,13 +50,13 @@ def read_terms(path: StrPath) -> tuple[list[Term], tuple[Note, ...]]:
         ]
         notes = (*table.notes, *table.unused(found.values()))
     elif kind is FileFormat.JSON_LINES:
-        records = list(_records(path))
+        records = list(_records(path, reading.encoding))
         terms = [_term(path, line, _fields(record)) for line, record in records]
         known = {name_key(name) for names in _HEADERS.values() for name in names}
         spare = sorted(
             {key for _, record in records for key in record if name_key(key) not in known}
         )
-        notes = (*column_note("unused_columns", f"{path}: did not use {{}} key(s).", spare),)
+        notes = (*column_note("unused_columns", f"{path}: did not use {{}} key[|s].", spare),)
     else:
         raise wrong_kind(path, kind, _ADVICE)
     if not terms:
@@ -67,8 +69,8 @@ def terms_from_records(source: str, records: Iterable[Mapping[str, Any]]) -> lis
     return [_term(source, row, _fields(record)) for row, record in enumerate(records, 1)]
 
 
-def _records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, text in read_lines(path):
+def _records(path: StrPath, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, text in read_lines(path, encoding):
         if not text.strip():
             continue
         try:

@@ -12,7 +12,7 @@ import numpy as np
 
 from hexlearn.data import headers
 from hexlearn.data.dates import holds_dates
-from hexlearn.data.evidence import is_evidence
+from hexlearn.data.evidence_codes import is_evidence
 from hexlearn.data.features import holds_vectors
 from hexlearn.data.label_cells import indicator_share, indicator_states, split_labels
 from hexlearn.data.numbers import is_number, is_quantity
@@ -21,8 +21,7 @@ from hexlearn.data.texts import is_wordy
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
 from hexlearn.io.cells import listing, name_key
-from hexlearn.io.exports import find_export
-from hexlearn.io.options import options_of
+from hexlearn.io.layouts import find_layout
 from hexlearn.io.paths import are_paths
 
 _ROWS_TO_TRUST_DISTINCT = 20
@@ -38,7 +37,7 @@ class Roles:
         labels: Columns whose cells name labels, or the levels of a path.
         indicators: Columns that are each one label, on or off.
         lookalikes: Further columns of labels, which are neither labels nor features.
-        details: The columns that qualify a row's labels, by their field in ``exports.toml``.
+        details: The columns that qualify a row's labels, by their field in ``layouts.toml``.
     """
 
     ids: list[Column]
@@ -67,7 +66,7 @@ def assign_roles(
         id_name: What the file of labels calls its ids.
         annotations: The sheet is a file of labels, in which an id may fill several rows.
     """
-    said = options_of(sheet.path)
+    said = sheet.reading
     if needed := [
         c
         for c in features or ()
@@ -81,7 +80,7 @@ def assign_roles(
     )
     usable = _without(sheet.columns, sheet.named(said.ignore_columns))
     free = _without(usable, [*kept, *given_ids])
-    export, places = find_export("annotations", [column.name for column in usable])
+    export, places = find_layout("annotations", [column.name for column in usable])
     known = {field: [usable[place] for place in at] for field, at in places.items()}
     labels, indicators, lookalikes = _label_columns(sheet, free, finder, known, find_labels)
     free = _without(free, [*labels, *indicators, *lookalikes])
@@ -112,7 +111,7 @@ def _label_columns(
     find_labels: bool,
 ) -> tuple[list[Column], list[Column], list[Column]]:
     """Return the columns of label names, the indicators, and others that give labels away."""
-    said = options_of(sheet.path)
+    said = sheet.reading
     given = sheet.named(said.levels or said.label_columns)
     if find_labels and given:
         said.check_columns(
@@ -123,7 +122,17 @@ def _label_columns(
     named = [column for column in columns if column.declared == "labels"]
     flags = [column for column in columns if column.declared == "indicator"]
     if (named or flags) and not given:
-        return named, flags, []
+        # In a matrix, a column called "label" may well count a word.
+        others = [c for c in _without(columns, [*named, *flags]) if c.place is None]
+        return (
+            named,
+            flags,
+            [
+                c
+                for c in others
+                if headers.is_label_name(c.name) or _is_indicator(c, finder, by_name=False)
+            ],
+        )
     columns = [column for column in columns if column.declared not in ("id", "text")]
     flags += [column for column in columns if _is_indicator(column, finder, by_name=False)]
     others = _without(columns, flags)
@@ -152,7 +161,7 @@ def _label_columns(
         holding = [column for column in others if _holds_labels(column, finder, by_name=True)]
     if holding and flags:
         cause = f"both the cells of {_names(holding)} and the names of {_names(flags)} are labels."
-        raise file_error(sheet.path, f"{cause} Name the right column(s) with --label-column.")
+        raise file_error(sheet.path, f"{cause} Name the right columns with --label-column.")
     if flags:
         return [], _with_neighbours(columns, flags), []
     if not holding:

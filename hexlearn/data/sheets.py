@@ -15,6 +15,7 @@ from hexlearn.data.views import Matrix
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.io.cells import MISSING, match_names, number_text
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 Values: TypeAlias = list[str] | list[list[str]] | NDArray | sparse.csr_array
 """For each row a text, a list of texts, a number, or a vector of numbers."""
@@ -77,11 +78,12 @@ class Column:
 
 @dataclass(frozen=True)
 class Sheet:
-    """The columns of one file.
+    """The columns of one file, or of the ``X`` and ``y`` of a Python caller.
 
     Attributes:
         lines: The line of each row, in the formats that have lines.
         block: Numeric columns that the file gives as one matrix, which may be sparse.
+        reading: What the user said about its columns.
     """
 
     path: StrPath
@@ -90,6 +92,7 @@ class Sheet:
     lines: Sequence[int] | None = None
     block: Matrix | None = None
     notes: Sequence[Note] = ()
+    reading: ReadOptions = NO_OPTIONS
 
     def named(self, names: Iterable[str | None]) -> list[Column]:
         """Return those of the named columns that it has, in the order of ``names``."""
@@ -136,7 +139,7 @@ def with_distinct_names(sheet: Sheet) -> Sheet:
             renamed.append(f"{column.name} ({seen[column.name]})")
             column = replace(column, name=renamed[-1])
         columns.append(column)
-    message = f"{sheet.path}: numbered {{}} column(s) whose name was taken."
+    message = f"{sheet.path}: numbered {{}} column[|s] whose name was taken."
     notes = tally("repeated_columns", message, renamed)
     return replace(sheet, columns=columns, notes=(*sheet.notes, *notes))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hexlearn.data import headers
 from hexlearn.data.sheets import Column
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.io.cells import MISSING, listing, name_key
 
 TextKind = Literal["text", "protein sequences", "nucleotide sequences"]
@@ -99,7 +99,9 @@ def text_notes(texts: Mapping[str, NDArray], kind: TextKind) -> list[Note]:
     notes = []
     if empty := sum(not each.strip() for each in documents(texts, kind)):
         what = "text" if kind == "text" else "sequence"
-        notes.append(Note("empty_texts", empty, f"{empty:,} row(s) have an empty {what}."))
+        notes.append(
+            Note("empty_texts", empty, plural(empty, f"{{}} row[|s] [has|have] an empty {what}."))
+        )
     if kind == "text":
         return notes
     # A stop at the very end is only a convention, and layout is no loss.
@@ -110,7 +112,9 @@ def text_notes(texts: Mapping[str, NDArray], kind: TextKind) -> list[Note]:
         for mark in re.findall(r"[^A-Za-z\s]", cell.rstrip("*"))
     )
     if marks:
-        message = f"Took {marks.total():,} gap(s), inner stop(s) or other mark(s) out of sequences."
+        message = plural(
+            marks.total(), "Took {} mark[|s], such as gaps or inner stops, out of sequences."
+        )
         examples = tuple(f"{mark!r} ({count:,})" for mark, count in marks.most_common(3))
         notes.append(Note("sequence_marks", marks.total(), message, examples))
     return notes
@@ -120,7 +124,7 @@ def unread_notes(texts: Sequence[str], unread: NDArray) -> list[Note]:
     """Count the ``unread`` texts, but for the empty ones: those have a note of their own."""
     pairs = zip(texts, unread, strict=True)
     starts = [" ".join(text.split())[:_EXAMPLE_LENGTH] for text, lost in pairs if lost]
-    message = "{} row(s) have no word or k-mer that the model knows, so they tell it nothing."
+    message = "{} row[|s] [has|have] no word or k-mer that the model knows."
     return tally("unknown_words", message, [*filter(None, starts)])
 
 

@@ -17,22 +17,25 @@ from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.data.columns import Columns
+from hexlearn.data.loading import read_instances
+from hexlearn.data.readers.label_objects import label_sheet
+from hexlearn.data.readers.objects import feature_sheet, input_names, input_order
 from hexlearn.encoders.inputs import TermInputs
 from hexlearn.errors import HexlearnError, Note, memory_explained
-from hexlearn.estimator.cells import column_names
-from hexlearn.estimator.features import input_names, input_order, read_new_terms, read_table
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
-from hexlearn.estimator.targets import (
-    check_graph,
+from hexlearn.estimator.rows import (
     check_lengths,
-    label_rows,
-    read_labels,
+    graph_of,
+    label_names,
+    labelled_rows,
+    read_new_terms,
     read_weights,
-    true_and_unknown,
 )
+from hexlearn.estimator.targets import check_graph, true_and_unknown
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.metrics.ranking import masked_map
 from hexlearn.model import storage
 from hexlearn.model.neighbours import mean_points
@@ -79,6 +82,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         nested: Whether each label's ball lies inside its parents' by construction.
         settings: Any other settings by name, as in a `--config` file. The arguments
             override them.
+        reading: How to read `X` and `y`, as the options of `hexlearn train` say it for files.
         device: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`.
         random_state: The seed. With None, NumPy's global generator draws one.
         verbose: Write progress to standard error.
@@ -113,6 +117,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         single_path: bool | None = None,
         nested: bool | None = None,
         settings: Mapping[str, Any] | None = None,
+        reading: ReadOptions | None = None,
         device: str = "auto",
         random_state: int | np.random.RandomState | None = None,
         verbose: bool = False,
@@ -127,6 +132,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         self.single_path = single_path
         self.nested = nested
         self.settings = settings
+        self.reading = reading
         self.device = device
         self.random_state = random_state
         self.verbose = verbose
@@ -163,25 +169,25 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             self._adopt(pipeline.fit(Dataset(graph), overrides, job, self._progress()))
             return self
 
-        (features, notes), labels = (
-            read_table(X),
-            read_labels(y, graph, bool(overrides.get("single_path"))),
-        )
+        features, reading, notes = feature_sheet(X), self._reading(), list[Note]()
+        labels = label_sheet(y, graph, bool(overrides.get("single_path")))
         if graph is None:
-            graph = labels.as_graph()
-            notes += [_SINGLE] * (labels.single and not labels.are_paths)
-            notes += [_NUMBERED] * labels.numbered
-            if labels.unknown is not None:  # two labels may never meet only for want of knowing
+            names = label_names(labels, None, reading)
+            graph, single = graph_of(labels, names)
+            notes += [_SINGLE] * single + [_NUMBERED] * labels.numbered
+            if any(entry.unknown for entry in names.entries):
+                # Two labels may never meet only for want of knowing.
                 overrides = check_values({"mine_exclusions": False, **overrides})
-        data, valid = label_rows(features, labels, graph, sample_weight), None
-        data = replace(data, notes=(*notes, *data.notes))
+        data = labelled_rows(features, labels, graph, reading, sample_weight=sample_weight)
+        data, valid = replace(data, notes=(*notes, *data.notes)), None
+        like = Columns.fit(data.features)
+        order = None if like.numeric_names is None else [c.name for c in features.columns[1:]]
         if X_val is not None:
-            like = Columns.fit(data.features)
-            rows, _ = read_table(X_val, like, column_names(X) or input_order(like))
-            valid = label_rows(rows, read_labels(y_val, graph), graph)
+            rows = feature_sheet(X_val, like, order)
+            valid = labelled_rows(rows, label_sheet(y_val, graph), graph, reading, like=like)
         dataset = Dataset(graph, data, valid, has_hex=self.graph is not None)
         model = pipeline.fit(dataset, overrides, job, self._progress())
-        self._adopt(model, column_names(X), labels.dtype)
+        self._adopt(model, order, labels.dtype)
         warn_of_losses(model.notes)
         return self
 
@@ -248,7 +254,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         if _SINGLE in self.notes_:
             return float(super().score(X, y, sample_weight))
         # Not graph_: a mined edge must not add to the truth.
-        scores, (true, unknown) = self.predict_proba(X), true_and_unknown(y, self._model.graph)
+        scores = self.predict_proba(X)
+        true, unknown = true_and_unknown(y, self._model.graph, self._reading())
         check_lengths(len(scores), len(true))
         truth = self._model.ground_truth(sparse_sets(true), unknown)
         return masked_map(
@@ -333,6 +340,11 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         given = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()}
         return check_values(given)
 
+    def _reading(self) -> ReadOptions:
+        if not isinstance(self.reading, ReadOptions | None):
+            raise HexlearnError("reading must be a hexlearn.ReadOptions, or None.")
+        return self.reading or NO_OPTIONS
+
     def _progress(self) -> Progress:
         return VerboseProgress() if self.verbose else SILENT
 
@@ -364,10 +376,10 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(model.inputs, TermInputs):
             rows = model.inputs.rows(read_new_terms(table), device, self._progress())
         else:
-            features, notes = read_table(table, model.inputs.columns, self._order)
+            like = model.inputs.columns
+            features = read_instances(feature_sheet(table, like, self._order), like=like).features
             ids = [f"row {number}" for number in range(len(features))]
             rows = model.rows(ids, features, device, self._progress())
-            rows = replace(rows, notes=(*notes, *rows.notes))
         every = len(model.graph.labels)
         options = PredictionOptions(
             device=str(self.device), top_k=every, specific=specific, precision=precision

@@ -75,12 +75,12 @@ def read_predictions(
     """Read a table of ids, labels and scores, a matrix of scores, an ``.npz`` or a GAF file."""
     if str(path).lower().endswith(".npz"):
         return _collect(_array_lines(path), graph, path)
-    source = ReadOptions(encoding=reading.encoding).file(path)
-    if sniff(source) in (FileFormat.GAF, FileFormat.GPAD):
-        given = load_targets([], graph, labels=source, evidence="all")
+    said = ReadOptions(encoding=reading.encoding)
+    if sniff(path) in (FileFormat.GAF, FileFormat.GPAD):
+        given = load_targets([], graph, labels=path, evidence="all", reading=said)
         closed = graph.close(given.labels.true)
         return Predictions(given.ids, closed.astype(np.float32), closed, given.notes)
-    table = read_table(source, (*_IDS, *_LABELS, *_SCORES))
+    table = read_table(path, (*_IDS, *_LABELS, *_SCORES), said)
     found = _collect(_table_lines(table, LabelFinder(graph)), graph, path)
     return replace(found, notes=(*table.notes, *found.notes))
 

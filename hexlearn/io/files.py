@@ -55,9 +55,11 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: StrPath, newline: str | None = None) -> Iterator[TextIO]:
+def open_text(
+    path: StrPath, encoding: str | None = None, newline: str | None = None
+) -> Iterator[TextIO]:
     """Yield the file's text, by default with every kind of line ending read as a newline."""
-    if (encoding := text_encoding(path)) is None:
+    if (encoding := text_encoding(path, encoding)) is None:
         raise file_error(path, f"the text is damaged, or not Unicode or Windows-1252. {_NAME_IT}")
     with open_binary(path) as stream:
         try:
@@ -66,10 +68,12 @@ def open_text(path: StrPath, newline: str | None = None) -> Iterator[TextIO]:
             raise file_error(path, f"the text is damaged, or not {encoding}. {_NAME_IT}") from None
 
 
-def read_lines(path: StrPath, *, ends: bool = False) -> Iterator[tuple[int, str]]:
+def read_lines(
+    path: StrPath, encoding: str | None = None, *, ends: bool = False
+) -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and its text, with its ending only if ``ends``."""
     limit = limits.MAX_LINE_CHARACTERS
-    with open_text(path, "" if ends else None) as stream:
+    with open_text(path, encoding, "" if ends else None) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(limit + 1), ""), 1):
             text = line.removesuffix("\n")
             if len(text) > limit:
@@ -88,26 +92,26 @@ def is_gzipped(path: StrPath) -> bool:
         return raw.read(2) == b"\x1f\x8b"
 
 
-def text_encoding(path: StrPath) -> str | None:
-    """Return the file's Unicode encoding, or else that of ``--encoding``, or else Windows-1252."""
+def text_encoding(path: StrPath, given: str | None = None) -> str | None:
+    """Return the file's Unicode encoding, or else the ``given`` one, or else Windows-1252."""
     large = _checked_size(path) > _BLOCK_BYTES
     found = (_detect if large else _detect.__wrapped__)(str(path), Path(path).stat().st_mtime_ns)
     if found is not None and found in _UNICODE:
         return found.replace("utf_8", "utf-8-sig")
-    return options_of(path).encoding or found
+    return given or options_of(path).encoding or found
 
 
-def encoding_notes(path: StrPath) -> list[Note]:
+def encoding_notes(path: StrPath, given: str | None = None) -> list[Note]:
     """Name the encoding of a text that is not UTF-8, and show some words that rest on it."""
-    if (encoding := text_encoding(path)) == "utf-8-sig":
+    if (encoding := text_encoding(path, given)) == "utf-8-sig":
         return []
-    with open_text(path) as stream:
+    with open_text(path, given) as stream:
         words = (word[:30] for word in re.split(r"[\s,;]", stream.read(_BLOCK_BYTES)))
         shown = [*dict.fromkeys(word for word in words if not word.isascii())][:3]
     message = f"{path}: read as {encoding}" + (
         f", which gives {', '.join(shown)}." if shown else "."
     )
-    if encoding == "cp1252" and not options_of(path).encoding:
+    if encoding == "cp1252" and not given:
         message += " If that is wrong, give --encoding."
     return [Note("encoding", 1, message)]
 

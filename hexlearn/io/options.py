@@ -26,13 +26,21 @@ def _each(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of a command for all of its tables. A model keeps those of its training.
+    """How to read tables, where hexlearn should not guess. A model keeps those of its training.
 
     Attributes:
+        id_column: The column of ids.
+        label_columns: The columns that hold labels or paths.
+        ignore_columns: Columns to leave out.
+        feature_columns: Columns that are features, although they look like ids or labels.
+        sheet_name: The sheet to read in a workbook.
         levels: The columns that spell a path, from the top down.
         encoding: That of the files which are not in UTF-8, UTF-16 or UTF-32.
         group_column: Its values keep rows together in a split. It is never a feature.
         evidence_given: The user chose evidence codes, and should hear if a file has none.
+
+    >>> ReadOptions(feature_columns="species").words()
+    ['--feature-column', 'species']
     """
 
     id_column: str | None = None
@@ -46,6 +54,8 @@ class ReadOptions:
     evidence_given: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
+        for name in ("label_columns", "levels", "ignore_columns", "feature_columns"):
+            object.__setattr__(self, name, (*_each(getattr(self, name)),))  # a name, or a list
         try:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, UnicodeError):
@@ -64,6 +74,10 @@ class ReadOptions:
     def file(self, path: str | os.PathLike[str]) -> "InputFile":
         """Return a path that takes these options to whichever reader opens it."""
         return InputFile(os.fspath(path), self)
+
+    def without_columns(self) -> "ReadOptions":
+        """Return the options that name no column, for a table other than the one they describe."""
+        return ReadOptions(encoding=self.encoding, sheet_name=self.sheet_name)
 
     def over(self, remembered: "ReadOptions") -> "ReadOptions":
         """Return these options, filled in from those of training."""

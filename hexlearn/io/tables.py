@@ -14,7 +14,7 @@ from hexlearn.io import limits
 from hexlearn.io.cells import clean, column_note, name_key
 from hexlearn.io.files import StrPath, encoding_notes, read_lines
 from hexlearn.io.formats import FileFormat, sniff
-from hexlearn.io.options import options_of
+from hexlearn.io.options import ReadOptions, options_of
 from hexlearn.io.workbooks import read_workbook
 
 SPACES = " "
@@ -48,6 +48,7 @@ class Table:
     """
 
     path: StrPath
+    reading: ReadOptions
     separator: str
     header: tuple[str, ...]
     header_line: int
@@ -61,13 +62,13 @@ class Table:
         notes = list(self.first_notes)
         for code, why in _SKIPPED.items():
             cases = [f"line {at}, {text!r}" for at, (c, text) in self.skipped.items() if c == code]
-            notes += tally(code, f"{self.path}: skipped {{}} row(s) {why}.", cases)
+            notes += tally(code, f"{self.path}: skipped {{}} row[|s] {why}.", cases)
         return tuple(notes)
 
     def find(self, *names: str) -> int | None:
         """Return the position of the first of ``names`` that heads a column, by `name_key`."""
         keys = [name_key(cell) for cell in self.header]
-        ignored = set(map(name_key, options_of(self.path).ignore_columns))
+        ignored = set(map(name_key, self.reading.ignore_columns))
         for key in map(name_key, names):
             if keys.count(key) > 1 and key not in ignored:
                 cause = f"two columns are named {key!r}. Remove or rename one."
@@ -79,7 +80,7 @@ class Table:
     def unused(self, used: Collection[int | None]) -> list[Note]:
         """Name the columns other than those at the positions ``used``."""
         names = [name for place, name in enumerate(self.header) if name and place not in used]
-        return column_note("unused_columns", f"{self.path}: did not use {{}} column(s).", names)
+        return column_note("unused_columns", f"{self.path}: did not use {{}} column[|s].", names)
 
     def rows(
         self, *, with_header: bool = False, required: int = 1, ragged: bool = False
@@ -110,15 +111,22 @@ class Table:
                 yield Row(line, cells if ragged else cells[:width])
 
 
-def read_table(path: StrPath, expected: Collection[str] = ()) -> Table:
+def read_table(
+    path: StrPath, expected: Collection[str] = (), reading: ReadOptions | None = None
+) -> Table:
     """Find a table's header. ``expected`` names of columns help to tell it from a title."""
-    keys = set(map(name_key, [*expected, *options_of(path).columns]))
+    reading = reading or options_of(path)
+    keys = set(map(name_key, [*expected, *reading.columns]))
     if sniff(path) is FileFormat.WORKBOOK:
-        sheet, note = read_workbook(path)
+        sheet, note = read_workbook(path, reading.sheet_name)
         held = [Row(*row) for row in sheet if any(row[1])]
         separator, rows, notes = "\t", held[:_SAMPLE_LINES], [note]
     else:
-        held, sample, notes = None, _sample(path), encoding_notes(path)
+        held, sample, notes = (
+            None,
+            _sample(path, reading.encoding),
+            encoding_notes(path, reading.encoding),
+        )
         hint = re.fullmatch(r'"?sep=(.)"?\W*', sample[0][1] if sample else "", re.IGNORECASE)
         separator = hint[1] if hint else _choose_separator(path, sample, keys)
         rows = _sampled_rows(path, sample[bool(hint) :], separator)
@@ -126,7 +134,9 @@ def read_table(path: StrPath, expected: Collection[str] = ()) -> Table:
     def read(first: int, width: int = 0) -> Iterable[Row]:
         if held is not None:
             return (row for row in held if row.line >= first)
-        lines = dropwhile(lambda line: line[0] < first, read_lines(path, ends=True))
+        lines = dropwhile(
+            lambda line: line[0] < first, read_lines(path, reading.encoding, ends=True)
+        )
         return _split_rows(path, lines, separator, width)
 
     if not rows:
@@ -139,9 +149,11 @@ def read_table(path: StrPath, expected: Collection[str] = ()) -> Table:
     if _has_row_names(header, rows[start + 1 :]):
         header.insert(0, "")
     titles = [row.cells for row in rows[:start] if not row.cells[0].startswith(_COMMENT_MARKS)]
-    message = f"{path}: skipped {{}} row(s) above the table, as a title."
+    message = f"{path}: skipped {{}} row[|s] above the table, as a title."
     notes += tally("title_rows", message, [" ".join(filter(None, row))[:60] for row in titles])
-    return Table(path, separator, (*header,), line, lambda at: read(at, len(header)), notes)
+    return Table(
+        path, reading, separator, (*header,), line, lambda at: read(at, len(header)), notes
+    )
 
 
 def _split_rows(
@@ -202,9 +214,9 @@ def _has_row_names(header: list[str], below: list[Row]) -> bool:
     return len(set(names)) == len(names) > 1 and (counted or (named and not has_ids))
 
 
-def _sample(path: StrPath) -> list[tuple[int, str]]:
+def _sample(path: StrPath, encoding: str | None) -> list[tuple[int, str]]:
     sample, size = [], 0
-    for number, text in read_lines(path, ends=True):
+    for number, text in read_lines(path, encoding, ends=True):
         if text.strip().strip(",;|"):
             sample.append((number, text))
             size += len(text)

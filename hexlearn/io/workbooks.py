@@ -9,17 +9,16 @@ from typing import Any
 from hexlearn.errors import Note, file_error
 from hexlearn.io.cells import clean, listing, match_names, number_text
 from hexlearn.io.files import StrPath, check_declared_size, unpacked
-from hexlearn.io.options import options_of
 
 
-def read_workbook(path: StrPath) -> tuple[list[tuple[int, list[str]]], Note]:
-    """Return the numbered rows of the sheet that ``--sheet-name`` names, or of the only one."""
+def read_workbook(path: StrPath, name: str | None) -> tuple[list[tuple[int, list[str]]], Note]:
+    """Return the numbered rows of the sheet with that name, or of the only one."""
     from openpyxl import load_workbook
 
     with unpacked(path, "Excel") as plain, plain.open("rb") as stream:
         check_declared_size(path, sum(part.file_size for part in zipfile.ZipFile(stream).filelist))
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheet = _choose_sheet(path, load_workbook(stream, keep_links=False))
+            sheet = _choose_sheet(path, load_workbook(stream, keep_links=False), name)
             # iter_rows would make every empty cell up to the farthest one that has a colour.
             cells = {place: cell for place, cell in sheet._cells.items() if cell.value is not None}
             if formulas := [place for place, cell in cells.items() if cell.data_type == "f"]:
@@ -41,10 +40,9 @@ def read_workbook(path: StrPath) -> tuple[list[tuple[int, list[str]]], Note]:
     return table, Note("sheet", 1, f"{path}: read the sheet {sheet.title!r}.")
 
 
-def _choose_sheet(path: StrPath, book: Any) -> Any:
+def _choose_sheet(path: StrPath, book: Any, name: str | None) -> Any:
     filled = [sheet for sheet in book.worksheets if sheet.max_row > 1] or book.worksheets[:1]
     shown = [sheet for sheet in filled if sheet.sheet_state == "visible"]
-    name = options_of(path).sheet_name
     if name and (found := match_names([name], book.sheetnames)):
         return book[found[name]]
     if len(shown) != 1:

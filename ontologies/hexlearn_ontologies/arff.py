@@ -46,6 +46,7 @@ class Header:
     relation: str
     attributes: tuple[Attribute, ...]
     data_line: int
+    encoding: str | None = None
 
     @property
     def hierarchical(self) -> int | None:
@@ -55,7 +56,7 @@ class Header:
 
     def rows(self) -> Iterator[tuple[int, list[str] | dict[int, str]]]:
         """Yield each row's line and values: a list, or by position if the row is sparse."""
-        for number, line in read_lines(self.path):
+        for number, line in read_lines(self.path, self.encoding):
             text = line.strip()
             if number <= self.data_line or not text or text[0] == "%":
                 continue
@@ -92,10 +93,10 @@ class Header:
         return values
 
 
-def read_header(path: StrPath) -> Header:
+def read_header(path: StrPath, encoding: str | None = None) -> Header:
     """Read up to ``@data``."""
     relation, attributes = "", list[Attribute]()
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         keyword, rest = [*line.split(None, 1), "", ""][:2]
         match keyword.lower():
             case "@relation":
@@ -107,16 +108,16 @@ def read_header(path: StrPath) -> Header:
                 if len(trees) > 1:
                     cause = "a second attribute is hierarchical. Keep one."
                     raise file_error(path, cause, trees[1].line)
-                return Header(path, relation, tuple(attributes), number)
+                return Header(path, relation, tuple(attributes), number, encoding)
             case other if other and other[0] not in "%#":
                 cause = f"expected @attribute lines and then @data, but found {line[:40]!r}."
                 raise file_error(path, f"{cause} Start a comment with %.", number)
     raise file_error(path, "there is no @data line, so the file seems cut short. Fetch it again.")
 
 
-def read_hierarchy(path: StrPath) -> Ontology:
+def read_hierarchy(path: StrPath, encoding: str | None = None) -> Ontology:
     """Return the labels that an ARFF file declares, and a Clus file's tree or DAG over them."""
-    header = read_header(path)
+    header = read_header(path, encoding)
     if header.hierarchical is not None:
         return clus_hierarchy(header, header.hierarchical)
     beside = mulan.find_beside(path, {attribute.name for attribute in header.attributes})

@@ -7,9 +7,9 @@ from dataclasses import replace
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.io.cells import NO_VALUE, fold, listing, name_key
 from hexlearn.io.decisions import parse_decision
-from hexlearn.io.exports import EXPORTS, export_names, find_export
 from hexlearn.io.files import StrPath
-from hexlearn.io.options import options_of
+from hexlearn.io.layouts import LAYOUTS, find_layout, layout_names
+from hexlearn.io.options import ReadOptions
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.identifiers import local_name, short_id
@@ -27,12 +27,12 @@ _DISJOINT = ("disjointfrom", "disjointwith", "excludes")
 _TOP = re.compile(r"(owl:|http://www\.w3\.org/2002/07/owl#)Thing")
 
 
-def read(path: StrPath) -> Ontology:
+def read(path: StrPath, reading: ReadOptions) -> Ontology:
     """Read a table whose header names the two ends of an edge. An empty parent means none."""
     try:
-        rows, is_owl, notes = _read_rows(path)
+        rows, is_owl, notes = _read_rows(path, reading)
     except HexlearnError:
-        if listed := read_path_list(path):
+        if listed := read_path_list(path, reading.encoding):
             return listed
         raise
     is_export, draft, edges = any("kind" in row for _, row in rows), Draft(), []
@@ -108,11 +108,13 @@ def read(path: StrPath) -> Ontology:
     )
 
 
-def _read_rows(path: StrPath) -> tuple[list[tuple[int, dict[str, str]]], bool, list[Note]]:
-    """Return each row's cells by their field in ``exports.toml``, and whether they speak OWL."""
-    table, said = read_table(path, export_names("edges", "id", "parent", "kind")), options_of(path)
+def _read_rows(
+    path: StrPath, said: ReadOptions
+) -> tuple[list[tuple[int, dict[str, str]]], bool, list[Note]]:
+    """Return each row's cells by their field in ``layouts.toml``, and whether they speak OWL."""
+    table = read_table(path, layout_names("edges", "id", "parent", "kind"), said)
     header = [name if name and table.find(name) is not None else "" for name in table.header]
-    export, found = find_export("edges", header, has_id=bool(said.id_column))
+    export, found = find_layout("edges", header, has_id=bool(said.id_column))
     if said.id_column and (place := table.find(said.id_column)) is not None:
         found["id"] = [place]
     if not found.keys() >= {"id", "parent"}:
@@ -128,7 +130,7 @@ def _read_rows(path: StrPath) -> tuple[list[tuple[int, dict[str, str]]], bool, l
     for field in sorted(found, key=lambda field: field not in ("id", "parent")):
         if free := [at for at in found[field] if at not in places.values()]:
             places[field] = free[0]
-    is_owl = EXPORTS["edges"][export].get("owl", False)
+    is_owl = LAYOUTS["edges"][export].get("owl", False)
     # An export fills every cell, so a short row there was cut.
     exported = "kind" in places and table.find("origin") is not None
     rows = [
@@ -185,10 +187,12 @@ def _usual_spellings(counts: Counter[str], ids: set[str]) -> tuple[dict[str, str
         " and ".join(group) for group in spellings.values() if len(ids.intersection(group)) > 1
     ]
     usual = {odd: g[0] for g in spellings.values() if len(ids.intersection(g)) < 2 for odd in g[1:]}
-    message = "Read {} label(s) as in other rows, which differ in case."
+    message = "Read {} label[|s] as in other rows, which differ in case."
     return usual, [
         *tally("unified_spellings", message, [f"{odd} as {key}" for odd, key in usual.items()]),
-        *tally("similar_labels", "Kept {} set(s) of labels that differ only in case apart.", apart),
+        *tally(
+            "similar_labels", "Kept {} set[|s] of labels that differ only in case apart.", apart
+        ),
     ]
 
 

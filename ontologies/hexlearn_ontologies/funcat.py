@@ -11,10 +11,10 @@ _NUMBER = r"\d+(?:\.\d+){0,19}"
 _LINE = re.compile(rf"({_NUMBER})(?:\s+(.*))?")
 
 
-def read_text(path: StrPath) -> Ontology:
+def read_text(path: StrPath, encoding: str | None = None) -> Ontology:
     """Read lines such as ``01.01 amino acid metabolism``."""
     names = {}
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         text = line.strip()
         if not text or text.startswith("#"):
             continue

@@ -61,10 +61,10 @@ class _Stanza:
     others: list[tuple[str, str]] = field(default_factory=list)
 
 
-def read(path: StrPath) -> Ontology:
+def read(path: StrPath, encoding: str | None = None) -> Ontology:
     """Read an OBO file. Imports are reported and never followed."""
     scanner = _Scanner(path)
-    _parse(read_lines(path), scanner)
+    _parse(read_lines(path, encoding), scanner)
     number, line = scanner.last_line
     unfinished = ":" not in line or _has_open_quote(line)
     if _ends_in_mid_line(path) and (unfinished or _lacks_own_terms(scanner.draft)):

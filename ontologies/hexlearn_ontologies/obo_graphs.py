@@ -14,9 +14,9 @@ from hexlearn_ontologies.records import Compound, Ontology
 _NOT_BETWEEN_CLASSES = ("subPropertyOf", "inverseOf", "type")
 
 
-def read(path: StrPath) -> Ontology:
+def read(path: StrPath, encoding: str | None = None) -> Ontology:
     """Read all the graphs of a document as one ontology."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         text = stream.read()
     axioms = Axioms()
     try:

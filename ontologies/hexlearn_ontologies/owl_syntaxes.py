@@ -25,10 +25,10 @@ _STANDARD_PREFIXES = {
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|<[^<>\s]*+>?|#.*|[()]')
 
 
-def read_functional(path: StrPath) -> Ontology:
+def read_functional(path: StrPath, encoding: str | None = None) -> Ontology:
     """Read OWL functional syntax. Imports are reported and never followed."""
     library = _library(path, "OWL functional syntax")
-    text = "\n".join(line for _, line in read_lines(path))
+    text = "\n".join(line for _, line in read_lines(path, encoding))
     _check_brackets(path, text)
     declared = set(re.findall(r"Prefix\s*\(\s*(\w*):", text))
     missing = (

@@ -68,9 +68,9 @@ def read_xml(path: StrPath) -> Ontology:
     return _parse(path, checked_xml(path), "xml")
 
 
-def read_turtle(path: StrPath) -> Ontology:
+def read_turtle(path: StrPath, encoding: str | None = None) -> Ontology:
     """Read Turtle or N-Triples. Imports are reported and never followed."""
-    return _parse(path, "".join(f"{line}\n" for _, line in read_lines(path)), "turtle")
+    return _parse(path, "".join(f"{line}\n" for _, line in read_lines(path, encoding)), "turtle")
 
 
 def read_graph(graph: Iterable[tuple[Any, ...]]) -> Ontology:

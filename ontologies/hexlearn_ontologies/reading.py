@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.io.files import StrPath, encoding_notes
 from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_ontologies.catalog import USUAL_NAME, Catalog
 from hexlearn_ontologies.records import Ontology
@@ -37,6 +37,14 @@ ONTOLOGY_KINDS = {*_READERS, FileFormat.HEX_JSON} - {
 }
 """The formats that hold a hierarchy and never any instances."""
 
+# XML names its own encoding.
+_XML_KINDS = (
+    FileFormat.RDF_XML,
+    FileFormat.OWL_XML,
+    FileFormat.FUNCAT_XML,
+    FileFormat.GRAPHML,
+    FileFormat.MULAN_XML,
+)
 _LABELLED_DATA = (
     FileFormat.GAF,
     FileFormat.GPAD,
@@ -46,12 +54,18 @@ _LABELLED_DATA = (
 )
 
 
-def read_ontology(path: StrPath, *, may_be_empty: bool = False) -> Ontology:
+def read_ontology(
+    path: StrPath, reading: ReadOptions = NO_OPTIONS, *, may_be_empty: bool = False
+) -> Ontology:
     """Read an ontology, an edge list or an ARFF header. The format is told from the content."""
     kind = sniff(path)
     if kind not in _READERS:
         raise wrong_kind(path, kind, _advice(kind))
-    ontology = _reader(*_READERS[kind])(path)
+    read = _reader(*_READERS[kind])
+    if kind in TABLE_KINDS:
+        ontology = read(path, reading)
+    else:
+        ontology = read(path) if kind in _XML_KINDS else read(path, reading.encoding)
     held = ontology.terms or ontology.implications or ontology.obsolete or ontology.notes
     if not (held or may_be_empty):
         looks = "an edge list" if kind in TABLE_KINDS else kind.description
@@ -59,7 +73,7 @@ def read_ontology(path: StrPath, *, may_be_empty: bool = False) -> Ontology:
         raise file_error(path, f"{cause} Check that it is the whole file.")
     if kind in TABLE_KINDS:  # a table's own notes name its encoding
         return ontology
-    return replace(ontology, notes=[*encoding_notes(path), *ontology.notes])
+    return replace(ontology, notes=[*encoding_notes(path, reading.encoding), *ontology.notes])
 
 
 def read_imports(
@@ -127,7 +141,7 @@ def read_object(source: object) -> Ontology:
     )
 
 
-def _reader(module: str, function: str) -> Callable[[Any], Ontology]:
+def _reader(module: str, function: str) -> Callable[..., Ontology]:
     return getattr(import_module(f"hexlearn_ontologies.{module}"), function)
 
 

@@ -27,13 +27,13 @@ def path_ontology(labels: Iterable[str]) -> Ontology:
     )
 
 
-def read_path_list(path: StrPath) -> Ontology | None:
+def read_path_list(path: StrPath, encoding: str | None) -> Ontology | None:
     """Read a text with one path a line and no header, or return None if it is anything else.
 
     In a table, the header is no path, and the cells before a path make every top level differ.
     """
     try:
-        lines = [line.strip() for _, line in read_lines(path)]
+        lines = [line.strip() for _, line in read_lines(path, encoding)]
     except HexlearnError:
         return None
     lines = [line for line in lines if steps(line) and not line.startswith("#")]
@@ -44,4 +44,6 @@ def read_path_list(path: StrPath) -> Ontology | None:
     if paths[0][0] not in tops or 3 * len(tops) > 2 * len(paths):
         return None
     note = Note("path_list", len(paths), f"{path}: read {len(paths):,} lines as paths, top first.")
-    return replace(path_ontology(map(STEP.join, paths)), notes=[*encoding_notes(path), note])
+    return replace(
+        path_ontology(map(STEP.join, paths)), notes=[*encoding_notes(path, encoding), note]
+    )

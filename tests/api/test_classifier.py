@@ -14,7 +14,15 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cros
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from hexlearn import HexClassifier, HexGraph, HexlearnError, binarize, build_hex, metrics
+from hexlearn import (
+    HexClassifier,
+    HexGraph,
+    HexlearnError,
+    ReadOptions,
+    binarize,
+    build_hex,
+    metrics,
+)
 from hexlearn.evaluation.measuring import measure
 from synthetic import clusters, namespaced_splits, tree
 
@@ -112,7 +120,7 @@ def test_a_frames_columns_go_by_name_and_may_be_categories_or_missing():
             "legs": pandas.array([4, 4, None] * 20, "Int64"),
         }
     )
-    with pytest.warns(UserWarning, match="ids or labels"):
+    with pytest.warns(UserWarning, match="further ids"):
         model = classifier(THINGS).fit(frame, kinds)
     shuffled = frame[["legs", "sound"]].assign(extra=1)
     np.testing.assert_array_equal(model.predict(shuffled), binarize(kinds, THINGS))
@@ -120,6 +128,17 @@ def test_a_frames_columns_go_by_name_and_may_be_categories_or_missing():
         model.predict(pandas.DataFrame({"sound": ["moo"], "legs": [4]}))
     with pytest.raises(HexlearnError, match=r"Missing 1 column.*legs"):
         model.predict(frame[["sound"]])
+
+
+def test_a_column_that_spells_the_labels_is_left_out_unless_it_is_asked_for():
+    kinds = [*WORDS] * 20
+    frame = pandas.DataFrame({"size": np.arange(60.0) % 7, "species": [*map(str.title, kinds)]})
+    with pytest.warns(UserWarning, match="leak.*species"):
+        model = classifier(THINGS, epochs=1).fit(frame, kinds)
+    assert model.predict(frame[["size"]]).shape == (60, 4)
+    with pytest.warns(UserWarning, match="may be a leak"):
+        kept = classifier(THINGS, reading=ReadOptions(feature_columns="species")).fit(frame, kinds)
+    assert kept.score(frame, kinds) == 1
 
 
 def test_unnamed_columns_of_several_kinds_never_change_places(tmp_path):
@@ -243,7 +262,7 @@ def test_lost_labels_are_warned_of_and_progress_is_silent_unless_asked_for(capsy
         ({}, X, INDICATORS[:, :5], "5 column.*13 labels"),
         ({}, X, INDICATORS * 0.5, "holds 0.5"),
         ({}, X, [["unicorn"]] * len(X), "almost nothing matches"),
-        ({}, X, [[]] * len(X), "No row of y has a label"),
+        ({}, X, [[]] * len(X), "no instance has a label"),
         ({}, pandas.DataFrame({"wave": np.full(180, 1j)}), Y, "'wave'"),
     ],
 )

@@ -28,7 +28,7 @@ def test_a_protein_contradicts_a_declared_exclusion(hexlearn, cases, go):
 
 def test_the_report_accounts_for_what_was_dropped(hexlearn, cases, go):
     result = hexlearn("check", "--labels", cases / "not_qualifier.gaf", "--quiet")
-    assert "Left out 2 instance(s) with no accepted evidence. Namely: P3; P4." in result.stdout
+    assert "Left out 2 instances with no accepted evidence. Namely: P3; P4." in result.stdout
     assert f"such as P6: {G3} (paper sticking) but denied {G2} (sticking)" in result.stdout
     assert result.stderr == ""
     everything = hexlearn(
@@ -44,7 +44,7 @@ def test_a_clus_row_rules_out_a_sibling_exclusion(hexlearn, cases):
     )
     hexlearn("build-hex", "edges.csv")
     result = hexlearn("check", "--data", path)
-    assert "1 instance(s), such as 3: home and yard" in result.stdout
+    assert "1 instance has home and yard, such as 3" in result.stdout
     assert f"Next: hexlearn train --data {path}" in result.stdout
 
 

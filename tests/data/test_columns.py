@@ -53,7 +53,7 @@ def test_mismatches_are_clear():
     for features, message in [
         (Features(np.ones((1, 1)), ("a",)), "Missing 1 column.*'b'"),
         (Features(np.ones((1, 3))), "3 numeric columns, and training had 2"),
-        (Features(np.ones((1, 1)), ("a",), {"b": np.array(["x"])}), "now hold text"),
+        (Features(np.ones((1, 1)), ("a",), {"b": np.array(["x"])}), "these rows have text"),
     ]:
         with pytest.raises(HexlearnError, match=message):
             named.encode(features)

@@ -74,7 +74,7 @@ def test_large_features_are_never_whole_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(scaling, "_MAX_FIT_ENTRIES", 50_000)
     graph = tree()
     features = np.random.default_rng(0).random((12_000, 600), np.float32)
-    load = save(tmp_path, graph, features, clusters(graph, len(features)).targets)
+    load = save(tmp_path, graph, features, clusters(graph, len(features)).labels.true)
     tracemalloc.start()
     try:
         task = Splits.of(graph, load(), None)

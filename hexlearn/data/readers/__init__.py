@@ -7,38 +7,43 @@ from hexlearn.data.sheets import Sheet, with_distinct_names
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.files import StrPath, encoding_notes
-from hexlearn.io.formats import TABLE_KINDS, FileFormat, wrong_kind
+from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
+from hexlearn.io.options import ReadOptions
 
-_READERS = {
+_TEXT_READERS = {
     FileFormat.JSON_LINES: json_lines.read_json_lines,
     FileFormat.JSON_ARRAY: json_lines.read_json_array,
+    FileFormat.FASTA: fasta.read_fasta,
+}
+_BINARY_READERS = {
     FileFormat.PARQUET: parquet.read_parquet,
     FileFormat.NPY: arrays.read_npy,
     FileFormat.NPZ: arrays.read_npz,
     FileFormat.HDF5: arrays.read_hdf5,
-    FileFormat.FASTA: fasta.read_fasta,
 }
-_OTHER_TEXT = (FileFormat.ARFF, FileFormat.JSON_LINES, FileFormat.JSON_ARRAY, FileFormat.FASTA)
 _FORMATS = "CSV, TSV, .xlsx, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
 
 
 def read_sheet(
-    path: StrPath, kind: FileFormat, finder: LabelFinder | None, *, mulan_beside: bool = False
+    path: StrPath, reading: ReadOptions, finder: LabelFinder | None, *, mulan_beside: bool = False
 ) -> Sheet:
-    """Read a file of that kind. ``mulan_beside`` looks for an ARFF file's list of labels."""
+    """Read a file of any format. ``mulan_beside`` looks for an ARFF file's list of labels."""
+    kind, encoding = sniff(path), reading.encoding
     if kind is FileFormat.ARFF:
-        sheet = arff.read_arff(path, mulan_beside)
+        sheet = arff.read_arff(path, encoding, mulan_beside)
     elif kind in TABLE_KINDS:
-        sheet = delimited.read_delimited(path, finder)
-    elif kind in _READERS:
-        sheet = _READERS[kind](path)
+        sheet = delimited.read_delimited(path, reading, finder)
+    elif kind in _TEXT_READERS:
+        sheet = _TEXT_READERS[kind](path, encoding)
+    elif kind in _BINARY_READERS:
+        sheet = _BINARY_READERS[kind](path)
     else:
         raise wrong_kind(path, kind, _advice(kind))
     if sheet.size == 0:
         raise file_error(path, "it has no rows of data. Check the export that made it.")
-    if kind in _OTHER_TEXT:
-        sheet = replace(sheet, notes=[*encoding_notes(path), *sheet.notes])
-    return with_distinct_names(sheet)
+    if kind is FileFormat.ARFF or kind in _TEXT_READERS:
+        sheet = replace(sheet, notes=[*encoding_notes(path, encoding), *sheet.notes])
+    return with_distinct_names(replace(sheet, reading=reading))
 
 
 def _advice(kind: FileFormat) -> str:

@@ -20,9 +20,9 @@ _FLAGS = (("0", "1"), ("false", "true"))
 _TEXT_TYPES = ("string", "key", "date", "hierarchical")
 
 
-def read_arff(path: StrPath, mulan_beside: bool) -> Sheet:
+def read_arff(path: StrPath, encoding: str | None, mulan_beside: bool) -> Sheet:
     """Read every attribute. If any row is sparse, so are the numbers."""
-    header = read_header(path)
+    header = read_header(path, encoding)
     block, texts, lines = _read_rows(header)
     by_column = block.tocsc() if isinstance(block, sparse.csr_array) else block
     columns = []

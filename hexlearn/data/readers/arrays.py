@@ -172,7 +172,7 @@ def _sheet(path: StrPath, arrays: Mapping[str, Any]) -> Sheet:
     if labels is not None:
         _check_count(path, "labels", len(labels), size, "rows")
         columns.append(fixed_column("labels", _labels(path, labels, label_names), "labels"))
-    notes = tally("unused_arrays", f"{path}: did not use {{}} array(s).", list(spare))
+    notes = tally("unused_arrays", f"{path}: did not use {{}} array[|s].", list(spare))
     return Sheet(path, size, columns, block=matrix, notes=notes)
 
 

@@ -6,26 +6,26 @@ from functools import partial
 from itertools import islice, zip_longest
 
 from hexlearn.data import headers
-from hexlearn.data.evidence import is_evidence
+from hexlearn.data.evidence_codes import is_evidence
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet, fixed_column
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
 from hexlearn.io.cells import match_names, name_key
-from hexlearn.io.exports import find_export, missing_header
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import suffix
-from hexlearn.io.options import options_of
+from hexlearn.io.layouts import find_layout, missing_header
+from hexlearn.io.options import ReadOptions
 from hexlearn.io.tables import Row, Table, read_table
 
 _BLOCK_CELLS = 500_000
 _GLUE = "\x1f"
 
 
-def read_delimited(path: StrPath, finder: LabelFinder | None) -> Sheet:
+def read_delimited(path: StrPath, reading: ReadOptions, finder: LabelFinder | None) -> Sheet:
     """Read a table's cells as text. The graph only helps to see that a header is missing."""
     is_gmt = suffix(path) == ".gmt"
-    table = read_table(path, () if is_gmt else headers.KNOWN_NAMES)
+    table = read_table(path, () if is_gmt else headers.KNOWN_NAMES, reading)
     if is_gmt:
         return _read_gene_sets(table, finder)
     if names := missing_header(table.header):
@@ -40,12 +40,12 @@ def read_delimited(path: StrPath, finder: LabelFinder | None) -> Sheet:
     # Editors strip the tab before an empty last cell, and people the comma before no labels.
     last = max((place for place, name in enumerate(table.header) if name), default=0)
     optional = table.separator == "\t" or headers.is_label_name(table.header[last])
-    trimmed = table.separator == "\t" and find_export("annotations", table.header)[0] != "any"
+    trimmed = table.separator == "\t" and find_layout("annotations", table.header)[0] != "any"
     rows = table.rows(required=1 if trimmed else last + 1 - optional)
     return _sheet(table, table.header, _without_total(table, rows))
 
 
-def require_text_header(path: StrPath, trained: Sequence[str]) -> None:
+def require_text_header(path: StrPath, reading: ReadOptions, trained: Sequence[str]) -> None:
     """Refuse a table of texts in which nothing shows that the first row is a header.
 
     A text column may have another name than in training, so the first text would pass for one.
@@ -54,9 +54,9 @@ def require_text_header(path: StrPath, trained: Sequence[str]) -> None:
         *headers.KNOWN_NAMES,
         *headers.POSSIBLE_TEXT_NAMES,
         *trained,
-        *options_of(path).columns,
+        *reading.columns,
     ]
-    header = read_table(path, headers.KNOWN_NAMES).header
+    header = read_table(path, headers.KNOWN_NAMES, reading).header
     if not (match_names(names, header) or any(map(headers.is_id_name, header))):
         raise file_error(
             path,
@@ -114,10 +114,7 @@ def _terms_come_first(table: Table, finder: LabelFinder | None) -> bool:
 
 def _lacks_header(table: Table, finder: LabelFinder | None) -> bool:
     first = table.header
-    if (
-        match_names(options_of(table.path).columns, first)
-        or find_export("annotations", first)[0] != "any"
-    ):
+    if match_names(table.reading.columns, first) or find_layout("annotations", first)[0] != "any":
         return False
     if _terms_come_first(table, finder):
         return True

@@ -10,10 +10,10 @@ _LAYOUT = re.compile(r"[\s\d]+")
 _FOREIGN = re.compile(r"[^A-Za-z*.?~-]")
 
 
-def read_fasta(path: StrPath) -> Sheet:
+def read_fasta(path: StrPath, encoding: str | None) -> Sheet:
     """Read each record's sequence, and as its id the first word after ``>``."""
     records: list[tuple[int, str, list[str]]] = []
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         if line.lstrip().startswith((";", "#", "```", "//")):
             continue
         # Joining files of which one lacks its last line break leaves a header in mid-line.
@@ -39,6 +39,6 @@ def read_fasta(path: StrPath) -> Sheet:
         fixed_column("id", [id_ for id_, _ in first_lines], "id"),
         fixed_column("sequence", [sequence for _, sequence in first_lines], "text"),
     ]
-    message = f"{path}: skipped {{}} record(s) that repeat an earlier id and its sequence."
+    message = f"{path}: skipped {{}} record[|s] that repeat[s|] an earlier id and its sequence."
     notes = tally("repeated_records", message, repeated)
     return Sheet(path, len(first_lines), columns, list(first_lines.values()), notes=notes)

@@ -7,8 +7,8 @@ import re
 
 from hexlearn.data.annotations import Annotations, Collector
 from hexlearn.data.dates import day
-from hexlearn.data.evidence import Evidence, evidence_code
-from hexlearn.errors import Note, file_error
+from hexlearn.data.evidence_codes import EvidenceCodes, evidence_code
+from hexlearn.errors import Note, file_error, plural
 from hexlearn.graph.lookup import ONTOLOGY_ID
 from hexlearn.io.files import StrPath, encoding_notes, read_lines
 from hexlearn.io.formats import FileFormat
@@ -16,11 +16,13 @@ from hexlearn.io.formats import FileFormat
 _TERM = re.compile(rf"{ONTOLOGY_ID.pattern}|[A-Za-z]\w*:\S+")
 
 
-def read_annotations(path: StrPath, kind: FileFormat, evidence: Evidence) -> Annotations:
+def read_annotations(
+    path: StrPath, kind: FileFormat, evidence: EvidenceCodes, encoding: str | None
+) -> Annotations:
     """Read the annotations that have the evidence. Every object is listed, even with none left."""
     collector, count = Collector(path, evidence), 0
     add = _add_gaf if kind is FileFormat.GAF else _add_gpad
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, encoding):
         if line.strip() and not line.lstrip(' "').startswith(("!", "#")):
             # A spreadsheet puts quotes around some cells when it saves the file again.
             if add(collector, [cell.strip(' "') for cell in line.split("\t")] + [""] * 14):
@@ -31,10 +33,9 @@ def read_annotations(path: StrPath, kind: FileFormat, evidence: Evidence) -> Ann
     read = collector.finish(f"this is not a {kind.name} line, which has {needs}.")
     if not count:
         raise file_error(path, "it holds no annotations. Fetch it again.")
-    summary = Note(
-        "read", count, f"{path}: {count:,} annotations of {len(read.entries):,} objects."
-    )
-    read.notes[:0], read.id_name = [summary, *encoding_notes(path)], "id"
+    found = plural(count, "{} annotation[|s] of ") + plural(len(read.entries), "{} id[|s]")
+    summary = Note("read", count, f"{path}: {found}.")
+    read.notes[:0], read.id_name = [summary, *encoding_notes(path, encoding)], "id"
     return read
 
 

@@ -18,12 +18,12 @@ _SHORTEST_VECTOR = 16
 _MOST_GAPS = 50_000_000
 
 
-def read_json_lines(path: StrPath) -> Sheet:
+def read_json_lines(path: StrPath, encoding: str | None) -> Sheet:
     """Read an object from each line. Nested objects become columns such as ``size.width``."""
     lines: list[int] = []
 
     def records() -> Iterator[Any]:
-        for number, line in read_lines(path):
+        for number, line in read_lines(path, encoding):
             text = line.strip().removesuffix(",")
             if text and not text.startswith(("#", "//", "```")):
                 lines.append(number)
@@ -32,9 +32,9 @@ def read_json_lines(path: StrPath) -> Sheet:
     return _sheet(path, records(), lines)
 
 
-def read_json_array(path: StrPath) -> Sheet:
+def read_json_array(path: StrPath, encoding: str | None) -> Sheet:
     """Read a list of objects."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         return _sheet(path, _parse(path, stream.read(), None), None)
 
 

@@ -1,4 +1,4 @@
-"""Recognise the tables that other tools export. ``exports.toml`` lists their columns."""
+"""Recognise the tables that other tools export. ``layouts.toml`` lists their columns."""
 
 import re
 import tomllib
@@ -7,17 +7,17 @@ from pathlib import Path
 
 from hexlearn.io.cells import name_key
 
-EXPORTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+LAYOUTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
-def export_names(kind: str, *fields: str) -> set[str]:
+def layout_names(kind: str, *fields: str) -> set[str]:
     """Return every name that these fields have among ``annotations`` or ``edges``."""
     return {
-        name_key(n) for entry in EXPORTS[kind].values() for f in fields for n in entry.get(f, ())
+        name_key(n) for entry in LAYOUTS[kind].values() for f in fields for n in entry.get(f, ())
     }
 
 
-def find_export(
+def find_layout(
     kind: str, header: Sequence[str], has_id: bool = False
 ) -> tuple[str, dict[str, list[int]]]:
     """Return the export's name, or "any", and the positions of the columns for each field."""
@@ -25,12 +25,12 @@ def find_export(
 
     def fields(export: str) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
-        for field, names in (*EXPORTS[kind][export].items(), *EXPORTS[kind]["any"].items()):
+        for field, names in (*LAYOUTS[kind][export].items(), *LAYOUTS[kind]["any"].items()):
             keys = map(name_key, names) if isinstance(names, list) and field != "header" else ()
             found[field] = [*found.get(field, ()), *(places[key] for key in keys if key in places)]
         return {field: at for field, at in found.items() if at}
 
-    for export in EXPORTS[kind]:
+    for export in LAYOUTS[kind]:
         if (found := fields(export)).keys() & {"labels", "parent"} and (has_id or "id" in found):
             return export, found
     return "any", fields("any")
@@ -38,5 +38,5 @@ def find_export(
 
 def missing_header(first_row: Sequence[str]) -> list[str] | None:
     """Return the names of the columns, if this is a row of an export that has no header."""
-    entries = (entry for entry in EXPORTS["annotations"].values() if "line" in entry)
+    entries = (entry for entry in LAYOUTS["annotations"].values() if "line" in entry)
     return next((e["header"] for e in entries if re.match(e["line"], "\t".join(first_row))), None)

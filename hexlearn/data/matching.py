@@ -10,7 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from hexlearn.data.annotations import Entry
-from hexlearn.errors import Note, tally
+from hexlearn.data.labels import Labels
+from hexlearn.errors import Note, plural, tally
+from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder, Way
 from hexlearn.graph.validation import describe
 from hexlearn.io.cells import fold, listing
@@ -20,12 +22,12 @@ _FEW_NAMES = 10
 _FEW_INSTANCES = 100
 
 _WAYS: dict[Way, tuple[str, str]] = {
-    "spelling": ("respelled_labels", "Matched {} annotation(s) under another spelling of the id."),
-    "alias": ("aliased_labels", "Matched {} annotation(s) through an alias or a replaced id."),
-    "name": ("named_labels", "Matched {} annotation(s) by the label's name."),
-    "obsolete": ("obsolete_labels", "Dropped {} annotation(s) to obsolete labels."),
-    "ambiguous": ("ambiguous_labels", "Dropped {} annotation(s) whose name fits several labels."),
-    "unknown": ("unknown_labels", "Dropped {} annotation(s) to labels that the graph lacks."),
+    "spelling": ("respelled_labels", "Matched {} annotation[|s] under another spelling of the id."),
+    "alias": ("aliased_labels", "Matched {} annotation[|s] through an alias or a replaced id."),
+    "name": ("named_labels", "Matched {} annotation[|s] by the label's name."),
+    "obsolete": ("obsolete_labels", "Dropped {} annotation[|s] to obsolete labels."),
+    "ambiguous": ("ambiguous_labels", "Dropped {} annotation[|s] whose name fits several labels."),
+    "unknown": ("unknown_labels", "Dropped {} annotation[|s] to labels that the graph lacks."),
 }
 
 
@@ -40,8 +42,7 @@ class Matched:
     """
 
     rows: list[int]
-    targets: sparse.csr_array
-    negatives: sparse.csr_array
+    labels: Labels
     conflicts: sparse.csr_array
     notes: list[Note]
     refusal: str | None
@@ -64,7 +65,8 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
     graph = finder.graph
     names = Counter(chain.from_iterable(dict.fromkeys(entry.labels or ()) for entry in entries))
     denied = Counter(chain.from_iterable(dict.fromkeys(entry.negatives) for entry in entries))
-    places = {name: finder.match(name).place for name in chain(names, denied)}
+    doubted = set(chain.from_iterable(entry.unknown for entry in entries))
+    places = {name: finder.match(name).place for name in chain(names, denied, doubted)}
     known = {name: place for name, place in places.items() if place is not None}
     labelled = [row for row, entry in enumerate(entries) if entry.labels]
     lost = {row for row in labelled if known.keys().isdisjoint(entries[row].labels or ())}
@@ -74,6 +76,7 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
     kept = [entries[row] for row in rows]
     targets = _matrix((entry.labels or () for entry in kept), known, len(graph.labels))
     negatives = _matrix((entry.negatives for entry in kept), known, len(graph.labels))
+    gaps = _matrix((entry.unknown for entry in kept), known, len(graph.labels))
     conflicts = negatives.multiply(graph.close(targets)).tocsr() if negatives.nnz else negatives
     clashes = [
         f"{kept[row].id} is NOT {describe(graph.terms[label])}"
@@ -81,26 +84,31 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
     ]
     matched = sum(name in known for name in names)
     summary = (
-        f"Matched {matched:,} of {len(names):,} label names to the graph: {len(rows):,} instances "
-        f"with {targets.nnz:,} annotations."
+        f"Matched {matched:,} of {plural(len(names), '{} label name[|s]')} to the graph: "
+        f"{plural(len(rows), '{} instance[|s]')} with {plural(targets.nnz, '{} annotation[|s]')}."
     )
     notes = [
         Note("matched", len(rows), summary),
         *_name_notes(names + denied, finder, held_out),
         *unlabelled_notes(entries),
         *tally(
+            "unknown_cells",
+            "In {} instance[|s], a missing cell leaves a label unknown: it is not learned there.",
+            [entry.id for entry in kept if entry.unknown],
+        ),
+        *tally(
             "no_label_left",
-            "Left out {} instance(s) with no label in the graph.",
+            "Left out {} instance[|s] with no label in the graph.",
             [entries[row].id for row in sorted(lost)],
         ),
         *tally(
             "empty_label_sets",
-            "Kept {} instance(s) whose list of labels is empty, as having none.",
+            "Kept {} instance[|s] whose list of labels is empty, as having none.",
             [entry.id for entry in kept if not entry.labels],
         ),
         *tally(
             "negation_conflicts",
-            "Dropped {} NOT annotation(s) that the same instance's labels contradict.",
+            "Dropped {} NOT annotation[|s] that the same instance's labels contradict.",
             clashes,
         ),
     ]
@@ -120,7 +128,21 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
             f"{listing(unknown, 3)}{hint}; the graph has {listing(graph.labels, 3)}. Build the "
             "graph from the ontology that these labels come from, with: hexlearn build-hex"
         )
-    return Matched(rows, targets, negatives > conflicts, conflicts, notes, refusal)
+    labels = Labels.of(targets, negatives > conflicts, _still_unknown(gaps, targets, graph))
+    return Matched(rows, labels, conflicts, notes, refusal)
+
+
+def _still_unknown(
+    gaps: sparse.csr_array, true: sparse.csr_array, graph: HexGraph
+) -> sparse.csr_array:
+    """Return the missing cells that no true label settles."""
+    if not gaps.nnz:
+        return gaps
+    closed = graph.close(true)
+    if (closed > true + gaps).nnz:
+        # These rows leave the ancestors to be added, so a 0 above a missing cell denies nothing.
+        gaps = graph.close(gaps)
+    return gaps > closed
 
 
 def unlabelled_notes(entries: Sequence[Entry]) -> list[Note]:
@@ -132,9 +154,9 @@ def unlabelled_notes(entries: Sequence[Entry]) -> list[Note]:
                 entry.id
             )
     return [
-        *tally("no_evidence", "Left out {} instance(s) with no accepted evidence.", filtered),
-        *tally("only_negatives", "Left out {} instance(s) with only NOT annotations.", negated),
-        *tally("unlabelled", "Left out {} instance(s) whose labels are not given.", absent),
+        *tally("no_evidence", "Left out {} instance[|s] with no accepted evidence.", filtered),
+        *tally("only_negatives", "Left out {} instance[|s] with only NOT annotations.", negated),
+        *tally("unlabelled", "Left out {} instance[|s] whose labels are not given.", absent),
     ]
 
 
@@ -161,10 +183,10 @@ def _name_notes(names: Counter[str], finder: LabelFinder, held_out: bool) -> lis
             for name, _ in group.most_common(3)
         )
         if way == "unknown" and held_out:
-            message = "Dropped {} annotation(s) to labels that the model does not have."
+            message = "Dropped {} annotation[|s] to labels that the model does not have."
         elif way == "unknown" and not any(map(ONTOLOGY_ID.fullmatch, group)):
             message += " To keep them, give build-hex this data and --add-labels."
-        notes.append(Note(code, group.total(), message.format(f"{group.total():,}"), examples))
+        notes.append(Note(code, group.total(), plural(group.total(), message), examples))
     return [note for note in notes if note.count]
 
 

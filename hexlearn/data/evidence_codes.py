@@ -24,7 +24,7 @@ def is_evidence(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class EvidenceCodes:
     """The codes and ECO ids that count. None means all of them."""
 
     codes: frozenset[str] | None
