@@ -1,10 +1,12 @@
 """``hexlearn train``."""
 
 import shlex
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from hexlearn.errors import plural
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import label_words, model_words, read_training_options, training_options
@@ -12,6 +14,10 @@ from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
     from hexlearn.model.trained import Model
+
+MAP_EXPLAINED = (
+    "mAP (mean average precision) is 100% when each row's true labels score above all its others."
+)
 
 
 @click.command(short_help="Learn label balls and an instance encoder under the graph.")
@@ -37,9 +43,8 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
         hexlearn train --data train_embeds.npy --labels terms.tsv --resume
         torchrun --nproc-per-node 2 -m hexlearn_cli train --data train.arff
     """
-    with progress.task("Loading torch"):
-        from hexlearn.training import run
-        from hexlearn.training.distributed import ShownElsewhereError
+    from hexlearn.training import run
+    from hexlearn.training.distributed import ShownElsewhereError
 
     sources, overrides = read_training_options(options)
     try:
@@ -52,61 +57,98 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
 
 
 def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
-    """Say what a model learned from, and how well."""
-    from hexlearn.evaluation.satisfaction import satisfaction, summary_counts
+    """Say what a model learned from and how well, what it obeys, and what to run next."""
+    from hexlearn.evaluation.satisfaction import summary_counts
 
-    labels = len(model.graph.labels)
-    where = model_words(output)
+    labels, counts, where = len(model.graph.labels), summary_counts(model), model_words(output)
     if model.targets is None:
-        rows, trained, metric = labels, labels, "MRR"
-        lines = [f"Wrote {output}: learned from the text of {labels:,} terms."]
+        rows, trained, metric = labels, labels, "mrr"
+        lines = [f"Wrote {output}: learned from the text of {plural(labels, '{} term[|s]')}."]
+        lines += _of_terms(counts)
         following = f"hexlearn infer-relations{where}"
     else:
-        rows, metric = model.targets.shape[0], "mAP"
+        rows, metric = model.targets.shape[0], "map"
         trained = int((model.support[model.consistency.scored] > 0).sum())
-        lines = [f"Wrote {output}: learned {trained:,} of {labels:,} labels from {rows:,} rows."]
+        learned = f"{trained:,} of {plural(labels, '{} label[|s]')}"
+        lines = [f"Wrote {output}: learned {learned} from {plural(rows, '{} row[|s]')}."]
+        lines += _accuracy(model) + _guarantees(model, counts) + _recovery(counts)
         following = shlex.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
-    if model.metrics:
-        own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
-        lines.append(f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies.")
-    elif model.validation is not None:
-        lines.append(f"Validation {metric}: {model.validation:.1%}.")
-    lines += map(str, satisfaction(model))
-    if not model.trained_on_ontology:
-        lines += _guarantees(model)
     data = {
         "output": output,
         "rows": rows,
         "labels": labels,
         "trained_labels": trained,
         "scored_labels": len(model.consistency.scored),
-        f"validation_{metric.lower()}": model.validation,
+        f"validation_{metric}": model.validation,
         "epochs": len(model.history),
         "threshold": model.threshold if isinstance(model.threshold, float) else None,
         "metrics": model.metrics,
-        **summary_counts(model),
+        **counts,
         "settings": model.settings.record(model.trained_on_ontology),
     }
     return Result("\n".join([*lines, f"Next: {following}"]), data, model.notes)
 
 
-def _guarantees(model: "Model") -> list[str]:
+def _accuracy(model: "Model") -> list[str]:
+    if model.metrics:
+        own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
+        line = f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies alone."
+        return [line, MAP_EXPLAINED]
+    if model.validation is None:
+        return []
+    return [f"Validation mAP: {model.validation:.1%}.", MAP_EXPLAINED]
+
+
+def _guarantees(model: "Model", counts: Mapping[str, Any]) -> list[str]:
     """Say what no prediction breaks, and why that is less than a user may expect."""
-    constraints = model.constraints
-    given, exclusions = constraints.kept.asserted_implications, constraints.kept.asserted_exclusions
-    parts = [
-        f"{len(edges):,} {what}"
-        for edges, what in (
-            (given, "kept implication(s)"),
-            (constraints.mined, "implication(s) found in the rows"),
-            (constraints.enforced, "exclusion(s)"),
+    kept, mined = counts["kept_implications"], counts["mined_implications"]
+    enforced = counts["enforced_exclusions"]
+    kinds = (
+        (kept, "{} implication[|s] of the graph"),
+        (mined, "{} implication[|s] found in the rows"),
+        (enforced, "{} exclusion[|s]"),
+    )
+    parts = [plural(count, words) for count, words in kinds if count]
+    lines = [f"Predictions obey {_listed(parts) or 'no constraint'}."]
+    if model.settings.nested and kept + enforced:
+        holding = (
+            (counts["holding_implications"], kept, "implication[|s]"),
+            (counts["holding_enforced_exclusions"], enforced, "exclusion[|s]"),
         )
-        if len(edges)
-    ]
-    lines = [f"Predictions obey {', '.join(parts) or 'no constraint'}."]
-    if len(constraints.enforced) < len(exclusions):
-        lines.append("An assumed exclusion is enforced only where enough rows bear it out.")
-    no_hierarchy = not (len(model.graph.asserted_implications) or len(constraints.mined))
-    if no_hierarchy and model.settings.mine_implications:
+        parts = [plural(whole, f"{n:,} of the {{}} {what}") for n, whole, what in holding if whole]
+        lines.append(f"The balls themselves, and so the --raw scores, obey {_listed(parts)}.")
+    if (assumed := counts["kept_exclusions"] - enforced) > 0:
+        words = "Left out {} assumed exclusion[|s] that the rows do not bear out."
+        lines.append(plural(assumed, words))
+    if not (len(model.graph.asserted_implications) or mined) and model.settings.mine_implications:
         lines.append("Found no hierarchy. One shows only where rows list their general labels too.")
     return lines
+
+
+def _recovery(counts: Mapping[str, Any]) -> list[str]:
+    """Say how many of the implications that --sample-ratio withheld came back."""
+    if not (withheld := counts["withheld_implications"]):
+        return []
+    line = plural(withheld, "Of the {} withheld implication[|s], the rows give back ")
+    line += f"{counts['withheld_mined_back']:,}"
+    if nested := counts["withheld_recovered_by_geometry"]:
+        line += f", and the balls {nested:,} more"
+    return [f"{line}."]
+
+
+def _of_terms(counts: Mapping[str, Any]) -> list[str]:
+    """Say how often a term's text puts it inside its parent's ball."""
+    groups = (
+        ("points_inside_parents", "kept_implications", "that training saw"),
+        ("withheld_recovered_by_geometry", "withheld_implications", "that it did not see"),
+    )
+    parts = [
+        plural(counts[whole], f"{counts[part]:,} of the {{}} implication[|s] {which}")
+        for part, whole, which in groups
+        if counts[whole]
+    ]
+    return [f"A term's text puts it under its parent for {_listed(parts)}."] if parts else []
+
+
+def _listed(parts: list[str]) -> str:
+    return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)

@@ -9,6 +9,7 @@ from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import label_words, read_training_options, training_options
 from hexlearn_cli.reading import reading_options
+from hexlearn_cli.train import MAP_EXPLAINED
 
 if TYPE_CHECKING:
     from hexlearn.training.dataset import Sources
@@ -36,10 +37,9 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
     Example:
         hexlearn tune --data train.arff --valid valid.arff --trials 30
     """
-    with progress.task("Loading torch"):
-        from hexlearn.io.outputs import Output, atomic_text
-        from hexlearn.settings import format_config
-        from hexlearn.training import tune as tuning
+    from hexlearn.io.outputs import Output, atomic_text
+    from hexlearn.settings import format_config
+    from hexlearn.training import tune as tuning
 
     sources, overrides = read_training_options(options)
     inputs = [*sources.paths(), options["config"], overrides.get("glove")]
@@ -50,7 +50,7 @@ def tune(trials: int, output: str, progress: Progress, **options: Any) -> Result
     return Result(
         f"Wrote {output}: validation mAP {100 * tuned.score:.1f}%, against "
         f"{100 * tuned.default_score:.1f}% with the defaults. The best of many trials flatters "
-        f"itself a little.\nNext: {_train_command(sources, output)}",
+        f"itself a little.\n{MAP_EXPLAINED}\nNext: {_train_command(sources, output)}",
         {
             "output": output,
             "settings": tuned.settings | dict.fromkeys(tuned.unused),

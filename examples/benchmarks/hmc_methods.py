@@ -89,9 +89,7 @@ def frequencies(benchmark):
 def extra_trees(benchmark):
     """100 trees, with leaves of 5 rows where rows carry several paths and of 1 where not."""
     shape = defaults.DataShape.of(benchmark.splits, Settings())
-    rows = TrainingSet.of(
-        benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape).initial
-    )
+    rows = TrainingSet.of(benchmark.splits, benchmark.all_rows, defaults.for_instances({}, shape))
     seen = np.flatnonzero(label_counts(rows.targets))
     scores = np.zeros(benchmark.truth.shape, np.float32)
     # In batches of trees, since each holds a value for every label in every node.
@@ -159,7 +157,7 @@ def linear_head(benchmark, **overrides):
     settings = defaults.for_instances(
         {"sample_ratio": 0.0, "mine_implications": False, **overrides},
         defaults.DataShape.of(splits, Settings()),
-    ).initial
+    )
     torch.manual_seed(0)
     rows = TrainingSet.of(splits, splits.train, settings)
     validator = HeadValidator(splits, rows)

@@ -91,7 +91,7 @@ def main():
     splits = Benchmark(parser.parse_args().data / "hmc/cellcycle_GO", 0).splits
     settings = defaults.for_instances(
         {"sample_ratio": 0.3}, defaults.DataShape.of(splits, Settings())
-    ).initial
+    )
     rows = TrainingSet.of(splits, splits.train, settings)
     jobs = {
         "hexlearn": (rows.learner(CPU).run_epoch, len(rows.matrix)),

@@ -39,16 +39,6 @@ class Satisfaction:
         """The group in words."""
         return f"{self.kind.capitalize()}s {_TITLES[self.group]}"
 
-    def __str__(self) -> str:
-        found = []
-        if self.points_inside is not None:
-            share = _share(self.points_inside, self.count)
-            found.append(f"the term's point lies in its parent's ball for {share}")
-        elif self.holding is not None:
-            verb = "nest" if self.kind == "implication" else "are apart"
-            found.append(f"the balls {verb} for {_share(self.holding, self.count)}")
-        return "; ".join([f"{self.title}: {self.count:,}", *found]) + "."
-
 
 def satisfaction(model: Model) -> list[Satisfaction]:
     """Return a count for each group that has a constraint."""
@@ -67,11 +57,6 @@ def satisfaction(model: Model) -> list[Satisfaction]:
     if model.trained_on_ontology:  # it enforces all that it keeps
         del groups["exclusion", "enforced"]
     return [_count(model, *name, pairs) for name, pairs in groups.items() if len(pairs)]
-
-
-def count_satisfied(model: Model) -> list[Satisfaction]:
-    """Return the counts of the kept, mined and withheld groups."""
-    return [row for row in satisfaction(model) if row.group in ("kept", "mined", "withheld")]
 
 
 def summary_counts(model: Model) -> dict[str, int | None]:
@@ -111,9 +96,3 @@ def _count(model: Model, kind: str, group: str, pairs: Pairs) -> Satisfaction:
 
 def _at_least_zero(values: NDArray) -> int:
     return int(np.count_nonzero(values >= 0))
-
-
-def _share(part: int, whole: int) -> str:
-    if part == whole:
-        return "all"
-    return f"{part:,} ({min(part / whole, 0.999):.1%})"

@@ -35,6 +35,13 @@ class CooccurrenceLoss:
         self._weight = settings.cooccurrence_weight * self._labels
         self._candidates = torch.ones(0, _NEGATIVES + 1, dtype=torch.bool, device=device)
 
+    def state_dict(self) -> dict[str, Tensor]:
+        """Return nothing: training does not change this term."""
+        return {}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        """Undo :meth:`state_dict`."""
+
     def draw(self) -> Tensor:
         """Return, for some pairs in turn: a label, its partner, and the labels to beat."""
         keys, counts, size = self._keys, self._counts, self._labels

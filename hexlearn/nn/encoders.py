@@ -30,17 +30,20 @@ class Perceptron(nn.Module):
     Args:
         widths: The number of inputs, then the width of each hidden layer, then the outputs.
         skip: Whether a linear map of the inputs is added to the outputs.
-
-    Attributes:
         mixed_precision: Whether training multiplies in bfloat16. The outputs are float32 even so,
             since half precision would put points on the boundary of the ball.
     """
 
-    mixed_precision = False
-
-    def __init__(self, widths: Sequence[int], members: int, noise: Noise, skip: bool) -> None:
+    def __init__(
+        self,
+        widths: Sequence[int],
+        members: int,
+        noise: Noise,
+        skip: bool,
+        mixed_precision: bool = False,
+    ) -> None:
         super().__init__()
-        self.members, self.noise = members, noise
+        self.members, self.noise, self.mixed_precision = members, noise, mixed_precision
         self.layers = nn.ModuleList(Linear(members, *pair) for pair in pairwise(widths))
         self.skip = Linear(members, widths[0], widths[-1]) if skip else None
 
@@ -105,7 +108,7 @@ def build_perceptron(width: int, settings: Settings) -> Perceptron:
     """Return the default encoder's Euclidean layers for ``width`` inputs."""
     widths = [width, *[settings.hidden_width] * settings.hidden_layers, settings.dim]
     noise = Noise(settings.input_dropout, settings.input_noise, settings.dropout)
-    return Perceptron(widths, settings.members, noise, settings.skip)
+    return Perceptron(widths, settings.members, noise, settings.skip, settings.mixed_precision)
 
 
 def build_encoder(width: int, settings: Settings) -> nn.Module:

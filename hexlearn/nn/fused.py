@@ -25,7 +25,7 @@ def label_blocks(points: Tensor, labels: int, unsplit: bool = True) -> list[slic
     size = max(1, (_CPU_BLOCK if points.device.type == "cpu" else _GPU_BLOCK) // rows)
     if unsplit and rows * labels <= _MOST_UNSPLIT:
         return [slice(0, labels)]
-    return [slice(start, start + size) for start in range(0, labels, size)]
+    return [slice(start, min(start + size, labels)) for start in range(0, labels, size)]
 
 
 class Gradients(NamedTuple):

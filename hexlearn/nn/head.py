@@ -193,7 +193,7 @@ class HexLoss(nn.Module):
     def _constraint_term(self, constraints: ConstraintLoss) -> Tensor:
         constraints.load_state_dict({"ease": self.ease.float()})
         drawn = constraints.draw(at_random=self.training)
-        loss = constraints.of(*(part.float() for part in self._head[0].labels(drawn)))
+        loss = constraints.of(*(part.float() for part in self._head[0].labels().take(drawn)))
         if self.training:
             self.ease = constraints.state_dict()["ease"]
         return loss

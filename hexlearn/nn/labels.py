@@ -1,29 +1,81 @@
-"""Label embedders. Called with label positions, each returns their directions and offsets."""
+"""The label spaces: how each model holds its labels while it trains."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from hexlearn.geometry.balls import anchors_of, offsets_of
 from hexlearn.geometry.halfspaces import MAX_OFFSET, unit
+from hexlearn.geometry.nesting import Nesting
 from hexlearn.nn.poincare import geoopt, unit_ball
 
 _MIN_ANCHOR_OFFSET = 0.1
 
 
-class HalfSpaces(nn.Module):
+class LabelTable(NamedTuple):
+    """Every label's direction [labels, dim] and offset [labels], and a term to add to the loss."""
+
+    directions: Tensor
+    offsets: Tensor
+    penalty: Tensor | float = 0.0
+
+    def take(self, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the directions and the offsets of some labels."""
+        return self.directions.index_select(0, labels), self.offsets.index_select(0, labels)
+
+
+class LabelSpace(nn.Module, ABC):
+    """The trained form of the labels.
+
+    Attributes:
+        learns_temperature: Whether the factor from score to logit is trained with them.
+    """
+
+    learns_temperature: ClassVar[bool] = False
+
+    @abstractmethod
+    def forward(self) -> LabelTable:
+        """Return the labels as a step scores them. Directions need not have unit length."""
+
+    def finished(self) -> tuple[Tensor, Tensor]:
+        """Return the directions and the offsets that a model stores."""
+        table = self.forward()
+        return unit(table.directions), table.offsets
+
+
+class HalfSpaces(LabelSpace):
     """A free direction and a signed offset for each label."""
+
+    learns_temperature = True
 
     def __init__(self, directions: Tensor, offsets: Tensor) -> None:
         super().__init__()
         self.directions = nn.Parameter(unit(directions.detach()))
         self.offsets = nn.Parameter(offsets.detach().clone())
 
-    def forward(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        offsets = self.offsets.index_select(0, labels).clamp(-MAX_OFFSET, MAX_OFFSET)
-        return self.directions.index_select(0, labels), offsets
+    def forward(self) -> LabelTable:
+        return LabelTable(self.directions, self.offsets.clamp(-MAX_OFFSET, MAX_OFFSET))
 
 
-class Anchors(nn.Module):
+class NestedHalfSpaces(HalfSpaces):
+    """Half-spaces of which each parent grows until it holds its children."""
+
+    def __init__(self, directions: Tensor, offsets: Tensor, nesting: Nesting) -> None:
+        super().__init__(directions, offsets)
+        self.nesting = nesting
+
+    def forward(self) -> LabelTable:
+        own = super().forward()
+        return LabelTable(self.directions, *self.nesting(own.directions, own.offsets))
+
+    def finished(self) -> tuple[Tensor, Tensor]:
+        own = super().forward()
+        return self.nesting.exact(own.directions, own.offsets)
+
+
+class Anchors(LabelSpace):
     """The HMI paper's form: each hyperplane's nearest point to the origin, in the Poincaré ball."""
 
     def __init__(self, directions: Tensor, offsets: Tensor) -> None:
@@ -32,20 +84,22 @@ class Anchors(nn.Module):
         anchors = anchors_of(directions.detach(), offsets.detach().clamp_min(_MIN_ANCHOR_OFFSET))
         self.anchors = geoopt.ManifoldParameter(self.ball.projx(anchors), manifold=self.ball)
 
-    def forward(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        anchors = self.anchors.index_select(0, labels)
-        return anchors, offsets_of(anchors)
+    def forward(self) -> LabelTable:
+        return LabelTable(self.anchors, offsets_of(self.anchors))
 
 
-class Vectors(nn.Module):
-    """HiddeN's form: a free vector for each label, and no offset."""
+class Vectors(LabelSpace):
+    """HiddeN's form: a vector for each label, and no offset. Some variants hold them still."""
 
-    def __init__(self, vectors: Tensor) -> None:
+    def __init__(self, vectors: Tensor, trained: bool = True) -> None:
         super().__init__()
-        self.vectors = nn.Parameter(vectors.detach().clone())
+        self.vectors = nn.Parameter(vectors.detach().clone(), trained)
 
-    def forward(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        return self.vectors.index_select(0, labels), self.vectors.new_zeros(len(labels))
+    def forward(self) -> LabelTable:
+        return LabelTable(self.vectors, self.vectors.new_zeros(len(self.vectors)))
+
+    def finished(self) -> tuple[Tensor, Tensor]:
+        return self.vectors.detach(), self.forward().offsets
 
 
 def offsets_from_frequencies(counts: Tensor, rows: int | Tensor, temperature: float) -> Tensor:

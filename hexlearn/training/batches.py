@@ -1,6 +1,7 @@
 """Shuffled batches of inputs and dense targets, cut out on the device where the data fit there."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain, islice, repeat
 
 import numpy as np
 import torch
@@ -31,8 +32,14 @@ class Batches:
             else _dense_reader(inputs, device)
         )
 
-    def shuffled(self, size: int) -> Iterator[tuple[Tensor, Tensor]]:
-        """Yield every row once, in batches of near-equal size: a last small one would be noisy."""
+    def shuffled(self, size: int, count: int | None = None) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield every row once or, given a ``count``, so many batches from pass after pass."""
+        if count is None:
+            return self._one_pass(size)
+        return islice(chain.from_iterable(map(self._one_pass, repeat(size))), count)
+
+    def _one_pass(self, size: int) -> Iterator[tuple[Tensor, Tensor]]:
+        """The batches have near-equal sizes: a last small one would be noisy."""
         order, count = torch.randperm(self._rows), -(-self._rows // size)
         resident = send(order, self._device).tensor_split(count)
         for rows, there in zip(order.tensor_split(count), resident, strict=True):

@@ -28,7 +28,7 @@ State = dict[str, Any]
 """Tensors and JSON values, in dicts and lists to any depth."""
 
 FORMAT = "hexlearn-checkpoint"
-VERSION = 2
+VERSION = 3
 _TENSOR = "$tensor"
 _LEAST_SECONDS, _MOST_SECONDS = 1.0, 60.0
 _SHARE_AT_RISK = 0.1

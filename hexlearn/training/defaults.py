@@ -1,10 +1,11 @@
 """Resolve the user's overrides into settings. Defaults follow the data's shape, never its name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import torch
 from scipy import sparse
 
 from hexlearn.constraints.planning import plan_for_instances
@@ -12,7 +13,9 @@ from hexlearn.encoders.inputs import encoder_name
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import as_pairs
+from hexlearn.nn.devices import CPU, larger_batch
 from hexlearn.settings import PRETRAINED, Overrides, Settings
+from hexlearn.training import text_defaults
 
 if TYPE_CHECKING:
     from hexlearn.training.splits import Splits
@@ -60,30 +63,12 @@ _HIDDEN_PRESETS = {
     "hidden-flat": _HIDDEN | {"labels": "identity", "cooccurrence_weight": 0.0},
     "hidden-euclidean": _HIDDEN | {"label_metric": "euclidean"},
 }
-# A hidden layer over thousands of sparse columns only finds more ways to memorise the rows.
-_NGRAMS: dict[str, Any] = {
-    "hidden_layers": 0,
-    "input_dropout": 0.4,
-    "temperature": 8.0,
-    "row_balance": 0.0,
-}
-_TEXTCNN: dict[str, Any] = {
-    "start": "random",
-    "hidden_width": 300,
-    "dropout": 0.5,
-    "input_dropout": 0.1,
-    "weight_decay": 0.1,
-    "temperature": 8.0,
-    "learning_rate": 0.002,
-    "row_balance": 0.0,
-}
 # Only enforced exclusions are left for the hinge, and all of them should hold.
-_NESTED = {"nested": True, "constraint_target": 1.0}
+_NESTED = {"nested": True, "constraint_weight": 0.1, "constraint_target": 1.0}
 # A text on several topics, or a protein with several functions, lies between their balls. Nested
-# ones are too narrow to reach it, so the loss only leans on them. The final pass is the guarantee.
-_LIGHT = {"constraint_weight": 0.004, "constraint_target": 1.0}
-_OF_SEQUENCES = _LIGHT | {"min_support": 3, "skip": True}
-_OF_TEXT = _LIGHT | {"thresholds": "by-frequency", "mined_share": 1.0}
+# ones are too narrow to reach it, so the loss only leans on free balls. The final pass is the
+# guarantee.
+_FREE = {"constraint_weight": 0.004, "constraint_target": 1.0}
 # Features that all but decide the labels want less noise, and sharper scores.
 _EASY = {
     "input_dropout": 0.0,
@@ -122,6 +107,7 @@ class DataShape:
         single_path: Whether nearly every row follows from its rarest label, as one path does.
         holds: ``text``, ``feature columns``, or a kind of ``sequences``.
         has_hex: Whether the user gave a graph. Without one, exclusions are mined.
+        batch_size: What the device prefers, if it has a say.
     """
 
     rows: int
@@ -131,6 +117,7 @@ class DataShape:
     encoder: str = "mlp"
     holds: str = "feature columns"
     has_hex: bool = True
+    batch_size: int | None = None
 
     @property
     def is_large(self) -> bool:
@@ -138,39 +125,17 @@ class DataShape:
         return self.rows > _MANY_ROWS and self.labels > _MANY_LABELS
 
     @classmethod
-    def of(cls, splits: "Splits", settings: Settings, has_hex: bool = True) -> Self:
+    def of(
+        cls, splits: "Splits", settings: Settings, has_hex: bool = True, device: torch.device = CPU
+    ) -> Self:
         """Describe the training rows, with labels closed as the run will close them."""
         plain = replace(settings, min_support=1, mine_implications=False, mine_exclusions=False)
         targets = plan_for_instances(splits.graph, splits.train.annotated, plain)[1]
         rows, columns = splits.train.matrix.shape
         labels = int(np.count_nonzero(label_counts(targets)))
         encoder, holds = encoder_name(splits.columns, settings), splits.columns.holds
-        return cls(rows, columns, labels, _single_path(targets), encoder, holds, has_hex)
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """The settings to train with first, and those for labels that are hard or easy to learn.
-
-    Attributes:
-        freeing: What to change for a last try with free balls, where nesting may cost much.
-    """
-
-    initial: Settings
-    hard: Settings
-    easy: Settings
-    freeing: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def first(self) -> tuple[Settings]:
-        return (self.initial,)
-
-    def second_opinion(self, gain: float) -> Settings:
-        """Return the settings that suit how learnable the labels turned out to be.
-
-        ``gain`` is the share of the way from label frequencies' mAP to 1 that ``initial`` went.
-        """
-        return self.easy if gain >= _EASY_FROM_GAIN else self.hard
+        single_path, batch_size = _single_path(targets), larger_batch(device, rows)
+        return cls(rows, columns, labels, single_path, encoder, holds, has_hex, batch_size)
 
 
 def before_data(overrides: Overrides) -> Settings:
@@ -179,21 +144,27 @@ def before_data(overrides: Overrides) -> Settings:
     return Settings(**{**preset, **overrides})
 
 
-def for_instances(
-    overrides: Overrides, shape: DataShape, batch_size: int | None = None
-) -> Candidates:
-    """Return the settings for rows of this shape. ``batch_size`` is what the device prefers."""
+def for_instances(overrides: Overrides, shape: DataShape, gain: float | None = None) -> Settings:
+    """Return the settings for rows of this shape.
+
+    Args:
+        gain: How learnable a first run found the labels: the share of the way from the mAP of
+            label frequencies to 1 that it went. Without it, rows of one path count as easy.
+    """
     preset = before_data(overrides).preset
     if preset in _PAPER_PRESETS:
         values = {**_PAPER_PRESETS[preset], "mine_exclusions": not shape.has_hex, **overrides}
-        paper = Settings(**values)
-        return Candidates(paper, paper, paper)
-    given = {"batch_size": batch_size} if batch_size and preset == "default" else {}
-    hard, easy = (_settings(shape, easy, {**given, **overrides}) for easy in (False, True))
-    freeing: dict[str, Any] = {}
-    if hard.nested and "nested" not in overrides and shape.labels * hard.sample_ratio > _MANY_EDGES:
-        freeing = {**_LIGHT, **overrides, "nested": False}
-    return Candidates(easy if shape.single_path else hard, hard, easy, freeing)
+        return Settings(**values)
+    given = {"batch_size": shape.batch_size} if shape.batch_size and preset == "default" else {}
+    easy = shape.single_path if gain is None else gain >= _EASY_FROM_GAIN
+    return _settings(shape, easy, {**given, **overrides})
+
+
+def nesting_is_risky(overrides: Overrides, shape: DataShape) -> bool:
+    """Return whether the balls would nest by default, under so many edges that it may cost much."""
+    settings = for_instances(overrides, shape)
+    edges = shape.labels * settings.sample_ratio
+    return settings.nested and "nested" not in overrides and edges > _MANY_EDGES
 
 
 def for_ontology(overrides: Overrides, labels: int) -> Settings:
@@ -219,32 +190,21 @@ def for_ontology(overrides: Overrides, labels: int) -> Settings:
 
 
 def _settings(shape: DataShape, easy: bool, overrides: Mapping[str, Any]) -> Settings:
-    own = {"ngrams": _NGRAMS, "textcnn": _TEXTCNN}.get(shape.encoder)
-    defaults = _perceptron(shape, easy) if own is None else _pace(shape.rows) | own
-    if shape.holds == "text":
-        defaults |= _OF_TEXT
-    elif shape.holds.endswith("sequences"):
-        defaults |= _OF_SEQUENCES
-        if own is None and shape.rows <= _MANY_ROWS:
-            defaults["members"] = 3
-    else:
+    defaults = _perceptron(shape, easy)
+    if shape.holds == "feature columns":
         defaults |= {"start": "random", "hidden_layers": 2 if shape.is_large else 3}
+    else:
+        defaults = text_defaults.for_shape(shape, defaults)
     # Beside a graph, mined implications only cap scores, so withheld edges shape no ball.
     defaults |= {"mined_share": 0.0} if shape.has_hex else {"mine_exclusions": True}
     if overrides.get("preset") in _HIDDEN_PRESETS:
         defaults |= _HIDDEN_PRESETS[overrides["preset"]]
         overrides = {**overrides, "mine_exclusions": False}  # vectors have no balls to keep apart
-    values = {**defaults, "encoder": shape.encoder, **overrides}
+    values = {**_FREE, **defaults, "encoder": shape.encoder, **overrides}
     free = Settings(**{**values, "nested": False})
     can_nest = free.labels == "halfspaces" and free.use_implications and free.constraint_weight > 0
     nested = values.get("nested", can_nest and shape.holds == "feature columns")
     return replace(free, **{**(_NESTED if nested else {}), **overrides})
-
-
-def _pace(rows: int) -> dict[str, Any]:
-    """Return the batch size and the patience for an encoder with a vector for each word."""
-    batch_size = min(max(rows // 12, 32), 512)
-    return {"batch_size": batch_size, "patience": max(2, 100 // -(-rows // batch_size))}
 
 
 def _perceptron(shape: DataShape, easy: bool) -> dict[str, Any]:

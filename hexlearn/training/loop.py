@@ -155,7 +155,7 @@ def run_epochs(
             due = stopping and (number % stopping.period == 0 or number == epochs)
             _record(state, learner, stage, loss, stopping if due else None, job.group)
             score = state.outcome().best.validation
-            status = "" if score is None else f", best validation {score:.4f}"
+            status = "" if score is None else f", best validation score {score:.1%}"
             advance(1, f"loss {loss:.3f}{status}")
             job.checkpointer.offer(
                 lambda: {"stage": state.state_dict(), **live()}, f"epoch {number} of '{stage}'"

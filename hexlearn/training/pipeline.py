@@ -32,7 +32,7 @@ def fit(
     if dataset.data is None:
         return _fit_ontology(dataset, overrides, job, progress)
 
-    # 1. Vectorise the features (``features/``), and set validation rows aside.
+    # 1. Vectorise the features (``encoders/``), and set validation rows aside.
     early = defaults.before_data(overrides)
     if early.single_path:
         for rows in filter(None, (dataset.data, dataset.valid)):
@@ -40,37 +40,28 @@ def fit(
     embed_in_shares(dataset, early, job, progress)
     splits = job.group.together(lambda: dataset.split(early, job.device, progress))
 
-    # 2. Resolve the settings. From here on, nothing looks at the overrides.
-    candidates = from_instances.resolve(splits, overrides, dataset.has_hex, job, progress)
-    ignored = _report_unused(overrides, candidates.first[0], False, progress)
+    # 2. Minimise ``InstanceLearner.loss`` until the validation mAP stops rising.
+    shape = defaults.DataShape.of(splits, early, dataset.has_hex, job.device)
+    ignored = _report_unused(overrides, defaults.for_instances(overrides, shape), False, progress)
     splits = replace(splits, notes=(*splits.notes, *ignored, *leak_warnings(dataset.data)))
+    best = from_instances.train(splits, overrides, shape, job, progress)
+    model = held_out = from_instances.as_model(splits, best)
 
-    selections: list[from_instances.Selection] = []
-    with from_instances.keeping_last_good(splits, selections):
-        for stage, settings in from_instances.stages(candidates, selections):
-            # 3. Scale the rows, close their labels, and choose the constraints (``constraints/``).
-            training_set = from_instances.scale_and_plan(splits, splits.train, settings, progress)
-            # 4. Minimise ``InstanceLearner.loss`` until the validation mAP stops rising.
-            selections.append(from_instances.select(splits, training_set, job, progress, stage))
-        # 5. Refit the best on all rows, or give it back the edges that were held out.
-        model = from_instances.finish(splits, selections, job, progress)
-
+    # 3. If asked, train again on the validation rows too. ``held_out`` never sees them.
+    if best.settings.refit and splits.valid is not None:
+        model = from_instances.as_model(splits, from_instances.refit(splits, best, job, progress))
     if not job.group.leads:
         return model
 
-    # 6. Use the validation rows for what prediction needs. A refitted model has learned them.
-    held_out = model
-    if model.settings.refit:
-        held_out = from_instances.before_last_stage(splits, selections)
+    # 4. Use the validation rows for what prediction needs.
     return _prepare_prediction(model, held_out, splits, job, progress)
 
 
 def _prepare_prediction(
     model: Model, held_out: Model, splits: Splits, job: Job, progress: Progress
 ) -> Model:
-    with progress.task("Remembering the training rows"):
-        same, model = held_out is model, _remember(model, splits.all_rows(), job)
-        held_out = model if same else _remember(held_out, splits.train, job)
+    same, model = held_out is model, _remember(model, splits.all_rows(), job)
+    held_out = model if same else _remember(held_out, splits.train, job)
     model, held_out = add_zero_shot(model, held_out, splits, progress)
     model, held_out, rows = add_homology(model, held_out, splits, progress)
     model = _with_coverage_note(model)

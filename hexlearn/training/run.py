@@ -11,7 +11,7 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import beside, locked, refuse_inside_model
 from hexlearn.model.storage import check_destination, save_model
 from hexlearn.model.trained import Model
-from hexlearn.nn.devices import choose_device
+from hexlearn.nn.devices import CPU, choose_device
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Overrides
 from hexlearn.training import pipeline
@@ -81,8 +81,9 @@ class _Run:
         fingerprint = self._fingerprint(dataset, device)
         # Before the rows are encoded, which a pretrained encoder makes a long wait for a refusal.
         checkpointer = group.led(lambda: checkpoints.checkpointer(fingerprint, resume, progress))
-        processes = f", in {group.size} processes" * (group.size > 1)
-        progress.say(f"Training on {device}{processes}.")
+        if device != CPU or group.size > 1:
+            processes = f", in {group.size} processes" * (group.size > 1)
+            progress.say(f"Training on {device}{processes}.")
         job = Job(checkpointer or Checkpointer(), group, device)
         try:
             return pipeline.fit(dataset, self.overrides, job, progress)

@@ -1,7 +1,6 @@
 """What a learner is given: scaled rows, closed labels and constraints."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -17,7 +16,8 @@ from hexlearn.graph.counted import known_namespaces
 from hexlearn.nn.network import Network
 from hexlearn.settings import Settings
 from hexlearn.training.instance_learner import InstanceLearner
-from hexlearn.training.label_start import flat_dimension
+from hexlearn.training.label_start import first_labels, flat_dimension
+from hexlearn.training.problem import Problem
 from hexlearn.training.supervision import Supervision
 
 if TYPE_CHECKING:
@@ -57,11 +57,10 @@ class TrainingSet:
         supervision = Supervision(namespaces, unknown, negatives, split.weights)
         return cls(settings, inputs, matrix, targets, constraints, supervision)
 
-    def learner(self, device: torch.device, start: Network | None = None) -> InstanceLearner:
-        """Return a model to train on these rows."""
-        given = (self.matrix, self.targets, self.constraints, self.settings)
-        encoder = partial(self.inputs.encoder, self.settings)
-        return InstanceLearner(*given, device, start, encoder, self.supervision)
+    def learner(self, device: torch.device, steps: int | None = None) -> InstanceLearner:
+        """Return an untrained model of these rows. ``steps`` makes an epoch so many steps long."""
+        problem, encoder = Problem(self, device), self.inputs.encoder(self.settings).to(device)
+        return InstanceLearner(problem, encoder, first_labels(problem, encoder), steps)
 
     def label_points(self, network: Network) -> Tensor:
         """Return the mean point of each label's rows; the origin for a label with none."""

@@ -6,10 +6,9 @@ from typing import Any
 from hexlearn.errors import HexlearnError, Note, memory_explained, missing_extra
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import PRETRAINED, Overrides, Settings, unused_notes
-from hexlearn.training import defaults
+from hexlearn.settings import PRETRAINED, Overrides, unused_notes
+from hexlearn.training import defaults, from_instances
 from hexlearn.training.dataset import Sources, read_dataset
-from hexlearn.training.from_instances import Selection, resolve, scale_and_plan, select, stages
 from hexlearn.training.loop import DivergenceError, Job
 
 _OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions")
@@ -50,16 +49,10 @@ def tune(
     if splits.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
 
-    def run(stage: str, settings: Settings) -> Selection:
-        training_set = scale_and_plan(splits, splits.train, settings, progress)
-        return select(splits, training_set, job, progress, stage)
-
-    candidates = resolve(splits, overrides, dataset.has_hex, job, progress)
-    selections: list[Selection] = []
-    for stage, settings in stages(candidates, selections):
-        selections.append(run(stage, settings))
-    results = [(each.score, each.training_set.settings) for each in selections]
-    default_score, base = max(results, key=lambda result: result[0])
+    shape = defaults.DataShape.of(splits, early, dataset.has_hex, job.device)
+    default = from_instances.train(splits, overrides, shape, job, progress)
+    default_score, base = default.score or 0.0, default.settings
+    results = [(default_score, base)]
     space: dict[str, Any] = {
         "learning_rate": Range(1e-4, 1e-2, log=True),
         "input_dropout": Range(0.0, 0.6),
@@ -96,14 +89,15 @@ def tune(
             trial = study.ask(space)
             settings = replace(base, **trial.params)
             try:
-                score = run(f"Trial {number} of {trials}", settings).score
+                stage = f"Trial {number} of {trials}"
+                score = from_instances.select(splits, settings, stage, job, progress).score or 0.0
             except DivergenceError:
                 study.tell(trial, 0.0)
-                progress.say(f"Trial {number}: the loss stopped being finite")
+                progress.say(f"Trial {number}: the loss stopped being finite.")
                 continue
             study.tell(trial, score)
             results.append((score, settings))
-            progress.say(f"Trial {number}: validation mAP {score:.4f}, default {default_score:.4f}")
+            progress.say(f"Trial {number}: validation mAP {score:.1%}.")
     finally:
         optuna.logging.set_verbosity(verbosity)
     score, best = max(results, key=lambda result: result[0])

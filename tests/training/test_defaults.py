@@ -7,10 +7,9 @@ import pytest
 from scipy import sparse
 
 from hexlearn.errors import HexlearnError
-from hexlearn.training import defaults
+from hexlearn.training import defaults, from_instances
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.defaults import DataShape
-from hexlearn.training.from_instances import Selection
 from hexlearn.training.pipeline import fit
 from synthetic import SMALL, clusters, tree
 
@@ -40,22 +39,21 @@ SHAPES = {
 @pytest.mark.parametrize(("change", "expected"), SHAPES.values(), ids=SHAPES)
 def test_the_shape_chooses_and_the_user_overrules(change, expected):
     shape = replace(TABLE, **change)
-    assert asdict(defaults.for_instances({}, shape).initial).items() >= expected.items()
+    assert asdict(defaults.for_instances({}, shape)).items() >= expected.items()
     given = {"dim": 7, "members": 2, "dropout": 0.25, "nested": not expected.get("nested", True)}
-    assert asdict(defaults.for_instances(given, shape).initial).items() >= given.items()
+    assert asdict(defaults.for_instances(given, shape)).items() >= given.items()
 
 
 def test_the_papers_presets_ignore_the_shape():
     shapes = (TABLE, replace(TABLE, rows=140_000, labels=30_000, single_path=True))
-    small, large = (defaults.for_instances({"preset": "hmi"}, each).initial for each in shapes)
+    small, large = (defaults.for_instances({"preset": "hmi"}, each) for each in shapes)
     assert small == large
     assert (small.nested, small.batch_size, small.encoder) == (False, 4, "mobius")
 
 
 def test_labels_that_prove_easy_get_a_second_try_with_less_noise():
-    candidates = defaults.for_instances({}, TABLE)
-    assert candidates.second_opinion(0.1) == candidates.initial
-    assert candidates.second_opinion(0.9).dropout < candidates.initial.dropout
+    first, hard, easy = (defaults.for_instances({}, TABLE, gain) for gain in (None, 0.1, 0.9))
+    assert first == hard and easy.dropout < first.dropout
 
 
 def test_one_path_is_told_from_the_rows_alone():
@@ -67,18 +65,17 @@ def test_one_path_is_told_from_the_rows_alone():
 
 def test_free_balls_are_tried_under_many_implications_unless_the_user_chose():
     deep = replace(TABLE, labels=4_000)
-    assert defaults.for_instances({}, deep).freeing["nested"] is False
+    assert defaults.nesting_is_risky({}, deep)
     for shape, given in ((TABLE, {}), (deep, {"nested": True}), (deep, {"sample_ratio": 0.3})):
-        assert not defaults.for_instances(given, shape).freeing
+        assert not defaults.nesting_is_risky(given, shape)
 
 
 @pytest.mark.parametrize(("lead", "nested"), [(0.01, True), (0.05, False)])
 def test_nested_balls_give_way_only_to_clearly_better_free_ones(monkeypatch, lead, nested):
     monkeypatch.setattr(defaults, "_MANY_EDGES", 1)
-    score = property(lambda selection: 0.5 + lead * (not selection.nested))
-    monkeypatch.setattr(Selection, "score", score)
+    monkeypatch.setattr(from_instances, "try_briefly", lambda *_: (0.5, 0.5 + lead))
     model = fit(Dataset(tree(), clusters(tree())), SMALL | {"epochs": 2})
-    assert "Training with free balls" in {epoch.stage for epoch in model.history}
+    assert [epoch.stage for epoch in model.history].count("Training") == 2
     assert model.settings.nested == nested
     assert ("balls_freed" in {note.code for note in model.notes}) != nested
     assert model.constraints.kept == tree()

@@ -45,9 +45,7 @@ class Operations(TorchDispatchMode):
 
 def learner_on(device, **overrides):
     task = text_splits(overrides["encoder"]) if "encoder" in overrides else namespaced_splits()
-    settings = defaults.for_instances(
-        SMALL | overrides, defaults.DataShape.of(task, Settings())
-    ).initial
+    settings = defaults.for_instances(SMALL | overrides, defaults.DataShape.of(task, Settings()))
     return TrainingSet.of(task, task.train, settings).learner(device)
 
 
@@ -161,7 +159,7 @@ def meta_adam(monkeypatch):
 )
 def test_a_step_stays_on_its_device_and_never_waits_for_it(overrides, monkeypatch):
     # The first directions are arranged on the host, before any step.
-    monkeypatch.setattr("hexlearn.training.instance_learner.inherit", lambda first, *_: first)
+    monkeypatch.setattr("hexlearn.training.label_start.inherit", lambda first, *_: first)
     learner = learner_on(META, **overrides)
     learner.step(*next(learner.batches.shuffled(8)))
     assert {weight.device for weight in learner.parameters()} == {META}

@@ -122,10 +122,9 @@ def test_withheld_edges_do_not_reach_the_weights(seed):
     assert_close(weights(models[0]), weights(models[1]), atol=0, rtol=0)
 
 
-def test_edges_set_aside_come_back_and_refit_uses_every_row():
+def test_a_refit_uses_every_row():
     task = dataset()
     model, refitted = (fit(task, {**SMALL, "refit": refit}) for refit in (False, True))
-    assert len(model.probes[0].hidden) > 0
     assert model.constraints.kept == refitted.constraints.kept == tree()
     assert (model.targets.shape[0], refitted.targets.shape[0]) == (153, 180)
 

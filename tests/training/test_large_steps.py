@@ -39,7 +39,7 @@ def gradients(overrides, group=SINGLE_PROCESS, rows=16, layout=lambda matrix: ma
     task = task or namespaced_splits()
     settings = defaults.for_instances(
         SMALL | {"start": "random"} | overrides, defaults.DataShape.of(task, Settings())
-    ).initial
+    )
     training_set = TrainingSet.of(task, task.train, settings)
     with seeded(0):
         learner = (

@@ -35,15 +35,15 @@ class Eager(Checkpointer):
 
 
 def outcome(model):
-    geometries = [model.network.geometry, *(probe.geometry for probe in model.probes)]
+    geometry = model.network.geometry
     tensors = [model.network.encoder.state_dict(), model.points, model.threshold]
-    return tensors + [(each.directions, each.offsets, each.temperature) for each in geometries]
+    return [*tensors, geometry.directions, geometry.offsets, geometry.temperature]
 
 
 def check_every_checkpoint(fit, stages):
     checkpointer = Eager()
     unbroken = fit(checkpointer)
-    assert len(checkpointer.states) >= len(unbroken.history)  # a probe has epochs too
+    assert len(checkpointer.states) >= len(unbroken.history)  # a trial has an epoch too
     assert stages in unbroken.history[-1].stage
     for done, state in enumerate(checkpointer.states, 1):
         resumed = Eager(state)
@@ -73,7 +73,7 @@ def sparse_dataset():
 @pytest.mark.parametrize(
     ("task", "overrides", "last_stage"),
     [
-        (lambda: dataset(rows=60), {"constraint_batch": 4, "nested": False}, "Finishing"),
+        (lambda: dataset(rows=60), {"constraint_batch": 4, "nested": False}, "Training"),
         (lambda: dataset(rows=60), {}, "Training"),
         (sparse_dataset, {"refit": True, "start": "random"}, "Refitting"),
         (lambda: dataset(rows=60), {"preset": "hmi", "sample_ratio": 0.5}, "Training"),
@@ -87,6 +87,13 @@ def test_training_on_instances(task, overrides, last_stage):
         lambda checkpointer: pipeline.fit(task, overrides, Job(checkpointer)),
         last_stage,
     )
+
+
+def test_the_trial_of_nested_and_free_balls(monkeypatch):
+    monkeypatch.setattr("hexlearn.training.defaults._MANY_EDGES", 1)
+    monkeypatch.setattr("hexlearn.training.from_instances._TRIAL_STEPS", 3)
+    task, overrides = dataset(rows=60), SMALL | {"epochs": 1}
+    check_every_checkpoint(lambda saved: pipeline.fit(task, overrides, Job(saved)), "Training")
 
 
 @pytest.mark.parametrize("overrides", [{}, {"refit": True, "start": "random"}])

@@ -7,10 +7,9 @@ import torch
 
 import tables
 from hexlearn.nn.poincare import geoopt
-from hexlearn.progress import SILENT
-from hexlearn.training import defaults, from_instances
+from hexlearn.settings import Settings
+from hexlearn.training import defaults
 from hexlearn.training.distributed import ProcessGroup
-from hexlearn.training.loop import Job
 from hexlearn.training.training_set import TrainingSet
 from simulated_gpu import SimulatedGpu, is_there
 from synthetic import SMALL, namespaced_dataset, text_dataset
@@ -62,7 +61,7 @@ def test_the_whole_chain_runs_and_agrees_with_the_cpu(gpu, hexlearn, example, tm
 def learner_on(gpu, dataset, **overrides):
     overrides = SMALL | overrides
     splits = dataset.split(defaults.before_data(overrides))
-    settings = from_instances.resolve(splits, overrides, True, Job(), SILENT).first[0]
+    settings = defaults.for_instances(overrides, defaults.DataShape.of(splits, Settings()))
     return TrainingSet.of(splits, splits.train, settings).learner(gpu.device)
 
 

@@ -10,11 +10,10 @@ from scipy import sparse, stats
 from hexlearn import HexGraph
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.planning import plan_for_instances
-from hexlearn.evaluation.satisfaction import satisfaction, summary_counts
+from hexlearn.evaluation.satisfaction import summary_counts
 from hexlearn.settings import Settings
 from hexlearn.training.pipeline import fit
-from hexlearn.training.training_set import TrainingSet
-from synthetic import SMALL, dataset, graphs, tree
+from synthetic import SMALL, dataset, graphs
 
 
 def entailed(constraints, pairs):
@@ -48,28 +47,11 @@ def test_the_withheld_edges_that_mining_gives_back_are_marked(graph, seed):
     assert constraints.mined_back().tolist() == entailed(constraints, withheld)
 
 
-@pytest.mark.parametrize("nested", [False, True])
-def test_the_probe_sees_its_edges_neither_kept_nor_mined(monkeypatch, nested):
-    shown, learner = [], TrainingSet.learner
-
-    def spy(self, *arguments):
-        shown.append(self.constraints)
-        return learner(self, *arguments)
-
-    monkeypatch.setattr(TrainingSet, "learner", spy)
-    model = fit(dataset(), SMALL | {"nested": nested, "epochs": 2})
-    hidden = model.probes[0].hidden.implications
-    probe, final = (shown[-1], shown[0]) if nested else (shown[0], shown[-1])
-    assert len(hidden) and len(probe.mined) and not any(entailed(probe, hidden))
-    assert all(entailed(final, hidden)) and final.kept == tree()
-
-
 def test_the_summary_tells_mined_from_recovered():
     model = fit(dataset(), SMALL | {"sample_ratio": 0.3, "epochs": 1})
     counts = summary_counts(model)
     assert counts["withheld_mined_back"] == counts["withheld_implications"] > 0
     assert counts["withheld_recovered_by_geometry"] == 0
-    assert "withheld, but mined back from the rows" in " ".join(map(str, satisfaction(model)))
 
 
 @pytest.mark.parametrize("ratio", [0.0, 1.0])
