@@ -104,5 +104,5 @@ def test_training_on_an_ontologys_text(overrides):
     overrides = {"dim": 4, "epochs": 2, "batch_size": 8, "start_steps": 1} | overrides
     check_every_checkpoint(
         lambda checkpointer: pipeline.fit(Dataset(graph), overrides, Job(checkpointer)),
-        "Finishing",
+        "Training",
     )
