@@ -134,7 +134,7 @@ def _pair_data(near: "Neighbours", pair: "PairExplanation") -> dict[str, Any]:
 
 
 def _verdict_data(near: "Neighbours", verdict: "Verdict") -> dict[str, Any]:
-    from hexlearn.curation.signals.evidence import clauses_of
+    from hexlearn.curation.ranking.wording import clauses_of
     from hexlearn.curation.suggestions import PRECEDENT_SEPARATOR
 
     row = verdict.row

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from hexlearn.curation.missing import Inference
+from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.review.accepted import read_accepted
 from hexlearn.io.files import StrPath
@@ -17,7 +17,7 @@ def export_accepted(
 ) -> Result:
     """Write the sheet's changes that the graph still needs."""
     rows, notes = read_accepted(sheet, store.facts)
-    found = Inference(rows, notes=tuple(notes))
+    found = Ranking(rows, notes=tuple(notes))
     return write_result(found, store.graph, to, progress, what="accepted")
 
 

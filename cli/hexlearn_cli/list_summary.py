@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hexlearn.curation.missing import Inference
+    from hexlearn.curation.ranking.result import Ranking
     from hexlearn.curation.suggestions import Suggestion
 
 _ROWS_SHOWN = 3
 
 
-def describe(found: "Inference", suspect: bool = False) -> list[str]:
+def describe(found: "Ranking", suspect: bool = False) -> list[str]:
     """Return the best rows of each kind, where the list ends, and how far it can be trusted."""
     from hexlearn.curation import summary
 

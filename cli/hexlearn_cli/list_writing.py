@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hexlearn.curation.missing import Inference
 from hexlearn.curation.patches import lists
+from hexlearn.curation.ranking.result import Ranking
 from hexlearn.errors import plural
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.outputs import Output
@@ -31,7 +31,7 @@ class Destination:
 
 
 def write_result(
-    found: Inference,
+    found: Ranking,
     graph: HexGraph,
     to: Destination,
     progress: Progress,

@@ -1,26 +1,23 @@
-"""Run hexlearn backtest on 12 pairs of releases, with a prior that never saw the ontology.
+"""Run hexlearn backtest on 12 pairs of releases.
 
     python examples/benchmarks/backtests.py DATA [--pairs NAME ...] [--results DIR]
 
-Run fit_history.py first, with the same folder of results. Resumable.
+Resumable.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
 
 from harness import Results, print_table
 from hexlearn.curation.backtest import backtest
-from hexlearn.curation.ranking.history import HistoryPrior
-from release_pairs import PAIRS, earlier_model, later_release, ontology_of
+from release_pairs import PAIRS, earlier_model, later_release
 
 
 def measure(data, pair, results):
-    stored = (results / "history" / f"without-{ontology_of(pair)}.json").read_bytes()
     model, later = earlier_model(data, pair, results), later_release(data, pair)
-    found = backtest(model, later, {}, prior=HistoryPrior(**json.loads(stored))).adoption
+    found = backtest(model, later, {}).adoption
     return {
         "First 100": found.adopted[100],
         "First 300": found.adopted[300],

@@ -21,10 +21,11 @@ from harness import Results, run
 from hexlearn import HexGraph, build_hex
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.curation.ranking import recovery
-from hexlearn.curation.ranking.calibration import calibrate, hide, trials_of
 from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.graph_context import Need
+from hexlearn.curation.ranking.hidden_edges import fit_on_hidden_edges, hide, trials_of
 from hexlearn.curation.ranking.pairwise import among
-from hexlearn.curation.signals.implications import IMPLICATION
+from hexlearn.curation.ranking.parents import IMPLICATION
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.model.storage import load_model
 
@@ -96,8 +97,7 @@ def deleted_edges(source, folder):
     places = np.array([truth.index[label] for label in model.graph.labels], np.int32)
 
     def without_geometry(context, pairs):
-        columns = IMPLICATION.features(context, pairs)
-        return {name: values for name, values in columns.items() if not name.startswith("geometry")}
+        return IMPLICATION.features(replace(context, unfair=Need.BALLS), pairs)
 
     blind = replace(
         IMPLICATION,
@@ -106,7 +106,7 @@ def deleted_edges(source, folder):
     )
     rankings = {
         "geometry alone": IMPLICATION.plain_score(context, pairs),
-        "reranker without geometric features": calibrate(
+        "reranker without geometric features": fit_on_hidden_edges(
             blind, trials_of(model, context), context
         ).confidences(context, pairs),
         "name similarity": IMPLICATION.baseline(context, pairs)[1],
@@ -130,7 +130,7 @@ def withheld_funcat(data, closure, folder):
     assert not whole.term_text.name_words.nnz
     hidden = HeldOutEdges(model.constraints.withheld.asserted_implications.pairs, as_pairs([]))
     trial = hide(whole, hidden, closure)
-    report = asdict(calibrate(IMPLICATION, [trial], whole).report)
+    report = asdict(fit_on_hidden_edges(IMPLICATION, [trial], whole).report)
 
     # The baseline gets every pair of labels, not only hexlearn's candidates.
     pairs = as_pairs(np.argwhere(~np.eye(whole.size, dtype=bool)))

@@ -16,8 +16,8 @@ from sklearn.metrics import average_precision_score
 import fit_disjointness
 from harness import Results
 from hexlearn import build_hex
-from hexlearn.curation.ranking.calibration import trials_of
 from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.hidden_edges import trials_of
 from hexlearn.curation.ranking.pairwise import among, distinct
 from hexlearn.curation.review.safety import ScoredEdge, safe_list
 from hexlearn.curation.signals.exclusions import score_exclusions

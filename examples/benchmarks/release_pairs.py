@@ -21,10 +21,6 @@ PAIRS = {
 }
 
 
-def ontology_of(pair):
-    return pair.partition("-")[0]
-
-
 def read(data, name):
     """Read a release as ``hexlearn backtest`` does."""
     return build_hex(data / f"{name}.obo.gz", relations="is_a", exclusions="declared")

@@ -1,4 +1,5 @@
 """Missing implications and exclusions, from a model to a curator's list.
 
-``inference.infer_relations`` lists the steps, and ``scoring.score_candidates`` those of ranking.
+Each file here answers one of a curator's questions. ``missing.infer_relations`` lists the steps
+of the main one, and ``ranking.scoring.rank_missing`` those of ranking.
 """

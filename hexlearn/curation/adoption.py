@@ -86,7 +86,7 @@ def measure_adoption(
     adopted = later.entails(pairs[judged])
     confidences = np.array([rows[place].confidence for place in judged])
 
-    scored = store.missing(["implication"]).ranking.scored["implication"]
+    scored = store.missing(["implication"]).scored["implication"]
     usable = Scope.of(facts, prefixes=prefixes).holds("implication", scored.pairs)
     others = scored.pairs[usable & later.has(scored.pairs) & ~scored.columns["inferable"]]
     names = GraphContext(facts).term_text.name_vectors

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hexlearn.curation.adoption import Adoption, LaterRelease, measure_adoption
-from hexlearn.curation.ranking.history import HistoryPrior, shipped_prior
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.scope import Scope
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
@@ -40,19 +39,14 @@ def backtest(
     prefixes: Sequence[str] = (),
     device: str = "auto",
     progress: Progress = SILENT,
-    prior: HistoryPrior | None = None,
 ) -> Backtest:
-    """Train on ``old``, unless it is a model already, and score its list against ``new``.
-
-    Args:
-        prior: In place of the shipped one, which may have been fitted on these very releases.
-    """
+    """Train on ``old``, unless it is a model already, and score its list against ``new``."""
     graph = old if isinstance(old, HexGraph) else old.graph
     later = LaterRelease(graph, new)
     shared, added = int(later.alive.sum()), later.added()
     if shared < 2:
         raise HexlearnError(
-            f"The two files have {shared} id(s) in common: the first starts with "
+            f"The two files have {plural(shared, '{} id[|s]')} in common: the first starts with "
             f"{graph.labels[0]!r}, the second with {new.labels[0]!r}. Give two releases of one "
             "ontology, the earlier first."
         )
@@ -61,13 +55,14 @@ def backtest(
         dataset = Dataset(old)
         job = Job(device=choose_device(device, dataset.work(overrides), progress.say))
         old = fit(dataset, overrides, job, progress)
-    adoption = measure_adoption(RankingStore(old, prior=prior), later, prefixes, progress)
+    adoption = measure_adoption(RankingStore(old), later, prefixes, progress)
 
     gone = [label for label, alive in zip(graph.labels, later.alive, strict=True) if not alive]
     notes = tally(
         "terms_gone",
-        "{} term(s) are obsolete, merged or absent in the later release, so "
-        f"{adoption.unjudged:,} row(s) that name one were passed over.",
+        "{} [term is|terms are] obsolete, merged or absent in the later release, so "
+        + plural(adoption.unjudged, "{} [row that names one was|rows that name one were]")
+        + " passed over.",
         gone,
     )
     if not added:
@@ -76,10 +71,4 @@ def backtest(
     if len(gone) > len(new.labels) - shared and added < LaterRelease(new, graph).added():
         message = "The second file has fewer terms and edges. Is it really the later release?"
         notes.append(Note("releases_swapped", 1, message))
-    if (name := graph.metadata.name.lower()) in (prior or shipped_prior()).ontologies:
-        message = (
-            f"The ranking was fitted on the history of {name}, among others, so these figures "
-            "may flatter it."
-        )
-        notes.append(Note("fitted_on_this", 1, message))
     return Backtest(adoption, shared, added, tuple(notes))

@@ -9,13 +9,13 @@ from hexlearn.curation.duplicates import Duplicate
 from hexlearn.curation.neighbours import Neighbours, Step
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among
-from hexlearn.curation.ranking.result import ScoredPairs
-from hexlearn.curation.ranking.store import RankingStore, ScoredCandidates
+from hexlearn.curation.ranking.result import Ranking, ScoredPairs
+from hexlearn.curation.ranking.store import RankingStore
+from hexlearn.curation.ranking.wording import build_rows
 from hexlearn.curation.review.accepted import edges_of
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.kindred import lower_kindred
 from hexlearn.curation.review.safety import inferable, unsafe
-from hexlearn.curation.signals.evidence import build_rows
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.edges import as_pairs
@@ -136,16 +136,14 @@ def links_of(facts: HexGraph, label: int) -> list[Step]:
 class _Judge:
     """Turns a few stored candidates into verdicts."""
 
-    def __init__(
-        self, store: RankingStore, candidates: ScoredCandidates, decisions: Decisions
-    ) -> None:
+    def __init__(self, store: RankingStore, candidates: Ranking, decisions: Decisions) -> None:
         self._facts, self._candidates, self._decisions = store.facts, candidates, decisions
-        self._context = GraphContext(store.facts, candidates.trained_on_ontology)
+        self._context = GraphContext(store.facts, candidates.of_ontology)
         self._neighbours, self._rejected = Neighbours(store.facts), decisions.having("reject")
 
     def scored(self, kind: str, label: int) -> ScoredPairs:
         """Return the candidates that name a label, with the confidence that a list gives them."""
-        every = self._candidates.ranking.scored[kind]
+        every = self._candidates.scored[kind]
         return lower_kindred(
             self._facts, kind, every[(every.pairs == label).any(1)], self._rejected
         )

@@ -2,26 +2,25 @@
 
 import math
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hexlearn.curation.duplicates import Duplicate
-from hexlearn.curation.ranking.confidence import why_it_ends
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among, ranks_within
-from hexlearn.curation.ranking.result import CalibrationReport, ScoredPairs, WithheldCounts
-from hexlearn.curation.ranking.store import RankingStore, ScoredCandidates
+from hexlearn.curation.ranking.result import Ranking, ScoredPairs
+from hexlearn.curation.ranking.store import RankingStore
+from hexlearn.curation.ranking.wording import build_rows
 from hexlearn.curation.review.accepted import edges_of
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.kindred import lower_kindred, pairs_of
 from hexlearn.curation.review.safety import ScoredEdge, inferable_note, safe_list, unsafe
 from hexlearn.curation.scope import Scope
-from hexlearn.curation.signals.evidence import build_rows
 from hexlearn.curation.suggestions import KIND_NAMES, Suggestion
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, plural
 from hexlearn.graph.edges import Mask, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
@@ -31,9 +30,6 @@ if TYPE_CHECKING:
 
 DEFAULT_TOP = 1_000
 """The most rows of a list whose end was not chosen."""
-
-Scored = dict[str, ScoredPairs]
-"""By kind."""
 
 _BLOCK = 4_096
 
@@ -92,89 +88,57 @@ class ListOptions:
         return min(scored.cutoff, self.reaching) if self.ends_itself else self.min_confidence or 0.0
 
 
-@dataclass(frozen=True)
-class Inference:
-    """The rows, best first, and how far to trust them.
-
-    Attributes:
-        closure: Whether the rows' labels were closed under the ``full`` graph, which gives hidden
-            edges away, or under the ``sampled`` one. None without instances.
-        ending: Where the list ends, and why.
-        duplicates: Terms that may mean the same. They are not among the rows.
-    """
-
-    rows: list[Suggestion]
-    reports: Mapping[str, CalibrationReport] = field(default_factory=dict)
-    withheld: WithheldCounts | None = None
-    notes: tuple[Note, ...] = ()
-    closure: str | None = None
-    ending: str = ""
-    duplicates: Sequence[Duplicate] = ()
-
-
 def infer_relations(
     model: "Model | RankingStore", options: ListOptions, progress: Progress = SILENT
-) -> Inference:
-    """List the missing relations, or the suspect ones."""
+) -> Ranking:
+    """List the missing relations, or the suspect ones. A store ranks its model only once."""
     store = model if isinstance(model, RankingStore) else RankingStore(model)
-    facts, decisions = store.facts, options.decisions
-    scope = Scope.of(facts, options.root, options.prefixes, options.about)
+    Scope.of(store.facts, options.root, options.prefixes)  # a slip should not wait for the ranking
     if options.suspect:
-        candidates = store.suspects(options.kinds, progress)
+        ranking = store.suspects(options.kinds, progress)
     else:
-        candidates = store.missing(options.kinds, options.per_term, progress)
-    ranking = candidates.ranking
-
+        ranking = store.missing(options.kinds, options.per_term, progress)
     with progress.task("Choosing the rows"):
-        scored = {
-            kind: each[scope.holds(kind, each.pairs)] for kind, each in ranking.scored.items()
-        }
-        scored, left_out = _leave_out(facts, scored, candidates.duplicates, options)
-        rejected = [] if options.suspect else decisions.having("reject")
-        scored = {kind: lower_kindred(facts, kind, each, rejected) for kind, each in scored.items()}
-        rows = decisions.mark(_rows(store, candidates, scored, scope, options))
+        found = choose_rows(store.facts, ranking, options)
+    return replace(found, notes=(*found.notes, *store.notes))
 
-    notes = (*decisions.notes, *ranking.notes, *left_out, *_lowered(scored, rows, options))
-    return Inference(
-        rows,
-        ranking.reports,
-        ranking.withheld,
-        (*notes, *store.notes),
-        candidates.closure,
-        _ending(rows, scored, options),
-        [] if options.kind == "exclusion" else scope.duplicates(candidates.duplicates),
+
+def choose_rows(facts: HexGraph, ranking: Ranking, options: ListOptions) -> Ranking:
+    """Return the ranking with its list: the best rows in scope that are not decided yet."""
+    scope, decisions = (
+        Scope.of(facts, options.root, options.prefixes, options.about),
+        options.decisions,
+    )
+    scored = {kind: each[scope.holds(kind, each.pairs)] for kind, each in ranking.scored.items()}
+    scored, left_out = _leave_out(facts, scored, ranking.duplicates, options)
+    rejected = [] if options.suspect else decisions.having("reject")
+    scored = {kind: lower_kindred(facts, kind, each, rejected) for kind, each in scored.items()}
+    if options.per_term:
+        chosen = _per_term(facts, scored, scope, options)
+    else:
+        chosen = _best(scored, options) if options.suspect else _safe(facts, scored, options)
+        chosen = {kind: scope.oriented(each) for kind, each in chosen.items()}
+
+    context, rows = GraphContext(facts, ranking.of_ontology), []
+    for kind, each in chosen.items():
+        calibrated = ranking.is_calibrated(kind)
+        rows += build_rows(context, kind, each, calibrated, options.suspect, rejected)
+    rows = decisions.mark(sorted(rows, key=lambda row: -row.confidence))
+    return replace(
+        ranking,
+        rows=rows,
+        notes=(*decisions.notes, *ranking.notes, *left_out, *_lowered(scored, rows, options)),
+        ending=_ending(rows, scored, options),
+        duplicates=[] if options.kind == "exclusion" else scope.duplicates(ranking.duplicates),
     )
 
 
-def _rows(
-    store: RankingStore,
-    candidates: ScoredCandidates,
-    scored: Scored,
-    scope: Scope,
-    options: ListOptions,
-) -> list[Suggestion]:
-    """Choose the rows and give their reasons. The default list is stored, for the report."""
-    facts, decisions = store.facts, options.decisions
-
-    def choose() -> list[Suggestion]:
-        if options.per_term:
-            chosen = _per_term(facts, scored, scope, options)
-        else:
-            chosen = _best(scored, options) if options.suspect else _safe(facts, scored, options)
-            chosen = {kind: scope.oriented(each) for kind, each in chosen.items()}
-        rejected = [] if options.suspect else decisions.having("reject")
-        return _spell_out(facts, chosen, candidates, options.suspect, rejected)
-
-    if replace(options, prefixes=tuple(options.prefixes)) != ListOptions(decisions=decisions):
-        return choose()
-    key = repr(decisions.recorded)
-    stored = store.remembered("list", lambda: ({"rows": choose()}, {}), key)
-    return [Suggestion(*row) for row in stored[0]["rows"]]
-
-
 def _leave_out(
-    facts: HexGraph, scored: Scored, duplicates: Sequence[Duplicate], options: ListOptions
-) -> tuple[Scored, list[Note]]:
+    facts: HexGraph,
+    scored: dict[str, ScoredPairs],
+    duplicates: Sequence[Duplicate],
+    options: ListOptions,
+) -> tuple[dict[str, ScoredPairs], list[Note]]:
     """Drop what is decided, what a reasoner infers, and parents that are likely duplicates.
 
     A term's own list keeps what a reasoner infers: without it, the runners-up would pass for best.
@@ -202,7 +166,9 @@ def _leave_out(
         kept[kind] = each[~dropped]
     notes = [
         Note(
-            f"{word}ed", counts[word], f"Left out {counts[word]:,} candidate(s) that you {word}ed."
+            f"{word}ed",
+            counts[word],
+            plural(counts[word], f"Left out {{}} candidate[|s] that you {word}ed."),
         )
         for word, rows in settled.items()
         if rows
@@ -215,7 +181,9 @@ def _best_first(scored: ScoredPairs, floor: float) -> np.ndarray:
     return places[np.argsort(-scored.confidences[places], kind="stable")]
 
 
-def _safe(facts: HexGraph, scored: Scored, options: ListOptions) -> Scored:
+def _safe(
+    facts: HexGraph, scored: dict[str, ScoredPairs], options: ListOptions
+) -> dict[str, ScoredPairs]:
     """Return the best rows that can be accepted together, and with those accepted before."""
     places: dict[ScoredEdge, int] = {}
 
@@ -242,14 +210,16 @@ def _edges(kind: str, scored: ScoredPairs) -> list[ScoredEdge]:
     return [ScoredEdge(kind, *row) for row in zip(*(c.tolist() for c in columns), strict=True)]
 
 
-def _best(scored: Scored, options: ListOptions) -> Scored:
+def _best(scored: dict[str, ScoredPairs], options: ListOptions) -> dict[str, ScoredPairs]:
     """Return the best rows over both kinds, whatever they would do together."""
     scored = {kind: each[_best_first(each, options.floor(each))] for kind, each in scored.items()}
     confidences = np.concatenate([each.confidences for each in scored.values()])
     return _kept(scored, ranks_within(np.zeros(len(confidences)), confidences) < options.limit)
 
 
-def _per_term(facts: HexGraph, scored: Scored, scope: Scope, options: ListOptions) -> Scored:
+def _per_term(
+    facts: HexGraph, scored: dict[str, ScoredPairs], scope: Scope, options: ListOptions
+) -> dict[str, ScoredPairs]:
     """Keep each term's best few. An exclusion is a candidate of both its terms."""
     own = {}
     for kind, each in scored.items():
@@ -269,26 +239,15 @@ def _per_term(facts: HexGraph, scored: Scored, scope: Scope, options: ListOption
     return _kept(best, np.array([harm is None for harm in harms], bool))
 
 
-def _kept(scored: Scored, kept: Mask) -> Scored:
+def _kept(scored: dict[str, ScoredPairs], kept: Mask) -> dict[str, ScoredPairs]:
     """Apply one mask over the pairs of all kinds, in their order."""
     masks = np.split(kept, np.cumsum([len(each.pairs) for each in scored.values()])[:-1])
     return {kind: each[mask] for (kind, each), mask in zip(scored.items(), masks, strict=True)}
 
 
-def _spell_out(
-    facts: HexGraph,
-    chosen: Scored,
-    candidates: ScoredCandidates,
-    existing: bool,
-    rejected: Sequence[Suggestion],
-) -> list[Suggestion]:
-    context, rows = GraphContext(facts, candidates.trained_on_ontology), []
-    for kind, each in chosen.items():
-        rows += build_rows(context, kind, each, candidates.is_calibrated(kind), existing, rejected)
-    return sorted(rows, key=lambda row: -row.confidence)
-
-
-def _lowered(scored: Scored, rows: Sequence[Suggestion], options: ListOptions) -> list[Note]:
+def _lowered(
+    scored: dict[str, ScoredPairs], rows: Sequence[Suggestion], options: ListOptions
+) -> list[Note]:
     """Count the kindred rows that are in the list, or would have been."""
     last = rows[-1].confidence if len(rows) == options.limit or (rows and options.per_term) else 0
     count = sum(
@@ -296,21 +255,25 @@ def _lowered(scored: Scored, rows: Sequence[Suggestion], options: ListOptions) -
         for each in scored.values()
         if "unlowered" in each.columns
     )
-    message = (
-        f"Halved the confidence of {count:,} candidate(s) that repeat a row you rejected, "
-        "a level up or down."
+    message = plural(
+        count,
+        "Halved the confidence of {} [candidate that repeats|candidates that repeat] a row you "
+        "rejected, a level up or down.",
     )
     return [Note("kindred_lowered", count, message)] if count else []
 
 
-def _ending(rows: Sequence[Suggestion], scored: Scored, options: ListOptions) -> str:
+def _ending(
+    rows: Sequence[Suggestion], scored: dict[str, ScoredPairs], options: ListOptions
+) -> str:
     """Say where the list ends, and why."""
     word = "doubt" if options.suspect else "confidence"
     if options.per_term:
         return f"The list holds each term's {options.per_term} best, which are not safe together."
     where = "The list is empty"
     if rows:
-        where = f"The list ends after {len(rows):,} row(s), at {word} {rows[-1].confidence:.2f}"
+        count = plural(len(rows), "{} row[|s]")
+        where = f"The list ends after {count}, at {word} {rows[-1].confidence:.2f}"
     if len(rows) == options.limit and options.ends_itself:
         return f"{where}, since it holds no more by default. --top lists more."
     if len(rows) == options.limit:
@@ -324,8 +287,6 @@ def _ending(rows: Sequence[Suggestion], scored: Scored, options: ListOptions) ->
         return f"{where}: there are no {'more ' * bool(rows)}candidates."
     if options.suspect:
         why = f"Below {min(floors):.2f} there is only odd wording."
-    elif min(floors) == options.reaching:
-        why = f"No other row reaches {options.reaching:g}."
     else:
-        why = why_it_ends(min(floors))
+        why = f"No other row reaches {min(floors):g}."
     return f"{where}. {why} --top N lists more."

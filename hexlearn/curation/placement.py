@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.curation.duplicates import Duplicate, duplicates_of_new
-from hexlearn.curation.ranking.calibration import MIN_HIDDEN, PER_TERM, trials_of
 from hexlearn.curation.ranking.context import RankingContext, context_of
+from hexlearn.curation.ranking.graph_context import Need
+from hexlearn.curation.ranking.hidden_edges import MIN_HIDDEN, PER_TERM, trials_of
 from hexlearn.curation.ranking.pairwise import among, best_partners, distinct, lengths
+from hexlearn.curation.ranking.parents import plain_score
 from hexlearn.curation.ranking.ranker import Ranker, as_matrix
-from hexlearn.curation.signals import implications
+from hexlearn.curation.signals import registry
 from hexlearn.curation.signals.relation_type import relation_types
 from hexlearn.curation.text.new_term_text import NewTermText
 from hexlearn.curation.text.term_text import TermText
@@ -27,6 +29,7 @@ from hexlearn.graph.edges import Edges, Pairs, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model, Scores, Sets
 from hexlearn.nn.labels import MAX_OFFSET
+from hexlearn_ontologies.records import Logic
 
 _MOST_LEAVES = 1_500
 _RIVAL_SHARE = 0.5
@@ -128,7 +131,7 @@ def _choose(
 
 
 def _fit_ranker(model: Model, whole: RankingContext) -> Ranker | None:
-    """Fit on leaves that a geometry was trained without an edge of, as if they had no edge."""
+    """Fit on some of the leaves, as if they had no edge."""
     matrices, truths, edges = [], [], whole.facts.asserted_implications
     for trial in trials_of(model, whole):
         hidden = np.unique(trial.hidden.implications[:, 0])
@@ -160,22 +163,16 @@ def _candidates(context: RankingContext, text: NewTermText) -> Pairs:
 
 
 def _evidence(context: RankingContext, text: NewTermText, pairs: Pairs) -> NDArray[np.float32]:
-    # A new term has no other relations, so the leaves that stand in for it may show none.
-    context = replace(context, facts=replace(context.facts, other_relations=Edges.of({})))
-    columns = implications.features(context, pairs)
-    # The geometry has seen the leaves' text, and so scores them unlike a new term.
-    unfit = [
-        name
-        for name in columns
-        if name.startswith("geometry") or name.endswith(implications.NEEDS_OWN_BALL)
-    ]
-    fit = {name: values for name, values in columns.items() if name not in unfit}
-    return as_matrix(fit | text.columns(pairs))
+    # A new term has no other relations, so the leaves that stand in for it may show none. And the
+    # geometry has seen the leaves' text, and so scores them unlike a new term.
+    facts = replace(context.facts, other_relations=Edges.of({}), logic=Logic())
+    context = replace(context, facts=facts, unfair=Need.BALLS | Need.ALL_CANDIDATES)
+    return as_matrix(registry.measure(context, pairs) | text.columns(pairs))
 
 
 def _by_geometry(context: RankingContext, pairs: Pairs) -> NDArray:
     """Score the labels that hold a term about as surely as any, unless one below them does too."""
-    inside, size = implications.plain_score(context, pairs), context.size
+    inside, size = plain_score(context, pairs), context.size
     best = np.zeros(size)
     np.maximum.at(best, pairs[:, 0], inside)
     strong = pairs[inside >= _RIVAL_SHARE * best[pairs[:, 0]]]

@@ -1,8 +1,6 @@
 """How far a list can be trusted, in the words that the terminal and the report share."""
 
-from hexlearn.curation.missing import Inference
-from hexlearn.curation.ranking import confidence
-from hexlearn.curation.ranking.result import CalibrationReport, WithheldCounts
+from hexlearn.curation.ranking.result import HiddenEdgeReport, Ranking, WithheldCounts
 
 DOUBTS = (
     "The doubt only orders the edges, and many of them will be right.",
@@ -15,14 +13,12 @@ _CLOSURES = {
 }
 
 
-def meaning(found: Inference) -> list[str]:
-    """Say what the confidence means. What curators adopted was measured on ontologies alone."""
-    if found.closure is None:
-        return confidence.meaning()
+def meaning(found: Ranking) -> list[str]:
+    """Say what the confidence means."""
     return ["The confidence is the estimated chance that a row is an edge missing from the graph."]
 
 
-def recovery_table(report: CalibrationReport) -> dict[str, dict[str, float]]:
+def recovery_table(report: HiddenEdgeReport) -> dict[str, dict[str, float]]:
     """Return the figures by method and by heading, or nothing if too few edges were hidden."""
     methods = {
         "this ranking": report.ranking,
@@ -42,7 +38,7 @@ def recovery_table(report: CalibrationReport) -> dict[str, dict[str, float]]:
     }
 
 
-def fallback(kind: str, report: CalibrationReport) -> list[str]:
+def fallback(kind: str, report: HiddenEdgeReport) -> list[str]:
     """Say why no fitted ranker orders this kind, if none does."""
     if report.method == "uncalibrated":
         return [
@@ -78,7 +74,7 @@ def recovered(counts: WithheldCounts) -> list[str]:
     ]
 
 
-def caveats(found: Inference) -> list[str]:
+def caveats(found: Ranking) -> list[str]:
     """Say what flatters the measured figures."""
     lines = []
     if any(report.ranking for report in found.reports.values()):

@@ -1,9 +1,10 @@
 """Measure and draw all that a report says of a model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from hexlearn.curation.missing import Inference, ListOptions, infer_relations
+from hexlearn.curation.missing import ListOptions, infer_relations
+from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.errors import HexlearnError, Note
@@ -61,7 +62,7 @@ class ReportContents:
     satisfaction: list[Satisfaction]
     picture: Picture
     figures: Mapping[str, Image]
-    suggestions: Inference | None
+    suggestions: Ranking | None
     decisions: Decisions
     notes: tuple[Note, ...]
 
@@ -106,10 +107,9 @@ def build_report(
 
     found = None
     if sheet is not None:
-        measured = store.missing(progress=progress)
-        ranking, remarks = measured.ranking, (*decisions.notes, *sheet[1], *store.notes)
-        rows = decisions.mark(sheet[0])
-        found = Inference(rows, ranking.reports, ranking.withheld, remarks, measured.closure)
+        measured, rows = store.missing(progress=progress), decisions.mark(sheet[0])
+        remarks = (*decisions.notes, *sheet[1], *store.notes)
+        found = replace(measured, rows=rows, notes=remarks, duplicates=())
     elif options.top != 0:
         wanted = ListOptions(top=options.top, root=options.root, decisions=decisions)
         found = infer_relations(store, wanted, progress)

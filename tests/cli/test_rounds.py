@@ -16,9 +16,9 @@ from markdown_it import MarkdownIt
 
 import tables
 from hexlearn import HexClassifier, HexGraph, build_hex
-from hexlearn.curation.missing import Inference
 from hexlearn.curation.patches.markdown import to_markdown
-from hexlearn.curation.ranking import model_evidence, store
+from hexlearn.curation.ranking import scoring, store
+from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.scope import changed_terms
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.model.storage import load_model, save_model
@@ -49,9 +49,7 @@ def explain(trained):
 def rankings(monkeypatch):
     """Counts how often candidates are scored. Each time gives the scores that the demo stored."""
     calls, scored = [], store.RankingStore.open("text-model").missing()
-    monkeypatch.setattr(
-        model_evidence, "find_missing", lambda *given: calls.append(given) or scored
-    )
+    monkeypatch.setattr(scoring, "rank_missing", lambda *given: calls.append(given) or scored)
     return calls
 
 
@@ -142,7 +140,7 @@ def test_a_rejected_suspect_is_removed_and_an_accepted_one_is_not_added(trained,
 def test_a_list_ends_by_itself_and_says_where(infer):
     own, filled = infer(), infer("--top", 150)
     assert 0 < own["rows"] < filled["rows"] == 150
-    assert f"after {own['rows']} row(s), at confidence" in own["ending"]
+    assert f"after {own['rows']} rows, at confidence" in own["ending"]
     floor = float(filled["list"][60]["confidence"])
     cut = infer("--min-confidence", floor)
     assert floor <= min(float(row["confidence"]) for row in cut["list"]) and 30 < cut["rows"] < 100
@@ -292,7 +290,7 @@ def test_the_manuals_ci_job_fails_on_a_missing_parent_until_it_is_decided(traine
 def test_names_stay_text_in_markdown():
     name = "a|b <img src=x> *c* _d_ `e` [f](g) @team #12 &amp; \\ www.example.org :tada:\n# h"
     row = Suggestion("implication", "x_1", name, "y", "", 0.5, "is_a", evidence=name)
-    text, _ = to_markdown(Inference([row]), HexGraph.from_edges([("x_1", "y")]))
+    text, _ = to_markdown(Ranking([row]), HexGraph.from_edges([("x_1", "y")]))
     cells = [t for t in MarkdownIt().enable("table").parse(text) if t.type == "inline"][7:]
     assert {child.type for cell in cells for child in cell.children} == {"text"}
     shown = ["".join(child.content for child in cell.children) for cell in cells]
@@ -306,15 +304,15 @@ def test_names_stay_text_in_markdown():
         "",
     ]
     assert not re.search(r"@team|#12|www\.|:tada:", "".join(shown))
-    text, (note,) = to_markdown(Inference([row] * 999), HexGraph.from_edges([("x_1", "y")]))
+    text, (note,) = to_markdown(Ranking([row] * 999), HexGraph.from_edges([("x_1", "y")]))
     assert len(text) < 65_536 and text.count("| 0.50 |") + note.count == 999
 
 
-def test_the_stored_default_list_is_the_fresh_one_and_follows_decisions(trained):
+def test_a_list_from_the_stored_ranking_is_the_fresh_one_and_follows_decisions(trained):
     shutil.rmtree("text-model.ranking", ignore_errors=True)
     for name in ("fresh.tsv", "stored.tsv"):
         trained("infer-relations", *MODEL, "-o", name)
-    assert Path("text-model.ranking", "list.safetensors").exists()
+    assert Path("text-model.ranking", "missing.safetensors").exists()
     assert Path("fresh.tsv").read_bytes() == Path("stored.tsv").read_bytes()
     first = tables.read("fresh.tsv")[0]
     ends = [first[name] for name in ("kind", "source", "target")]

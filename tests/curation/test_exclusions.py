@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from hexlearn import HexGraph, build_hex
 from hexlearn.constraints.holdout import hold_out_folds
-from hexlearn.curation.ranking.calibration import hide
 from hexlearn.curation.ranking.context import RankingContext
+from hexlearn.curation.ranking.hidden_edges import hide
 from hexlearn.curation.review.safety import facts_of
 from hexlearn.curation.signals.disjointness import (
     DisjointnessPrior,

@@ -12,13 +12,15 @@ from sklearn.metrics import average_precision_score
 from hexlearn import HexGraph
 from hexlearn.curation.missing import ListOptions, infer_relations
 from hexlearn.curation.placement import place_terms
-from hexlearn.curation.ranking import calibration, pairwise, recovery
+from hexlearn.curation.ranking import hidden_edges, pairwise, recovery
 from hexlearn.curation.ranking.context import RankingContext, context_of
+from hexlearn.curation.ranking.graph_context import Need
+from hexlearn.curation.ranking.parents import IMPLICATION
 from hexlearn.curation.ranking.ranker import as_matrix
 from hexlearn.curation.signals.exclusions import EXCLUSION
-from hexlearn.curation.signals.implications import IMPLICATION
 from hexlearn.curation.signals.relation_type import relation_types
 from hexlearn.curation.text.term_text import TermText, edits
+from hexlearn.data.labels import Labels
 from hexlearn.encoders.inputs import Rows
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
@@ -80,7 +82,8 @@ def test_missing_edges_come_first_with_their_relation_and_an_example(found):
 
 def test_recovery_is_reported_beside_the_geometry_and_a_baseline(found):
     report = found.reports["implication"]
-    assert report.ranking.mrr >= report.geometry.mrr > report.baseline.mrr
+    assert report.ranking.mrr > report.baseline.mrr
+    assert report.geometry is None  # the balls were trained on the hidden edges
     assert report.ranking.mrr > 0.9
     assert found.reports["exclusion"].method == "uncalibrated"
 
@@ -95,15 +98,17 @@ def test_a_misplaced_edge_is_the_first_suspect(model):
 
 
 def test_calibration_never_sees_the_edges_that_it_looks_for(model):
-    trials = calibration.trials_of(model, context_of(model))
+    trials = hidden_edges.trials_of(model, context_of(model))
     assert len(trials) == 5
     assert not any(trial.context.facts.implies(trial.hidden.implications).any() for trial in trials)
 
 
 def test_a_reranker_with_nothing_to_add_gives_way_to_the_geometry(model):
-    context, random = context_of(model), np.random.default_rng(0)
+    context, random = replace(context_of(model), unfair=Need.NOTHING), np.random.default_rng(0)
     noise = replace(IMPLICATION, features=lambda _, pairs: {"noise": random.random(len(pairs))})
-    report = calibration.calibrate(noise, calibration.trials_of(model, context), context).report
+    report = hidden_edges.fit_on_hidden_edges(
+        noise, hidden_edges.trials_of(model, context), context
+    ).report
     assert (report.method, report.ranking) == ("geometry", report.geometry)
 
 
@@ -130,7 +135,7 @@ def test_an_assumed_exclusion_neither_hides_an_exclusion_nor_blocks_a_parent():
     )
     graph = full.with_edges(Edges.of({"is_a": edges}), Edges.of({"sibling": assumed}))
     data = clusters(full)
-    dataset = Dataset(graph, replace(data, targets=full.close(data.targets)))
+    dataset = Dataset(graph, replace(data, labels=Labels.of(full.close(data.labels.true))))
     model = pipeline.fit(dataset, {**SMALL, "epochs": 30})
     rows = {
         (row.kind, row.source, row.target): row
@@ -220,8 +225,7 @@ def test_a_graph_of_one_relation_gets_that_relation():
     assert relation_types(random_context(tree(), 0, False), as_pairs([(0, 1)])).tolist() == ["is_a"]
 
 
-@pytest.mark.parametrize("probes", [5, 0])
-def test_new_terms_are_placed_under_their_direct_parents(probes):
+def test_new_terms_are_placed_under_their_direct_parents():
     grid = trades()
     names = {term.id: term.name for term in grid.terms}
     is_a = [(names[a], names[b]) for a, b in grid.implications if not names[b].endswith("trade")]
@@ -232,7 +236,7 @@ def test_new_terms_are_placed_under_their_direct_parents(probes):
     rows = Rows(
         [term.id for term in terms], model.inputs.vocabulary.vectors(terms).joined(), (), terms
     )
-    ((scores, chosen),) = place_terms(replace(model, probes=model.probes[:probes]), rows)
+    ((scores, chosen),) = place_terms(model, rows)
     for (_, parent), row, sets in zip(new, scores, chosen, strict=True):
         path = graph.ancestors[[graph.index[parent]]].indices
         assert set(np.flatnonzero(row == row.max())) == set(path)

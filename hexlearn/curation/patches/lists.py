@@ -4,9 +4,9 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
-from hexlearn.curation.missing import Inference
 from hexlearn.curation.patches.markdown import to_markdown
 from hexlearn.curation.patches.writing import FORMATS, Written, write_patch
+from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.review.sheet import write_sheet
 from hexlearn.errors import Note, tally
 from hexlearn.graph.hexgraph import HexGraph
@@ -22,7 +22,7 @@ FOR_READING = ("tsv", "markdown")
 
 
 def write_list(
-    found: Inference, graph: HexGraph, path: str, format_: str, remarks: Sequence[str] = ()
+    found: Ranking, graph: HexGraph, path: str, format_: str, remarks: Sequence[str] = ()
 ) -> Written:
     """Write the rows. Markdown opens with ``remarks``."""
     if format_ in FORMATS:
@@ -36,7 +36,7 @@ def write_list(
     return Written(len(found.rows) - sum(note.count for note in notes), notes)
 
 
-def write_duplicates(found: Inference, graph: HexGraph, list_path: str) -> list[Note]:
+def write_duplicates(found: Ranking, graph: HexGraph, list_path: str) -> list[Note]:
     """Write the likely duplicates, if there are any, as ``relations.duplicates.tsv``."""
     pairs = [(graph.terms[first], graph.terms[second]) for first, second, _ in found.duplicates]
     examples = [f"{first.name} and {second.name}" for first, second in pairs]

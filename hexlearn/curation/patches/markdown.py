@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from hexlearn.curation.missing import Inference
 from hexlearn.curation.neighbours import link_of, title_of
+from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.suggestions import PRECEDENT_SEPARATOR, Suggestion
 from hexlearn.errors import Note
 from hexlearn.graph.hexgraph import HexGraph
@@ -18,7 +18,7 @@ _TRIGGERS = re.compile(r"@(?=\w)|#(?=\d)|:(?=//|\w+:)|(?<=www)(?=\.)", re.IGNORE
 
 
 def to_markdown(
-    found: Inference, graph: HexGraph, remarks: Sequence[str] = ()
+    found: Ranking, graph: HexGraph, remarks: Sequence[str] = ()
 ) -> tuple[str, list[Note]]:
     """Return the comment, and a note if it had to be cut to fit into one."""
     rows = found.rows
@@ -79,7 +79,7 @@ def _term(graph: HexGraph, label: str, name: str) -> str:
     return f"{escape(name)} ({id_})" if name else id_
 
 
-def _duplicates(found: Inference, graph: HexGraph) -> list[str]:
+def _duplicates(found: Ranking, graph: HexGraph) -> list[str]:
     if not found.duplicates:
         return []
     lines = ["", f"{len(found.duplicates):,} pair(s) of terms may be duplicates:", ""]

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
-from hexlearn.constraints.holdout import declared_exclusions
-from hexlearn.curation.ranking.graph_context import GraphContext
-from hexlearn.curation.ranking.pairwise import Values, dense_dots
-from hexlearn.curation.ranking.pairwise import lengths as lengths
+from hexlearn.curation.ranking.graph_context import GraphContext, Need
+from hexlearn.curation.ranking.pairwise import Values, dense_dots, row_means
 from hexlearn.curation.text.term_text import TermText
 from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
@@ -25,7 +23,7 @@ from hexlearn.nn.network import LabelGeometry
 
 @dataclass(frozen=True)
 class RankingContext(GraphContext):
-    """What a ranking may use. For calibration, some true edges are missing from it.
+    """What a ranking may use. In a trial, some true edges are missing from it.
 
     Attributes:
         points: Where each label's own instances fall on average.
@@ -37,6 +35,23 @@ class RankingContext(GraphContext):
     points: Tensor
     term_text: TermText
     targets: sparse.csr_array | None
+    unfair: Need = Need.NOTHING
+
+    @property
+    def has(self) -> Need:
+        """What it offers to the signals."""
+        rows = Need.NOTHING if self.targets is None else Need.ROWS
+        return super().has | Need.BALLS | Need.NESTING | rows
+
+    @cached_property
+    def places(self) -> Tensor:
+        """The direction of each label's point."""
+        return halfspaces.unit(self.points[:, :-1])
+
+    @cached_property
+    def families(self) -> Tensor:
+        """The mean direction of the points of each label's children."""
+        return halfspaces.unit(torch.from_numpy(row_means(self.children) @ self.places.numpy()))
 
     @cached_property
     def nearness(self) -> tuple[Tensor, Tensor]:
@@ -93,13 +108,12 @@ class RankingContext(GraphContext):
         return first, second, pair_counts(self.targets, pairs)
 
 
-def facts_of(graph: HexGraph) -> HexGraph:
-    """Return the graph without its assumed exclusions."""
-    return graph.with_edges(exclusions=declared_exclusions(graph))
-
-
 def context_of(model: Model) -> RankingContext:
     """Return everything that the model knows."""
     term_text = TermText(model.graph.terms, ids_are_names=model.trained_on_ontology)
-    geometry = model.network.geometry
-    return RankingContext(facts_of(model.graph), geometry, model.points, term_text, model.observed)
+    unfair = Need.NOTHING
+    if not len(model.constraints.withheld.asserted_implications):
+        unfair = Need.BALLS if model.trained_on_ontology else Need.NESTING
+    return RankingContext(
+        model.graph.facts, model.network.geometry, model.points, term_text, model.observed, unfair
+    )

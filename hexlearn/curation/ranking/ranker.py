@@ -11,8 +11,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-Columns = dict[str, NDArray]
-"""Features by name, each with a value for every pair."""
+from hexlearn.curation.ranking.result import Columns
 
 # Trees need many examples. With few they overfit, and lose to the geometry that they rerank.
 _MIN_POSITIVES_FOR_TREES = 150

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from hexlearn.curation.ranking.context import RankingContext
 from hexlearn.curation.ranking.pairwise import best_partners, dense_dots, ranks_within
-from hexlearn.curation.ranking.result import Recovery
-from hexlearn.curation.ranking.result import WithheldCounts as WithheldCounts
+from hexlearn.curation.ranking.result import Recovery, WithheldCounts
 from hexlearn.graph.closure import ranges
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.metrics.ranking import average_precisions

@@ -1,14 +1,19 @@
-"""Scored candidates, as plain arrays that can be stored. Nothing here needs the model."""
+"""The result of ranking, as plain arrays that can be stored. Nothing here needs the model."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.curation.duplicates import Duplicate
+from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import Note
-from hexlearn.graph.edges import Pairs, pair_keys
+from hexlearn.graph.edges import Pairs
+
+Columns = dict[str, NDArray]
+"""Numbers by name, each with a value for every pair."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +51,6 @@ class ScoredPairs:
             columns={name: values[rows] for name, values in self.columns.items()},
         )
 
-    def confidence_of(self, pairs: Pairs) -> NDArray[np.float64]:
-        """Return each pair's confidence, or NaN for one that is no candidate."""
-        known, keys = pair_keys(self.pairs), pair_keys(pairs)
-        if not len(known):
-            return np.full(len(pairs), np.nan)
-        order = np.argsort(known, kind="stable")
-        places = order[np.searchsorted(known, keys, sorter=order).clip(max=len(known) - 1)]
-        return np.where(known[places] == keys, self.confidences[places], np.nan)
-
 
 class Reasons(NamedTuple):
     """What speaks for a pair and against it, as clauses in a curator's words.
@@ -86,7 +82,7 @@ class Recovery:
 
 
 @dataclass(frozen=True)
-class CalibrationReport:
+class HiddenEdgeReport:
     """How a kind of relation is ranked, and how that did on ``hidden`` edges.
 
     Attributes:
@@ -128,63 +124,40 @@ class WithheldCounts:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The scored candidates of each kind, and how the scores did on held-out edges."""
+    """The scored candidates, the rows that were chosen from them, and how far to trust those.
 
-    scored: Mapping[str, ScoredPairs]
-    reports: Mapping[str, CalibrationReport]
+    Attributes:
+        rows: The list, best first. It is empty until ``missing.choose_rows`` has made one.
+        scored: The candidates of each kind. Their columns hold the model's figures that a row
+            quotes, and ``inferable`` for what a reasoner finds.
+        reports: How well each kind's hidden edges were found again.
+        closure: Whether the rows' labels were closed under the ``full`` graph, which gives hidden
+            edges away, or under the ``sampled`` one. None for an ontology alone.
+        ending: Where the list ends, and why.
+        duplicates: Terms that may mean the same. They are not among the rows.
+    """
+
+    rows: list[Suggestion] = field(default_factory=list)
+    scored: Mapping[str, ScoredPairs] = field(default_factory=dict)
+    reports: Mapping[str, HiddenEdgeReport] = field(default_factory=dict)
     withheld: WithheldCounts | None = None
     notes: tuple[Note, ...] = ()
+    closure: str | None = None
+    ending: str = ""
+    duplicates: Sequence[Duplicate] = ()
 
-    def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
-        """Return what to store, as JSON and as arrays of numbers."""
-        kinds = {}
-        arrays: dict[str, NDArray] = {}
-        for kind, each in self.scored.items():
-            names, codes = np.unique(each.relations, return_inverse=True)
-            kinds[kind] = {
-                "relations": names.tolist(),
-                "cutoff": each.cutoff,
-                "columns": list(each.columns),
-            }
-            arrays |= {
-                f"{kind}.pairs": each.pairs,
-                f"{kind}.confidences": each.confidences,
-                f"{kind}.relations": codes.astype(np.uint8),
-                f"{kind}.per_term": each.per_term,
-                **{f"{kind}.columns.{name}": values for name, values in each.columns.items()},
-            }
-        document = {
-            "kinds": kinds,
-            "reports": {kind: asdict(report) for kind, report in self.reports.items()},
-            "withheld": self.withheld and asdict(self.withheld),
-            "notes": [asdict(note) for note in self.notes],
-        }
-        return document, arrays
+    @property
+    def of_ontology(self) -> bool:
+        """Whether the model learned from an ontology's own text, with no rows."""
+        return self.closure is None
 
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
-        """Undo :meth:`state`."""
-        scored = {
-            kind: ScoredPairs(
-                arrays[f"{kind}.pairs"],
-                arrays[f"{kind}.confidences"],
-                np.array(about["relations"], str)[arrays[f"{kind}.relations"]],
-                arrays[f"{kind}.per_term"],
-                about["cutoff"],
-                {name: arrays[f"{kind}.columns.{name}"] for name in about["columns"]},
-            )
-            for kind, about in document["kinds"].items()
-        }
-        reports = {
-            kind: CalibrationReport(
-                **report
-                | {
-                    name: report[name] and Recovery(**report[name])
-                    for name in ("ranking", "geometry", "baseline")
-                }
-            )
-            for kind, report in document["reports"].items()
-        }
-        withheld = document["withheld"] and WithheldCounts(**document["withheld"])
-        notes = (Note(**note | {"examples": tuple(note["examples"])}) for note in document["notes"])
-        return cls(scored, reports, withheld, tuple(notes))
+    def is_calibrated(self, kind: str) -> bool:
+        """Return whether this kind's confidence is more than an order."""
+        report = self.reports.get(kind)
+        return report is not None and report.method != "uncalibrated"
+
+    def only(self, kinds: Sequence[str]) -> Self:
+        """Return the candidates of these kinds."""
+        scored = {kind: each for kind, each in self.scored.items() if kind in kinds}
+        reports = {kind: each for kind, each in self.reports.items() if kind in kinds}
+        return replace(self, scored=scored, reports=reports)

@@ -1,1 +1,1 @@
-"""What speaks for a pair of terms, and against it."""
+"""The signs that one term is another's missing parent. Each is a file, listed in ``registry``."""

@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from hexlearn.curation.ranking.calibration import (
+from hexlearn.curation.ranking.context import RankingContext
+from hexlearn.curation.ranking.hidden_edges import (
     PER_TERM,
     UNCALIBRATED_CEILING,
-    Calibration,
+    HiddenEdgeRanker,
     RelationKind,
     Trial,
-    calibrate,
+    fit_on_hidden_edges,
 )
-from hexlearn.curation.ranking.context import RankingContext
 from hexlearn.curation.ranking.pairwise import (
     Values,
     best_partners,
@@ -30,8 +30,7 @@ from hexlearn.curation.ranking.pairwise import (
     row_means,
     sparse_dots,
 )
-from hexlearn.curation.ranking.ranker import Columns
-from hexlearn.curation.ranking.result import CalibrationReport, ScoredPairs
+from hexlearn.curation.ranking.result import Columns, HiddenEdgeReport, ScoredPairs
 from hexlearn.curation.signals.disjointness import DisjointnessEvidence, DisjointnessPrior
 from hexlearn.curation.text.term_text import EditCounts, edits
 from hexlearn.errors import Note
@@ -61,11 +60,13 @@ def score_exclusions(
     progress: Progress = SILENT,
     count: int = PER_TERM,
     prior: DisjointnessPrior | None = None,
-) -> tuple[ScoredPairs, CalibrationReport, tuple[Note, ...]]:
+) -> tuple[ScoredPairs, HiddenEdgeReport, tuple[Note, ...]]:
     """Return the scored candidates, their figures on held-out edges, and a note if none."""
     with_rows = context.targets is not None
     with progress.task("Calibrating exclusions on hidden edges"):
-        calibration = calibrate(EXCLUSION if with_rows else _of_ontology(prior), trials, context)
+        calibration = fit_on_hidden_edges(
+            EXCLUSION if with_rows else _of_ontology(prior), trials, context
+        )
     with progress.task("Ranking exclusions"):
         if with_rows:
             pairs, report = candidates(context, count), calibration.report
@@ -151,8 +152,8 @@ def _of_ontology(prior: DisjointnessPrior | None) -> RelationKind:
 
 
 def _score_ontology(
-    context: RankingContext, calibration: Calibration, prior: DisjointnessPrior | None
-) -> tuple[ScoredPairs, CalibrationReport]:
+    context: RankingContext, calibration: HiddenEdgeRanker, prior: DisjointnessPrior | None
+) -> tuple[ScoredPairs, HiddenEdgeReport]:
     report = replace(calibration.report, geometry_name="contrasts and opposites")
     useful = report.ranking is not None and report.ranking.average_precision >= _USEFUL_PRECISION
     if report.method == "reranked" and useful:

@@ -1,92 +1,46 @@
-"""What the other relations and the logical definitions say about a possible parent."""
+"""Whether the ontology already joins the pair in another way, such as by ``regulates``."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from hexlearn.curation.ranking.pairwise import lengths, sparse_dots
-from hexlearn.graph.edges import Mask, Pairs, adjacency, lookup
-from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.curation.ranking.result import Columns
+from hexlearn.curation.signals.base import Clause, Signal, rows_of
+from hexlearn.curation.text.term_text import EditCounts, edits
+from hexlearn.graph.edges import Pairs, adjacency, lookup
 
 
-class Conditions:
-    """What each label's members must do, such as "develops_from osteoblast".
+class Links(Signal):
+    """A pair that another relation joins is seldom a missing parent."""
 
-    They come from its logical definition and its other relations. A kind of it inherits them all.
-
-    Attributes:
-        names: The relation and the filler's id, for each column of the matrices.
-        stated: Row ``i`` holds label ``i``'s own conditions.
-        met: Row ``i`` holds all that follow from its own and its ancestors'.
-    """
-
-    def __init__(self, facts: HexGraph) -> None:
-        labels, opposites = facts.labels, set(map(frozenset, facts.opposites.tolist()))
-        stated = {
-            (source, (relation, labels[target]))
-            for relation, pairs in facts.links.items()
-            for source, target in pairs.tolist()
-            if frozenset((source, target)) not in opposites
+    def columns(self) -> Columns:
+        """Return whether such a relation joins the pair, its kin, or names that differ alike."""
+        context, pairs, hashes = self.context, self.pairs, self.text.name_hashes
+        edges = context.facts.other_relations.pairs
+        others = adjacency(edges, context.size)
+        alike = EditCounts(edits(hashes, edges)).count(edits(hashes, pairs))
+        return {
+            "related": lookup(others, *pairs.T),
+            "related in reverse": lookup(others, *self.back.T),
+            "related to a descendant": sparse_dots(others, context.descendants, pairs) > 0,
+            "related by inheritance": lookup(context.ancestors @ others, *pairs.T),
+            "related in two steps": lookup(others @ others, *pairs.T),
+            "related to nothing": lengths(others)[self.sources] == 0,
+            "name edit on other relations": np.log1p(alike),
         }
-        stated |= {
-            (label, condition)
-            for label, definition in facts.definitions.items()
-            for condition in definition.differentia
-        }
-        self.names = sorted({condition for _, condition in stated})
-        index = {condition: place for place, condition in enumerate(self.names)}
-        weaker = [
-            (place, index[relation, general])
-            for (relation, filler), place in index.items()
-            for general in _and_ancestors(facts, filler)
-            if (relation, general) in index
-        ]
-        size = max(len(index), 1)
-        self.stated = _matrix([(label, index[each]) for label, each in stated], len(labels), size)
-        self.met = (facts.ancestors @ self.stated) @ _matrix(weaker, size, size)
 
-    def count(self, pairs: Pairs) -> tuple[NDArray, NDArray]:
-        """Return how many of each target's own conditions the source meets, and does not."""
-        met = sparse_dots(self.stated, self.met, pairs[:, ::-1])
-        return met, lengths(self.stated)[pairs[:, 1]] - met
+    def clauses(self) -> Iterator[Clause]:
+        """Name the relation."""
+        forwards, backwards = self._relations(self.pairs), self._relations(self.back)
+        for row in rows_of(forwards != ""):
+            yield Clause(row, f"it is already joined to the target by {forwards[row]}", False)
+        for row in rows_of((backwards != "") & (backwards != forwards)):
+            yield Clause(row, f"the target is joined to it by {backwards[row]}", False)
 
-
-def opposed(facts: HexGraph, pairs: Pairs) -> Mask:
-    """Return where the target would put the source under both of two stated opposites."""
-    if not len(facts.opposites):
-        return np.zeros(len(pairs), bool)
-    above = facts.ancestors
-    opposite = above @ _opposites(facts)
-    # What the source already has on both sides is not the new parent's doing.
-    return sparse_dots(sparse.csr_array(opposite > above), above, pairs) > 0
-
-
-def mirrored(facts: HexGraph, pairs: Pairs) -> Mask:
-    """Return where the source's stated opposite lies under the target's."""
-    opposites = _opposites(facts)
-    return sparse_dots(opposites, opposites @ facts.ancestors, pairs[:, ::-1]) > 0
-
-
-def linking_relations(facts: HexGraph, pairs: Pairs) -> NDArray[np.object_]:
-    """Return the name of a relation that leads from each source to its target, or ""."""
-    names = np.full(len(pairs), "", object)
-    for name, stated in facts.links.items():
-        names[lookup(adjacency(stated, len(facts.labels)), *pairs.T)] = name
-    return names
-
-
-def _opposites(facts: HexGraph) -> sparse.csr_array:
-    return adjacency(np.concatenate([facts.opposites, facts.opposites[:, ::-1]]), len(facts.labels))
-
-
-def _and_ancestors(facts: HexGraph, label: str) -> list[str]:
-    if (place := facts.index.get(label)) is None:
-        return [label]
-    above = facts.ancestors
-    found = above.indices[above.indptr[place] : above.indptr[place + 1]]
-    return [facts.labels[each] for each in found.tolist()]
-
-
-def _matrix(cells: list[tuple[int, int]], rows: int, columns: int) -> sparse.csr_array:
-    places = np.array(cells, np.int32).reshape(-1, 2).T
-    return sparse.csr_array((np.ones(len(cells), bool), tuple(places)), (rows, columns))
+    def _relations(self, pairs: Pairs) -> NDArray[np.object_]:
+        names = np.full(len(pairs), "", object)
+        for name, stated in self.context.facts.links.items():
+            names[lookup(adjacency(stated, self.context.size), *pairs.T)] = name
+        return names

@@ -1,4 +1,4 @@
-"""Fit a ranker on held-out edges, and measure how well it finds them again."""
+"""Fit a ranker on hidden edges, and measure how well it finds them again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,11 +11,11 @@ from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
 from hexlearn.constraints.planning import most_specific
 from hexlearn.curation.ranking import recovery
 from hexlearn.curation.ranking.context import RankingContext
+from hexlearn.curation.ranking.graph_context import Need
 from hexlearn.curation.ranking.pairwise import Values, among, ranks_within
-from hexlearn.curation.ranking.ranker import Columns, FoldedRanker, Ranker, as_matrix
+from hexlearn.curation.ranking.ranker import FoldedRanker, Ranker, as_matrix
 from hexlearn.curation.ranking.recovery import Outcomes
-from hexlearn.curation.ranking.result import CalibrationReport as CalibrationReport
-from hexlearn.curation.ranking.result import Recovery
+from hexlearn.curation.ranking.result import Columns, HiddenEdgeReport, Recovery
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model
@@ -61,43 +61,31 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class HiddenEdgeRanker:
     """Gives confidences for one kind of relation."""
 
     kind: RelationKind
-    report: CalibrationReport
+    report: HiddenEdgeReport
     ranker: FoldedRanker | None = None
 
-    def confidences(
-        self, context: RankingContext, pairs: Pairs, columns: Columns | None = None
-    ) -> NDArray[np.floating]:
-        """Return a confidence for each of all the context's candidates.
-
-        Args:
-            columns: Their features, if the caller has them. They are used up.
-        """
+    def confidences(self, context: RankingContext, pairs: Pairs) -> NDArray[np.floating]:
+        """Return a confidence for each of all the context's candidates."""
         if self.ranker is None or not len(pairs):
             return UNCALIBRATED_CEILING * self.kind.plain_score(context, pairs)
         if self.report.method == "geometry":
             return self.ranker.chances(
                 _as_column(self.kind.plain_score(context, pairs)), pairs[:, 0]
             )
-        matrix = as_matrix(columns or self.kind.features(context, pairs))
+        matrix = as_matrix(self.kind.features(context, pairs))
         return self.ranker.chances(matrix, pairs[:, 0])
 
 
 def trials_of(model: Model, context: RankingContext) -> list[Trial]:
-    """Return the trials to calibrate on: the model's probes, or parts of its withheld edges."""
-    trials = [
-        Trial(replace(context, geometry=probe.geometry, points=probe.points), probe.hidden)
-        for probe in model.probes
-    ] or [
-        Trial(context, hidden)
-        for hidden in hold_out_folds(
-            model.constraints.withheld, context.facts, model.settings.seed, _MOST_TURNS
-        )
-    ]
-    return [hide(trial.context, trial.hidden, model.closure) for trial in trials]
+    """Return the trials to fit on: parts of the withheld edges or, with none, of the others."""
+    withheld, facts = model.constraints.withheld, context.facts
+    pool = withheld if len(withheld.asserted_implications) else model.constraints.kept
+    folds = hold_out_folds(pool, facts, model.settings.seed, _MOST_TURNS)
+    return [hide(context, hidden, model.closure) for hidden in folds]
 
 
 def hide(context: RankingContext, hidden: HeldOutEdges, closure: str | None) -> Trial:
@@ -108,19 +96,17 @@ def hide(context: RankingContext, hidden: HeldOutEdges, closure: str | None) -> 
     return Trial(replace(context, facts=facts, targets=targets), hidden)
 
 
-def calibrate(
-    kind: RelationKind, trials: Sequence[Trial], whole: RankingContext, hedge: float = 0.0
-) -> Calibration:
+def fit_on_hidden_edges(
+    kind: RelationKind, trials: Sequence[Trial], whole: RankingContext
+) -> HiddenEdgeRanker:
     """Fit on the trials' hidden edges. Keep the reranker only if it beats the plain geometry.
 
-    Args:
-        hedge: The worth of a pair that is true only because it follows from a hidden edge. In
-            the measured recovery such a pair is neither an answer nor a mistake.
+    A pair that is true only because it follows from a hidden edge is neither answer nor mistake.
     """
     trials = [trial for trial in trials if len(kind.hidden(trial.hidden))]
     hidden = sum(len(kind.hidden(trial.hidden)) for trial in trials)
     if hidden < MIN_HIDDEN:
-        return Calibration(kind, CalibrationReport("uncalibrated", hidden))
+        return HiddenEdgeRanker(kind, HiddenEdgeReport("uncalibrated", hidden))
 
     cases = [_Cases.of(kind, trial, whole) for trial in trials]
     outcomes = [each.outcomes() for each in cases]
@@ -131,29 +117,29 @@ def calibrate(
     plain = [each.plain for each in cases]
     names, simple = zip(*(kind.baseline(each.context, each.pairs) for each in cases), strict=True)
     geometry = measure(plain)
-    report = CalibrationReport(
-        "uncalibrated", hidden, geometry, geometry, measure(simple), names[0]
-    )
+    report = HiddenEdgeReport("uncalibrated", hidden, geometry, geometry, measure(simple), names[0])
     if cases[0].context.targets is not None:
         report = replace(report, geometry_name="rows and geometry")
 
-    examples = _Examples(cases, hedge)
+    examples = _Examples(cases)
     if not examples.can_fit():
-        return Calibration(kind, report)
+        return HiddenEdgeRanker(kind, report)
     matrices = [
         as_matrix(kind.features(each.context, each.pairs)) for each in cases if len(each.pairs)
     ]
     matrix = np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
     ranker, ends = examples.fit(matrix), np.cumsum([len(each.pairs) for each in cases])[:-1]
     reranked = measure(np.split(ranker.chances(matrix, examples.sources), ends))
-    if _quality(reranked) > _quality(geometry):
-        return Calibration(kind, replace(report, method="reranked", ranking=reranked), ranker)
+    if Need.BALLS in whole.unfair:
+        report = replace(report, geometry=None)
+    if not report.geometry or _quality(reranked) > _quality(geometry):
+        return HiddenEdgeRanker(kind, replace(report, method="reranked", ranking=reranked), ranker)
     ranker = examples.fit(_as_column(np.concatenate(plain)))
     if any(
         np.diff(each.chances(_as_column(np.array([0.25, 0.75])))) <= 0 for each in ranker.rankers
     ):
-        return Calibration(kind, report)  # a calibration that turns the geometry round is noise
-    return Calibration(kind, replace(report, method="geometry"), ranker)
+        return HiddenEdgeRanker(kind, report)  # a fit that turns the geometry round is noise
+    return HiddenEdgeRanker(kind, replace(report, method="geometry"), ranker)
 
 
 @dataclass(frozen=True)
@@ -185,7 +171,7 @@ class _Cases:
 class _Examples:
     """The trials' candidates as training data, in folds that share no source term."""
 
-    def __init__(self, cases: Sequence[_Cases], hedge: float) -> None:
+    def __init__(self, cases: Sequence[_Cases]) -> None:
         self._found, fair, self.sources, ranks = (
             np.concatenate(parts)
             for parts in zip(
@@ -196,25 +182,25 @@ class _Examples:
                 strict=True,
             )
         )
-        self._truth, random = self._found | ~fair, np.random.default_rng(0)
+        random = np.random.default_rng(0)
         self._folds = random.permutation(cases[0].context.size) % _FOLDS
         # Most candidates are plainly wrong. A weighted sample of those teaches as much.
         share = 1 / (1 + ranks)
         chance = np.minimum(1, share * _MOST_EXAMPLES / max(share.sum(), 1))
         chance[self._found] = 1
-        self._weights = np.where(fair, 1, hedge) / chance
+        self._weights = fair / chance
         used = (random.random(len(chance)) < chance) & (self._weights > 0)
         self._parts = [used & (self._folds[self.sources] != fold) for fold in range(_FOLDS)]
 
     def can_fit(self) -> bool:
         """Return whether every fold leaves right and wrong examples to learn from."""
-        counts = [(self._found[rows].sum(), (~self._truth[rows]).sum()) for rows in self._parts]
+        counts = [(self._found[rows].sum(), (~self._found[rows]).sum()) for rows in self._parts]
         return bool(np.min(counts) >= MIN_HIDDEN // _FOLDS)
 
     def fit(self, matrix: NDArray) -> FoldedRanker:
         """Fit a ranker for each fold, on the others."""
         rankers = [
-            Ranker(matrix[rows], self._truth[rows], self._weights[rows]) for rows in self._parts
+            Ranker(matrix[rows], self._found[rows], self._weights[rows]) for rows in self._parts
         ]
         return FoldedRanker(self._folds, rankers)
 

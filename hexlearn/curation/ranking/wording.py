@@ -1,13 +1,12 @@
 """Spell out scored pairs as rows that a curator can judge."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.result import Reasons, ScoredPairs
+from hexlearn.curation.signals import registry
 from hexlearn.curation.signals.disjointness import exclusion_reasons
 from hexlearn.curation.signals.doubts import suspect_reasons
-from hexlearn.curation.signals.reasons import implication_reasons
 from hexlearn.curation.suggestions import PRECEDENT_SEPARATOR, Suggestion
 from hexlearn.graph.edges import Pairs
 
@@ -22,7 +21,7 @@ def build_rows(
     existing: bool = False,
     rejected: Sequence[Suggestion] = (),
 ) -> list[Suggestion]:
-    """Return a row for each pair, with the graph's evidence and then the model's.
+    """Return a row for each pair, with the graph's reasons and then the model's.
 
     Args:
         existing: Whether the pairs are edges of the graph, put in doubt.
@@ -35,9 +34,9 @@ def build_rows(
     for at, reasons in enumerate(_reasons(context, kind, scored.pairs, existing)):
         source, target = (terms[label] for label in scored.pairs[at])
         figures = {name: values[at] for name, values in columns.items()}
-        true, false = _model_says(kind == "implication", figures)
-        supporting, opposing = (false, true) if existing else (true, false)
-        supporting, opposing = [*reasons.supporting, *supporting], [*reasons.opposing, *opposing]
+        supporting, opposing = list(reasons.supporting), list(reasons.opposing)
+        for clause, holds in registry.recalled(figures, kind == "implication"):
+            (supporting if holds != existing else opposing).append(clause)
         if figures.get("inferable"):
             supporting.insert(0, "a reasoner infers it from the ontology's own axioms")
         if figures.get("kindred", -1) >= 0:
@@ -74,32 +73,7 @@ def clauses_of(sentence: str) -> list[str]:
 def _reasons(context: GraphContext, kind: str, pairs: Pairs, existing: bool) -> list[Reasons]:
     if existing:
         return suspect_reasons(context, kind, pairs)
-    return (implication_reasons if kind == "implication" else exclusion_reasons)(context, pairs)
-
-
-def _model_says(implies: bool, figures: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-    """Return what the rows and the geometry say for the relation being true, and for its not."""
-    true: list[str] = []
-    false: list[str] = []
-    agree, disagree = figures.get("supporting"), figures.get("contradicting")
-    if agree and implies:
-        true.append(f"{agree:,} of the source's {agree + disagree:,} row(s) carry the target")
-    elif agree:
-        true.append(f"{agree:,} row(s) carry one of the two and {disagree:,} carry both")
-    if disagree:
-        what = "the source without the target" if implies else "both"
-        false.append(f"{disagree:,} row(s) carry {what}")
-    if (depth := figures.get("depth")) is not None:
-        side = "inside" if depth >= 0 else "outside"
-        clause = f"by its wording, the model puts the source {side} the target (depth {depth:.2f})"
-        (true if (depth >= 0) == implies else false).append(clause)
-    if (score := figures.get("score")) is not None and (agree, disagree) != (0, 0):
-        own = "wording" if agree is None else "typical row"
-        clause = f"the source's {own} scores {score:.2f} for the target"
-        (true if (score >= 0.5) == implies else false).append(clause)
-    if figures.get("margin", -1) >= 0:
-        true.append("its ball lies inside the target's" if implies else "their balls lie apart")
-    return true, false
+    return (registry.reasons if kind == "implication" else exclusion_reasons)(context, pairs)
 
 
 def _sentence(clauses: Sequence[str]) -> str:
