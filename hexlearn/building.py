@@ -93,6 +93,14 @@ def build_hex(
     has_data = bool(data_files or labels)
     _check_request(bool(sources), has_data, from_cooccurrence, exclusions)
     _check_thresholds(min_support, min_confidence, from_cooccurrence, exclusions)
+    # With no other data, the options that name labels can only be about the sources.
+    spell_paths = bool(reading.label_columns or reading.levels) and not has_data
+    ignored = {
+        "--min-confidence": min_confidence and not from_cooccurrence,
+        "--evidence": evidence != "experimental" and not has_data,
+        "--ignore-column": reading.ignore_columns and not (has_data or spell_paths),
+        "--feature-column": reading.feature_columns and not (has_data or spell_paths),
+    }
     min_support, min_confidence = min_support or MIN_SUPPORT, min_confidence or MIN_CONFIDENCE
     if from_cooccurrence and (relations or namespace):
         raise HexlearnError("A mined graph has no --relations and no --namespace. Leave them out.")
@@ -103,8 +111,6 @@ def build_hex(
     if add_labels and not has_data:
         raise HexlearnError("--add-labels needs labelled data. Add --data FILE.")
 
-    # With no other data, the options that name labels can only be about the sources.
-    spell_paths = bool(reading.label_columns or reading.levels) and not has_data
     ontologies = _read_sources(sources, exclusions is None, spell_paths, catalog, reading, progress)
     if add_labels and ontologies:
         ontologies[-1] = _with_labels_of(data_files, labels, evidence, reading, ontologies)
@@ -129,6 +135,10 @@ def build_hex(
             strict=strict and exclusions != "none",
             reason=reason,
         )
+    message = "Ignored {} option[|s] that [does|do] not apply to these sources."
+    graph = graph.with_edges(
+        notes=tally("unused_options", message, [flag for flag in ignored if ignored[flag]])
+    )
     if exclusions is None:
         exclusions = "declared" if all(one.exclusions_chosen for one in ontologies) else "siblings"
     if exclusions == "none":
@@ -271,7 +281,7 @@ def _with_labels_of(
     rows = read_label_sets(data, labels=labels, evidence=evidence, reading=reading).labels
     names = sorted({name for row in rows for name in row}, reverse=True)
     new = sorted({fold(n): n for n in names if matcher.match(n).way == "unknown"}.values())
-    notes = tally("added_labels", "Added {} label(s) of the data that the sources lack.", new)
+    notes = tally("added_labels", "Added {} label[|s] of the data that the sources lack.", new)
     last = sources[-1]
     return replace(last, terms=[*last.terms, *map(Term, new)], notes=[*last.notes, *notes])
 
