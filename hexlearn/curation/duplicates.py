@@ -9,7 +9,7 @@ import numpy as np
 
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import Values, sparse_dots
-from hexlearn.curation.text.oppositions import function_words
+from hexlearn.curation.text.term_text import function_words
 from hexlearn.graph.edges import Pairs, as_pairs
 
 _MIN_DEFINITION = 5

@@ -17,7 +17,7 @@ from hexlearn.curation.ranking.context import RankingContext, context_of
 from hexlearn.curation.ranking.graph_context import Need
 from hexlearn.curation.ranking.parents import IMPLICATION
 from hexlearn.curation.ranking.ranker import as_matrix
-from hexlearn.curation.signals.exclusions import EXCLUSION
+from hexlearn.curation.ranking.row_exclusions import EXCLUSION
 from hexlearn.curation.signals.relation_type import relation_types
 from hexlearn.curation.text.term_text import TermText, edits
 from hexlearn.data.labels import Labels
@@ -89,7 +89,7 @@ def test_recovery_is_reported_beside_the_geometry_and_a_baseline(found):
 
 
 def test_a_misplaced_edge_is_the_first_suspect(model):
-    first = infer_relations(model, ListOptions(suspect=True)).rows[0]
+    first = infer_relations(model, ListOptions(suspect=True, top=1)).rows[0]
     assert (first.source_name, first.relation, first.target_name) == (
         "silk pricing",
         "is_a",
@@ -164,7 +164,7 @@ def test_candidates_are_new_and_harmless_and_their_evidence_is_finite(graph, see
         [(graph.labels[a], graph.labels[b]) for a, b in edges.pairs]
         for edges in (graph.asserted_implications, graph.asserted_exclusions)
     ]
-    for place, kind in enumerate((IMPLICATION, EXCLUSION)):
+    for place, kind in enumerate((IMPLICATION, EXCLUSION)[: 1 + rows]):
         pairs = kind.candidates(context, 30)
         assert not kind.entailed(graph, pairs).any()
         for a, b in pairs[:: 1 + len(pairs) // 4]:

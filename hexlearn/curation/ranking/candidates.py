@@ -6,7 +6,7 @@ from scipy import sparse
 from hexlearn.curation.ranking.graph_context import GraphContext, Need
 from hexlearn.curation.ranking.pairwise import sparse_dots
 from hexlearn.curation.signals import registry
-from hexlearn.curation.text.contrasts import flipped_signs
+from hexlearn.curation.text.axes import Kind
 from hexlearn.graph import closure
 from hexlearn.graph.edges import Mask, Pairs
 
@@ -15,7 +15,7 @@ def possible_parents(context: GraphContext, count: int) -> Pairs:
     """Return the signals' candidates, less those that cannot be right or cannot be judged."""
     pairs = registry.proposed(context, count)
     pairs = pairs[~context.facts.implies(pairs[:, ::-1]) & ~_breaks_exclusion(context, pairs)]
-    pairs = pairs[~flipped_signs(context.term_text, pairs)]
+    pairs = pairs[context.contrasts.between(pairs).kinds != Kind.SIGN]
     if Need.ROWS not in context.has:
         # An id with no text, such as an imported term's, gives model and curator nothing to go by.
         pairs = pairs[np.logical_and(*context.term_text.has_text[pairs.T])]

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.curation.duplicates import likely_duplicates
+from hexlearn.curation.exclusions import score_exclusions, why_none
 from hexlearn.curation.ranking.context import RankingContext, context_of
 from hexlearn.curation.ranking.hidden_edges import PER_TERM, Trial, fit_on_hidden_edges, trials_of
 from hexlearn.curation.ranking.parents import IMPLICATION
 from hexlearn.curation.ranking.recovery import count_recovered
 from hexlearn.curation.ranking.result import HiddenEdgeReport, Ranking, ScoredPairs
+from hexlearn.curation.ranking.row_exclusions import EXCLUSION
 from hexlearn.curation.review.safety import inferable
 from hexlearn.curation.signals import registry
-from hexlearn.curation.signals.exclusions import score_exclusions
 from hexlearn.curation.signals.relation_type import relation_types
 from hexlearn.curation.suggestions import KIND_NAMES
 from hexlearn.curation.suspects import score_suspects
@@ -44,9 +45,9 @@ def rank_missing(
         with progress.task("Ranking missing parents"):
             scored["implication"], reports["implication"] = _score_parents(context, trials, count)
     if "exclusion" in kinds:
-        scored["exclusion"], reports["exclusion"], notes = score_exclusions(
-            context, trials, progress, count
-        )
+        with progress.task("Ranking missing exclusions"):
+            scored["exclusion"], reports["exclusion"] = _score_exclusions(context, trials, count)
+        notes = () if len(scored["exclusion"].pairs) else (why_none(context),)
     with progress.task("Asking the reasoner"):
         for kind, each in scored.items():
             known = inferable(context.facts, kind, each.pairs, each.relations == "part_of")
@@ -79,6 +80,16 @@ def _score_parents(
     relations = np.full(len(pairs), "") if with_rows else relation_types(context, pairs)
     chances = ranker.confidences(context, pairs)
     return ScoredPairs(pairs, chances, relations, cutoff=CUTOFF), ranker.report
+
+
+def _score_exclusions(
+    context: RankingContext, trials: Sequence[Trial], count: int
+) -> tuple[ScoredPairs, HiddenEdgeReport]:
+    if context.targets is None:
+        return score_exclusions(context), HiddenEdgeReport("uncalibrated", 0)
+    ranker = fit_on_hidden_edges(EXCLUSION, trials, context)
+    pairs = EXCLUSION.candidates(context, count)
+    return ScoredPairs(pairs, ranker.confidences(context, pairs), cutoff=CUTOFF), ranker.report
 
 
 def _with_figures(

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from hexlearn.curation.exclusions import exclusion_reasons
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.result import Reasons, ScoredPairs
 from hexlearn.curation.signals import registry
-from hexlearn.curation.signals.disjointness import exclusion_reasons
-from hexlearn.curation.signals.doubts import suspect_reasons
 from hexlearn.curation.suggestions import PRECEDENT_SEPARATOR, Suggestion
+from hexlearn.curation.suspects import suspect_reasons
 from hexlearn.graph.edges import Pairs
 
 _NO_REASON = "no single reason stands out"

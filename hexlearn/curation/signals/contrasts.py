@@ -10,7 +10,8 @@ from hexlearn.curation.ranking.graph_context import Need
 from hexlearn.curation.ranking.pairwise import expand, lengths, sparse_dots
 from hexlearn.curation.ranking.result import Columns
 from hexlearn.curation.signals.base import Clause, Signal, rows_of
-from hexlearn.curation.text.contrasts import clash, clashing, differ_in_one_word
+from hexlearn.curation.text.axes import Kind
+from hexlearn.curation.text.contrasts import Swaps
 from hexlearn.curation.text.term_text import EditCounts, edits
 
 
@@ -27,27 +28,30 @@ class Contrasts(Signal):
         for block, owners, entries in expand(parents, self.sources[adding]):
             rows = adding[block[owners]]
             both = np.stack([parents.indices[entries], self.targets[rows]], axis=1)
-            rivals[rows[differ_in_one_word(text, both)]] = True
-        opposed = self.context.contrasts.opposed_words()
+            rivals[rows[self.context.contrasts.differ_in_one_word(both)]] = True
         return {
             "name edit on siblings": np.log1p(self._on_siblings),
-            "contrasting words": sparse_dots(words, opposed, self.back),
+            "contrasting words": self._swaps.learned,
             "rival parent": rivals,
-            "clash": clashing(text, pairs),
+            "clash": self._swaps.kinds >= Kind.PLACE,
+            "other number or prefix": np.isin(self._swaps.kinds, (Kind.NUMBER, Kind.PREFIX)),
         }
 
     def clauses(self) -> Iterator[Clause]:
         """Name the words that clash, and count the siblings that differ in the same way."""
-        context, names, hashes = self.context, self.text.name_tokens, self.text.name_hashes
-        for row in rows_of(clashing(self.text, self.pairs)):
-            if found := clash(names[self.sources[row]], names[self.targets[row]]):
-                said = f"its name has '{found.source}' where the target's has '{found.target}'"
-                yield Clause(row, said, False)
+        context, hashes = self.context, self.text.name_hashes
+        for row in rows_of(self._swaps.kinds):
+            old, new = context.contrasts.spell(self._swaps.words[row])
+            yield Clause(row, f"its name has '{old}' where the target's has '{new}'", False)
         apart = self._on_siblings - (sparse_dots(context.parents, context.parents, self.pairs) > 0)
         joined = EditCounts(edits(hashes, context.edges.pairs)).count(edits(hashes, self.pairs))
         for row in rows_of(apart > joined + 1):
             said = f"in {apart[row]:,} other cases, names that differ so are siblings"
             yield Clause(row, said, False)
+
+    @cached_property
+    def _swaps(self) -> Swaps:
+        return self.context.contrasts.between(self.pairs)
 
     @cached_property
     def _on_siblings(self) -> NDArray:

@@ -1,157 +1,227 @@
-"""Signs in two names that the first term is no kind of the second.
+"""Find the word by which one name contrasts with another, as "liquid" does with "gas".
 
-Which words contrast is learned from the graph. Only signs, numbers and English negation are known
-beforehand, since a single flipped sign must be caught where the graph shows no other.
+A *swap* is a word that only the first name has, with one that only the second has. It is a
+contrast if English says so (``axes.py``), if the ontology declares it one, or if it often leads
+from a term to a sibling and seldom to an ancestor. Missing parents, suspect edges and exclusions
+all ask this one detector.
 """
 
-import re
-from collections.abc import Sequence
-from functools import cache
-from itertools import pairwise, product
-from typing import NamedTuple
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.curation.ranking.pairwise import distinct, lengths, sparse_dots
-from hexlearn.curation.text.term_text import EditCounts, TermText, edits
-from hexlearn.graph.edges import Pairs, as_pairs
+from hexlearn.curation.ranking.pairwise import distinct, expand, find, lengths, sparse_dots
+from hexlearn.curation.text.axes import Kind, against, axes_of, known_contrast, phrase_words
+from hexlearn.curation.text.term_text import (
+    EditCounts,
+    Keys,
+    TermText,
+    edits,
+    flags,
+    function_words,
+    word_hash,
+)
+from hexlearn.graph.closure import blocks, ranges
+from hexlearn.graph.edges import Mask, Pairs, as_pairs, lookup, pair_keys, pairs_from_keys
 from hexlearn.graph.exclusions import sibling_pairs
 from hexlearn.graph.hexgraph import HexGraph
 
-_NEGATIONS = frozenset({"non", "not", "no", "without"})
-_NEGATED = re.compile(r"(?:non|un|anti)(\w{4,})")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*(?:st|nd|rd|th)?|^(?=[ivx]{2})x?(?:ix|iv|v?i{0,3})$")
-_SIGN = re.compile(r"[-+/±']+")
 _MIN_SIBLING_SWAPS = 2
 _WEIGHT_OF_NESTING = 5
+_MIN_DECLARED = 0.4
+_LARGEST_SET = 12
 
 
-class Clash(NamedTuple):
-    """Words of a source and of a target that cannot both hold. ``kind`` is what differs."""
+@dataclass(frozen=True)
+class Swaps:
+    """The surest contrast of each of some pairs of names.
 
-    kind: str
-    source: str
-    target: str
-
-
-def clash(source: Sequence[str], target: Sequence[str]) -> Clash | None:
-    """Return how the tokens of two names contradict each other, if they do.
-
-    >>> clash(["(-)", "menthol", "synthesis"], ["(+)", "menthol", "metabolism"])
-    Clash(kind='sign', source='(-)', target='(+)')
-    >>> clash(["non", "classical", "monocyte"], ["monocyte"]) is None
-    True
+    Attributes:
+        words: The places in the vocabulary of the first name's word and the second's, or -1.
+        kinds: A :class:`Kind`.
+        learned: How well the swap sets siblings apart here, as the log of a count.
     """
-    dropped = [word for word in source if word not in target]
-    added = [word for word in target if word not in source]
-    for first, second in product(dropped, added):
-        if (form := _form(first)) and form == _form(second):
-            signed = _SIGN.sub("", first) == _SIGN.sub("", second)
-            return Clash("sign" if signed else "number", first, second)
-    # "5'-3' exonuclease" has the tokens of "3'-5' exonuclease", but not before the same word.
-    own, other = set(pairwise(source)), set(pairwise(target))
-    for (first, word), (second, same) in product(sorted(own - other), sorted(other - own)):
-        if word == same and (form := _form(first)) and form == _form(second):
-            return Clash("number", f"{first} {word}", f"{second} {word}")
-    denied, denied_by_target = _denied(source), _denied(target)
-    for word, phrase in denied.items():
-        if word in target and word not in denied_by_target and not _also_affirms(source, phrase):
-            return Clash("negation", phrase, word)
-    for word, phrase in denied_by_target.items():
-        if word in source and word not in denied and not _also_affirms(target, phrase):
-            return Clash("negation", word, phrase)
-    return None
 
+    words: Pairs
+    kinds: NDArray[np.int8]
+    learned: NDArray[np.float32]
 
-@cache
-def _form(word: str) -> str:
-    """Return a token less its signs and numbers, which its variants share. "" if it has none."""
-    form = _NUMBER.sub("0", _SIGN.sub("", word))
-    return form if form != word or word == "0" else ""
-
-
-def _denied(name: Sequence[str]) -> dict[str, str]:
-    """Return each word that a name negates, with the phrase that does so."""
-    denied = {word: f"{no} {word}" for no, word in pairwise(name) if no in _NEGATIONS}
-    return denied | {found[1]: word for word in name if (found := _NEGATED.fullmatch(word))}
-
-
-def _also_affirms(name: Sequence[str], phrase: str) -> bool:
-    """As in "conversion of unfolded to folded protein"."""
-    if found := _NEGATED.fullmatch(phrase):
-        return found[1] in name
-    return name.count(phrase.split()[1]) > 1
-
-
-def clashing(text: TermText, pairs: Pairs) -> np.ndarray:
-    """Return which pairs of labels have names that :func:`clash`."""
-    names = text.name_tokens
-    marked = np.array([any(map(_form, name)) for name in names], bool)
-    negating = np.array([bool(_denied(name)) for name in names], bool)
-    suspect = np.flatnonzero(marked[pairs].all(axis=1) | negating[pairs].any(axis=1))
-    found = np.zeros(len(pairs), bool)
-    found[suspect] = [bool(clash(names[a], names[b])) for a, b in pairs[suspect].tolist()]
-    return found
-
-
-def flipped_signs(text: TermText, pairs: Pairs) -> np.ndarray:
-    """Return where the target has a sign, as in "(+)" or "CD4+", and the source another instead."""
-    signed = [
-        {word for word in name if word.rstrip(")").endswith(("+", "-", "±"))}
-        for name in text.name_tokens
-    ]
-
-    def flipped(source: set[str], target: set[str]) -> bool:
-        unsigned = {_SIGN.sub("", word) for word in source - target}
-        return any(_SIGN.sub("", word) in unsigned for word in target - source)
-
-    found = np.logical_and(*np.array(list(map(bool, signed)), bool)[pairs.T])
-    found[found] = [flipped(signed[a], signed[b]) for a, b in pairs[found].tolist()]
-    return found
+    @property
+    def found(self) -> Mask:
+        """Which pairs have a contrast."""
+        return self.words[:, 0] >= 0
 
 
 class Contrasts:
-    """The changes of wording that set siblings apart.
+    """The contrasts among the names of one graph.
 
     Attributes:
-        sibling_edits: How often each edit, either way round, leads from a term to a sibling.
+        vocabulary: The words of the names, without those that only join others.
+        words: Row ``i`` is 1 at the words of label ``i``'s name.
+        codes: Each word's hash.
+        hashes: The sum of the codes of each name.
     """
 
     def __init__(self, facts: HexGraph, text: TermText) -> None:
         self._facts, self._text = facts, text
-        namespaces = [term.namespace for term in facts.terms]
-        self._siblings = distinct(sibling_pairs(facts.minimal_implications.pairs, namespaces)[0])
-        self.sibling_edits = EditCounts(np.abs(edits(text.name_hashes, self._siblings)))
+        joining, index = function_words(text.name_tokens), dict[str, int]()
+        names = zip(facts.terms, text.name_tokens, strict=True)
+        phrases = (phrase_words(term.name or term.id, name, joining) for term, name in names)
+        rows = [sorted({index.setdefault(word, len(index)) for word in name}) for name in phrases]
+        self.vocabulary, self.words = list(index) or [""], flags(rows, len(index))
+        self.codes: Keys = np.array([word_hash(word) for word in self.vocabulary], np.int64)
+        self.hashes: Keys = self.words.astype(np.int64) @ self.codes
 
-    def opposed_words(self) -> sparse.csr_array:
-        """Return for each label how strongly each word contrasts with those of its name.
+    def between(self, pairs: Pairs) -> Swaps:
+        """Return the surest contrast of each pair's names."""
+        size = len(pairs)
+        best = Swaps(np.full((size, 2), -1, np.int32), np.zeros(size, "i1"), np.zeros(size, "f"))
+        for block in blocks(lengths(self.words)[pairs.T].prod(axis=0).astype(np.int64)):
+            rows, swaps = self.swaps(pairs[block])
+            kinds, learned = self.kinds(swaps), lookup(self._learned, *swaps.T)
+            order = np.flatnonzero((kinds > 0) | (learned > 0))
+            order = order[np.lexsort((learned[order], kinds[order]))]
+            for kept, column in ((best.words, swaps), (best.kinds, kinds), (best.learned, learned)):
+                kept[block][rows[order]] = column[order]
+        return best
 
-        Two words contrast if swapping them leads to a sibling, and seldom to an ancestor.
+    def exchanges(self, pairs: Pairs) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Return the words that only each pair's first name has, and those only its second has."""
+        first, second = self.words[pairs[:, 0]], self.words[pairs[:, 1]]
+        return sparse.csr_array(first > second, dtype="f"), sparse.csr_array(
+            second > first, dtype="f"
+        )
+
+    def swaps(self, pairs: Pairs) -> tuple[NDArray, Pairs]:
+        """Return every swap of each pair, after the place of its pair."""
+        dropped, added = self.exchanges(pairs)
+        cells = added.tocoo()
+        counts = np.diff(dropped.indptr)[cells.row]
+        old = dropped.indices[ranges(dropped.indptr[cells.row], counts)]
+        swaps = np.stack([old, np.repeat(cells.col, counts)], axis=1)
+        return np.repeat(cells.row, counts), as_pairs(swaps)
+
+    def kinds(self, swaps: Pairs) -> NDArray[np.int8]:
+        """Return the :class:`Kind` of each swap."""
+        kinds, words = np.zeros(len(swaps), np.int8), self.vocabulary
+        related = sparse_dots(self._axes, self._axes, swaps) > 0
+        keys, places = np.unique(pair_keys(swaps[related]), return_inverse=True)
+        known = [known_contrast(words[a], words[b])[0] for a, b in pairs_from_keys(keys).tolist()]
+        kinds[related] = np.array(known, np.int8)[places]
+        declared = lookup(self.declared, *swaps.T) >= _MIN_DECLARED
+        kinds[declared & (kinds == Kind.NONE)] = Kind.DECLARED
+        return kinds
+
+    def spell(self, swap: NDArray) -> tuple[str, str]:
+        """Return the two words of a swap."""
+        return self.vocabulary[swap[0]], self.vocabulary[swap[1]]
+
+    def pattern(self, swap: NDArray) -> str:
+        """Return what a swap has in common with its like, such as ``"hyper-" against "hypo-"``."""
+        return known_contrast(*self.spell(swap))[1] or against(*self.spell(swap))
+
+    def differ_in_one_word(self, pairs: Pairs) -> Mask:
+        """Return which pairs of names have one word of their own each. They are *minimal pairs*."""
+        first, second = lengths(self.words)[pairs.T]
+        found = first == second
+        found[found] = sparse_dots(self.words, self.words, pairs[found]) == first[found] - 1
+        return found
+
+    def pairs_with(self, swaps: Pairs) -> tuple[NDArray, Pairs]:
+        """Return the minimal pairs that have each swap, after the place of that swap."""
+        holders, order = sparse.csr_array(self.words.T), np.argsort(self.hashes, kind="stable")
+        turned = np.greater(*lengths(holders)[swaps.T])  # start from the rarer word
+        rare, common = np.where(turned, swaps.T[::-1], swaps.T)
+        found = [np.zeros((0, 3), np.int32)]
+        for block, owners, entries in expand(holders, rare):
+            places, labels = block[owners], holders.indices[entries]
+            wanted = self.hashes[labels] - self.codes[rare[places]] + self.codes[common[places]]
+            others = find(self.hashes[order], wanted)
+            found.append(np.stack([places, labels, order[others]], axis=1)[others >= 0])
+        rows = np.concatenate(found)
+        return rows[:, 0], as_pairs(np.where(turned[rows[:, :1]], rows[:, :0:-1], rows[:, 1:]))
+
+    @cached_property
+    def minimal_pairs(self) -> Pairs:
+        """The minimal pairs whose swap has a :class:`Kind`, each with its lower position first.
+
+        A long series, such as "interleukin 1" to "interleukin 36", is left out.
         """
-        words = self._text.name_words
-        apart = self._swaps(self._siblings)
+        cells = self.words.tocoo()
+        frames = self.hashes[cells.row] - self.codes[cells.col]
+        sets = defaultdict(list)
+        for block, owners, entries in expand(self._axes, cells.col):
+            keys = zip(
+                frames[block[owners]].tolist(), self._axes.indices[entries].tolist(), strict=True
+            )
+            for key, label in zip(keys, cells.row[block[owners]].tolist(), strict=True):
+                sets[key].append(label)
+        few = (labels for labels in sets.values() if len(labels) <= _LARGEST_SET)
+        known = as_pairs([pair for labels in few for pair in combinations(labels, 2)])
+        declared = self.pairs_with(as_pairs(np.transpose(self.declared.nonzero())))[1]
+        pairs = distinct(np.sort(np.concatenate([known, declared]), axis=1))
+        return pairs[self.between(pairs).kinds > 0]
+
+    @cached_property
+    def stated(self) -> Pairs:
+        """The pairs that the ontology declares disjoint or opposite."""
+        return distinct(self._facts.asserted_exclusions.pairs, self._facts.opposites)
+
+    @cached_property
+    def declared(self) -> sparse.csr_array:
+        """For each two words, the :attr:`stated` minimal pairs that have them.
+
+        Two of many mutually disjoint labels say little about their words, and so count for less.
+        """
+        degrees = np.bincount(self.stated.ravel(), minlength=len(self.hashes))
+        counts = self._count_swaps(self.stated, degrees[self.stated].prod(axis=1) ** -0.5)
+        return sparse.csr_array(counts + counts.T)
+
+    @cached_property
+    def on_edges(self) -> sparse.csr_array:
+        """For each two words, the implications that drop the first and add the second."""
+        dropped, added = self.exchanges(self._facts.asserted_implications.pairs)
+        return sparse.csr_array(dropped.T @ added)
+
+    @cached_property
+    def siblings(self) -> Pairs:
+        """The sorted pairs of labels that have a common parent."""
+        namespaces = [term.namespace for term in self._facts.terms]
+        return distinct(sibling_pairs(self._facts.minimal_implications.pairs, namespaces)[0])
+
+    @cached_property
+    def sibling_edits(self) -> EditCounts:
+        """How often each edit of a whole name, either way round, leads to a sibling."""
+        return EditCounts(np.abs(edits(self._text.name_hashes, self.siblings)))
+
+    @cached_property
+    def _learned(self) -> sparse.csr_array:
+        apart = self._count_swaps(self.siblings)
         apart = sparse.csr_array(apart + apart.T)
         apart.data[apart.data < _MIN_SIBLING_SWAPS] = 0
-        apart.eliminate_zeros()
-        nested = self._swaps(as_pairs(np.transpose(self._facts.ancestors.nonzero())))
+        nested = self._count_swaps(as_pairs(np.transpose(self._facts.ancestors.nonzero())))
         strength = sparse.csr_array(apart - _WEIGHT_OF_NESTING * nested)
         strength.data = np.log1p(strength.data.clip(0))
-        opposed = words @ strength
-        return sparse.csr_array(opposed - opposed.multiply(self._text.title_words))
+        return strength
 
-    def _swaps(self, pairs: Pairs) -> sparse.csr_array:
-        """Count, for each two words, the pairs whose names differ in just those."""
-        words = self._text.name_words
-        pairs = pairs[differ_in_one_word(self._text, pairs)]
-        first, second = words[pairs[:, 0]], words[pairs[:, 1]]
-        shared = first.multiply(second)
-        return sparse.csr_array((first - shared).T @ (second - shared))
+    @cached_property
+    def _axes(self) -> sparse.csr_array:
+        """Row ``i`` is 1 at the axes that word ``i`` shares with another."""
+        index: dict[str, int] = {}
+        rows = [
+            sorted(index.setdefault(axis, len(index)) for axis in axes_of(word))
+            for word in self.vocabulary
+        ]
+        axes = flags(rows, len(index))
+        return sparse.csr_array(axes[:, axes.sum(axis=0) > 1])
 
-
-def differ_in_one_word(text: TermText, pairs: Pairs) -> np.ndarray:
-    """Return which pairs of names share some words, and have one of their own each."""
-    first, second = lengths(text.name_words)[pairs.T]
-    found = (first == second) & (first > 1)
-    found[found] = sparse_dots(text.name_words, text.name_words, pairs[found]) == first[found] - 1
-    return found
+    def _count_swaps(self, pairs: Pairs, weights: NDArray | None = None) -> sparse.csr_array:
+        minimal = self.differ_in_one_word(pairs)
+        swaps, size = self.swaps(pairs[minimal])[1], len(self.vocabulary)
+        counts = np.ones(len(swaps)) if weights is None else weights[minimal]
+        return sparse.csr_array((counts, tuple(swaps.T)), (size, size), dtype=np.float32)

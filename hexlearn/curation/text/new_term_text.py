@@ -15,7 +15,7 @@ from hexlearn.curation.ranking.pairwise import (
     ranks_within,
     sparse_dots,
 )
-from hexlearn.curation.text.oppositions import function_words
+from hexlearn.curation.text.term_text import function_words
 from hexlearn.graph.edges import Mask, Pairs, as_pairs, lookup
 from hexlearn.graph.lookup import display_name
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from itertools import chain
@@ -21,6 +22,7 @@ from hexlearn_ontologies.records import Term
 Keys = NDArray[np.int64]
 
 _ACCESSION = re.compile(r"\d{3}|(^|[:_])\d+$")
+_SHORT_WORD, _MIN_USES, _MOST_AT_ENDS = 4, 5, 0.02
 
 
 class TermText:
@@ -180,7 +182,7 @@ class TermText:
             [sorted({index.setdefault(word, len(index)) for word in text}) for text in texts]
             for texts in parts
         ]
-        return list(index), [_flags(part, len(index)) for part in rows]
+        return list(index), [flags(part, len(index)) for part in rows]
 
     def _weighted(self, words: sparse.csr_array) -> sparse.csr_array:
         every = (self.title_words + self.definition_words).sign()
@@ -220,12 +222,25 @@ class EditCounts:
         return np.where(self.count(keys) > 0, self._first[np.searchsorted(self._keys, keys)], -1)
 
 
+def function_words(names: Sequence[Sequence[str]]) -> set[str]:
+    """Return the short words that join others and all but never start or end a name, as "of"."""
+    uses = Counter(word for name in names for word in name)
+    at_ends = Counter(word for name in names for word in (*name[:1], *name[-1:]))
+    return {
+        word
+        for word, count in uses.items()
+        if count >= _MIN_USES and 1 < len(word) <= _SHORT_WORD and word.isalpha()
+        if at_ends[word] <= _MOST_AT_ENDS * count
+    }
+
+
 def word_hash(word: str) -> int:
     """Return a hash of six bytes, which leaves room to add up thirty thousand in an int64."""
     return int.from_bytes(hashlib.blake2b(word.encode(), digest_size=6).digest(), signed=True)
 
 
-def _flags(rows: list[list[int]], width: int) -> sparse.csr_array:
+def flags(rows: list[list[int]], width: int) -> sparse.csr_array:
+    """Return a matrix that is 1 at each row's sorted columns."""
     columns = np.array([column for row in rows for column in row], np.int32)
     pointers = np.cumsum([0, *map(len, rows)]).astype(np.int32)
     shape = (len(rows), max(width, 1))

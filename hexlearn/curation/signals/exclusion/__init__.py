@@ -1,0 +1,1 @@
+"""Signals that two labels are disjoint. ``curation/exclusions.py`` lists them."""

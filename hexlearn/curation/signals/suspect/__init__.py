@@ -1,0 +1,1 @@
+"""Signals that an existing implication is wrong. ``curation/suspects.py`` lists them."""
