@@ -1,11 +1,12 @@
 """Tables as people save them, and what each column is taken for."""
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hexlearn import HexGraph, HexlearnError
+from hexlearn import HexGraph, HexlearnError, binarize
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled, read_instances, read_label_sets
 
@@ -150,6 +151,16 @@ def test_empty_labels_are_none_and_missing_ones_unknown(write, zoo, label_sets):
     assert data.features.numeric.tolist() == [[1], [3]]
     counts = {note.code: note.count for note in data.notes}
     assert counts["unlabelled"] == counts["unknown_labels"] == counts["no_label_left"] == 1
+
+
+@pytest.mark.parametrize("gap", ["NA", "?", "nan"])
+def test_a_missing_cell_among_0_and_1_is_unknown_as_in_python(write, zoo, label_sets, gap):
+    text = f"id,x,dog,cat\na,0.5,1,{gap}\nb,1.5,0,1\nc,2.5,{gap},{gap}\n"
+    data = load_labelled([write("t.csv", text)], zoo)
+    assert label_sets(data.ids, data.labels.true, zoo) == {"a": {"dog"}, "b": {"cat"}}
+    assert label_sets(data.ids, data.labels.unknown, zoo) == {"a": {"cat"}, "b": set()}
+    matrix = binarize(pandas.DataFrame({"dog": [1, 0], "cat": [np.nan, 1]}), zoo)
+    assert (np.isnan(matrix) == data.labels.unknown.toarray()).all()
 
 
 def test_numbered_features_are_not_taken_for_numbered_labels(write):

@@ -134,8 +134,8 @@ def _indicator(table: Any, names: list[str] | None, graph: HexGraph | None) -> G
     else:
         raise HexlearnError(
             f"y has {plural(width, '{} column[|s]')}, and the graph has {len(graph.labels):,} "
-            "labels. Give one for each, in the order of graph.labels; or a DataFrame that names its "
-            "columns; or lists of labels."
+            "labels. Give one for each, in the order of graph.labels; or a DataFrame that names "
+            "its columns; or lists of labels."
         )
     by_column = matrix.tocsc()
     flags = [
