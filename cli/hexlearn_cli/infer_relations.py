@@ -122,7 +122,7 @@ def infer_relations(
         store = RankingStore.open(model_path)
 
     if accept:
-        return export_accepted(store, reading.file(accept), to, progress)
+        return export_accepted(store, accept, reading, to, progress)
     wanted = missing.ListOptions(
         decisions=Decisions.read(store.graph, decisions_path),
         reaching=1.0 if fail_above is None else fail_above,

@@ -7,16 +7,17 @@ from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.review.accepted import read_accepted
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result
 from hexlearn_cli.list_writing import Destination, write_result
 
 
 def export_accepted(
-    store: RankingStore, sheet: StrPath, to: Destination, progress: Progress
+    store: RankingStore, sheet: StrPath, reading: ReadOptions, to: Destination, progress: Progress
 ) -> Result:
     """Write the sheet's changes that the graph still needs."""
-    rows, notes = read_accepted(sheet, store.facts)
+    rows, notes = read_accepted(sheet, store.facts, reading)
     found = Ranking(rows, notes=tuple(notes))
     return write_result(found, store.graph, to, progress, what="accepted")
 

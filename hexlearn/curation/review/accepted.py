@@ -10,14 +10,17 @@ from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
+from hexlearn.io.options import ReadOptions
 
 
-def read_accepted(path: StrPath, facts: HexGraph) -> tuple[list[Suggestion], list[Note]]:
+def read_accepted(
+    path: StrPath, facts: HexGraph, reading: ReadOptions | None = None
+) -> tuple[list[Suggestion], list[Note]]:
     """Return the rows to add and the edges to remove, if together they break nothing.
 
     Those are the accepted rows that the graph lacks, and the rejected suspects that it still has.
     """
-    sheet = read_review_sheet(path, facts)
+    sheet = read_review_sheet(path, facts, reading)
     entries, repeats = _distinct(sheet)
     wanted = [e for e in entries if e.row.decision == ("reject" if e.row.existing else "accept")]
     if not wanted and not any(entry.row.existing or entry.row.date for entry in entries):

@@ -18,6 +18,7 @@ from hexlearn.io.cells import fold
 from hexlearn.io.decisions import parse_decision
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import TABLE_KINDS, sniff, wrong_kind
+from hexlearn.io.options import ReadOptions
 from hexlearn.io.outputs import spreadsheet_text
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.identifiers import relation_name
@@ -85,7 +86,7 @@ class ReviewSheet:
 def write_sheet(rows: Iterable[Suggestion], stream: TextIO) -> None:
     """Write rows as tab-separated text."""
     table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-    table.writerow(Suggestion._fields)
+    table.writerow(Suggestion._fields, reading)
     table.writerows(map(cells_of, rows))
 
 
@@ -107,12 +108,14 @@ def cells_of(row: Suggestion) -> tuple[str, ...]:
     )
 
 
-def read_review_sheet(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
+def read_review_sheet(
+    path: StrPath, graph: HexGraph | None, reading: ReadOptions | None = None
+) -> ReviewSheet:
     """Read every row, however a spreadsheet saved it. With no graph, ids stay as written."""
     advice = "Give the table that infer-relations wrote, with its decision column filled in."
     if (kind := sniff(path)) not in TABLE_KINDS:
         raise wrong_kind(path, kind, advice)
-    table = read_table(path, Suggestion._fields)
+    table = read_table(path, Suggestion._fields, reading)
     found = {name: table.find(name, *_OTHER_HEADINGS.get(name, ())) for name in Suggestion._fields}
     places = {name: at for name, at in found.items() if at is not None}
     if missing := [name for name in _REQUIRED if name not in places]:
