@@ -86,7 +86,7 @@ class ReviewSheet:
 def write_sheet(rows: Iterable[Suggestion], stream: TextIO) -> None:
     """Write rows as tab-separated text."""
     table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-    table.writerow(Suggestion._fields, reading)
+    table.writerow(Suggestion._fields)
     table.writerows(map(cells_of, rows))
 
 
