@@ -4,6 +4,7 @@ import shlex
 
 import click
 
+from hexlearn.errors import plural
 from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn.settings import check_values
@@ -78,8 +79,8 @@ def backtest(
     # Of the lengths that the list does not reach, the first stands for the whole list.
     tops = [*{min(top, count): None for top in adoption.adopted}]
     lines = [
-        f"{new} shares {found.shared:,} terms with {old}, and adds {found.added:,} edge(s) "
-        "between them.",
+        f"{new} shares {found.shared:,} terms with {old}, and adds "
+        + plural(found.added, "{} edge[|s] between them."),
         "",
         f"{'Adopted, of the first':<30}" + "".join(f"{top:>8,}" for top in tops),
         *(
@@ -88,7 +89,7 @@ def backtest(
         ),
         "",
         f"By default the list would end after {adoption.default_rows:,} of these rows.",
-        "Adoption is a floor: a row that is not adopted may still be right.",
+        "A row is adopted if the later release entails it. Many that are not are right too.",
     ]
     for title, wanted in (("adopted", True), ("not adopted", False)):
         if rows := [row for row, adopted in adoption.rows if adopted == wanted]:

@@ -58,6 +58,25 @@ def test_the_command_reports_adoption(hexlearn):
     assert {path.name for path in Path().iterdir()} == {"old.obo", "new.obo"}
 
 
+def test_the_options_narrow_what_is_read_and_reach_the_training(hexlearn, monkeypatch, model):
+    asked = []
+    monkeypatch.setattr(
+        "hexlearn.curation.backtest.fit", lambda *given: asked.append(given) or model
+    )
+    release("old.obo", without=ADDED), release("new.obo")
+    command = ("backtest", "old.obo", "new.obo")
+    assert "'T'" in hexlearn(*command, "--prefix", "CL", fails=True).stderr
+    assert not asked
+    monkeypatch.setattr("hexlearn.curation.backtest.measure_adoption", lambda *given: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        hexlearn(*command, "--root", "metal theft", "--seed", 7)
+    with pytest.raises(ZeroDivisionError):
+        hexlearn(*command, "--relations", "part_of")
+    (dataset, overrides, *_), (parts, *_) = asked
+    assert not parts.graph.implications
+    assert (len(dataset.graph.labels), overrides["seed"]) == (5, 7)
+
+
 def test_two_unrelated_files_are_refused(hexlearn, example):
     release("old.obo")
     said = hexlearn("backtest", "old.obo", example / "instruments.obo", fails=True).stderr
