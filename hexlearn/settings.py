@@ -6,7 +6,7 @@ import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, NewType, Self
+from typing import Any, NewType
 
 from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.io.files import StrPath, open_text
@@ -152,11 +152,6 @@ class Settings:
     def record(self, on_ontology: bool) -> dict[str, Any]:
         """Return every setting by name, with None for those that have no effect."""
         return asdict(self) | dict.fromkeys(self.unused(on_ontology))
-
-    @classmethod
-    def restore(cls, record: Mapping[str, Any]) -> Self:
-        """Undo :meth:`record`."""
-        return cls(**{name: value for name, value in record.items() if value is not None})
 
 
 def unused_notes(overrides: Overrides, settings: Settings, on_ontology: bool) -> tuple[Note, ...]:

@@ -9,7 +9,7 @@ from hexlearn.data.columns import Columns
 from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.points import lift
-from hexlearn.model.trained import Model
+from hexlearn.model.classifier import Classifier
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.settings import Settings
 
@@ -32,7 +32,7 @@ def random_model(graph, annotated, seed=0, *, score="distance", members=1, thres
     constraints, targets = plan_for_instances(graph, annotated, settings)
     directions = unit(torch.from_numpy(random.standard_normal((size, DIM), np.float32)))
     offsets = torch.from_numpy(random.standard_normal(size, np.float32) - 0.5)
-    return Model(
+    return Classifier(
         settings=settings,
         graph=graph,
         constraints=constraints,
@@ -42,10 +42,6 @@ def random_model(graph, annotated, seed=0, *, score="distance", members=1, thres
         targets=targets,
         observed=graph.close(annotated),
         points=torch.zeros(size, DIM + 1),
-        probes=(),
-        history=(),
-        validation=None,
-        notes=(),
     )
 
 

@@ -137,7 +137,7 @@ def predict(
             f"About {100 * options.precision:g}% of the {kind} labels below the roots should be "
             "right, if these rows are like the validation rows."
         )
-    if format_ == "tsv" and not (options.specific or model.trained_on_ontology):
+    if format_ == "tsv" and not (options.specific or model.kind == "terms"):
         lines.append("Add --specific for the most specific calls alone.")
     lines.append(f"Next: hexlearn infer-relations{model_words(model_path)}")
     data = {

@@ -13,6 +13,7 @@ from hexlearn_cli.options import label_words, model_words, read_training_options
 from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
+    from hexlearn.model.classifier import Classifier
     from hexlearn.model.trained import Model
 
 MAP_EXPLAINED = (
@@ -59,9 +60,10 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
 def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
     """Say what a model learned from and how well, what it obeys, and what to run next."""
     from hexlearn.evaluation.satisfaction import summary_counts
+    from hexlearn.model.classifier import Classifier
 
     labels, counts, where = len(model.graph.labels), summary_counts(model), model_words(output)
-    if model.targets is None:
+    if not isinstance(model, Classifier):
         rows, trained, metric = labels, labels, "mrr"
         lines = [f"Wrote {output}: learned from the text of {plural(labels, '{} term[|s]')}."]
         lines += _of_terms(counts)
@@ -82,14 +84,14 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         f"validation_{metric}": model.validation,
         "epochs": len(model.history),
         "threshold": model.threshold if isinstance(model.threshold, float) else None,
-        "metrics": model.metrics,
+        "metrics": model.metrics if isinstance(model, Classifier) else {},
         **counts,
-        "settings": model.settings.record(model.trained_on_ontology),
+        "settings": model.used_settings,
     }
     return Result("\n".join([*lines, f"Next: {following}"]), data, model.notes)
 
 
-def _accuracy(model: "Model") -> list[str]:
+def _accuracy(model: "Classifier") -> list[str]:
     if model.metrics:
         own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
         line = f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies alone."

@@ -64,7 +64,7 @@ def check(model, matrix):
 def time_prediction(folder):
     model = load_model(folder / "model")
     source = folder / "test_embeds.npy"
-    matrix = model.inputs.read(source).matrix[:]
+    matrix = model.read(source).matrix[:]
     check(model, matrix[:BLOCK_ROWS])
     request = PredictionOptions(device="cpu", top_k=TOP_K)
     jobs = {

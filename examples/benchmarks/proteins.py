@@ -25,11 +25,12 @@ from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import by_namespace, measure
 from hexlearn.evidence.homology.database import ProteinDatabase
 from hexlearn.evidence.homology.hits import read_blast_table
+from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.graph.counted import known_namespaces
 from hexlearn.model.storage import load_model
 from hexlearn.training import split_by
+from hexlearn.training.calibrating import fit_evidence
 from hexlearn.training.dataset import Sources, read_dataset
-from hexlearn.training.homology import add_homology
 
 SPLITS = ("random", "date", "homology")
 SHOWN = {"fmax": 3, "weighted_fmax": 3, "smin": 2}
@@ -98,7 +99,9 @@ def compare(folder, files, name):
     def judged(scores):
         return by_namespace(measure(graph, test.labels.true, scores, scores >= 0.5, accretion))
 
-    network = replace(model, inputs=replace(inputs, homology=None))
+    network = replace(
+        model, evidence=tuple(x for x in model.evidence if not isinstance(x, Homology))
+    )
     scores = network.predict(inputs.encode(test.features)[0])[0]
     vote, has_vote, frequencies = diamond_vote(model, test.ids, folder / "hits.tsv")
     found = {
@@ -108,16 +111,17 @@ def compare(folder, files, name):
     }
     if model.settings.split_by != "homology":  # there the aligner would move the split
         sources = Sources(folder / "hex.json", [files["train"]], labels=files["labels"])
-        splits = read_dataset(sources).split(replace(model.settings, aligner="builtin"))
-        builtin = add_homology(network, network, splits)[0]
-        rows = builtin.inputs.rows(test.ids, test.features)
-        found["The default"] = judged(builtin.predict(rows.matrix, hits=rows.hits)[0])
+        settings = replace(model.settings, aligner="builtin")
+        splits = read_dataset(sources).split(settings)
+        builtin = fit_evidence(replace(model, settings=settings), splits)[0]
+        rows = builtin.rows(test.ids, test.features)
+        found["The default"] = judged(builtin.predict(rows.matrix, found=rows.found)[0])
     return found
 
 
 def diamond_vote(model, ids, path):
     """Return the vote by bit score of the hits annotated in each namespace, and the fallback."""
-    homology = model.inputs.homology
+    homology = model.source(Homology)
     rows, columns = (
         {id_: n for n, id_ in enumerate(each)} for each in (ids, homology.database.ids)
     )

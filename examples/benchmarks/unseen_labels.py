@@ -17,6 +17,7 @@ from harness import Results, print_table, spread
 from hexlearn import HexGraph, build_hex
 from hexlearn.data.labels import Labels
 from hexlearn.data.loading import load_labelled
+from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.edges import Edges
 from hexlearn.model.upgrade import for_graph
@@ -56,15 +57,15 @@ def one_seed(data, seed):
     train = replace(train, labels=Labels.of(closed[:, kept], train.labels.false[:, kept]))
     model = pipeline.fit(Dataset(without(graph, gone), train), {"seed": seed})
 
-    rows = model.inputs.rows(test.ids, test.features)
+    rows = model.rows(test.ids, test.features)
     with_gnn = for_graph(model, graph)[0]
-    no_gnn = for_graph(replace(model, zero_shot=None, label_gnn=None), graph)[0]
+    no_gnn = for_graph(replace(model, evidence=(model.source(Homology),), label_gnn=None), graph)[0]
     truth = with_gnn.ground_truth(test.labels.true)
     tested = label_counts(truth.counted) > 0
     groups = {"rare": tested & ~gone & (with_gnn.support == 0), "held out": tested & held}
     result = {"labels": {name: int(mask.sum()) for name, mask in groups.items()}}
-    for evidence, hits in (("network", None), ("with homology", rows.hits)):
-        ours, plain = (each.predict(rows.matrix, hits=hits)[0] for each in (with_gnn, no_gnn))
+    for evidence, found in (("network", None), ("with homology", rows.found)):
+        ours, plain = (each.predict(rows.matrix, found=found)[0] for each in (with_gnn, no_gnn))
         for group, mask in groups.items():
             labels = np.flatnonzero(mask)
             methods = {

@@ -175,30 +175,6 @@ class Columns:
         check_kind({name: given[name] for name in found.values()}, self.text_kind)
         return {name: given[found[name]] for name in self.texts}
 
-    def to_json(self) -> dict[str, Any]:
-        """Return plain values for ``json.dumps``. Their order does not rest on that of any keys."""
-        return {
-            "numeric_count": self.numeric_count,
-            "numeric_names": None if self.numeric_names is None else list(self.numeric_names),
-            "categories": [[name, list(values)] for name, values in self.categories.items()],
-            "texts": list(self.texts),
-            "text_kind": self.text_kind,
-            "reading": self.reading.to_json(),
-        }
-
-    @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> Self:
-        """Undo :meth:`to_json`."""
-        names = document["numeric_names"]
-        return cls(
-            int(document["numeric_count"]),
-            None if names is None else tuple(names),
-            {name: tuple(values) for name, values in document["categories"]},
-            tuple(document["texts"]),
-            document["text_kind"],
-            ReadOptions.from_json(document.get("reading", {})),
-        )
-
 
 def missing_columns(names: list[str]) -> str:
     """Return the message for training columns that are absent."""

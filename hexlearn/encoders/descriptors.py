@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.encoders.amino_acids import CODES, LETTERS, UNKNOWN
 from hexlearn.encoders.composition import Residues
-from hexlearn.evidence.homology.alignment import CODES, LETTERS, UNKNOWN
 
 # Kyte and Doolittle 1982, in the order of LETTERS.
 _HYDROPATHY = [1.8, -4.5, -3.5, -3.5, 2.5, -3.5, -3.5, -0.4, -3.2, 4.5]

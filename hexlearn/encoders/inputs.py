@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,8 +11,6 @@ from torch import nn
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
-from hexlearn.data.loading import read_instances
-from hexlearn.data.new_terms import read_terms
 from hexlearn.data.views import Matrix, RowView, blocks, stack_columns, take_columns
 from hexlearn.encoders.kmers import KmerVectoriser
 from hexlearn.encoders.ngrams import NgramVectoriser
@@ -22,13 +20,8 @@ from hexlearn.encoders.scaling import UNSCALED, Scaler
 from hexlearn.encoders.sequence_profile import SequenceProfile
 from hexlearn.encoders.terms import TermEmbedder, TermVectors, Vocabulary
 from hexlearn.encoders.textcnn import TokenVectoriser
-from hexlearn.encoders.vectoriser import Arrays, Vectoriser
+from hexlearn.encoders.vectoriser import Vectoriser
 from hexlearn.errors import HexlearnError, Note, tally
-from hexlearn.evidence.homology.database import homolog_note, protein_sequences
-from hexlearn.evidence.homology.hits import Hits
-from hexlearn.evidence.homology.transfer import Homology
-from hexlearn.io.files import StrPath
-from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.encoders import build_encoder
 from hexlearn.nn.text import NgramEncoder
@@ -38,12 +31,6 @@ from hexlearn_ontologies.records import Term
 
 _SAMPLE_ROWS = 1_000
 _COLUMN_ENCODERS = ("mlp", "mobius")
-_VECTORISERS: Mapping[str, type[Vectoriser]] = {
-    NgramVectoriser.kind: NgramVectoriser,
-    KmerVectoriser.kind: KmerVectoriser,
-    TokenVectoriser.kind: TokenVectoriser,
-    PretrainedVectoriser.kind: PretrainedVectoriser,
-}
 
 
 @dataclass(frozen=True)
@@ -51,15 +38,15 @@ class Rows:
     """Instances that are ready for the encoder, and the new terms that they are, if they are.
 
     Attributes:
-        hits: Each row's similar training proteins, for a model that has ``homology``.
-        unusual: Why some rows, by their number, are unlike the training sequences.
+        found: What each source of evidence looked up for them, by its kind.
+        unusual: Why some rows, by their number, are unlike the training rows.
     """
 
     ids: Sequence[str]
     matrix: Matrix
     notes: tuple[Note, ...] = ()
     terms: Sequence[Term] = ()
-    hits: Hits | None = None
+    found: Mapping[str, Any] = field(default_factory=dict)
     unusual: Mapping[int, str] = field(default_factory=dict)
 
 
@@ -72,7 +59,6 @@ class InstanceInputs:
 
     Attributes:
         table_weight: Keeps the other columns from drowning the texts.
-        homology: Evidence that joins the network's scores. The encoder does not read it.
         profile: Tells the sequences that are unlike those of training.
     """
 
@@ -80,7 +66,6 @@ class InstanceInputs:
     vectoriser: Vectoriser | None = None
     scaler: Scaler = UNSCALED
     table_weight: float = 1.0
-    homology: Homology | None = None
     profile: SequenceProfile | None = None
 
     @classmethod
@@ -99,11 +84,6 @@ class InstanceInputs:
         if columns.holds != "text":
             profile = SequenceProfile.fit(texts, columns.holds == "protein sequences")
         return cls(columns, vectoriser, profile=profile), notes
-
-    @property
-    def kind(self) -> str:
-        """Its name in a stored model."""
-        return "text" if self.vectoriser else "table"
 
     @property
     def width(self) -> int:
@@ -149,92 +129,14 @@ class InstanceInputs:
         matrix, notes = self.extract(features, device, progress)
         return self.transform(matrix), notes
 
-    def rows(
-        self,
-        ids: Sequence[str],
-        features: Features,
-        device: torch.device = CPU,
-        progress: Progress = SILENT,
-        *,
-        hits: StrPath | None = None,
-    ) -> Rows:
-        """Return instances as a model scores them: encoded, and with their homologs.
-
-        Args:
-            hits: A BLAST table of these rows against the training rows, in place of a search.
-        """
-        found, has_homolog, search_notes = None, np.zeros(len(ids), bool), list[Note]()
-        if self.homology is not None:
-            sequences = protein_sequences(self.columns, features)
-            found, search_notes = self.homology.database.find(ids, sequences, hits, progress)
-            has_homolog, search_notes = found.has_homolog(), [*search_notes, homolog_note(found)]
-        elif hits is not None:
-            raise HexlearnError(
-                "This model was trained without homology, so it has no rule for --hits. Leave "
-                "--hits out, or train again with --hits or on protein sequences."
-            )
-        matrix, notes = self.encode(features, device, progress)
-        unusual = {}
-        if self.profile is not None:
-            unusual = self.profile.unusual(self.columns.documents(features), has_homolog)
-        message = "{} sequence(s) are unlike those of training, so their scores mean little."
-        cases = [f"{ids[row]} ({reason})" for row, reason in unusual.items()]
-        notes += (*search_notes, *tally("unusual_sequences", message, cases))
-        return Rows(ids, matrix, notes, hits=found, unusual=unusual)
-
-    def read(
-        self,
-        path: StrPath,
-        device: torch.device = CPU,
-        progress: Progress = SILENT,
-        *,
-        hits: StrPath | None = None,
-        features: Sequence[StrPath] = (),
-        reading: ReadOptions = NO_OPTIONS,
-    ) -> Rows:
-        """Read a file of instances. ``features`` are files of more columns, joined by id."""
-        instances = read_instances(path, like=self.columns, reading=reading, extra=features)
-        rows = self.rows(instances.ids, instances.features, device, progress, hits=hits)
-        return replace(rows, notes=(*instances.notes, *rows.notes))
+    def documents(self, features: Features) -> list[str]:
+        """Return each row's text or sequence, or an empty string for each if there are none."""
+        return self.columns.documents(features) if self.columns.texts else [""] * len(features)
 
     def encoder(self, settings: Settings) -> nn.Module:
         """Return an untrained encoder for these inputs."""
         build = self.vectoriser.encoder if self.vectoriser else build_encoder
         return build(self.width, settings)
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what to store, as JSON and as arrays."""
-        document: dict[str, Any] = {
-            "columns": self.columns.to_json(),
-            "keeps_zeros": self.scaler.keeps_zeros,
-        }
-        arrays = {"knots": self.scaler.knots, "values": self.scaler.values}
-        if self.vectoriser:
-            own, own_arrays = self.vectoriser.state()
-            kind = self.vectoriser.kind
-            document |= {"table_weight": self.table_weight, "reader": kind, "reading": own}
-            arrays |= _under("reading", own_arrays)
-        for name, part in (("homology", self.homology), ("profile", self.profile)):
-            if part is not None:
-                document[name], own_arrays = part.state()
-                arrays |= _under(name, own_arrays)
-        return document, arrays
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Undo :meth:`state`."""
-        columns = Columns.from_json(document["columns"])
-        scaler = Scaler(arrays["knots"], arrays["values"], document["keeps_zeros"])
-        homology = profile = None
-        if "profile" in document:
-            profile = SequenceProfile.restore(document["profile"], _within("profile", arrays))
-        if "homology" in document:
-            homology = Homology.restore(document["homology"], _within("homology", arrays))
-        if not columns.texts:
-            return cls(columns, None, scaler, homology=homology)
-        kind = _VECTORISERS[document["reader"]]
-        vectoriser = kind.restore(document["reading"], _within("reading", arrays))
-        return cls(columns, vectoriser, scaler, document["table_weight"], homology, profile)
 
     def _split(self, matrix: Matrix) -> tuple[Matrix, Matrix]:
         """Return the texts' columns, and the others, which were dense before they met."""
@@ -253,8 +155,6 @@ class InstanceInputs:
 class TermInputs:
     """Names, synonyms and definitions, as a bag of n-grams and perhaps a pretrained embedding."""
 
-    kind: ClassVar[str] = "terms"
-    homology: ClassVar[None] = None
     vocabulary: Vocabulary
     embedder: TermEmbedder | None = None
 
@@ -288,58 +188,17 @@ class TermInputs:
         """Return an untrained encoder for these inputs."""
         return NgramEncoder(self.width, settings.dim)
 
-    def read(
-        self,
-        path: StrPath,
-        device: torch.device = CPU,
-        progress: Progress = SILENT,
-        *,
-        hits: StrPath | None = None,
-        features: Sequence[StrPath] = (),
-        reading: ReadOptions = NO_OPTIONS,
-    ) -> Rows:
-        """Read a file of new terms."""
-        if hits or features:
-            raise HexlearnError(
-                "This model learned from an ontology's text, and reads only new terms. Leave "
-                f"{'--hits' if hits else '--features'} out."
-            )
-        terms, notes = read_terms(reading.file(path))
-        rows = self.rows(terms, device, progress)
-        return replace(rows, notes=(*notes, *rows.notes))
-
     def rows(
         self, terms: Sequence[Term], device: torch.device = CPU, progress: Progress = SILENT
     ) -> Rows:
         """Return new terms as the encoder reads them."""
         matrix = self.vectors(terms, device, progress).joined()
         blank = [term.id for term, n in zip(terms, np.diff(matrix.indptr), strict=True) if not n]
-        message = "{} term(s) share no word with the ontology and are guesses."
+        message = (
+            "{} term[|s] share[s|] no word with the ontology, so [its|their] parents are guesses."
+        )
         notes = tally("unknown_words", message, blank)
         return Rows([term.id for term in terms], matrix, (*notes,), terms)
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what to store, as JSON and as arrays."""
-        document, arrays = self.embedder.state() if self.embedder else (None, {})
-        arrays |= {"weights": self.vocabulary.weights}
-        own = {"ngrams": self.vocabulary.ngrams, "tokeniser": self.vocabulary.tokeniser}
-        return {**own, "pretrained": document}, arrays
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Undo :meth:`state`."""
-        pretrained = document["pretrained"]
-        embedder = TermEmbedder.restore(pretrained, arrays) if pretrained else None
-        tokeniser = document.get("tokeniser", f"terms {1 + document.get('keeps_signs', False)}")
-        return cls(Vocabulary(tuple(document["ngrams"]), arrays["weights"], tokeniser), embedder)
-
-
-Inputs = InstanceInputs | TermInputs
-KINDS: Mapping[str, type[Inputs]] = {
-    "table": InstanceInputs,
-    "text": InstanceInputs,
-    TermInputs.kind: TermInputs,
-}
 
 
 def encoder_name(columns: Columns, settings: Settings) -> str:
@@ -391,12 +250,3 @@ def _table_weight(texts: Matrix, table: Matrix) -> float:
 
 def _dense(matrix: Matrix) -> Matrix:
     return matrix.toarray() if isinstance(matrix, sparse.csr_array) else matrix
-
-
-def _under(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def _within(prefix: str, arrays: Arrays) -> Arrays:
-    start = f"{prefix}."
-    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

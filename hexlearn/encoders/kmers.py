@@ -1,8 +1,8 @@
 """``--encoder kmers``: a sequence's composition and character, and the labels of its relatives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from hexlearn.data.views import Matrix
 from hexlearn.encoders.composition import Alphabet, Residues
 from hexlearn.encoders.descriptors import PAIR_COLUMNS, describe
 from hexlearn.encoders.relatives import Relatives
-from hexlearn.encoders.vectoriser import Arrays, Extracted, Vectoriser
+from hexlearn.encoders.vectoriser import Extracted, Vectoriser
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 
@@ -34,7 +34,7 @@ class KmerVectoriser(Vectoriser):
     position.
 
     Attributes:
-        describes: Whether the descriptors of proteins follow. A model of version 1 has none.
+        describes: Whether the descriptors of proteins follow.
     """
 
     kind: ClassVar[str] = "kmers"
@@ -81,23 +81,6 @@ class KmerVectoriser(Vectoriser):
     ) -> tuple[Self, Matrix]:
         fitted = self.fit(matrix, targets, settings)
         return fitted, fitted._rows(matrix, others_only=True)
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        relatives = self.relatives
-        assert relatives is not None
-        return {"letters": relatives.alphabet.letters, "describes": self.describes}, {
-            "residues": np.concatenate(relatives.sequences),
-            "ends": np.cumsum([len(each) for each in relatives.sequences], dtype=np.int64),
-            "profiles": relatives.profiles,
-            "centres": self.centres,
-            "scales": self.scales,
-        }
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        sequences = np.split(arrays["residues"], arrays["ends"][:-1])
-        relatives = Relatives(Alphabet(document["letters"]), sequences, arrays["profiles"])
-        return cls(document.get("describes", False), relatives, arrays["centres"], arrays["scales"])
 
     def _rows(self, matrix: Matrix, others_only: bool) -> NDArray[np.float32]:
         assert self.relatives is not None

@@ -1,10 +1,10 @@
 """``--encoder ngrams``: TF-IDF of a text's n-grams, weighted by what each tells of the labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from hexlearn.data.texts import unread_notes
 from hexlearn.data.views import Matrix
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf
 from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
-from hexlearn.encoders.vectoriser import Arrays, Extracted, Vectoriser
+from hexlearn.encoders.vectoriser import Extracted, Vectoriser
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 
@@ -83,14 +83,10 @@ class NgramVectoriser(Vectoriser):
     def transform(self, matrix: Matrix) -> sparse.csr_array:
         return tfidf(self._select(sparse.csr_array(matrix)), self.weights) * np.float32(_ROW_LENGTH)
 
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        ngrams = [self.vocabulary[place] for place in self.selected]
-        return {"parts": ngrams, "tokeniser": self.tokeniser}, {"weights": self.weights}
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        parts, tokeniser = tuple(document["parts"]), document.get("tokeniser", "ngrams 2")
-        return cls(parts, np.arange(len(parts)), arrays["weights"], tokeniser)
+    def for_storage(self) -> Self:
+        """Return the vectoriser without the n-grams that it does not select."""
+        ngrams = tuple(self.vocabulary[place] for place in self.selected)
+        return replace(self, vocabulary=ngrams, selected=np.arange(len(ngrams)))
 
     def _select(self, counts: sparse.csr_array) -> sparse.csr_array:
         return counts if self.width == len(self.vocabulary) else counts[:, self.selected]

@@ -1,8 +1,8 @@
 """``--encoder hf:NAME``: embeddings by a frozen, pretrained encoder, through the cache."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from hexlearn.data.views import Matrix
 from hexlearn.encoders.embedding_cache import EmbeddingCache
 from hexlearn.encoders.pretrained_files import PretrainedFiles
 from hexlearn.encoders.scaling import UNSCALED, Scaler
-from hexlearn.encoders.vectoriser import Arrays, Extracted, Vectoriser
+from hexlearn.encoders.vectoriser import Extracted, Vectoriser
 from hexlearn.errors import Note
 from hexlearn.nn.pretrained import Embedding, FrozenEncoder
 from hexlearn.progress import Progress
@@ -45,16 +45,6 @@ class PretrainedVectoriser(Vectoriser):
 
     def transform(self, matrix: Matrix) -> Matrix:
         return self.scaler.transform(matrix)
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        document, arrays = self.files.state()
-        arrays |= {"knots": self.scaler.knots, "values": self.scaler.values}
-        return document | {"sequences": self.sequences}, arrays
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        scaler = Scaler(arrays["knots"], arrays["values"], keeps_zeros=False)
-        return cls(PretrainedFiles.restore(document, arrays), document["sequences"], scaler)
 
 
 def embed(

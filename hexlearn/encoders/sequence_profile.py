@@ -1,14 +1,13 @@
 """What the training sequences are like, so that a fragment or a shuffled protein is flagged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.encoders.vectoriser import Arrays
-from hexlearn.evidence.homology.alignment import CODES, UNKNOWN
+from hexlearn.encoders.amino_acids import CODES, UNKNOWN
 
 _LETTERS = UNKNOWN + 1
 _DISTANCES = ((1,), (2,), (3,), (4,), (5, 6), (7, 8), range(9, 15), range(15, 31))
@@ -66,16 +65,6 @@ class SequenceProfile:
         """Return why some sequences, by their row, are unlike those of training."""
         reasons = map(self._reason, sequences, has_homolog)
         return {row: reason for row, reason in enumerate(reasons) if reason}
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what to store, as JSON and as arrays."""
-        arrays = {"weights": self.weights, "lengths": self.lengths, "cutoffs": self.cutoffs}
-        return {"shortest": self.shortest, "proteins": self.proteins}, arrays
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Undo :meth:`state`."""
-        return cls(**{**document, **arrays})
 
     def _reason(self, sequence: str, has_homolog: bool) -> str | None:
         if len(sequence) < self.shortest * _SHORTEST_SHARE:

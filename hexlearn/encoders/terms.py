@@ -1,10 +1,10 @@
 """Turn the text of terms into TF-IDF vectors of words and word pairs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -137,16 +137,6 @@ class TermEmbedder:
                 for bag, part in zip(bags, parts, strict=True)
             )
         )
-
-    def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
-        """Return what to store, as JSON and as arrays."""
-        document, arrays = self.files.state()
-        return document, arrays | {"centre": self.centre}
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
-        """Undo :meth:`state`."""
-        return cls(PretrainedFiles.restore(document, arrays), arrays["centre"])
 
 
 def _embed(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from torch import nn
 
 from hexlearn.data.texts import unread_notes
 from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
-from hexlearn.encoders.vectoriser import Arrays, Extracted, Vectoriser
+from hexlearn.encoders.vectoriser import Extracted, Vectoriser
 from hexlearn.errors import Note, file_error
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.nn.encoders import build_encoder
@@ -49,7 +49,9 @@ class TokenVectoriser(Vectoriser):
     known: tuple[str, ...]
     sequences: bool
     dim: int
-    first_vectors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
+    first_vectors: Mapping[str, NDArray[np.float32]] = field(
+        default_factory=dict, repr=False, metadata={"stored": False}
+    )
     tokeniser: str = WORDS_AND_MARKS
 
     @classmethod
@@ -96,15 +98,6 @@ class TokenVectoriser(Vectoriser):
         )
         pooled = filters * len(SPANS) + width - MOST_TOKENS
         return nn.Sequential(convolutions, build_encoder(pooled, last))
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        names = ("known", "sequences", "dim", "tokeniser")
-        return {name: getattr(self, name) for name in names}, {}
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        known, tokeniser = tuple(document["known"]), document.get("tokeniser", "textcnn 2")
-        return cls(known, document["sequences"], document["dim"], tokeniser=tokeniser)
 
     def _start(self) -> torch.Tensor:
         deviation = _RESIDUE_DEVIATION if self.sequences else _WORD_DEVIATION

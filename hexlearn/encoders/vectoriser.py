@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import torch
 from numpy.typing import NDArray
@@ -58,12 +58,3 @@ class Vectoriser(ABC):
     def encoder(self, width: int, settings: Settings) -> nn.Module:
         """Return an untrained encoder for rows of ``width``: these columns, then any others."""
         return build_encoder(width, settings)
-
-    @abstractmethod
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what to store of a fitted vectoriser, as JSON and as arrays."""
-
-    @classmethod
-    @abstractmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Undo :meth:`state`."""

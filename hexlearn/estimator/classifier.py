@@ -20,7 +20,6 @@ from hexlearn.data.columns import Columns
 from hexlearn.data.loading import read_instances
 from hexlearn.data.readers.label_objects import label_sheet
 from hexlearn.data.readers.objects import feature_sheet, input_names, input_order
-from hexlearn.encoders.inputs import TermInputs
 from hexlearn.errors import HexlearnError, Note, memory_explained
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
 from hexlearn.estimator.rows import (
@@ -38,7 +37,9 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.metrics.ranking import masked_map
 from hexlearn.model import storage
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.neighbours import mean_points
+from hexlearn.model.terms import TermModel
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.predicting.cells import spans
@@ -60,8 +61,6 @@ _NAMED_SETTINGS = (
     "nested",
 )
 # As notes, these two facts about y travel with the model's folder.
-_SINGLE = Note("one_class_each", 1, "Each row was given as one class, so predict names one.")
-_NUMBERED = Note("numbered_labels", 1, "The labels were given as numbers.")
 
 
 class HexClassifier(ClassifierMixin, BaseEstimator):
@@ -169,24 +168,25 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             self._adopt(pipeline.fit(Dataset(graph), overrides, job, self._progress()))
             return self
 
-        features, reading, notes = feature_sheet(X), self._reading(), list[Note]()
+        features, reading, single, numbered = feature_sheet(X), self._reading(), False, False
         labels = label_sheet(y, graph, bool(overrides.get("single_path")))
         if graph is None:
             names = label_names(labels, None, reading)
             graph, single = graph_of(labels, names)
-            notes += [_SINGLE] * single + [_NUMBERED] * labels.numbered
+            numbered = labels.numbered
             if any(entry.unknown for entry in names.entries):
                 # Two labels may never meet only for want of knowing.
                 overrides = check_values({"mine_exclusions": False, **overrides})
         data = labelled_rows(features, labels, graph, reading, sample_weight=sample_weight)
-        data, valid = replace(data, notes=(*notes, *data.notes)), None
-        like = Columns.fit(data.features)
+        like, valid = Columns.fit(data.features), None
         order = None if like.numeric_names is None else [c.name for c in features.columns[1:]]
         if X_val is not None:
             rows = feature_sheet(X_val, like, order)
             valid = labelled_rows(rows, label_sheet(y_val, graph), graph, reading, like=like)
         dataset = Dataset(graph, data, valid, has_hex=self.graph is not None)
         model = pipeline.fit(dataset, overrides, job, self._progress())
+        assert isinstance(model, Classifier)
+        model = replace(model, one_class_each=single, numbered_labels=numbered)
         self._adopt(model, order, labels.dtype)
         warn_of_losses(model.notes)
         return self
@@ -215,7 +215,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         """
         scores, chosen, notes = self._predict(X, precision, specific)
         warn_of_losses(notes)
-        if _SINGLE in self.notes_ and precision is None and not specific:
+        if _one_class_each(self._model) and precision is None and not specific:
             return self.classes_[scores.argmax(axis=1)]
         return chosen.astype(self._dtype, copy=False)
 
@@ -251,7 +251,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         NaN in `y` is left out, and `sample_weight` weighs the mean over the rows.
         """
         check_is_fitted(self)
-        if _SINGLE in self.notes_:
+        if _one_class_each(self._model):
             return float(super().score(X, y, sample_weight))
         # Not graph_: a mined edge must not add to the truth.
         scores = self.predict_proba(X)
@@ -310,10 +310,10 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     def load(cls, path: StrPath) -> Self:
         """Read a folder that `save` or `hexlearn train` wrote. A clone has the same settings."""
         model = storage.load_model(path)
-        record = model.settings.record(model.trained_on_ontology)
+        record = model.used_settings
         settings = {name: value for name, value in record.items() if value is not None}
         named = {name: settings.pop(name, None) for name in _NAMED_SETTINGS}
-        graph = None if _SINGLE in model.notes else model.graph
+        graph = None if _one_class_each(model) else model.graph
         loaded = cls(graph, **named, random_state=settings.pop("seed"), settings=settings)
         loaded._adopt(model)
         return loaded
@@ -351,16 +351,16 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, model: Model, names: list[str] | None = None, dtype: Any = bool) -> None:
         self._model, self._dtype, self._rankings = model, dtype, RankingStore(model)
         self.graph_, self.notes_ = model.hierarchy, model.notes
-        self.settings_ = model.settings.record(model.trained_on_ontology)
+        self.settings_ = model.used_settings
         geometry, labels = model.network.geometry, model.graph.labels
         self.label_embeddings_ = np.column_stack(
             [geometry.directions.cpu(), geometry.offsets.cpu()]
         )
-        numbered = _NUMBERED in model.notes
+        numbered = isinstance(model, Classifier) and model.numbered_labels
         self.classes_ = np.array([*map(int, labels)]) if numbered else np.array(labels, object)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
-        if not isinstance(model.inputs, TermInputs):
+        if isinstance(model, Classifier):
             self._order = names or input_order(model.inputs.columns)
             names = self._order or input_names(model.inputs.columns)
             self.n_features_in_ = len(names) if names else model.inputs.columns.numeric_count
@@ -373,9 +373,10 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     ) -> Predictor:
         check_is_fitted(self)
         model, device = self._model, choose_device(str(self.device))
-        if isinstance(model.inputs, TermInputs):
+        if isinstance(model, TermModel):
             rows = model.inputs.rows(read_new_terms(table), device, self._progress())
         else:
+            assert isinstance(model, Classifier)
             like = model.inputs.columns
             features = read_instances(feature_sheet(table, like, self._order), like=like).features
             ids = [f"row {number}" for number in range(len(features))]
@@ -392,7 +393,11 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:
         predictor = self._predictor(table, precision, specific)
         scores, chosen = predictor.arrays()
-        if _SINGLE in self.notes_:
+        if _one_class_each(self._model):
             scores += np.finfo(np.float32).tiny
             scores /= scores.sum(axis=1, keepdims=True)
         return scores, chosen, [*predictor.rows.notes, *predictor.notes]
+
+
+def _one_class_each(model: Model) -> bool:
+    return isinstance(model, Classifier) and model.one_class_each

@@ -11,11 +11,10 @@ from scipy import sparse
 from hexlearn.data.accretion import read_accretion
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import Matrix
-from hexlearn.encoders.inputs import TermInputs
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.evaluation.precision import PrecisionCheck
 from hexlearn.evaluation.streaming import ScoreBlock, stream_metrics
-from hexlearn.evidence.homology.hits import Hits
+from hexlearn.evidence.source import Found
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
 from hexlearn.graph.hexgraph import HexGraph
@@ -26,6 +25,7 @@ from hexlearn.metrics.arrays import as_scores
 from hexlearn.metrics.cafa import information_accretion
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.calibration import Bin, StatedPrecision
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
@@ -83,8 +83,8 @@ def evaluate(
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Measure the model on a file of labelled rows. ``ia`` is a file of information accretion."""
-    graph, inputs, where = model.graph, model.inputs, choose_device(device)
-    if isinstance(inputs, TermInputs):
+    graph, where = model.graph, choose_device(device)
+    if not isinstance(model, Classifier):
         raise HexlearnError(
             "This model learned from an ontology's text and has seen no instances. hexlearn "
             "infer-relations measures it; to evaluate on instances, train with --data."
@@ -96,7 +96,7 @@ def evaluate(
             graph,
             labels=labels,
             evidence=evidence,
-            like=inputs.columns,
+            like=model.inputs.columns,
             reading=reading,
             extra=features,
         )
@@ -109,7 +109,7 @@ def evaluate(
         data.labels.true,
         raw=raw,
         accretion=accretion,
-        hits=rows.hits,
+        found=rows.found,
         unknown=data.labels.unknown,
         progress=progress,
     )
@@ -122,13 +122,13 @@ def read_weights(ia: StrPath | None, graph: HexGraph) -> tuple[NDArray | None, l
 
 
 def measure_model(
-    model: Model,
+    model: Classifier,
     matrix: Matrix,
     annotated: sparse.csr_array,
     *,
     raw: bool = False,
     accretion: NDArray | None = None,
-    hits: Hits | None = None,
+    found: Found | None = None,
     unknown: sparse.csr_array | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
@@ -138,7 +138,6 @@ def measure_model(
         accretion: Each label's weight, or NaN for none. By default a graph with namespaces takes
             it from the rows that the model was given, and another has no CAFA metrics.
     """
-    assert model.targets is not None and model.observed is not None
     graph, rows = model.graph, annotated.shape[0]
     truth = model.ground_truth(annotated, unknown)
     accretion, notes = _accretion(truth, accretion, model.observed)
@@ -146,7 +145,7 @@ def measure_model(
     with progress.task("Measuring, in two passes", 2 * rows) as advance:
         own, reliability = stream_metrics(
             truth,
-            lambda: _blocks(model.score_blocks(matrix, raw, hits), advance),
+            lambda: _blocks(model.score_blocks(matrix, raw, found), advance),
             accretion,
             None if check is None else lambda block: check.add(block.rows, block.scores),
         )

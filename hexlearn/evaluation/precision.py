@@ -11,14 +11,14 @@ from hexlearn.graph.edges import lookup
 from hexlearn.metrics.arrays import share
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.calibration import THRESHOLDS, Bin, Calibration, StatedPrecision
-from hexlearn.model.trained import Model
+from hexlearn.model.classifier import Classifier
 
 REQUESTS = (0.7, 0.8, 0.9)
 _STACKED_SCORES = 20_000_000
 
 
 def fit_calibration(
-    model: Model, truth: GroundTruth, blocks: Iterable[NDArray], reliability: tuple[Bin, ...]
+    model: Classifier, truth: GroundTruth, blocks: Iterable[NDArray], reliability: tuple[Bin, ...]
 ) -> Calibration:
     """Count the calls that every threshold gives, from the consistent scores of held-out rows."""
     counter, start = CallCounter(model, truth, THRESHOLDS[:, None]), 0
@@ -43,7 +43,7 @@ class CallCounter:
         right: How many of them are true.
     """
 
-    def __init__(self, model: Model, truth: GroundTruth, thresholds: NDArray) -> None:
+    def __init__(self, model: Classifier, truth: GroundTruth, thresholds: NDArray) -> None:
         self._model, self._truth = model, truth
         self._thresholds = np.broadcast_to(thresholds, (len(thresholds), len(model.graph.labels)))
         # Sorted for each label, so that a score reaches a first few of its thresholds.
@@ -87,7 +87,7 @@ class CallCounter:
 class PrecisionCheck(CallCounter):
     """Counts what asking a calibrated model for each of ``REQUESTS`` gives."""
 
-    def __init__(self, model: Model, truth: GroundTruth) -> None:
+    def __init__(self, model: Classifier, truth: GroundTruth) -> None:
         self._requests = [(each, specific) for specific in (False, True) for each in REQUESTS]
         thresholds = [model.at_precision(*request)[0].threshold for request in self._requests]
         super().__init__(model, truth, np.array(thresholds))

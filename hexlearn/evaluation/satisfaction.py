@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.graph.edges import Pairs
+from hexlearn.model.terms import TermModel
 from hexlearn.model.trained import Model
 
 _TITLES = {
@@ -54,7 +55,7 @@ def satisfaction(model: Model) -> list[Satisfaction]:
         ("exclusion", "enforced"): constraints.enforced,
         ("exclusion", "withheld"): constraints.withheld.asserted_exclusions.pairs,
     }
-    if model.trained_on_ontology:  # it enforces all that it keeps
+    if isinstance(model, TermModel):  # it enforces all that it keeps
         del groups["exclusion", "enforced"]
     return [_count(model, *name, pairs) for name, pairs in groups.items() if len(pairs)]
 
@@ -68,7 +69,7 @@ def summary_counts(model: Model) -> dict[str, int | None]:
     back = constraints.mined_back()
     unseen = _count(model, "implication", "withheld", withheld.asserted_implications.pairs[~back])
     enforced = _count(model, "exclusion", "enforced", constraints.enforced)
-    recovered = unseen.points_inside if model.trained_on_ontology else unseen.holding
+    recovered = unseen.points_inside if isinstance(model, TermModel) else unseen.holding
     return {
         "kept_implications": implications.count,
         "kept_exclusions": exclusions.count,
@@ -89,7 +90,7 @@ def _count(model: Model, kind: str, group: str, pairs: Pairs) -> Satisfaction:
     geometry, holding, inside = model.network.geometry, None, None
     if geometry.has_balls:
         holding = _at_least_zero(geometry.margins(pairs)[kind == "exclusion"])
-        if model.trained_on_ontology and kind == "implication":
+        if isinstance(model, TermModel) and kind == "implication":
             inside = _at_least_zero(geometry.depths(model.points, pairs))
     return Satisfaction(kind, group, len(pairs), holding, inside)
 

@@ -8,6 +8,7 @@ from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.metrics.hierarchy import path_lengths, rank_correlation
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_distances
 
@@ -35,7 +36,7 @@ def correlate(model: Model, hierarchy: HexGraph) -> Correlation:
         raise HexlearnError("this hierarchy has no implications. Name one that gives parents.")
     labels, matcher = model.graph.labels, LabelFinder(hierarchy)
     # Where a label without instances lies says nothing about what was learned.
-    trained = np.ones(len(labels)) if model.trained_on_ontology else model.support
+    trained = model.support if isinstance(model, Classifier) else np.ones(len(labels))
     matched = {own: matcher.match(labels[own]).place for own in np.flatnonzero(trained).tolist()}
     shared = np.array([pair for pair in matched.items() if pair[1] is not None], np.intp)
     missing = [labels[own] for own, place in matched.items() if place is None]

@@ -2,9 +2,8 @@
 
 import codecs
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
 
 from hexlearn.errors import HexlearnError
 from hexlearn.io.cells import listing, match_names
@@ -50,8 +49,8 @@ class ReadOptions:
     feature_columns: tuple[str, ...] = ()
     encoding: str | None = None
     sheet_name: str | None = None
-    group_column: str | None = None
-    evidence_given: bool = field(default=False, compare=False)
+    group_column: str | None = field(default=None, metadata={"stored": False})
+    evidence_given: bool = field(default=False, compare=False, metadata={"stored": False})
 
     def __post_init__(self) -> None:
         for name in ("label_columns", "levels", "ignore_columns", "feature_columns"):
@@ -85,8 +84,8 @@ class ReadOptions:
         if self.label_columns or self.levels:
             given |= {"label_columns": self.label_columns, "levels": self.levels}
         taken = set(self.columns) - {self.group_column}
-        for name, value in remembered.to_json().items():
-            if isinstance(value, list):
+        for name in _FLAGS:
+            if isinstance(value := getattr(remembered, name), tuple):
                 given.setdefault(name, tuple(each for each in value if each not in taken))
             elif value not in taken:
                 given.setdefault(name, value)
@@ -111,19 +110,6 @@ class ReadOptions:
         values = asdict(self) | {"levels": ",".join(self.levels)}
         pairs = ((flag, values[name]) for name, flag in _FLAGS.items() if values[name])
         return [word for flag, value in pairs for one in _each(value) for word in (flag, one)]
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the options that are set, as plain values."""
-        values = {name: getattr(self, name) for name in _FLAGS if getattr(self, name)}
-        return {name: [*v] if isinstance(v, tuple) else v for name, v in values.items()}
-
-    @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> Self:
-        """Undo :meth:`to_json`."""
-        values: dict[str, Any] = {
-            k: (*v,) if isinstance(v, list) else v for k, v in document.items()
-        }
-        return cls(**values)
 
     def _columns(self) -> list[tuple[str, str]]:
         flags = dict(list(_FLAGS.items())[:5], group_column="--split-by")

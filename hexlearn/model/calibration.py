@@ -1,8 +1,6 @@
 """How often a model was right on held-out rows, and the thresholds for a stated precision."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,24 +88,6 @@ class Calibration:
                 message = f"Even the lowest threshold gives a precision of {curve[0]:.2f}{where}."
                 notes.append(Note("precision_exceeded", 1, message))
         return found, notes
-
-    def to_json(self) -> dict[str, Any]:
-        """Return what to store. JSON has no NaN, so an empty bin's figures are null."""
-        bins = [{k: v if v == v else None for k, v in asdict(b).items()} for b in self.reliability]
-        arrays = {"calls": self.calls.tolist(), "right": self.right.tolist()}
-        return {"rows": self.rows, "namespaces": self.namespaces, **arrays, "reliability": bins}
-
-    @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> Self:
-        """Undo :meth:`to_json`."""
-        bins: list[dict[str, Any]] = [
-            {name: np.nan if value is None else value for name, value in each.items()}
-            for each in document["reliability"]
-        ]
-        shape = (2, len(document["namespaces"]), len(THRESHOLDS))
-        calls, right = (np.reshape(document[name], shape) for name in ("calls", "right"))
-        reliability = tuple(Bin(**each) for each in bins)
-        return cls(document["rows"], tuple(document["namespaces"]), calls, right, reliability)
 
     def _curve(self, kind: int, namespace: int) -> tuple[NDArray, NDArray]:
         """Return the logits that have enough calls, and the precision there, made to rise."""

@@ -20,7 +20,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import cattrs
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from scipy import sparse
 
 NOT_STORED = {"stored": False}
@@ -49,9 +49,7 @@ def write_plain(plain: Any, stem: Path) -> None:
     """Write ``STEM.json``, in which each array is a name in ``STEM.safetensors``."""
     arrays: dict[str, np.ndarray] = {}
     write_json(stem.with_suffix(".json"), as_json(plain, arrays))
-    save_file(arrays, stem.with_suffix(".safetensors"))
-    # safetensors makes its file private, whatever the umask.
-    stem.with_suffix(".safetensors").chmod(stem.with_suffix(".json").stat().st_mode)
+    stem.with_suffix(".safetensors").write_bytes(save(arrays))
 
 
 def read_plain(stem: Path) -> Any:
@@ -99,7 +97,7 @@ def _converter() -> cattrs.Converter:
     hooks: list[tuple[Callable[[Any], bool], Callable[[Any], Any], Callable[[Any, Any], Any]]] = [
         (_is_record, to_plain, _record_from_plain),
         (_is_array, lambda array: array, lambda array, _: _checked(array)),
-        (_is_number_or_array, lambda value: value, lambda value, _: value),
+        (_is_number_or_array, _number_or_array, lambda value, _: _number_or_array(value)),
         (_is_ragged, _ragged_to_plain, _ragged_from_plain),
         (_is_tensor, lambda tensor: tensor.detach().cpu().numpy(), _tensor_from_plain),
         (lambda cls: cls is sparse.csr_array, _csr_to_plain, _csr_from_plain),
@@ -164,6 +162,10 @@ def _is_tensor(cls: Any) -> bool:
     return isinstance(cls, type) and any(
         (base.__module__, base.__name__) == ("torch", "Tensor") for base in cls.__mro__
     )
+
+
+def _number_or_array(value: Any) -> Any:
+    return value if np.ndim(value) else float(value)
 
 
 def _checked(array: Any) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Tell the inputs that are unlike the training rows, for which the scores mean little."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +11,7 @@ from hexlearn.data.instances import Features
 from hexlearn.data.views import Matrix, blocks
 from hexlearn.encoders.inputs import InstanceInputs, Rows
 from hexlearn.errors import tally
+from hexlearn.evidence.homology.transfer import Homology
 
 _FEWEST_ROWS, _FIT_ROWS, _CUTOFF_ROWS, _AXES = 50, 1_000, 4_000, 32
 _RARE_SHARE, _MARGIN, _LEAST_VARIANCE = 0.005, 1.5, 0.02
@@ -76,27 +76,6 @@ class Domain:
         """Return the encoded rows that lie beyond the cutoff."""
         return np.flatnonzero(np.concatenate([*map(self.distances, blocks(matrix))]) > self.cutoff)
 
-    def arrays(self) -> dict[str, NDArray]:
-        """Return what to store."""
-        return {
-            "centre": self.centre,
-            "axes": self.axes,
-            "variances": self.variances,
-            "cutoff": np.array([self.cutoff]),
-            "empty_is_usual": np.array([self.empty_is_usual]),
-        }
-
-    @classmethod
-    def restore(cls, arrays: Mapping[str, NDArray]) -> Self:
-        """Undo :meth:`arrays`."""
-        return cls(
-            arrays["centre"],
-            arrays["axes"],
-            arrays["variances"],
-            arrays["cutoff"].item(),
-            arrays["empty_is_usual"].item(),
-        )
-
 
 def has_domain(inputs: InstanceInputs, encoder: str) -> bool:
     """Return whether distances between encoded rows mean anything. Sequences have own checks."""
@@ -114,12 +93,14 @@ def with_unusual(
             domain.outside(rows.matrix).tolist(), f"its {what} is unlike any in training"
         )
     reasons |= _odd_values(features, inputs, domain is not None and domain.empty_is_usual)
-    found = {row: why for row, why in sorted(reasons.items()) if row not in rows.unusual}
-    message = "{} row(s) are unlike the training rows, so their scores may be far off."
-    note = tally(
-        "unusual_rows", message, [f"{rows.ids[row]} ({why})" for row, why in found.items()]
-    )
-    return replace(rows, unusual={**rows.unusual, **found}, notes=(*rows.notes, *note))
+    if inputs.profile is not None:
+        hits = rows.found.get(Homology.kind)
+        has_homolog = np.zeros(len(rows.ids), bool) if hits is None else hits.has_homolog()
+        reasons |= inputs.profile.unusual(inputs.documents(features), has_homolog)
+    reasons = dict(sorted(reasons.items()))
+    message = "{} row[|s] [is|are] unlike the training rows, so the scores may be far off."
+    note = tally("unusual_rows", message, [f"{rows.ids[r]} ({why})" for r, why in reasons.items()])
+    return replace(rows, unusual=reasons, notes=(*rows.notes, *note))
 
 
 def _odd_values(features: Features, inputs: InstanceInputs, empty_is_usual: bool) -> dict[int, str]:

@@ -1,6 +1,6 @@
 """The training rows as a model remembers them, to show which of them a prediction rests on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -35,15 +35,6 @@ class TrainingRows:
     def similarities(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return the cosines of [rows, dim] points with the training rows, seen from the centre."""
         return (_unit(points - self.centre) @ self._columns).clip(-1, 1)
-
-    def arrays(self) -> dict[str, NDArray]:
-        """Return what to store beside the ids."""
-        return {"centre": self.centre, "directions": self.directions}
-
-    @classmethod
-    def restore(cls, ids: Sequence[str], arrays: Mapping[str, NDArray]) -> Self:
-        """Undo :meth:`arrays`."""
-        return cls(tuple(ids), arrays["centre"], arrays["directions"])
 
     @cached_property
     def _columns(self) -> NDArray[np.float32]:

@@ -2,39 +2,36 @@
 
 import hashlib
 import json
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from safetensors.numpy import load_file, save
-from scipy import sparse
-from torch import Tensor
+from safetensors import SafetensorError
 
-from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.constraints.planning import Constraints
-from hexlearn.encoders.inputs import KINDS
-from hexlearn.encoders.vectoriser import Arrays
-from hexlearn.errors import HexlearnError, Note, file_error, memory_explained
+from hexlearn.errors import HexlearnError, file_error, memory_explained
 from hexlearn.graph.edges import Edges, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.storage import check_version, pack_edges, unpack_edges
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_folder, beside, check_writable, current_folder
-from hexlearn.model.calibration import Calibration
-from hexlearn.model.domain import Domain
-from hexlearn.model.neighbours import TrainingRows
-from hexlearn.model.trained import Epoch, Model, Probe
+from hexlearn.io.outputs import atomic_folder, beside, check_writable, current_folder, locked
+from hexlearn.model.classifier import Classifier
+from hexlearn.model.codec import as_json, from_plain, read_plain, to_plain, write_json, write_plain
+from hexlearn.model.migrations import FORMER_FILES, migrated
+from hexlearn.model.terms import TermModel
+from hexlearn.model.trained import Model
 from hexlearn.nn.devices import seeded
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.settings import Settings
 
 FORMAT = "hexlearn-model"
-VERSION = 2
-_MANIFEST = "model.json"
+VERSION = 3
+_MANIFEST, _GRAPH, _PARTS = "model.json", "hex.json", "parts"
+_KINDS: Mapping[str, Any] = {cls.kind: cls for cls in (Classifier, TermModel)}
+# What a person may want to read is in the manifest. So is the threshold, if there is just one.
+_IN_MANIFEST = ("kind", "settings", "metrics", "validation", "notes", "history")
 _SIGNS_OF_DAMAGE = (
     ValueError,
     LookupError,
@@ -42,6 +39,7 @@ _SIGNS_OF_DAMAGE = (
     AttributeError,
     RuntimeError,
     FileNotFoundError,
+    SafetensorError,
 )
 _RETRAIN = "Restore it from a copy, or run hexlearn train again."
 
@@ -61,11 +59,20 @@ def check_destination(path: StrPath) -> None:
 def save_model(model: Model, path: StrPath) -> None:
     """Write a model. An earlier one stays usable until this one is complete."""
     check_destination(path)
-    with atomic_folder(path) as folder:
-        contents = pack(model, folder)
-        digests = {file.name: _digest(file) for file in sorted(folder.iterdir())}
-        manifest = {"format": FORMAT, "version": VERSION, "sha256": digests, **contents}
-        write_json(folder / _MANIFEST, manifest, indent=1)
+    plain = _pack(model)
+    readable = [*_IN_MANIFEST, *["threshold"] * isinstance(plain["threshold"], float)]
+    contents = as_json({name: plain.pop(name) for name in readable if name in plain}, {})
+    with locked(path):
+        former = _former_files(Path(path))
+        with atomic_folder(path) as folder:
+            model.graph.save(folder / _GRAPH)
+            write_plain(plain, folder / _PARTS)
+            digests = {file.name: _digest(file) for file in sorted(folder.iterdir())}
+            manifest = {"format": FORMAT, "version": VERSION, "sha256": digests, **contents}
+            write_json(folder / _MANIFEST, manifest, indent=1)
+        for file in former:
+            with suppress(OSError):
+                file.unlink()
 
 
 def load_model(path: StrPath) -> Model:
@@ -90,7 +97,10 @@ def _load(path: StrPath, manifest: Mapping[str, Any]) -> Model:
                     f"{name} is {'changed or cut short' if file.exists() else 'missing'}"
                 )
         with memory_explained():
-            return unpack(folder, manifest)
+            graph = HexGraph.load(folder / _GRAPH)
+            if manifest["version"] < VERSION:
+                return _unpack(migrated(folder, manifest, len(graph.labels)), graph)
+            return _unpack(read_plain(folder / _PARTS) | manifest, graph)
     except _SIGNS_OF_DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         cause = cause.partition("\n")[0]
@@ -120,7 +130,14 @@ def _read_manifest(path: StrPath) -> dict[str, Any]:
 
 
 def _has_model_files(folder: Path) -> bool:
-    return all((folder / name).exists() for name in ("constraints.json", "inputs.json"))
+    parts = [folder / f"{_PARTS}.{ending}" for ending in ("json", "safetensors")]
+    return all(map(Path.exists, parts)) or bool(_former_files(folder))
+
+
+def _former_files(folder: Path) -> list[Path]:
+    """Return the files of a model in an earlier format, which a new one would not overwrite."""
+    files = [folder / name for name in FORMER_FILES]
+    return files if all(map(Path.exists, files[:2])) else []
 
 
 def _digest(file: Path) -> str:
@@ -128,122 +145,33 @@ def _digest(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def pack(model: Model, folder: Path) -> dict[str, Any]:
-    """Write every file but the manifest, and return the part of the model that goes in that."""
-    inputs, input_arrays = model.inputs.state()
-    encoder = {name: _array(tensor) for name, tensor in model.network.encoder.state_dict().items()}
-    weights = _under("encoder", encoder) | _geometry_arrays("labels", model.network.geometry)
-    shared = np.ndim(model.threshold) == 0
-    weights |= {} if shared else {"thresholds": np.asarray(model.threshold, np.float32)}
-    evidence = {"points": _array(model.points)}
-    for name, rows in (("targets", model.targets), ("observed", model.observed)):
-        if rows is not None:
-            evidence |= _under(name, {"pointers": rows.indptr, "labels": rows.indices})
-    for number, probe in enumerate(model.probes):
-        arrays = {"points": _array(probe.points), **asdict(probe.hidden)}
-        evidence |= _under(f"probe{number}", arrays) | _geometry_arrays(
-            f"probe{number}", probe.geometry
-        )
-    if model.zero_shot is not None:
-        weights["zero_shot"] = model.zero_shot
-    weights |= _under("label_gnn", model.label_gnn or {})
-    if model.training_rows is not None:
-        evidence |= _under("rows", model.training_rows.arrays())
-        write_json(folder / "rows.json", model.training_rows.ids)
-    if model.domain is not None:
-        evidence |= _under("domain", model.domain.arrays())
-    if model.calibration is not None:
-        write_json(folder / "calibration.json", model.calibration.to_json())
-
-    model.graph.save(folder / "hex.json")
-    write_json(folder / "constraints.json", _pack_constraints(model.constraints))
-    write_json(folder / "inputs.json", {"kind": model.inputs.kind, **inputs})
-    for name, arrays in (
-        ("weights", weights),
-        ("inputs", dict(input_arrays)),
-        ("evidence", evidence),
-    ):
-        packed = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
-        (folder / f"{name}.safetensors").write_bytes(save(packed))
-    return {
-        "settings": model.settings.record(model.trained_on_ontology),
-        "threshold": float(model.threshold) if shared else None,
-        "metrics": _each_figure(model.metrics, lambda x: float(x) if math.isfinite(x) else None),
-        "validation": model.validation,
-        "calibration": model.calibration is not None,
-        "probes": len(model.probes),
-        "notes": [asdict(note) for note in model.notes],
-        "history": [asdict(epoch) for epoch in model.history],
+def _pack(model: Model) -> dict[str, Any]:
+    """The codec takes all but the graphs, which share their terms, and the encoder's module."""
+    weights = model.network.encoder.state_dict()
+    encoder = {name: tensor.detach().cpu().numpy() for name, tensor in weights.items()}
+    return to_plain(model, without=("settings", "graph", "constraints", "network")) | {
+        "settings": model.used_settings,
+        "constraints": _pack_constraints(model.constraints),
+        "network": {"encoder": encoder, "geometry": to_plain(model.network.geometry)},
     }
 
 
-def unpack(folder: Path, manifest: Mapping[str, Any]) -> Model:
-    """Undo :func:`pack`."""
-    settings, graph = Settings.restore(manifest["settings"]), HexGraph.load(folder / "hex.json")
-    document = json.loads((folder / "inputs.json").read_bytes())
-    inputs = KINDS[document["kind"]].restore(document, load_file(folder / "inputs.safetensors"))
-    weights = load_file(folder / "weights.safetensors")
-    evidence = load_file(folder / "evidence.safetensors")
+def _unpack(plain: Mapping[str, Any], graph: HexGraph) -> Model:
+    cls, network = _KINDS[plain["kind"]], plain["network"]
+    used = {name: value for name, value in plain["settings"].items() if value is not None}
+    settings = from_plain(used, Settings)
+    inputs = from_plain(plain["inputs"], cls.__annotations__["inputs"])
     with seeded(0):  # loading must not use up the caller's random numbers
         encoder = inputs.encoder(settings).eval()
-    encoder.load_state_dict(
-        {k: torch.from_numpy(v) for k, v in _within("encoder", weights).items()}
-    )
-
-    calibration, training_rows = None, None
-    # Asked of the manifest, since the folder may keep a file of the model that this one replaced.
-    if manifest.get("calibration"):
-        calibration = Calibration.from_json(json.loads((folder / "calibration.json").read_bytes()))
-    if arrays := _within("rows", evidence):
-        training_rows = TrainingRows.restore(
-            json.loads((folder / "rows.json").read_bytes()), arrays
-        )
-
-    shared = manifest["threshold"]
-    probes = [_within(f"probe{number}", evidence) for number in range(manifest["probes"])]
-    return Model(
-        settings=settings,
-        graph=graph,
-        constraints=_unpack_constraints(
-            json.loads((folder / "constraints.json").read_bytes()), graph
-        ),
-        inputs=inputs,
-        network=Network(encoder, _geometry(_within("labels", weights), settings)),
-        threshold=weights["thresholds"] if shared is None else float(shared),
-        metrics=_each_figure(manifest["metrics"], lambda x: math.nan if x is None else x),
-        targets=_label_sets(_within("targets", evidence), graph),
-        observed=_label_sets(_within("observed", evidence), graph),
-        points=torch.from_numpy(evidence["points"]),
-        probes=tuple(
-            Probe(
-                HeldOutEdges(arrays["implications"], arrays["exclusions"]),
-                _geometry(arrays, settings),
-                torch.from_numpy(arrays["points"]),
-            )
-            for arrays in probes
-        ),
-        history=tuple(Epoch(**epoch) for epoch in manifest["history"]),
-        validation=manifest["validation"],
-        notes=tuple(Note(**{**n, "examples": tuple(n["examples"])}) for n in manifest["notes"]),
-        calibration=calibration,
-        training_rows=training_rows,
-        domain=Domain.restore(found) if (found := _within("domain", evidence)) else None,
-        zero_shot=weights.get("zero_shot"),
-        label_gnn=_within("label_gnn", weights) or None,
-    )
-
-
-def _each_figure(metrics: Mapping[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
-    """JSON has no NaN, so a figure that is not defined is stored as null."""
-    return {who: {name: convert(x) for name, x in row.items()} for who, row in metrics.items()}
-
-
-def _label_sets(arrays: Arrays, graph: HexGraph) -> sparse.csr_array | None:
-    if not arrays:
-        return None
-    labels, pointers = arrays["labels"], arrays["pointers"]
-    shape = (len(pointers) - 1, len(graph.labels))
-    return sparse.csr_array((np.ones(len(labels), bool), labels, pointers), shape)
+    encoder.load_state_dict({name: torch.from_numpy(x) for name, x in network["encoder"].items()})
+    read = {
+        "settings": settings,
+        "graph": graph,
+        "constraints": _unpack_constraints(plain["constraints"], graph),
+        "inputs": inputs,
+        "network": Network(encoder, from_plain(network["geometry"], LabelGeometry)),
+    }
+    return from_plain({**plain, **read}, cls)
 
 
 def _pack_constraints(constraints: Constraints) -> dict[str, Any]:
@@ -270,32 +198,3 @@ def _unpack_constraints(document: Mapping[str, Any], graph: HexGraph) -> Constra
     )
     mined: Pairs = edges(document["mined"]).pairs
     return Constraints(kept, withheld, mined, edges(document["enforced"]).pairs)
-
-
-def _geometry_arrays(prefix: str, geometry: LabelGeometry) -> dict[str, np.ndarray]:
-    arrays = {"directions": _array(geometry.directions), "offsets": _array(geometry.offsets)}
-    return _under(prefix, {**arrays, "temperature": np.array([geometry.temperature])})
-
-
-def _geometry(arrays: Arrays, settings: Settings) -> LabelGeometry:
-    directions, offsets = (torch.from_numpy(arrays[name]) for name in ("directions", "offsets"))
-    temperature = arrays["temperature"].item()
-    return LabelGeometry(directions, offsets, temperature, settings.score, settings.label_metric)
-
-
-def _under(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def _within(prefix: str, arrays: Arrays) -> dict[str, np.ndarray]:
-    start = f"{prefix}."
-    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
-
-
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().cpu().numpy()
-
-
-def write_json(file: Path, document: object, indent: int | None = None) -> None:
-    """Write a JSON file with the same bytes on every system."""
-    file.write_text(json.dumps(document, indent=indent) + "\n", encoding="utf-8", newline="")

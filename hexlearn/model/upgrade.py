@@ -8,29 +8,29 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.constraints.planning import Constraints, most_specific
-from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.evidence.unseen import UnseenLabels, placeable
 from hexlearn.geometry.halfspaces import MAX_OFFSET
 from hexlearn.graph.cooccurrence import pair_counts
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.graph.exclusions import share_descendant
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
-from hexlearn.model.zero_shot import LabelNeighbours, fill_in, fillable
+from hexlearn.model.zero_shot import LabelNeighbours, fill_in
 
 
-def for_graph(model: Model, graph: HexGraph) -> tuple[Model, list[Note]]:
+def for_graph(model: Model, graph: HexGraph) -> tuple[Classifier, list[Note]]:
     """Return the model over ``graph``'s labels, and what became of its own.
 
     A replaced id hands its ball to its successor, and an obsolete one is dropped. A new term gets
     a ball from the GNN, and a term with new trained descendants scores at least as they do.
     """
-    if model.targets is None or model.observed is None:
+    if not isinstance(model, Classifier):
         raise HexlearnError(
             "--hex needs a model of instances. This one learned from an ontology's text: train it "
             "again on the newer release."
         )
-    assert isinstance(model.inputs, InstanceInputs)
     old = model.graph
     places = np.array([graph.index.get(graph.aliases.get(id_, id_), -1) for id_ in old.labels])
     trained = model.support > 0
@@ -56,14 +56,14 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Model, list[Note]]:
     offsets = geometry.offsets[rows].masked_fill(torch.from_numpy(is_new), MAX_OFFSET)
     if not geometry.has_balls:
         directions[torch.from_numpy(is_new)] = 0
-    inputs, observed = model.inputs, relabel(model.observed)
-    if inputs.homology is not None:
-        homology = inputs.homology.labelled(graph, relabel(inputs.homology.targets))
-        inputs = replace(inputs, homology=homology)
+    observed, unseen = relabel(model.observed), model.source(UnseenLabels)
+    evidence = tuple(
+        each.relabelled(graph, relabel) for each in model.evidence if each is not unseen
+    )
     threshold = model.threshold
     if isinstance(threshold, np.ndarray):
         threshold = np.where(is_new, np.median(threshold[trained]), threshold[sources])
-    has_ball = trained if model.zero_shot is None else trained | model.zero_shot
+    has_ball = trained if unseen is None else trained | unseen.placed
     now_trained = trained[sources] & ~is_new
     # Pairs of a trained label and an ancestor that training did not count it under.
     before = inherit.T @ old.ancestors @ inherit
@@ -77,7 +77,7 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Model, list[Note]]:
         model,
         graph=graph,
         constraints=_constraints(model, graph, places, observed),
-        inputs=inputs,
+        evidence=evidence,
         network=replace(
             model.network, geometry=replace(geometry, directions=directions, offsets=offsets)
         ),
@@ -85,17 +85,18 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Model, list[Note]]:
         targets=sparse.csr_array(model.targets @ inherit),
         observed=observed,
         points=model.points[rows],
-        probes=(),
-        zero_shot=((has_ball[sources] & ~is_new) | raised) & ~now_trained,
-        raised=raised if raised.any() else None,
     )
-    if model.label_gnn is not None and (wanted := fillable(result) & is_new).any():
+    placed = ((has_ball[sources] & ~is_new) | raised) & ~now_trained
+    wanted = placeable(result.constraints, result.support) & is_new
+    if model.label_gnn is not None and wanted.any():
+        placed |= wanted
         neighbours = LabelNeighbours(result, np.flatnonzero(wanted))
         result = fill_in(result, model.label_gnn, neighbours.labels, neighbours.neighbourhoods())
+    result = result.with_source(UnseenLabels(placed, raised if raised.any() else None))
     return result, _notes(model, result, places, is_new)
 
 
-def _sources(model: Model, graph: HexGraph, places: NDArray) -> NDArray:
+def _sources(model: Classifier, graph: HexGraph, places: NDArray) -> NDArray:
     """Return the old label whose ball each new one takes, or -1. Of several, the commonest."""
     same_id = np.array([label in graph.index for label in model.graph.labels])
     order = np.lexsort((same_id, model.support))
@@ -110,7 +111,7 @@ def _matrix(rows: NDArray, columns: NDArray, shape: tuple[int, int]) -> sparse.c
 
 
 def _constraints(
-    model: Model, graph: HexGraph, places: NDArray, observed: sparse.csr_array
+    model: Classifier, graph: HexGraph, places: NDArray, observed: sparse.csr_array
 ) -> Constraints:
     """Keep all of the newer implications, and the exclusions that neither it nor a row breaks."""
     exclusions = graph.asserted_exclusions
@@ -126,7 +127,7 @@ def _constraints(
     return Constraints(graph.with_edges(exclusions=enforced), nothing, as_pairs([]), enforced.pairs)
 
 
-def _notes(model: Model, result: Model, places: NDArray, is_new: NDArray) -> list[Note]:
+def _notes(model: Classifier, result: Classifier, places: NDArray, is_new: NDArray) -> list[Note]:
     old, new = model.graph.labels, result.graph.labels
     by_support = np.argsort(-model.support, kind="stable")
     replaced = [
@@ -142,16 +143,16 @@ def _notes(model: Model, result: Model, places: NDArray, is_new: NDArray) -> lis
         else "this model has no zero-shot GNN. Train it again, on the newer release, to score them"
     )
     return [
-        *tally("replaced_labels", "Followed {} replaced id(s).", replaced),
-        *tally("dropped_labels", "Dropped {} label(s) that are obsolete or absent.", dropped),
+        *tally("replaced_labels", "Followed {} replaced id[|s].", replaced),
+        *tally("dropped_labels", "Dropped {} label[|s] that [is|are] obsolete or absent.", dropped),
         *tally(
             "new_labels",
-            "Scored {} new label(s) from their text and their neighbours.",
+            "Scored {} new label[|s] from [its|their] text and neighbours.",
             [new[label] for label in np.flatnonzero(is_new & scored)],
         ),
         *tally(
             "unscored_new_labels",
-            f"{{}} new label(s) score 0: {why}.",
+            f"{{}} new label[|s] score[s|] 0: {why}.",
             [new[label] for label in np.flatnonzero(is_new & ~scored)],
         ),
     ]

@@ -14,7 +14,7 @@ from hexlearn.encoders.terms import Vocabulary
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.nesting import fit_inside
 from hexlearn.graph.edges import adjacency
-from hexlearn.model.trained import Model
+from hexlearn.model.classifier import Classifier
 from hexlearn.nn.zero_shot import EDGE_FEATURES, RELATIONS, Neighbourhoods, ZeroShotGnn
 
 _NEIGHBOURS = 8
@@ -30,7 +30,7 @@ class LabelNeighbours:
         labels: The positions of the untrained labels. Each has a trained ancestor.
     """
 
-    def __init__(self, model: Model, labels: NDArray) -> None:
+    def __init__(self, model: Classifier, labels: NDArray) -> None:
         self.labels, self._model = labels, model
         self._trained = np.flatnonzero(model.support)
         ancestors = model.constraints.kept.ancestors
@@ -41,7 +41,7 @@ class LabelNeighbours:
     def neighbourhoods(self, rows: int | None = None) -> Neighbourhoods:
         """Return the network's inputs, from the model's first ``rows`` rows or from all."""
         model, trained = self._model, self._trained
-        assert model.observed is not None and model.training_rows is not None
+        assert model.training_rows is not None
         observed = model.observed[:rows].astype(np.float32)
         own = observed[:, self.labels].T.tocsr()
         counts, support = np.diff(own.indptr), model.support[trained].astype(np.float32)
@@ -110,13 +110,7 @@ class LabelNeighbours:
         return places, values
 
 
-def fillable(model: Model) -> NDArray[np.bool_]:
-    """Return the untrained labels that lie below a trained one."""
-    trained = model.support > 0
-    return ~trained & (model.constraints.kept.ancestors @ trained)
-
-
-def trained_directions(model: Model) -> tuple[Tensor, Tensor]:
+def trained_directions(model: Classifier) -> tuple[Tensor, Tensor]:
     """Return every label's direction, and the mean of the trained ones."""
     table = model.network.geometry.directions.cpu()
     return table, table[torch.from_numpy(model.support > 0)].mean(0)
@@ -124,12 +118,12 @@ def trained_directions(model: Model) -> tuple[Tensor, Tensor]:
 
 @torch.no_grad()
 def fill_in(
-    model: Model,
+    model: Classifier,
     weights: Mapping[str, NDArray],
     labels: NDArray,
     neighbourhoods: Neighbourhoods,
     nested: bool = False,
-) -> Model:
+) -> Classifier:
     """Return the model with the GNN's balls for these labels.
 
     Args:
@@ -147,9 +141,4 @@ def fill_in(
         pairs = model.constraints.kept.asserted_implications.pairs
         directions, offsets = fit_inside(balls, (directions, offsets), pairs, filled)
     geometry = replace(geometry, directions=directions, offsets=offsets)
-    return replace(
-        model,
-        network=replace(model.network, geometry=geometry),
-        zero_shot=filled if model.zero_shot is None else filled | model.zero_shot,
-        label_gnn=weights,
-    )
+    return replace(model, network=replace(model.network, geometry=geometry), label_gnn=weights)

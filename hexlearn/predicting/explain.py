@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 from hexlearn.encoders.inputs import Rows
 from hexlearn.errors import HexlearnError
+from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.io.outputs import spreadsheet_text
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.neighbours import mean_points
 from hexlearn.model.trained import Model
 from hexlearn.predicting.cells import cells, spans
@@ -25,14 +27,14 @@ class Explainer:
     COLUMNS = ("support", "nearest", "similarity", "measure")
 
     def __init__(self, model: Model, rows: Rows) -> None:
-        if model.observed is None:
+        if not isinstance(model, Classifier):
             raise HexlearnError(
                 "--explain shows training instances, and this model learned from an ontology's "
                 "text. Leave it out: the table gives the evidence for each new term."
             )
         if model.training_rows is None:
             raise HexlearnError(
-                "--explain needs the training rows, which this model from an older hexlearn does "
+                "--explain needs the training rows, which this model does "
                 "not hold. Retrain it with hexlearn train."
             )
         self._model, self._rows, self._training = model, rows, model.training_rows
@@ -54,11 +56,8 @@ class Explainer:
 
     def _cells(self, row: int, label: int, cosines: NDArray[np.float32]) -> str:
         start, stop = self._carriers.indptr[label : label + 2]
-        carriers, homology, hits = (
-            self._carriers.indices[start:stop],
-            self._model.inputs.homology,
-            self._rows.hits,
-        )
+        carriers = self._carriers.indices[start:stop]
+        homology, hits = self._model.source(Homology), self._rows.found.get(Homology.kind)
         homologs = (
             [] if homology is None or hits is None else homology.nearest(hits, row, label, _SHOWN)
         )

@@ -11,13 +11,14 @@ from scipy import sparse
 from hexlearn.encoders.inputs import Rows
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.graph.propagation import sparse_sets
+from hexlearn.model.terms import TermModel
 from hexlearn.model.top_k import TieOrder, TopK
 from hexlearn.model.trained import Model, Scores, Sets, SparseBlocks
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
 
 DEFAULT_TOP_K = 100
-_NO_CALLS = "{} row(s) have no label that is sure enough to predict."
+_NO_CALLS = "{} row[|s] [has|have] no label that is sure enough to predict."
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Predictor:
                 raise HexlearnError("--precision is for consistent scores. Leave out --raw.")
             model, self.notes = model.at_precision(options.precision, options.specific)
         device = choose_device(options.device, len(rows.ids) * len(model.graph.labels))
-        self._places_terms = model.trained_on_ontology and not options.raw
+        self._places_terms = isinstance(model, TermModel) and not options.raw
         self.model = model if self._places_terms else model.on(device)
 
     def blocks(self) -> SparseBlocks:
@@ -115,7 +116,7 @@ class Predictor:
             yield from (TopK.of_scores(*block, options.top_k, ties) for block in self.blocks())
             return
         with self.progress.task("Predicting", len(rows.ids)) as advance:
-            for best in self.model.best_labels(rows.matrix, options.top_k, options.raw, rows.hits):
+            for best in self.model.best_labels(rows.matrix, options.top_k, options.raw, rows.found):
                 yield best
                 advance(best.chosen.shape[0], "")
 
@@ -128,14 +129,14 @@ class Predictor:
 
     def _whole_sets(self) -> Iterator[tuple[Scores, sparse.csr_array]]:
         if not self._places_terms:
-            return self.model.score_blocks(self.rows.matrix, self.options.raw, self.rows.hits)
+            return self.model.score_blocks(self.rows.matrix, self.options.raw, self.rows.found)
         from hexlearn.curation.placement import place_terms
 
         return ((scores, sparse_sets(sets)) for scores, sets in place_terms(self.model, self.rows))
 
     def _ties(self) -> TieOrder:
         # A new term's ancestors tie with its best parent, which is the answer and so comes first.
-        return TieOrder.of(self.model.graph, parents_first=not self.model.trained_on_ontology)
+        return TieOrder.of(self.model.graph, parents_first=not isinstance(self.model, TermModel))
 
 
 class Counts:

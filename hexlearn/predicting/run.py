@@ -3,9 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from hexlearn.data.loading import read_instances
-from hexlearn.encoders.inputs import Rows, TermInputs
-from hexlearn.errors import HexlearnError
+from hexlearn.encoders.inputs import Rows
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.model.trained import Model
@@ -38,16 +36,7 @@ def read_rows(
 ) -> Rows:
     """Read what the model takes. ``features`` are files of more columns, joined by id."""
     where = choose_device(device)
-    if isinstance(model.inputs, TermInputs):
-        if hits or features:
-            raise HexlearnError(
-                "This model learned from an ontology's text, and places new terms by theirs. "
-                f"Leave out {'--hits' if hits else '--features'}."
-            )
-        return model.inputs.read(reading.file(path), where, progress)
-    instances = read_instances(path, like=model.inputs.columns, reading=reading, extra=features)
-    rows = model.rows(instances.ids, instances.features, where, progress, hits)
-    return replace(rows, notes=(*instances.notes, *rows.notes))
+    return model.read(path, where, progress, hits=hits, features=features, reading=reading)
 
 
 def write_predictions(

@@ -5,6 +5,7 @@ import numpy as np
 from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_text, spreadsheet_text
+from hexlearn.model.terms import TermModel
 from hexlearn.predicting.cells import cells, lines, spans
 from hexlearn.predicting.explain import Explainer
 from hexlearn.predicting.predictor import Counts, PredictionSummary, Predictor
@@ -17,7 +18,7 @@ def write_table(predictor: Predictor, path: StrPath) -> PredictionSummary:
     """Write each row's best labels, or its most specific calls, by falling score."""
     model, rows, options = predictor.model, predictor.rows, predictor.options
     explainer = Explainer(model, rows) if options.explain else None
-    if model.trained_on_ontology and not (options.raw or options.specific):
+    if isinstance(model, TermModel) and not (options.raw or options.specific):
         return _write_placements(predictor, path)
     terms, counts = model.graph.terms, Counts(predictor)
     (names, namespaces), spelled = np.empty((2, len(terms)), object), np.zeros(len(terms), bool)

@@ -13,6 +13,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.model.calibration import Bin, StatedPrecision
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.report.disk import draw_disk
@@ -78,12 +79,14 @@ def build_report(
     sheet = None if options.sheet is None else read_list(reading.file(options.sheet), store.facts)
     with progress.task("Drawing"):
         picture = picture_of(model, options.root)
-        score = "MRR" if model.trained_on_ontology else "mAP"
+        score = "mAP" if isinstance(model, Classifier) else "MRR"
         figures = {"disk": draw_disk(picture), "curves": draw_curves(model.history, score)}
 
-    metrics = {"validation": model.metrics} if model.metrics else {}
+    metrics = (
+        {"validation": model.metrics} if isinstance(model, Classifier) and model.metrics else {}
+    )
     reliability: dict[str, Sequence[Bin]] = {}
-    if model.calibration is not None:
+    if isinstance(model, Classifier) and model.calibration is not None:
         reliability["Validation rows"] = model.calibration.reliability
     precisions: Sequence[StatedPrecision] = ()
     notes: tuple[Note, ...] = ()

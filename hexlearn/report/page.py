@@ -84,7 +84,7 @@ def _render(contents: ReportContents, name: str) -> str:
         "file": lambda path: Path(path).name,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    settings = contents.model.settings.record(contents.model.trained_on_ontology)
+    settings = contents.model.used_settings
     picture, found, facts = contents.picture, contents.suggestions, contents.facts
     return environment.get_template("page.html").render(
         **vars(contents),

@@ -15,6 +15,7 @@ from hexlearn.graph.edges import Edges, Pairs, adjacency, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder, display_name
 from hexlearn.graph.mining import minimal_mined_implications
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
 from hexlearn.report.layout import BallRelations, arrange, circular_layout
@@ -112,14 +113,15 @@ class Picture:
 def picture_of(model: Model, root: str | None = None) -> Picture:
     """Place the labels of ``root``'s branch, or of the largest one."""
     graph, geometry = model.graph, model.network.geometry
-    if model.targets is not None and not len(graph.asserted_implications):
-        found = minimal_mined_implications(model.targets, graph)
+    targets = model.targets if isinstance(model, Classifier) else None
+    if targets is not None and not len(graph.asserted_implications):
+        found = minimal_mined_implications(targets, graph)
         graph = graph.with_edges(Edges.of({"cooccurrence": found}))
     dim = geometry.directions.shape[1]
     # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.
-    as_points = not geometry.has_balls or (model.trained_on_ontology and dim > 2)
+    as_points = not geometry.has_balls or (targets is None and dim > 2)
     room = _MOST_EXACT if dim == 2 else NAMED if as_points else _MOST_PROJECTED
-    chosen, top, branch_size = choose_labels(graph, model.targets, root, room)
+    chosen, top, branch_size = choose_labels(graph, targets, root, room)
     labels = np.array(chosen)
     implied = _among(graph.minimal_implications.pairs, labels, len(graph.labels))
     above = graph.ancestors[labels][:, labels].toarray()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.errors import Note
-from hexlearn.model.trained import Model
+from hexlearn.model.classifier import Classifier
 from hexlearn.nn.devices import CPU, seeded
 from hexlearn.progress import Progress
 from hexlearn.settings import Overrides, Settings
@@ -122,10 +122,10 @@ def refit(splits: Splits, best: Selection, job: Job, progress: Progress) -> Sele
     return replace(best, training_set=rows, outcome=replace(outcome, history=history))
 
 
-def as_model(splits: Splits, selection: Selection) -> Model:
+def as_model(splits: Splits, selection: Selection) -> Classifier:
     """Return a selection as a model that can be saved, and can predict."""
     rows, outcome = selection.training_set, selection.outcome
-    return Model(
+    return Classifier(
         settings=rows.settings,
         graph=splits.graph,
         constraints=rows.constraints,
@@ -135,7 +135,6 @@ def as_model(splits: Splits, selection: Selection) -> Model:
         threshold=selection.threshold,
         targets=rows.targets,
         observed=splits.graph.close(splits.all_rows().annotated),
-        probes=(),
         history=outcome.history,
         validation=selection.score,
         notes=(*splits.notes, *rows.constraints.notes, *selection.notes),

@@ -8,7 +8,7 @@ from hexlearn.encoders.terms import name_of
 from hexlearn.encoders.tokens import tokens
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.hexgraph import HexGraph
-from hexlearn.model.trained import Model
+from hexlearn.model.terms import TermModel
 from hexlearn.nn.devices import CPU, seeded
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
@@ -24,7 +24,7 @@ def fit(
     device: torch.device,
     progress: Progress = SILENT,
     checkpointer: Checkpointer | None = None,
-) -> Model:
+) -> TermModel:
     """Train a model on the graph's own text."""
     _require_text(graph)
     with progress.task("Reading names, synonyms and definitions"):
@@ -32,9 +32,9 @@ def fit(
         inputs = TermInputs.fit(graph.terms, settings, device, progress)
         text = inputs.vectors(graph.terms, device, progress)
 
-    def as_model(outcome: StageResult) -> Model:
+    def as_model(outcome: StageResult) -> TermModel:
         points = outcome.network.points(text.joined())
-        return Model(
+        return TermModel(
             settings=settings,
             graph=graph,
             constraints=constraints,
@@ -42,9 +42,6 @@ def fit(
             points=torch.cat([block[0].cpu() for block in points]),
             network=outcome.network.to(CPU),
             threshold=DEFAULT_THRESHOLD,
-            targets=None,
-            observed=None,
-            probes=(),
             history=outcome.history,
             validation=None,
             notes=constraints.notes,

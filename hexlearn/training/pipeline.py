@@ -2,23 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from hexlearn.constraints.paths import check_single_path
 from hexlearn.data.leaks import leak_warnings
-from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import Note
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Overrides, Settings, unused_notes
 from hexlearn.training import defaults, from_instances, from_ontology
-from hexlearn.training.calibrating import calibrate, remember_rows
+from hexlearn.training.calibrating import prepare_prediction
 from hexlearn.training.dataset import Dataset
-from hexlearn.training.homology import add_homology
 from hexlearn.training.loop import Job
 from hexlearn.training.shared_embedding import embed_in_shares
-from hexlearn.training.splits import Split, Splits
-from hexlearn.training.zero_shot import add_zero_shot
 
 
 def fit(
@@ -54,47 +48,7 @@ def fit(
         return model
 
     # 4. Use the validation rows for what prediction needs.
-    return _prepare_prediction(model, held_out, splits, job, progress)
-
-
-def _prepare_prediction(
-    model: Model, held_out: Model, splits: Splits, job: Job, progress: Progress
-) -> Model:
-    same, model = held_out is model, _remember(model, splits.all_rows(), job)
-    held_out = model if same else _remember(held_out, splits.train, job)
-    model, held_out = add_zero_shot(model, held_out, splits, progress)
-    model, held_out, rows = add_homology(model, held_out, splits, progress)
-    model = _with_coverage_note(model)
-    if splits.valid is None or rows is None:
-        return model
-    with progress.task("Calibrating on the validation rows"):
-        valid = splits.valid
-        return calibrate(model, held_out.on(job.device), rows, valid.annotated, valid.unknown)
-
-
-def _remember(model: Model, rows: Split, job: Job) -> Model:
-    assert isinstance(model.inputs, InstanceInputs)
-    found = remember_rows(model.on(job.device), rows.ids, model.inputs.transform(rows.matrix))
-    return replace(model, training_rows=found.training_rows, domain=found.domain)
-
-
-def _with_coverage_note(model: Model) -> Model:
-    """Training's own note says that the untrained labels score 0. Some may no longer."""
-    untrained = model.support == 0
-    scored = np.zeros_like(untrained)
-    scored[model.consistency.scored] = True
-    if not (further := np.count_nonzero(scored & untrained)):
-        return model
-    means = ["their text and their neighbours"] * (model.zero_shot is not None)
-    means += ["homologs"] * (model.inputs.homology is not None)
-    message = (
-        f"Trained {np.count_nonzero(~untrained):,} of {len(untrained):,} labels. "
-        f"{further:,} more, with too few rows, are scored from {', and from '.join(means)}."
-    )
-    if rest := np.count_nonzero(~scored):
-        message += f" The other {rest:,} score 0."
-    notes = [note for note in model.notes if note.code != "unsupported_labels"]
-    return replace(model, notes=(*notes, Note("unsupported_labels", int(untrained.sum()), message)))
+    return prepare_prediction(model, held_out, splits, job.device, progress)
 
 
 def _fit_ontology(dataset: Dataset, overrides: Overrides, job: Job, progress: Progress) -> Model:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,11 +11,13 @@ from scipy import sparse
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
+from hexlearn.data.labels import Labels
 from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.encoders.inputs import InstanceInputs
-from hexlearn.errors import HexlearnError, Note
-from hexlearn.evidence.homology.database import BUILTIN, ProteinDatabase, homolog_note
+from hexlearn.errors import HexlearnError, Note, plural
+from hexlearn.evidence.homology.database import ProteinDatabase
 from hexlearn.evidence.homology.hits import Hits
+from hexlearn.evidence.source import Query
 from hexlearn.graph.counted import counted_labels
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
@@ -32,54 +33,55 @@ _MIN_ROWS_TO_SPLIT = 20
 class Split:
     """Extracted, unscaled rows with their labels as annotated.
 
-    The other fields are those of :class:`LabelledInstances`.
+    Attributes:
+        documents: Each row's text or sequence; empty strings if the rows have none.
+        weights: How much each row counts.
     """
 
     ids: Sequence[str]
     matrix: Matrix
-    annotated: sparse.csr_array
-    negatives: sparse.csr_array
+    labels: Labels
+    documents: Sequence[str]
     weights: NDArray | None = None
-    unknown: sparse.csr_array | None = None
 
-    @classmethod
-    def of(cls, data: LabelledInstances, matrix: Matrix) -> Self:
-        """Pair instances with their extracted rows."""
-        return cls(
-            data.ids, matrix, data.labels.true, data.labels.false, data.weights, data.labels.unknown
-        )
+    @property
+    def annotated(self) -> sparse.csr_array:
+        """The true labels."""
+        return self.labels.true
+
+    @property
+    def negatives(self) -> sparse.csr_array:
+        """The labels that are stated to be false."""
+        return self.labels.false
+
+    @property
+    def unknown(self) -> sparse.csr_array | None:
+        """The labels that may or may not be true."""
+        return self.labels.unknown
 
     def take(self, rows: NDArray[np.integer]) -> Self:
         """Return the given rows."""
         return type(self)(
             [self.ids[row] for row in rows.tolist()],
             take_rows(self.matrix, rows),
-            self.annotated[rows],
-            self.negatives[rows],
+            self.labels.take(rows),
+            [self.documents[row] for row in rows.tolist()],
             None if self.weights is None else self.weights[rows],
-            None if self.unknown is None else self.unknown[rows],
         )
 
     def joined(self, other: Self) -> Self:
         """Return these rows, then the other's."""
-        both, stack = (self, other), partial(sparse.vstack, format="csr")
-        weights = unknown = None
+        both, weights = (self, other), None
         if any(each.weights is not None for each in both):
             weights = np.concatenate(
                 [np.ones(len(s.ids), np.float32) if s.weights is None else s.weights for s in both]
             )
-        if any(each.unknown is not None for each in both):
-            nothing = partial(sparse.csr_array, dtype=bool)
-            unknown = stack(
-                [nothing(s.annotated.shape) if s.unknown is None else s.unknown for s in both]
-            )
         return type(self)(
             [*self.ids, *other.ids],
             stack_rows([self.matrix, other.matrix]),
-            stack([self.annotated, other.annotated]),
-            stack([self.negatives, other.negatives]),
+            Labels.stack([self.labels, other.labels]),
+            [*self.documents, *other.documents],
             weights,
-            unknown,
         )
 
 
@@ -90,8 +92,7 @@ class Splits:
     Attributes:
         inputs: Not yet fitted.
         given: The labels of both, where the validation rows were taken from the training data.
-        database: The proteins of :meth:`all_rows`, if homology is evidence for them.
-        hits: Those of the validation rows in ``database``.
+        hits: The user's BLAST table of the rows against themselves.
     """
 
     graph: HexGraph
@@ -100,8 +101,7 @@ class Splits:
     valid: Split | None
     notes: tuple[Note, ...]
     given: sparse.csr_array | None = None
-    database: ProteinDatabase | None = None
-    hits: Hits | None = None
+    hits: StrPath | None = None
 
     @classmethod
     def of(
@@ -126,7 +126,11 @@ class Splits:
             raise HexlearnError("No validation row has a label below the roots. Check --valid.")
         inputs, notes = InstanceInputs.choose(data.features, settings, progress)
         parts = [data] if valid is None else [data, valid]
-        database = ProteinDatabase.of(inputs.columns, parts, settings, hits is not None)
+        ids, documents = (
+            [id_ for part in parts for id_ in part.ids],
+            [each for part in parts for each in inputs.documents(part.features)],
+        )
+        database = ProteinDatabase.of(Query(ids, inputs.columns.holds, documents, hits), settings)
 
         # Mistakes in the split or the search show before the rows are extracted, which may be slow.
         found = None
@@ -134,29 +138,19 @@ class Splits:
             found, search_notes = database.find_each(hits, progress)
             notes += search_notes
         aside, split_notes = _validation_rows(graph, data, valid, settings, found)
-        order, training = np.argsort(aside, kind="stable"), int(np.count_nonzero(~aside))
-        if database and settings.aligner != "none":
-            database, found = _validation_hits(database, found, order, training, progress)
-            split_notes += _homology_notes(database, found, training)
-        else:
-            database = found = None
 
         matrix, more = inputs.extract(data.features, device, progress)
-        train, held_out, given = Split.of(data, matrix), None, None
+        count, held_out, given = len(data.ids), None, None
+        train = Split(data.ids, matrix, data.labels, documents[:count], data.weights)
         notes += more
         if valid is not None:
             matrix, more = inputs.extract(valid.features, device, progress)
-            held_out = Split.of(valid, matrix)
+            held_out = Split(valid.ids, matrix, valid.labels, documents[count:], valid.weights)
             notes += of_validation(more)
         elif aside.any():
-            train, held_out = map(train.take, np.split(order, [training]))
+            train, held_out = train.take(np.flatnonzero(~aside)), train.take(np.flatnonzero(aside))
             given = data.labels.true
-        return cls(graph, inputs, train, held_out, (*notes, *split_notes), given, database, found)
-
-    def training_hits(self) -> Hits | None:
-        """Return the hits of the validation rows to the training rows alone."""
-        hits = self.hits
-        return None if hits is None else hits.where(hits.table["subject"] < len(self.train.ids))
+        return cls(graph, inputs, train, held_out, (*notes, *split_notes), given, hits)
 
     @property
     def columns(self) -> Columns:
@@ -200,33 +194,7 @@ def _validation_rows(
     true = data.labels.true
     usable = (true @ counted_labels(graph))[aside].any() and true[~aside].nnz
     if rows < _MIN_ROWS_TO_SPLIT or not usable:
-        message = f"With {rows:,} row(s), too few labelled to set some aside, nothing stops early."
+        message = plural(rows, "With {} row[|s], too few are labelled to set some aside.")
         return np.zeros(rows, bool), [Note("no_validation", rows, message)]
     message = f"Set {aside.sum():,} of {rows:,} rows aside for validation{which}."
     return aside, [Note("validation_rows", int(aside.sum()), message)]
-
-
-def _validation_hits(
-    database: ProteinDatabase, hits: Hits | None, order: NDArray, training: int, progress: Progress
-) -> tuple[ProteinDatabase, Hits]:
-    """Put the proteins in ``order``, and return the hits of those after the first ``training``."""
-    database = database.take(order)
-    if hits is None:
-        asked = database.ids[training:], database.sequences[training:]
-        return database, database.find(*asked, progress=progress)[0]
-    hits = hits[order[training:]]
-    hits.table["subject"] = np.argsort(order)[hits.table["subject"]]
-    return database, hits
-
-
-def _homology_notes(database: ProteinDatabase, hits: Hits, training: int) -> list[Note]:
-    notes = []
-    if len(hits):
-        notes.append(homolog_note(hits.where(hits.table["subject"] < training), "validation rows"))
-    if database.aligner == BUILTIN:
-        message = (
-            "Homologs come from the built-in search. --aligner diamond uses DIAMOND instead, and "
-            "--hits FILE a search of your own."
-        )
-        notes.append(Note("builtin_aligner", 1, message))
-    return notes

@@ -9,15 +9,14 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from hexlearn.data.views import take_rows
-from hexlearn.encoders.inputs import InstanceInputs
+from hexlearn.evidence.unseen import placeable, places_unseen
 from hexlearn.geometry.halfspaces import signed_distances
-from hexlearn.model.trained import Model
-from hexlearn.model.zero_shot import LabelNeighbours, fill_in, fillable, trained_directions
+from hexlearn.model.classifier import Classifier
+from hexlearn.model.zero_shot import LabelNeighbours, fill_in, trained_directions
 from hexlearn.nn.devices import seeded
 from hexlearn.nn.zero_shot import Neighbourhoods, ZeroShotGnn
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training.splits import Splits
-from hexlearn_ontologies.records import is_named
 
 _MOST_ROWS, _MOST_SEEN, _MOST_UNSEEN = 1_000, 800, 400
 _STEPS, _RATE = 60, 0.05
@@ -27,19 +26,19 @@ _PULL = 1.0
 
 
 def add_zero_shot(
-    model: Model, held_out: Model, splits: Splits, progress: Progress = SILENT
-) -> tuple[Model, Model]:
+    model: Classifier, held_out: Classifier, splits: Splits, progress: Progress = SILENT
+) -> tuple[Classifier, Classifier]:
     """Return both models with a ball for each untrained label, where the GNN can give one.
 
     Args:
         held_out: The model that never saw the validation rows: ``model``, unless that is a refit.
             Both remember their rows, the training rows first.
     """
-    if splits.valid is None or not _applies(model):
+    if splits.valid is None or not places_unseen(model.settings, model.constraints):
         return model, held_out
     with progress.task("Placing the rare and unseen labels"), seeded(model.settings.seed):
         nested, rows = model.settings.nested, len(splits.train.ids)
-        neighbours = LabelNeighbours(held_out, np.flatnonzero(fillable(held_out)))
+        neighbours = LabelNeighbours(held_out, _untrained(held_out))
         weights = {name: value.numpy() for name, value in ZeroShotGnn().state_dict().items()}
         same = held_out is model
         if len(neighbours.labels):
@@ -47,7 +46,7 @@ def add_zero_shot(
             weights = _fit(held_out, splits, neighbours.labels, inputs)
             held_out = fill_in(held_out, weights, neighbours.labels, inputs, nested)
         if not same:
-            neighbours = LabelNeighbours(model, np.flatnonzero(fillable(model)))
+            neighbours = LabelNeighbours(model, _untrained(model))
         if not len(neighbours.labels):
             # A later release of the ontology may still bring new labels.
             return (model := replace(model, label_gnn=weights)), model if same else held_out
@@ -55,23 +54,15 @@ def add_zero_shot(
     return model, held_out
 
 
-def _applies(model: Model) -> bool:
-    """With implications withheld, a label could not be placed below the parents that it lacks."""
-    settings = model.settings
-    return (
-        settings.zero_shot
-        and not settings.single_path
-        and settings.score == "distance"
-        and is_named(model.graph.terms)
-        and not len(model.constraints.withheld.asserted_implications)
-    )
+def _untrained(model: Classifier) -> NDArray[np.intp]:
+    return np.flatnonzero(placeable(model.constraints, model.support))
 
 
 def _fit(
-    model: Model, splits: Splits, labels: NDArray, inputs: Neighbourhoods
+    model: Classifier, splits: Splits, labels: NDArray, inputs: Neighbourhoods
 ) -> dict[str, NDArray]:
     """Directions learn to rank each label's rows first, and offsets to give true probabilities."""
-    assert splits.valid is not None and isinstance(model.inputs, InstanceInputs)
+    assert splits.valid is not None
     valid, random = splits.valid, np.random.default_rng(model.settings.seed)
     rows = np.sort(random.permutation(len(valid.ids))[:_MOST_ROWS])
     unknown = None if valid.unknown is None else valid.unknown[rows]
@@ -117,7 +108,7 @@ def _sample(seen: NDArray[np.bool_], random: np.random.Generator) -> tuple[NDArr
     return np.concatenate(chosen), torch.from_numpy(np.concatenate(weights)).float()
 
 
-def _parents_logits(model: Model, members: Tensor, inputs: Neighbourhoods) -> Tensor:
+def _parents_logits(model: Classifier, members: Tensor, inputs: Neighbourhoods) -> Tensor:
     """Return the lowest logit among each label's nearest trained ancestors, [rows, labels]."""
     ancestors = inputs.neighbours[:, 0]
     ancestors = torch.where(ancestors >= 0, ancestors, ancestors[:, :1])

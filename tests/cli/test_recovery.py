@@ -78,7 +78,7 @@ def test_ctrl_c_leaves_the_earlier_model_and_resume_ends_as_an_unbroken_run(hexl
     Path("train.csv").rename("moved.csv")
     resumed = hexlearn("train", "--data", "moved.csv", *TRAIN[3:], "--resume")
     assert "Resuming after epoch 2" in resumed.stderr
-    assert contents("model")["weights.safetensors"] == contents("unbroken")["weights.safetensors"]
+    assert contents("model")["parts.safetensors"] == contents("unbroken")["parts.safetensors"]
     assert made() == {"model", "unbroken", "moved.csv"}
 
 
@@ -232,6 +232,6 @@ def test_two_processes_resume_and_end_where_one_does(hexlearn, stop):
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout)["epochs"] == len(load_model("alone").history) > 3
     assert result.stderr.count("Resuming after") == 1
-    together, alone = (load_file(f"{name}/weights.safetensors") for name in ("model", "alone"))
+    together, alone = (load_file(f"{name}/parts.safetensors") for name in ("model", "alone"))
     assert_close(together, alone, atol=1e-4, rtol=0)
     assert made() == {"model", "alone"}

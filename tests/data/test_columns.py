@@ -11,6 +11,7 @@ from hexlearn import HexlearnError
 from hexlearn.data import columns as columns_module
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
+from hexlearn.model.codec import from_plain, to_plain
 
 
 def categories(*values):
@@ -70,5 +71,5 @@ def test_rare_categories_past_the_cap_are_counted(monkeypatch):
 def test_json_keeps_the_order(names):
     kinds = {"z": np.array(["b", "a"]), "a": np.array(["c", "c"])}
     columns = Columns.fit(Features(np.ones((2, 1)), names, kinds))
-    loaded = Columns.from_json(json.loads(json.dumps(columns.to_json(), sort_keys=True)))
+    loaded = from_plain(json.loads(json.dumps(to_plain(columns))), Columns)
     assert (loaded, list(loaded.categories), loaded.width) == (columns, ["z", "a"], 4)

@@ -43,7 +43,7 @@ def test_options_overrule_every_guess_and_are_remembered(write, zoo, label_sets)
     assert label_sets(data.ids, data.labels.true, zoo) == {"a": {"dog"}, "b": {"cat"}}
     assert (data.features.numeric_names, data.features.categorical) == (("id", "x"), {})
     assert notes(data)["extra_columns"].examples == ("batch",)
-    like = Columns.from_json(Columns.fit(data.features).to_json())
+    like = Columns.fit(data.features)
     again = load_labelled([write("u.csv", text)], zoo, like=like)
     assert (again.ids, (again.labels.true != data.labels.true).nnz) == (data.ids, 0)
     bare = write("v.csv", "x,id,tag\n1,2,c\n")

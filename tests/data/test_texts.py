@@ -70,7 +70,7 @@ def test_text_columns_join_in_the_order_of_training(write, zoo):
     second = write("b.csv", "labels,TEXT,Title\ncat,purrs,Kit\n")
     data = load_labelled([first, second], zoo)
     assert documents(data) == ["Rex\nbarks", "Tom", "Kit\npurrs"]
-    like = Columns.from_json(json.loads(json.dumps(Columns.fit(data.features).to_json())))
+    like = Columns.fit(data.features)
     with pytest.raises(HexlearnError, match=r"Missing 1 column.*'title'"):
         read_instances(write("c.csv", "id,text\na,purrs\n"), like=like)
 

@@ -57,7 +57,7 @@ def test_mapped_features_give_the_same_model(tmp_path, monkeypatch, dtype):
     def scores():
         task = Splits.of(graph, load(), None)
         model = fit(Dataset(graph, load()), {**SMALL, "refit": True, "epochs": 2})
-        rows = model.inputs.read(tmp_path / "a.npy")
+        rows = model.read(tmp_path / "a.npy")
         assert [note.count for note in task.notes if note.code == "infinite_values"] == [1]
         return type(task.train.matrix), type(rows.matrix), model.predict(rows.matrix)[0]
 

@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hexlearn.encoders.ngrams import NgramVectoriser, text_ngrams
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf
+from hexlearn.model.codec import from_plain, to_plain
 from hexlearn.progress import SILENT
 from hexlearn.settings import Settings
 from synthetic import CPU
@@ -51,7 +52,7 @@ def test_the_telling_ngrams_survive_the_cut_and_storage():
     noise = [" ".join(f"w{n}" for n in random.integers(4_000, size=100)) for _ in range(100)]
     texts = [text + " zebra" * (row % 2) for row, text in enumerate(noise)]
     vectoriser, rows = fitted(texts, np.arange(100)[:, None] % 2 == 1)
-    restored = NgramVectoriser.restore(*vectoriser.state())
+    restored = from_plain(to_plain(vectoriser), NgramVectoriser)
     assert len(restored.vocabulary) < len(vectoriser.vocabulary)
     assert restored.vocabulary[restored.weights.argmax()].startswith("zebr")
     again = restored.transform(restored.extract(texts, CPU, SILENT)[0])

@@ -10,6 +10,7 @@ from hexlearn import build_hex
 from hexlearn.evidence.homology.database import ProteinDatabase
 from hexlearn.evidence.homology.hits import HIT, Hits
 from hexlearn.evidence.homology.transfer import Homology
+from hexlearn.model.codec import from_plain, to_plain
 
 ROOTS = {"function": "GO:0003674", "process": "GO:0008150"}
 KINDS = 6
@@ -79,12 +80,12 @@ def test_the_fit_learns_in_which_namespace_homologs_agree(graph):
     homology, rows = homology_of(graph, labels), np.arange(count)
     hits = Hits.of(count, np.array([(n, n ^ 1, 0.6, 1e-40, 200) for n in rows], HIT))
     scores = np.tile(homology.targets.mean(axis=0).astype(np.float32), (count, 1))
-    fitted = homology.fit(np.split(scores, 4), hits, rows)
+    fitted = homology.fit_rule(np.split(scores, 4), hits, rows)
 
     twin = combined(graph, fitted, [(0, 0.6, 1e-40, 200)], 1 / KINDS)
     assert twin[labels[0][0]] > 0.9
     assert twin[labels[0][1]] == pytest.approx(1 / KINDS, abs=0.1)
-    restored = Homology.restore(*fitted.state())
+    restored = from_plain(to_plain(fitted), Homology)
     assert combined(graph, restored, [(0, 0.6, 1e-40, 200)], 1 / KINDS) == twin
 
 
@@ -95,8 +96,8 @@ def test_the_fit_corrects_a_network_that_is_too_sure(graph):
     homology = homology_of(graph, [np.array(graph.labels)[row] for row in true])
     scores = special.expit(3 * special.logit(chances)).astype(np.float32)
     task = [scores], Hits.of(count, np.empty(0, HIT)), np.arange(count)
-    assert homology.fit(*task).rule.score_slope == pytest.approx(1 / 3, abs=0.08)
-    assert homology.fit(*task, recalibrate=False).rule.score_slope == 1
+    assert homology.fit_rule(*task).rule.score_slope == pytest.approx(1 / 3, abs=0.08)
+    assert homology.fit_rule(*task, recalibrate=False).rule.score_slope == 1
 
 
 def test_cells_of_unknown_truth_do_not_move_the_rule(graph):
@@ -104,8 +105,8 @@ def test_cells_of_unknown_truth_do_not_move_the_rule(graph):
     hits = Hits.of(40, np.array([(n, n ^ 1, 0.6, 1e-40, 200) for n in range(40)], HIT))
     scores = np.full((40, len(graph.labels)), 0.5, np.float32)
     task = [scores], hits, np.arange(40)
-    assert homology.fit(*task).rule.trust[0] < homology.rule.trust[0]
-    assert homology.fit(*task, unknown=sparse.csr_array(scores > 0)).rule == homology.rule
+    assert homology.fit_rule(*task).rule.trust[0] < homology.rule.trust[0]
+    assert homology.fit_rule(*task, unknown=sparse.csr_array(scores > 0)).rule == homology.rule
 
 
 def test_the_nearest_homologs_are_significant_and_carry_the_label(graph):

@@ -93,7 +93,7 @@ def test_a_precision_out_of_reach_is_said_and_nothing_is_called():
     random, matrix = np.random.default_rng(0), random_rows(500)
     noise = sparse.csr_array(random.random((500, 4)) < 0.3)
     model = random_model(HexGraph.from_edges(labels="abcd"), noise)
-    with pytest.raises(HexlearnError, match="no validation rows"):
+    with pytest.raises(HexlearnError, match="calibrated on validation rows"):
         model.at_precision(0.9)
     model = calibrate(model, model, Rows((), matrix), noise)
     strict, (note,) = model.at_precision(0.9)

@@ -99,7 +99,7 @@ def test_a_text_in_other_words_is_flagged():
     texts = [words[kind] for kind in kinds]
     texts[:4] = [f"{text} zzz" for text in texts[:4]]
     model = HexClassifier(dim=4, epochs=1, random_state=0).fit(texts, kinds)
-    with pytest.warns(UserWarning, match=r"1 row\(s\) are unlike.*row 1 \(its wording"):
+    with pytest.warns(UserWarning, match=r"1 row is unlike.*row 1 \(its wording"):
         model.predict([words["cat"], "quixotic zzz"])
 
 
@@ -107,7 +107,7 @@ def test_known_values_in_a_new_combination_are_flagged():
     random = np.random.default_rng(0)
     rows = random.normal(size=(300, 1)) + 0.1 * random.normal(size=(300, 3))
     model = HexClassifier(dim=4, epochs=1, random_state=0).fit(rows, rows > 0)
-    with pytest.warns(UserWarning, match=r"1 row\(s\) are unlike.*row 1 \(its combination"):
+    with pytest.warns(UserWarning, match=r"1 row is unlike.*row 1 \(its combination"):
         model.predict([[1, 1, 1], [1, -1, 1]])
 
 

@@ -33,7 +33,7 @@ def test_a_setting_that_is_called_unused_changes_no_weight_and_is_reported(run):
     make, overrides = RUNS[run]
     overrides = {"dim": 4, "epochs": 1} | overrides
     plain = fit(make(), overrides)
-    unused, values = plain.settings.unused(plain.trained_on_ontology), asdict(plain.settings)
+    unused, values = plain.settings.unused(plain.kind == "terms"), asdict(plain.settings)
     changes = {name: other_value(name, values[name]) for name in unused}
     changed = fit(make(), overrides | changes)
     for part in (lambda net: net.encoder.state_dict(), lambda net: net.geometry.directions):
@@ -48,4 +48,4 @@ def test_the_record_keeps_every_name_and_only_the_values_that_were_used():
     record = settings.record(on_ontology=True)
     assert record.keys() == asdict(settings).keys()
     assert (record["dropout"], record["members"], record["dim"]) == (None, None, 8)
-    assert Settings.restore(settings.record(on_ontology=False)) == settings
+    assert settings.record(on_ontology=False)["dropout"] == 0.125

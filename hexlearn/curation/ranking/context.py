@@ -16,6 +16,7 @@ from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import Pairs
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_distances, label_points, vector_distances
 from hexlearn.nn.network import LabelGeometry
@@ -110,10 +111,11 @@ class RankingContext(GraphContext):
 
 def context_of(model: Model) -> RankingContext:
     """Return everything that the model knows."""
-    term_text = TermText(model.graph.terms, ids_are_names=model.trained_on_ontology)
+    observed = model.observed if isinstance(model, Classifier) else None
+    term_text = TermText(model.graph.terms, ids_are_names=observed is None)
     unfair = Need.NOTHING
     if not len(model.constraints.withheld.asserted_implications):
-        unfair = Need.BALLS if model.trained_on_ontology else Need.NESTING
+        unfair = Need.BALLS if observed is None else Need.NESTING
     return RankingContext(
-        model.graph.facts, model.network.geometry, model.points, term_text, model.observed, unfair
+        model.graph.facts, model.network.geometry, model.points, term_text, observed, unfair
     )

@@ -74,7 +74,7 @@ def count_recovered(model: Model, context: RankingContext) -> WithheldCounts | N
     nested, apart = model.count_holding(unseen) if context.geometry.has_balls else (None, None)
     known = context.facts.ancestors
     left, right = context.points, context.planes
-    if not model.trained_on_ontology:
+    if model.kind != "terms":
         # Instances lie deepest in the commonest labels, so a parent is sought by its direction.
         left, right = context.nearness
         known = known + context.descendants

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-LETTERS = "ARNDCQEGHILKMFPSTWYV"
-UNKNOWN, BORDER = 20, 21
-"""The codes of any other letter, and of the places between sequences."""
+from hexlearn.encoders.amino_acids import CODES, LETTERS, UNKNOWN
+
+BORDER = UNKNOWN + 1
+"""The code of the places between sequences."""
 
 GAP_OPEN, GAP_EXTEND = 11, 1
 LAMBDA, KAPPA = 0.267, 0.041
@@ -41,8 +42,6 @@ _BLOSUM62 = """
 -2 -2 -2 -3 -2 -1 -2 -3  2 -1 -1 -2 -1  3 -3 -2 -2  2  7
  0 -3 -3 -3 -1 -2 -2 -3 -3  3  1 -2  1 -1 -2 -2  0 -3 -1  4
 """
-CODES = np.array([LETTERS.find(chr(byte)) % (UNKNOWN + 1) for byte in range(256)], np.uint8)
-"""The code of each ASCII letter."""
 
 _BIAS_WINDOW = 41
 _PAIRS_AT_ONCE = 1_024

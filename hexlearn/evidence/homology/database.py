@@ -9,18 +9,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.columns import Columns
-from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.data.joining import accessions
-from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
 from hexlearn.evidence.homology import diamond, search
 from hexlearn.evidence.homology.hits import HIT, SIGNIFICANT_EVALUE, Hits, read_blast_table
+from hexlearn.evidence.source import Query
 from hexlearn.io.cells import listing
 from hexlearn.io.files import StrPath
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
 
 BUILTIN, DIAMOND, FILE = "builtin", "diamond", "file"
+PROTEINS = "protein sequences"
 
 
 @dataclass(frozen=True)
@@ -37,28 +37,23 @@ class ProteinDatabase:
     sequences: tuple[str, ...] = field(repr=False)
 
     @classmethod
-    def of(
-        cls, columns: Columns, parts: Sequence[LabelledInstances], settings: Settings, hits: bool
-    ) -> Self | None:
-        """Return the rows as a database, if they are proteins or ``hits`` will be given."""
-        aligner = settings.aligner
+    def of(cls, rows: Query, settings: Settings) -> Self | None:
+        """Return the rows as a database, if they are proteins or their hits are given."""
+        aligner, hits = settings.aligner, rows.hits is not None
         if hits and aligner != BUILTIN:
             raise HexlearnError(f"Give either --hits or --aligner {aligner}, not both.")
-        if columns.holds != "protein sequences" and not hits:
+        if rows.holds != PROTEINS and not hits:
             if aligner == DIAMOND:
                 raise HexlearnError(
                     f"--aligner diamond searches protein sequences, and the data hold "
-                    f"{columns.holds}. Give the proteins as --data and other inputs as --features, "
+                    f"{rows.holds}. Give the proteins as --data and other inputs as --features, "
                     "or a search that you ran as --hits FILE."
                 )
             return None
         if aligner == DIAMOND:
             diamond.find_program()
-        return cls(
-            FILE if hits else DIAMOND if aligner == DIAMOND else BUILTIN,
-            tuple(id_ for part in parts for id_ in part.ids),
-            tuple(each for part in parts for each in protein_sequences(columns, part.features)),
-        )
+        aligner = FILE if hits else DIAMOND if aligner == DIAMOND else BUILTIN
+        return cls(aligner, tuple(rows.ids), tuple(protein_sequences(rows)))
 
     def find_each(
         self, path: StrPath | None = None, progress: Progress = SILENT
@@ -66,11 +61,6 @@ class ProteinDatabase:
         """Return the hits of its own proteins to one another."""
         hits, notes = self.find(self.ids, self.sequences, path, progress)
         return hits, [note for note in notes if note.code != "self_hits"]
-
-    def take(self, rows: NDArray[np.integer]) -> Self:
-        """Return the given proteins."""
-        ids, sequences = (tuple(each[row] for row in rows) for each in (self.ids, self.sequences))
-        return type(self)(self.aligner, ids, sequences)
 
     def find(
         self,
@@ -91,15 +81,15 @@ class ProteinDatabase:
         itself = _same(own, self.ids, table) & _same(sequences, self.sequences, table)
         hits = Hits.of(len(ids), table[~itself])
         message = (
-            "{} protein(s) are training proteins. Their hits to themselves do not count, but the "
-            "network has seen their labels."
+            "{} protein[|s] [is|are] among the training proteins. A hit of a protein to itself "
+            "does not count, but the network has seen its labels."
         )
         known = [ids[row] for row in np.unique(table["query"][itself])]
         return hits, notes + tally("self_hits", message, known)
 
     def _search(self, sequences: Sequence[str], progress: Progress) -> tuple[NDArray, list[Note]]:
         if self.aligner == DIAMOND:
-            with progress.task(f"Searching {len(sequences):,} protein(s) with DIAMOND"):
+            with progress.task("Searching for homologs with DIAMOND"):
                 return diamond.search(sequences, self.sequences), []
         if not any(self.sequences):
             raise HexlearnError(
@@ -133,25 +123,22 @@ class ProteinDatabase:
                     f"{listing(strangers, 3)}, and they have {listing(list(known), 3)}. Search "
                     "with these proteins as the queries and the training proteins as the database.",
                 )
-            message = (
-                f"Left out the hits of {{}} {role} id(s) in {path} that are not among {whose}."
-            )
+            message = f"Left out the hits of {{}} {role} id[|s] that [is|are] not among {whose}."
             notes += tally(f"unknown_{role}_ids", message, strangers)
         return np.array(records, HIT), notes
 
 
-def protein_sequences(columns: Columns, features: Features) -> list[str]:
+def protein_sequences(rows: Query) -> Sequence[str]:
     """Return each row's protein sequence, or an empty string for each if the rows hold none."""
-    holds_proteins = columns.holds == "protein sequences"
-    return columns.documents(features) if holds_proteins else [""] * len(features)
+    return rows.documents if rows.holds == PROTEINS else [""] * len(rows.ids)
 
 
-def homolog_note(hits: Hits, what: str = "protein(s)") -> Note:
+def homolog_note(hits: Hits, what: str = "protein") -> Note:
     """Say how many queries have a homolog."""
     count = int(hits.has_homolog().sum())
     message = (
-        f"{count:,} of {len(hits):,} {what} have a homolog among the training proteins "
-        f"(E-value at most {SIGNIFICANT_EVALUE:g})."
+        f"Found a homolog among the training proteins for {count:,} of "
+        f"{plural(len(hits), f'{{}} {what}[|s]')} (E-value at most {SIGNIFICANT_EVALUE:g})."
     )
     return Note("homologs", count, message)
 

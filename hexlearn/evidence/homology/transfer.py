@@ -1,28 +1,32 @@
 """Transfer labels from a protein's hits to its scores."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.encoders.vectoriser import Arrays
-from hexlearn.evidence.homology.database import ProteinDatabase
+from hexlearn.errors import Note
+from hexlearn.evidence.homology.database import ProteinDatabase, homolog_note, protein_sequences
 from hexlearn.evidence.homology.hits import SIGNIFICANT_EVALUE, Hits
 from hexlearn.evidence.homology.rule import VoteRule
+from hexlearn.evidence.homology.unvoted import follow_ancestors
+from hexlearn.evidence.source import Block, Evidence, Fitted, Lesson, Query, Scores
 from hexlearn.graph.counted import KnownLabels, known_namespaces
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.progress import Progress
 
 # Nearly all cells are false, have no vote and score next to nothing. A sample stands for those.
 _SURELY_SAMPLED, _LEAST_SAMPLED, _FEWEST_CELLS = 0.05, 0.005, 20_000
+_MOST_FITTED_ROWS = 2_000
 
 
 @dataclass(frozen=True)
-class Homology:
+class Homology(Evidence):
     """The training proteins with their labels, and the rule by which they vote.
 
     Attributes:
@@ -32,6 +36,8 @@ class Homology:
             validation rows follow.
     """
 
+    kind: ClassVar[str] = "homology"
+    means: ClassVar[str] = "homologs"
     database: ProteinDatabase
     targets: sparse.csr_array
     annotated: KnownLabels
@@ -53,9 +59,53 @@ class Homology:
         rule = VoteRule.default(annotated.known.shape[1])
         return cls(database, targets, annotated, training_rows, rule)
 
-    def labelled(self, graph: HexGraph, targets: sparse.csr_array) -> Self:
-        """Return the same proteins and rule with the labels of another graph."""
-        other = self.of(self.database, graph, targets, self.training_rows)
+    @classmethod
+    def fit(cls, lesson: Lesson) -> Fitted | None:
+        settings, training, progress = lesson.settings, lesson.training_rows, lesson.progress
+        if settings.aligner == "none" or not (
+            database := ProteinDatabase.of(lesson.rows, settings)
+        ):
+            return None
+        homology = cls.of(database, lesson.graph, lesson.targets, training)
+        if not lesson.validation_rows:
+            return Fitted(homology)
+        if lesson.rows.hits is None:
+            valid = database.ids[training:], database.sequences[training:]
+            hits = database.find(*valid, progress=progress)[0]
+        else:
+            hits = database.find_each(lesson.rows.hits, progress)[0][training:]
+        to_training = hits.where(hits.table["subject"] < training)
+        # A split by homology leaves a family's other validation rows as its only homologs. A date
+        # or a column says that new rows will differ from their own kind's, so only training counts.
+        voters = hits if settings.split_by in ("random", "homology") else to_training
+        some = np.arange(0, len(hits), 1 + len(hits) // _MOST_FITTED_ROWS)
+        with progress.task("Weighing homologs against the network"):
+            homology = homology.fit_rule(
+                lesson.scores(some),
+                voters[some],
+                training + some,
+                None if lesson.unknown is None else lesson.unknown[some],
+                recalibrate=not settings.single_path,  # siblings must share their parent's score
+            )
+        return Fitted(homology, to_training, [homolog_note(to_training, "validation row")])
+
+    def look_up(self, query: Query, progress: Progress) -> tuple[Hits, list[Note]]:
+        hits, notes = self.database.find(query.ids, protein_sequences(query), query.hits, progress)
+        return hits, [*notes, homolog_note(hits)]
+
+    def adjust(self, scores: Scores, block: Block) -> Scores:
+        if block.found is None:
+            return scores
+        combined = self.combine(scores, block.labels, block.found)
+        unvoted = ~np.isin(block.labels, self.labels)
+        if not unvoted.any():
+            return combined
+        return follow_ancestors(scores, combined, unvoted, block.propagator)
+
+    def relabelled(
+        self, graph: HexGraph, relabel: Callable[[sparse.csr_array], sparse.csr_array]
+    ) -> Self:
+        other = self.of(self.database, graph, relabel(self.targets), self.training_rows)
         # The last is for the labels in no namespace.
         known = dict(zip((*self.annotated.names, ""), self.rule.trust, strict=True))
         trust = [known.get(name, other.rule.trust[0]) for name in (*other.annotated.names, "")]
@@ -82,7 +132,7 @@ class Homology:
         combined[:, places] = np.minimum(mixed, 1)
         return combined
 
-    def fit(
+    def fit_rule(
         self,
         blocks: Iterable[NDArray],
         hits: Hits,
@@ -139,30 +189,6 @@ class Homology:
             (self.database.ids[hit["subject"]], float(hit["identity"]), float(hit["bits"]))
             for hit in table[:count]
         ]
-
-    def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what to store, as JSON and as arrays."""
-        database, annotated = self.database, self.annotated
-        document = {"aligner": database.aligner, "ids": database.ids, "namespaces": annotated.names}
-        return {**document, "training_rows": self.training_rows, "rule": asdict(self.rule)}, {
-            "residues": np.frombuffer("\n".join(database.sequences).encode(), np.uint8),
-            "pointers": self.targets.indptr,
-            "labels": self.targets.indices,
-            "namespace_of": annotated.namespace_of,
-            "annotated": annotated.known,
-        }
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Arrays) -> Self:
-        """Undo :meth:`state`."""
-        sequences = tuple(arrays["residues"].tobytes().decode().split("\n"))
-        database = ProteinDatabase(document["aligner"], tuple(document["ids"]), sequences)
-        entries = np.ones(len(arrays["labels"]), bool), arrays["labels"], arrays["pointers"]
-        targets = sparse.csr_array(entries, (len(sequences), len(arrays["namespace_of"])))
-        names = tuple(document["namespaces"])
-        annotated = KnownLabels(names, arrays["namespace_of"], arrays["annotated"])
-        rule = VoteRule(**document["rule"])
-        return cls(database, targets, annotated, document["training_rows"], rule)
 
     def _sample(
         self, blocks: Iterable[NDArray], hits: Hits, rows: NDArray, unknown: sparse.csr_array | None

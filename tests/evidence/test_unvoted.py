@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from hexlearn.evidence.homology.unvoted import follow_ancestors
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.propagation import Propagator
-from hexlearn.model.unvoted import follow_ancestors
 
 UNVOTED = np.array([False, False, True, True])
 

@@ -1,0 +1,205 @@
+"""A model that labels instances: a network, and the evidence that adjusts its scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Self, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from hexlearn.constraints.consistency import Consistency
+from hexlearn.constraints.paths import leaf_paths, unknown_below
+from hexlearn.data.instances import Features
+from hexlearn.data.loading import read_instances
+from hexlearn.encoders.inputs import InstanceInputs, Rows
+from hexlearn.errors import HexlearnError, Note
+from hexlearn.evidence.homology.transfer import Homology
+from hexlearn.evidence.registry import SOURCES
+from hexlearn.evidence.source import Block, Evidence, Found, Query
+from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.io.files import StrPath
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn.metrics.ground_truth import GroundTruth
+from hexlearn.model.calibration import Calibration
+from hexlearn.model.domain import Domain, with_unusual
+from hexlearn.model.neighbours import TrainingRows
+from hexlearn.model.top_k import TieOrder, TopKSearch
+from hexlearn.model.trained import Model, Scores
+from hexlearn.nn.devices import CPU
+from hexlearn.nn.network import Network
+from hexlearn.nn.path_loss import PathLoss
+from hexlearn.progress import SILENT, Progress
+
+Source = TypeVar("Source", bound=Evidence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classifier(Model):
+    """What ``hexlearn train`` learns from labelled rows.
+
+    Attributes:
+        targets: The closed labels of the training rows.
+        observed: The labels of the training and validation rows, closed under the whole graph.
+        evidence: What adjusts the network's scores, in order.
+        metrics: What ``evaluate`` gives on the validation rows, under ``model`` and ``baseline``.
+        calibration: How often it was right on those rows.
+        training_rows: The rows of ``observed``, by id and point.
+        domain: How far from those rows an input may lie before it is flagged.
+        label_gnn: The weights of the GNN that gives untrained labels their balls.
+        one_class_each: Whether ``y`` gave each row one class, so that ``predict`` names one.
+        numbered_labels: Whether ``y`` gave the labels as numbers.
+    """
+
+    kind: ClassVar[str] = "classifier"
+    inputs: InstanceInputs
+    targets: sparse.csr_array
+    observed: sparse.csr_array
+    evidence: tuple[Evidence, ...] = ()
+    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    calibration: Calibration | None = None
+    training_rows: TrainingRows | None = None
+    domain: Domain | None = None
+    label_gnn: Mapping[str, NDArray] | None = None
+    one_class_each: bool = False
+    numbered_labels: bool = False
+
+    @cached_property
+    def support(self) -> NDArray[np.int64]:
+        """The number of training rows that carry each label."""
+        return label_counts(self.targets)
+
+    @cached_property
+    def roots(self) -> NDArray[np.bool_]:
+        """The labels that say nothing: GO's and ARFF's roots, and a top one that all rows have."""
+        roots = super().roots.copy()
+        children, parents = self.hierarchy.asserted_implications.pairs.T
+        tops = np.setdiff1d(parents, children)
+        roots[tops] |= self.support[tops] == np.count_nonzero(np.diff(self.targets.indptr))
+        return roots
+
+    @property
+    def closure(self) -> str:
+        return self.settings.closure if self.settings.sample_ratio < 1 else "full"
+
+    @cached_property
+    def consistency(self) -> Consistency:
+        further = np.zeros(len(self.graph.labels), bool)
+        for source in self.evidence:
+            further[source.labels] = True
+        paths = leaf_paths(self.targets) if self.settings.single_path else None
+        return Consistency(self.constraints, self.support, further, paths)
+
+    @property
+    def used_settings(self) -> dict[str, object]:
+        return self.settings.record(on_ontology=False)
+
+    def source(self, cls: type[Source]) -> Source | None:
+        """Return its source of evidence of a class, if it has one."""
+        return next((each for each in self.evidence if isinstance(each, cls)), None)
+
+    def with_source(self, source: Evidence) -> Self:
+        """Return the model with a source of evidence, in the place of any of that class."""
+        by_class = {type(each): each for each in (*self.evidence, source)}
+        return replace(self, evidence=tuple(by_class[cls] for cls in SOURCES if cls in by_class))
+
+    def ground_truth(
+        self, annotated: sparse.csr_array, unknown: sparse.csr_array | None = None
+    ) -> GroundTruth:
+        """Return labels to measure against. With one path a row, it is unknown below its end."""
+        if (paths := self.consistency.paths) is not None:
+            below = unknown_below(paths, self.graph.close(annotated))
+            unknown = below if unknown is None else below + unknown
+        return GroundTruth(self.graph, annotated, unknown)
+
+    def read(
+        self,
+        path: StrPath,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+        *,
+        hits: StrPath | None = None,
+        features: Sequence[StrPath] = (),
+        reading: ReadOptions = NO_OPTIONS,
+    ) -> Rows:
+        instances = read_instances(path, like=self.inputs.columns, reading=reading, extra=features)
+        rows = self.rows(instances.ids, instances.features, device, progress, hits)
+        return replace(rows, notes=(*instances.notes, *rows.notes))
+
+    def rows(
+        self,
+        ids: Sequence[str],
+        features: Features,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+        hits: StrPath | None = None,
+    ) -> Rows:
+        """Return instances ready to be scored, with those flagged that are unlike training's.
+
+        Args:
+            hits: A BLAST table of these rows against the training rows, in place of a search.
+        """
+        if hits is not None and self.source(Homology) is None:
+            raise HexlearnError(
+                "This model was trained without homology, so it has no rule for --hits. Leave "
+                "--hits out, or train again with --hits or on protein sequences."
+            )
+        query = Query(ids, self.inputs.columns.holds, self.inputs.documents(features), hits)
+        found, notes = {}, list[Note]()
+        for source in self.evidence:
+            looked_up, more = source.look_up(query, progress)
+            found |= {} if looked_up is None else {source.kind: looked_up}
+            notes += more
+        matrix, unread = self.inputs.encode(features, device, progress)
+        rows = Rows(ids, matrix, (*unread, *notes), found=found)
+        return with_unusual(rows, features, self.inputs, self.domain)
+
+    def _thresholds_at(
+        self, precision: float, specific: bool
+    ) -> tuple[dict[str, float], list[Note]]:
+        if self.calibration is None:
+            raise HexlearnError(
+                "A stated precision needs a model that was calibrated on validation rows, and "
+                "this one was not. Retrain it with hexlearn train, on more rows or with --valid."
+            )
+        return self.calibration.thresholds(precision, specific)
+
+    def _scores_at(self, points: Tensor, found: Found) -> Scores:
+        if self._path_softmax is None:
+            own = self._scored_network.scores_at(points)
+        else:
+            own = self._path_softmax.scores_at(self._scored_network.geometry, points)
+        if self._keeps_network_scores:
+            return own
+        labels, propagator = self.consistency.scored, self.consistency.propagator
+        trained = self.support[labels] > 0
+        scores = own * trained
+        for source in self.evidence:
+            block = Block(labels, trained, own, propagator, found.get(source.kind))
+            scores = source.adjust(scores, block)
+        return scores
+
+    def _top_k_search(self, top_k: int, ties: TieOrder) -> TopKSearch | None:
+        geometry, consistency = self._scored_network.geometry, self.consistency
+        plain = self._keeps_network_scores and not self.settings.single_path
+        if not plain or geometry.score != "distance" or top_k > len(consistency.scored):
+            return None
+        return TopKSearch(geometry, consistency, self.support, self.threshold, top_k, ties)
+
+    @property
+    def _keeps_network_scores(self) -> bool:
+        return all(source.keeps_network_scores for source in self.evidence)
+
+    @cached_property
+    def _path_softmax(self) -> PathLoss | None:
+        if not self.settings.single_path:
+            return None
+        return PathLoss(self.targets[:, self.consistency.scored])
+
+    @cached_property
+    def _scored_network(self) -> Network:
+        """The network less the labels that the final pass sets to 0."""
+        return replace(self.network, geometry=self.network.geometry.only(self.consistency.scored))

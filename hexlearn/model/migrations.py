@@ -1,0 +1,176 @@
+"""Turn a model folder of format 1 or 2 into the plain data of today's format.
+
+Nothing else knows that there were other formats. A field that is left out here takes its default.
+Format 1 is format 2 without calibration, training rows, homology and unseen labels.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+FORMER_FILES = (
+    *("constraints.json", "inputs.json", "rows.json", "calibration.json"),
+    *("inputs.safetensors", "weights.safetensors", "evidence.safetensors"),
+)
+"""Beside ``model.json`` and ``hex.json``. Every such folder has the first two."""
+
+Plain = dict[str, Any]
+Arrays = Mapping[str, np.ndarray]
+
+
+def migrated(folder: Path, manifest: Mapping[str, Any], labels: int) -> Plain:
+    """Return what ``storage`` would have read of the same model over so many labels."""
+    inputs, input_arrays = _read(folder, "inputs"), load_file(folder / "inputs.safetensors")
+    weights = load_file(folder / "weights.safetensors")
+    evidence = load_file(folder / "evidence.safetensors")
+    settings, threshold = manifest["settings"], manifest["threshold"]
+    geometry = _within("labels", weights) | {
+        "temperature": weights["labels.temperature"].item(),
+        "score": settings["score"],
+        "metric": settings.get("label_metric") or "hyperbolic",
+    }
+    plain = {
+        "settings": settings,
+        "constraints": _read(folder, "constraints"),
+        "network": {"encoder": _within("encoder", weights), "geometry": geometry},
+        "threshold": weights["thresholds"] if threshold is None else threshold,
+        "points": evidence["points"],
+        **{name: manifest[name] for name in ("history", "validation", "notes")},
+    }
+    if inputs["kind"] == "terms":
+        # --nested was accepted for an ontology, and nested nothing.
+        own = {
+            "inputs": _term_inputs(inputs, input_arrays),
+            "settings": settings | {"nested": False},
+        }
+        return plain | own | {"kind": "terms"}
+
+    plain |= {"kind": "classifier", "inputs": _instance_inputs(inputs, input_arrays)}
+    for name in ("targets", "observed"):
+        plain[name] = _label_sets(_within(name, evidence), labels)
+    plain["metrics"] = {who: _with_nan(row) for who, row in manifest["metrics"].items()}
+    for flag in ("one_class_each", "numbered_labels"):
+        plain[flag] = any(note["code"] == flag for note in plain["notes"])
+        plain["notes"] = [note for note in plain["notes"] if note["code"] != flag]
+    # Asked of the manifest, since the folder may keep a file of the model that this one replaced.
+    if manifest.get("calibration"):
+        plain["calibration"] = _calibration(_read(folder, "calibration"))
+    if rows := _within("rows", evidence):
+        plain["training_rows"] = rows | {"ids": _read(folder, "rows")}
+    if domain := _within("domain", evidence):
+        plain["domain"] = domain | {n: domain[n].item() for n in ("cutoff", "empty_is_usual")}
+    plain["label_gnn"] = _within("label_gnn", weights) or None
+    plain["evidence"] = []
+    if "zero_shot" in weights:
+        plain["evidence"].append({"kind": "unseen labels", "placed": weights["zero_shot"]})
+    if "homology" in inputs:
+        plain["evidence"].append(_homology(inputs["homology"], _within("homology", input_arrays)))
+    return plain
+
+
+def _term_inputs(document: Plain, arrays: Arrays) -> Plain:
+    tokeniser = "terms 2" if document.get("keeps_signs") else "terms 1"
+    vocabulary = {
+        "ngrams": document["ngrams"],
+        "weights": arrays["weights"],
+        "tokeniser": tokeniser,
+    }
+    plain = {"vocabulary": vocabulary}
+    if pretrained := document["pretrained"]:
+        files = _pretrained_files(pretrained, arrays)
+        plain["embedder"] = {"files": files, "centre": arrays["centre"]}
+    return plain
+
+
+def _instance_inputs(document: Plain, arrays: Arrays) -> Plain:
+    columns = document["columns"] | {"categories": dict(document["columns"]["categories"])}
+    plain = {"columns": columns, "scaler": _scaler(arrays, document["keeps_zeros"])}
+    if columns["texts"]:
+        own = document["reader"], document["reading"], _within("reading", arrays)
+        plain |= {"vectoriser": _vectoriser(*own), "table_weight": document["table_weight"]}
+    if "profile" in document:
+        plain["profile"] = document["profile"] | _within("profile", arrays)
+    return plain
+
+
+def _vectoriser(kind: str, document: Plain, arrays: Arrays) -> Plain:
+    if kind == "bag":
+        return {
+            "kind": kind,
+            "vocabulary": document["parts"],
+            "selected": np.arange(len(document["parts"])),
+            "weights": arrays["weights"],
+            "tokeniser": "ngrams 2",
+        }
+    if kind == "kmers":
+        relatives = {
+            "alphabet": {"letters": document["letters"]},
+            "sequences": {"values": arrays["residues"], "ends": arrays["ends"]},
+            "profiles": arrays["profiles"],
+        }
+        own = {"kind": kind, "describes": document.get("describes", False), "relatives": relatives}
+        return own | {"centres": arrays["centres"], "scales": arrays["scales"]}
+    if kind == "tokens":
+        return document | {"kind": kind, "tokeniser": "textcnn 2"}
+    return {
+        "kind": kind,
+        "files": _pretrained_files(document, arrays),
+        "sequences": document["sequences"],
+        "scaler": _scaler(arrays, keeps_zeros=False),
+    }
+
+
+def _pretrained_files(document: Plain, arrays: Arrays) -> Plain:
+    plain = {name: document[name] for name in ("name", "digest", "commit")}
+    copies = {n.removeprefix("file/"): a for n, a in arrays.items() if n.startswith("file/")}
+    return plain | {"copies": copies, "own_pooling": document.get("own_pooling", False)}
+
+
+def _scaler(arrays: Arrays, keeps_zeros: bool) -> Plain:
+    return {"knots": arrays["knots"], "values": arrays["values"], "keeps_zeros": keeps_zeros}
+
+
+def _homology(document: Plain, arrays: Arrays) -> Plain:
+    sequences = arrays["residues"].tobytes().decode().split("\n")
+    return {
+        "kind": "homology",
+        "database": {
+            "aligner": document["aligner"],
+            "ids": document["ids"],
+            "sequences": sequences,
+        },
+        "targets": _label_sets(arrays, len(arrays["namespace_of"])),
+        "annotated": {
+            "names": document["namespaces"],
+            "namespace_of": arrays["namespace_of"],
+            "known": arrays["annotated"],
+        },
+        "training_rows": document["training_rows"],
+        "rule": document["rule"],
+    }
+
+
+def _calibration(document: Plain) -> Plain:
+    arrays = {name: np.array(document[name], np.int64) for name in ("calls", "right")}
+    return document | arrays | {"reliability": [*map(_with_nan, document["reliability"])]}
+
+
+def _label_sets(arrays: Arrays, labels: int) -> Plain:
+    return {"width": labels, "pointers": arrays["pointers"], "columns": arrays["labels"]}
+
+
+def _with_nan(figures: Plain) -> Plain:
+    return {name: np.nan if figure is None else figure for name, figure in figures.items()}
+
+
+def _read(folder: Path, name: str) -> Any:
+    return json.loads((folder / f"{name}.json").read_bytes())
+
+
+def _within(prefix: str, arrays: Arrays) -> Plain:
+    start = f"{prefix}."
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
