@@ -154,9 +154,9 @@ class Settings:
         return asdict(self) | dict.fromkeys(self.unused(on_ontology))
 
 
-def unused_notes(overrides: Overrides, settings: Settings, on_ontology: bool) -> tuple[Note, ...]:
-    """Name the settings that the user gave and that the run ignores."""
-    unused, by_reason = settings.unused(on_ontology), dict[str, list[str]]()
+def unused_notes(overrides: Overrides, unused: Mapping[str, str]) -> tuple[Note, ...]:
+    """Name the settings that the user gave and that the run ignores, given the reason for each."""
+    by_reason: dict[str, list[str]] = {}
     for name in filter(unused.__contains__, overrides):
         by_reason.setdefault(unused[name], []).append(name)
     return tuple(

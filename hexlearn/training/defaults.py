@@ -167,6 +167,36 @@ def nesting_is_risky(overrides: Overrides, shape: DataShape) -> bool:
     return settings.nested and "nested" not in overrides and edges > _MANY_EDGES
 
 
+def unused_on(splits: "Splits", settings: Settings) -> dict[str, str]:
+    """Return the settings that have no effect on these rows, each with the reason."""
+    graph, columns, plain = splits.graph, splits.columns, Settings()
+    bags = settings.encoder == "ngrams"
+    rules = (
+        (settings.sample_ratio == 1, "when no constraint is withheld", ("closure",)),
+        (
+            not len(graph.asserted_implications) + len(graph.asserted_exclusions),
+            "without a graph to sample",
+            ("sample_ratio",),
+        ),
+        (
+            columns.holds != "protein sequences" and splits.database is None,
+            "without proteins",
+            ("aligner",),
+        ),
+        (bags and not columns.numeric_count, "without numeric columns", ("scaling",)),
+        (bags, "with the encoder ngrams", ("input_noise",)),
+        (bags and not settings.hidden_layers, "with the encoder ngrams", ("mixed_precision",)),
+    )
+    # A file that tune wrote gives every setting, so one at its usual value is not worth a note.
+    idle = {
+        name: why
+        for holds, why, names in rules
+        for name in names
+        if holds and getattr(settings, name) != getattr(plain, name)
+    }
+    return idle | settings.unused(on_ontology=False)
+
+
 def for_ontology(overrides: Overrides, labels: int) -> Settings:
     """Return the settings for learning from the text of ``labels`` terms."""
     fixed = Settings(encoder="ngrams")

@@ -21,8 +21,9 @@ from hexlearn.training.validation import Validator
 
 _STEPS_PER_VALIDATION = 36
 _TRIAL_STEPS = 40
-# Nested balls make the raw scores consistent, which is worth a little validation mAP.
-_WORTH_OF_NESTING = 0.02
+# Nested balls start slowly: in the trial they lag by about 3 points where they later catch up, and
+# by over 10 where they never do.
+_LAG_OF_NESTING = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ def train(
         freed = Overrides({**overrides, "nested": False})
         both = settings, defaults.for_instances(freed, shape)
         nested, free = try_briefly(splits, *both, job, progress)
-        if free > nested + _WORTH_OF_NESTING:
+        if free > nested + _LAG_OF_NESTING:
             overrides, settings, notes = freed, both[1], (_freed_note(nested, free),)
     best = replace(select(splits, settings, "Training", job, progress), notes=notes)
 

@@ -7,7 +7,7 @@ from hexlearn.data.leaks import leak_warnings
 from hexlearn.errors import Note
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import Overrides, Settings, unused_notes
+from hexlearn.settings import Overrides, unused_notes
 from hexlearn.training import defaults, from_instances, from_ontology
 from hexlearn.training.calibrating import prepare_prediction
 from hexlearn.training.dataset import Dataset
@@ -36,7 +36,8 @@ def fit(
 
     # 2. Minimise ``InstanceLearner.loss`` until the validation mAP stops rising.
     shape = defaults.DataShape.of(splits, early, dataset.has_hex, job.device)
-    ignored = _report_unused(overrides, defaults.for_instances(overrides, shape), False, progress)
+    unused = defaults.unused_on(splits, defaults.for_instances(overrides, shape))
+    ignored = _report_unused(overrides, unused, progress)
     splits = replace(splits, notes=(*splits.notes, *ignored, *leak_warnings(dataset.data)))
     best = from_instances.train(splits, overrides, shape, job, progress)
     model = held_out = from_instances.as_model(splits, best)
@@ -53,15 +54,15 @@ def fit(
 
 def _fit_ontology(dataset: Dataset, overrides: Overrides, job: Job, progress: Progress) -> Model:
     settings = defaults.for_ontology(overrides, len(dataset.graph.labels))
-    ignored = _report_unused(overrides, settings, True, progress)
+    ignored = _report_unused(overrides, settings.unused(on_ontology=True), progress)
     model = from_ontology.fit(dataset.graph, settings, job.device, progress, job.checkpointer)
     return replace(model, notes=model.notes + ignored)
 
 
 def _report_unused(
-    overrides: Overrides, settings: Settings, on_ontology: bool, progress: Progress
+    overrides: Overrides, unused: dict[str, str], progress: Progress
 ) -> tuple[Note, ...]:
-    notes = unused_notes(overrides, settings, on_ontology)
+    notes = unused_notes(overrides, unused)
     for note in notes:
         progress.say(str(note))
     return notes

@@ -105,5 +105,5 @@ def tune(
     unused = tuple(best.unused(on_ontology=False))
     left_open = (set(_OF_THE_RUN) - overrides.keys()).union(unused)
     values = {name: value for name, value in asdict(best).items() if name not in left_open}
-    notes = unused_notes(overrides, best, on_ontology=False)
+    notes = unused_notes(overrides, defaults.unused_on(splits, best))
     return Tuned(values, score, default_score, notes, unused)

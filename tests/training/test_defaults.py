@@ -70,7 +70,7 @@ def test_free_balls_are_tried_under_many_implications_unless_the_user_chose():
         assert not defaults.nesting_is_risky(given, shape)
 
 
-@pytest.mark.parametrize(("lead", "nested"), [(0.01, True), (0.05, False)])
+@pytest.mark.parametrize(("lead", "nested"), [(0.03, True), (0.1, False)])
 def test_nested_balls_give_way_only_to_clearly_better_free_ones(monkeypatch, lead, nested):
     monkeypatch.setattr(defaults, "_MANY_EDGES", 1)
     monkeypatch.setattr(from_instances, "try_briefly", lambda *_: (0.5, 0.5 + lead))

@@ -43,6 +43,19 @@ def test_a_setting_that_is_called_unused_changes_no_weight_and_is_reported(run):
     assert all(name in said for name in changes)
 
 
+@pytest.mark.parametrize(
+    ("make", "given"),
+    [
+        (dataset, {"closure": "sampled", "aligner": "none"}),
+        (text_dataset, {"scaling": "log", "input_noise": 0.1, "mixed_precision": True}),
+    ],
+)
+def test_a_setting_that_these_rows_leave_idle_is_reported(make, given):
+    notes = fit(make(), {"dim": 4, "epochs": 1, "start": "random"} | given).notes
+    said = " ".join(note.message for note in notes if note.code == "unused_settings")
+    assert all(name in said for name in given)
+
+
 def test_the_record_keeps_every_name_and_only_the_values_that_were_used():
     settings = replace(Settings(**SMALL), dropout=0.125)
     record = settings.record(on_ontology=True)
