@@ -179,7 +179,7 @@ def unused_on(splits: "Splits", settings: Settings) -> dict[str, str]:
             ("sample_ratio",),
         ),
         (
-            columns.holds != "protein sequences" and splits.database is None,
+            columns.holds != "protein sequences" and splits.hits is None,
             "without proteins",
             ("aligner",),
         ),
