@@ -253,6 +253,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if _one_class_each(self._model):
             return float(super().score(X, y, sample_weight))
+        if not isinstance(self._model, Classifier):
+            raise HexlearnError("A model of an ontology's text has no score on labelled rows.")
         # Not graph_: a mined edge must not add to the truth.
         scores = self.predict_proba(X)
         true, unknown = true_and_unknown(y, self._model.graph, self._reading())

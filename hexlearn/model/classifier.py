@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -94,7 +94,7 @@ class Classifier(Model):
         return Consistency(self.constraints, self.support, further, paths)
 
     @property
-    def used_settings(self) -> dict[str, object]:
+    def used_settings(self) -> dict[str, Any]:
         return self.settings.record(on_ontology=False)
 
     def source(self, cls: type[Source]) -> Source | None:
@@ -148,7 +148,7 @@ class Classifier(Model):
                 "--hits out, or train again with --hits or on protein sequences."
             )
         query = Query(ids, self.inputs.columns.holds, self.inputs.documents(features), hits)
-        found, notes = {}, list[Note]()
+        found, notes = dict[str, Any](), list[Note]()
         for source in self.evidence:
             looked_up, more = source.look_up(query, progress)
             found |= {} if looked_up is None else {source.kind: looked_up}

@@ -133,7 +133,7 @@ def _record_from_plain(plain: Any, cls: Any) -> Any:
     return cls(**{name: from_plain(plain[name], types[name]) for name in types if name in plain})
 
 
-def _family(cls: type) -> Iterator[type]:
+def _family(cls: Any) -> Iterator[type]:
     yield cls
     for child in cls.__subclasses__():
         yield from _family(child)

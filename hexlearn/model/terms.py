@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -32,7 +32,7 @@ class TermModel(Model):
         return Consistency(self.constraints, None)
 
     @property
-    def used_settings(self) -> dict[str, object]:
+    def used_settings(self) -> dict[str, Any]:
         return self.settings.record(on_ontology=True)
 
     def read(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -78,7 +78,7 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def used_settings(self) -> dict[str, object]:
+    def used_settings(self) -> dict[str, Any]:
         """Every setting by name, with None for those that had no effect."""
 
     @abstractmethod

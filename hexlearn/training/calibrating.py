@@ -107,13 +107,13 @@ def _with_coverage_note(model: Classifier) -> Classifier:
     untrained = model.support == 0
     scored = np.zeros_like(untrained)
     scored[model.consistency.scored] = True
-    if not (further := np.count_nonzero(scored & untrained)):
+    if not (further := int((scored & untrained).sum())):
         return model
     means = ", and from ".join(source.means for source in model.evidence)
     message = f"Trained {np.count_nonzero(~untrained):,} of {len(untrained):,} labels. " + plural(
         further, f"{{}} more, with too few rows, [is|are] scored from {means}."
     )
-    if rest := np.count_nonzero(~scored):
+    if rest := int((~scored).sum()):
         message += plural(rest, " The other {} score[s|] 0.")
     notes = [note for note in model.notes if note.code != "unsupported_labels"]
     return replace(model, notes=(*notes, Note("unsupported_labels", int(untrained.sum()), message)))
