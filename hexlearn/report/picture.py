@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.curation.neighbours import Neighbours
-from hexlearn.curation.review.safety import facts_of
 from hexlearn.geometry.halfspaces import cap_angles
 from hexlearn.geometry.points import to_poincare
 from hexlearn.graph.cooccurrence import label_counts
@@ -138,7 +137,7 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
 
 
 def _surroundings(model: Model, graph: HexGraph, chosen: list[int]) -> list[Surroundings]:
-    near = Neighbours(facts_of(graph))
+    near = Neighbours(graph.facts)
     believed = [Neighbours(each) for each in (model.constraints.kept, model.constraints.withheld)]
     lines = [[label, *near.ancestors(label)] for label in chosen]
     found = []

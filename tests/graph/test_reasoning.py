@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import hermit
 from hexlearn import build_hex
-from hexlearn.curation.review.safety import ScoredEdge, facts_of, inferable, reasoner_of, safe_list
+from hexlearn.curation.review.safety import ScoredEdge, inferable, reasoner_of, safe_list
 from hexlearn.graph.reasoning import Reasoner
 from hexlearn_ontologies.records import NOTHING, Compound, Edge, Logic
 
@@ -80,7 +80,7 @@ def worlds(tmp_path_factory):
     rng, folder = random.Random(0), tmp_path_factory.mktemp("worlds")
     axioms = [axiom for world in range(WORLDS) for axiom in random_axioms(rng, world)]
     (folder / "worlds.ofn").write_text(document(axioms))
-    graph = facts_of(build_hex(folder / "worlds.ofn"))
+    graph = build_hex(folder / "worlds.ofn").facts
     assert len(graph.labels) == SIZE * WORLDS
     families = [
         [place for place, key in enumerate(graph.labels) if key.startswith(f"{BASE}w{world}c")]

@@ -9,7 +9,7 @@ import pytest
 
 from graph_checks import counts, stated
 from hexlearn import HexGraph, HexlearnError, build_hex
-from hexlearn.curation.review.safety import Ledger, ScoredEdge, facts_of, safe_list, unsafe
+from hexlearn.curation.review.safety import Ledger, ScoredEdge, safe_list, unsafe
 from hexlearn.graph.exporting import export_graph
 
 OBO = "http://purl.obolibrary.org/obo/"
@@ -154,14 +154,14 @@ def test_reason_names_unsatisfiable_and_equivalent_classes(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"exclusions": "none"}, {"root": ["eye", "TST:8"]}])
 def test_a_row_that_breaks_a_class_through_a_definition_is_refused(options):
     """If the ear were part of the eye, an ear cell would be an eye cell, which it must not be."""
-    facts = facts_of(build_hex(SOURCE, **options))
+    facts = build_hex(SOURCE, **options).facts
     row = ScoredEdge("implication", facts.index["TST:8"], facts.index["TST:2"], 0.9, part_of=True)
     assert "TST:7" in unsafe(facts, [row])[0]
     assert safe_list(facts, {"implication": [row]}, 5) == []
 
 
 def test_rows_that_are_safe_alone_may_not_be_together():
-    facts = facts_of(build_hex(SOURCE))
+    facts = build_hex(SOURCE).facts
     first, second = (
         ScoredEdge("implication", facts.index[a], facts.index[b], 0.9, part_of=True)
         for a, b in (("TST:8", "TST:9"), ("TST:9", "TST:2"))

@@ -41,12 +41,6 @@ class ScoredEdge(NamedTuple):
         return self.confidence >= _REPLACES_AT * other.confidence
 
 
-def facts_of(graph: HexGraph) -> HexGraph:
-    """Return the graph without its assumed exclusions."""
-    exclusions = graph.asserted_exclusions
-    return graph.with_edges(exclusions=exclusions[exclusions.declared()])
-
-
 def reasoner_of(facts: HexGraph) -> Reasoner | None:
     """Return a reasoner over the source's axioms, or None if the graph's own paths say it all.
 
