@@ -16,9 +16,18 @@ PRESETS = (
     *("hmi", "hmi-hlr", "hlr"),
     *("hidden", "hidden-cascaded", "hidden-flat", "hidden-euclidean"),
 )
-ENCODERS = ("mlp", "mobius", "ngrams", "kmers", "textcnn")
+COLUMN_ENCODERS = ("mlp", "mobius")
+VECTORISERS = {
+    "ngrams": "hexlearn.encoders.ngrams:NgramVectoriser",
+    "kmers": "hexlearn.encoders.kmers:KmerVectoriser",
+    "textcnn": "hexlearn.encoders.textcnn:TokenVectoriser",
+    "hf:NAME": "hexlearn.encoders.pretrained:PretrainedVectoriser",
+}
+"""The encoders of texts and sequences. They are only named here, since importing them is slow."""
+
+ENCODERS = (*COLUMN_ENCODERS, *VECTORISERS)
 PRETRAINED = "hf:"
-"""Any other encoder is this, then the name of a model."""
+"""What stands before the name of a pretrained model."""
 
 Overrides = NewType("Overrides", Mapping[str, Any])
 """The settings that the user gave, checked. ``training/defaults.py`` fills in the rest."""
@@ -38,6 +47,11 @@ _OF_BALLS = (
     *("constraint_weight", "constraint_target", "constraint_margin", "start", "start_steps"),
     "zero_shot",
 )
+
+
+def family_of(encoder: str) -> str:
+    """Return an encoder's entry in ``ENCODERS``."""
+    return "hf:NAME" if encoder.startswith(PRETRAINED) and encoder != PRETRAINED else encoder
 
 
 def _number(default: float, low: float, high: float = math.inf) -> Any:
@@ -76,7 +90,7 @@ class Settings:
     constraint_batch: int = _number(256, 1)
     cooccurrence_weight: float = _number(0.1, 0)
 
-    encoder: str = _choice(*ENCODERS, "hf:NAME")
+    encoder: str = _choice(*ENCODERS)
     glove: str = ""
     aligner: str = _choice("builtin", "diamond", "none")
     scaling: str = _choice("quantile", "log", "standard")
@@ -179,8 +193,7 @@ def check_values(values: Mapping[str, Any]) -> Overrides:
             raise HexlearnError(f"There is no setting '{name}'. {hint}")
         kind, rules = known[name].type, known[name].metadata
         if "choices" in rules:
-            named = isinstance(value, str) and value.startswith(PRETRAINED) and value != PRETRAINED
-            valid = ("hf:NAME" if named else value) in rules["choices"]
+            valid = isinstance(value, str) and family_of(value) in rules["choices"]
             wanted = f"one of {', '.join(rules['choices'])}"
         elif kind is str:
             valid, wanted = isinstance(value, str), rules.get("wanted", "a path")

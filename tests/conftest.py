@@ -42,3 +42,18 @@ def hexlearn(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def pretrained():
+    """Turn a Hub model's name into ``hf:NAME``. It skips only if the Hub's own client fails."""
+    import huggingface_hub
+
+    def encoder(name="sentence-transformers/all-MiniLM-L6-v2"):
+        try:
+            huggingface_hub.hf_hub_download(name, "model.safetensors")
+        except huggingface_hub.errors.LocalEntryNotFoundError as error:
+            pytest.skip(f"the Hugging Face Hub cannot be reached for {name}: {error}")
+        return f"hf:{name}"
+
+    return encoder

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from hexlearn.errors import HexlearnError
-from hexlearn.settings import ENCODERS, PRESETS, PRETRAINED, Overrides, check_values, read_config
+from hexlearn.settings import ENCODERS, PRESETS, Overrides, check_values, read_config
 
 if TYPE_CHECKING:
     from hexlearn.training.dataset import Sources
@@ -127,7 +127,7 @@ _TRAINING = (
     click.option(
         "--encoder",
         metavar="NAME",
-        shell_complete=_one_of((*ENCODERS, PRETRAINED)),
+        shell_complete=_one_of(tuple(name.removesuffix("NAME") for name in ENCODERS)),
         help="For columns: mlp, mobius. For text: ngrams, textcnn, hf:NAME. "
         "For sequences: kmers, textcnn, hf:NAME. [default: the first]",
     ),

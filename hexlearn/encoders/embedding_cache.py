@@ -9,12 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hexlearn.encoders.pretrained_files import PretrainedFiles
 from hexlearn.errors import Note
 from hexlearn.nn.pretrained import Embedding
 
-# Raise it whenever the same files would give a text another vector.
-_RECIPE = 2
 _WAIT_SECONDS = 60
 _TABLE = (
     "CREATE TABLE IF NOT EXISTS embeddings "
@@ -27,15 +24,17 @@ class EmbeddingCache:
 
     It holds digests of the texts, not the texts. If it fails, the work goes on without it.
 
+    Args:
+        encoder: Describes all that decides a text's vector.
+
     Attributes:
         notes: Why it failed, if it did.
     """
 
-    def __init__(self, files: PretrainedFiles) -> None:
+    def __init__(self, encoder: str) -> None:
         home = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
         root = os.environ.get("HEXLEARN_CACHE") or Path(home, "hexlearn")
-        recipe = _RECIPE if files.own_pooling else 1
-        self._path = Path(root, "embeddings", f"{files.digest[:32]}-{recipe}.sqlite")
+        self._path = Path(root, "embeddings", f"{_key(encoder).hex()[:32]}.sqlite")
         self.notes: list[Note] = []
 
     def read(self, texts: Sequence[str]) -> dict[str, Embedding]:

@@ -12,14 +12,10 @@ from torch import nn
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
 from hexlearn.data.views import Matrix, RowView, blocks, stack_columns, take_columns
-from hexlearn.encoders.kmers import KmerVectoriser
-from hexlearn.encoders.ngrams import NgramVectoriser
-from hexlearn.encoders.pretrained import PretrainedVectoriser
-from hexlearn.encoders.pretrained_files import PretrainedFiles
+from hexlearn.encoders.registry import encoder_name, vectoriser_class
 from hexlearn.encoders.scaling import UNSCALED, Scaler
 from hexlearn.encoders.sequence_profile import SequenceProfile
 from hexlearn.encoders.terms import TermEmbedder, TermVectors, Vocabulary
-from hexlearn.encoders.textcnn import TokenVectoriser
 from hexlearn.encoders.vectoriser import Vectoriser
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.nn.devices import CPU
@@ -30,7 +26,6 @@ from hexlearn.settings import PRETRAINED, Settings
 from hexlearn_ontologies.records import Term
 
 _SAMPLE_ROWS = 1_000
-_COLUMN_ENCODERS = ("mlp", "mobius")
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,7 @@ class InstanceInputs:
         texts, profile = columns.documents(features), None
         if not any(map(str.strip, texts)):
             raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
-        vectoriser, notes = _vectoriser(name, texts, columns.holds, settings.glove, progress)
+        vectoriser, notes = vectoriser_class(name).prepare(texts, columns.holds, settings, progress)
         if columns.holds != "text":
             profile = SequenceProfile.fit(texts, columns.holds == "protein sequences")
         return cls(columns, vectoriser, profile=profile), notes
@@ -199,44 +194,6 @@ class TermInputs:
         )
         notes = tally("unknown_words", message, blank)
         return Rows([term.id for term in terms], matrix, (*notes,), terms)
-
-
-def encoder_name(columns: Columns, settings: Settings) -> str:
-    """Return the encoder that reads these columns: the one named, or one that needs no download."""
-    name = settings.encoder
-    if settings.glove and (name, columns.holds) != ("textcnn", "text"):
-        raise HexlearnError(
-            "GloVe vectors start the words of --encoder textcnn, on text. Choose that "
-            "encoder, or leave --glove out."
-        )
-    if not columns.texts:
-        if name not in _COLUMN_ENCODERS:
-            raise HexlearnError(
-                f"The encoder '{name}' reads text or sequences, and the data hold only feature "
-                "columns. Leave --encoder out, or name the column to read 'text' or 'sequence'."
-            )
-        return "mlp"
-    default = "ngrams" if columns.holds == "text" else "kmers"
-    if name in ("ngrams", "kmers") and name != default:
-        raise HexlearnError(
-            f"The encoder '{name}' reads {'text' if name == 'ngrams' else 'sequences'}, and the "
-            f"data hold {columns.holds}. Leave --encoder out, or choose {default}, textcnn or "
-            "hf:NAME."
-        )
-    return default if name in _COLUMN_ENCODERS else name
-
-
-def _vectoriser(
-    name: str, texts: Sequence[str], holds: str, glove: str, progress: Progress
-) -> tuple[Vectoriser, list[Note]]:
-    if name == "kmers":
-        return KmerVectoriser(describes=holds == "protein sequences"), []
-    if name.startswith(PRETRAINED):
-        return PretrainedVectoriser(PretrainedFiles.find(name, progress), holds != "text"), []
-    with progress.task("Finding the vocabulary"):
-        if name == "ngrams":
-            return NgramVectoriser.of(texts), []
-        return TokenVectoriser.of(texts, holds != "text", glove)
 
 
 def _table_weight(texts: Matrix, table: Matrix) -> float:

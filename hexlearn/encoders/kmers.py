@@ -15,6 +15,7 @@ from hexlearn.encoders.composition import Alphabet, Residues
 from hexlearn.encoders.descriptors import PAIR_COLUMNS, describe
 from hexlearn.encoders.relatives import Relatives
 from hexlearn.encoders.vectoriser import Extracted, Vectoriser
+from hexlearn.errors import Note
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 
@@ -38,10 +39,17 @@ class KmerVectoriser(Vectoriser):
     """
 
     kind: ClassVar[str] = "kmers"
+    reads = ("sequences",)
     describes: bool = False
     relatives: Relatives | None = None
     centres: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     scales: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+
+    @classmethod
+    def prepare(
+        cls, texts: Sequence[str], holds: str, settings: Settings, progress: Progress
+    ) -> tuple[Vectoriser, list[Note]]:
+        return cls(describes=holds == "protein sequences"), []
 
     @property
     def width(self) -> int:

@@ -16,6 +16,7 @@ from hexlearn.data.views import Matrix
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf
 from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
 from hexlearn.encoders.vectoriser import Extracted, Vectoriser
+from hexlearn.errors import Note
 from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 
@@ -49,10 +50,18 @@ class NgramVectoriser(Vectoriser):
     """
 
     kind: ClassVar[str] = "bag"
+    reads = ("text",)
     vocabulary: tuple[str, ...] = field(repr=False)
     selected: NDArray[np.intp]
     weights: NDArray[np.float32]
     tokeniser: str = WORDS_AND_MARKS
+
+    @classmethod
+    def prepare(
+        cls, texts: Sequence[str], holds: str, settings: Settings, progress: Progress
+    ) -> tuple[Vectoriser, list[Note]]:
+        with progress.task("Finding the vocabulary"):
+            return cls.of(texts), []
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:

@@ -2,10 +2,11 @@
 
 import hashlib
 import importlib.util
+import json
 import re
 import tempfile
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -16,7 +17,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.errors import HexlearnError, missing_extra
-from hexlearn.nn.pretrained import unfollowed_steps
 from hexlearn.progress import Progress
 from hexlearn.settings import PRETRAINED
 
@@ -24,9 +24,11 @@ from hexlearn.settings import PRETRAINED
 _FILES = (
     *("config.json", "model*.safetensors", "model.safetensors.index.json"),
     *("tokenizer*.json", "vocab.*", "merges.txt", "bpe.codes", "*.model"),
-    *("special_tokens_map.json", "added_tokens.json", "sentence_bert_config.json", "modules.json"),
+    *("special_tokens_map.json", "added_tokens.json"),
+    *("sentence_*_config.json", "config_sentence_transformers.json", "modules.json"),
+    *("[0-9]_*/config.json", "[0-9]_*/model.safetensors"),
 )
-_POOLING = "1_Pooling/config.json"
+_PLAIN_PATH = re.compile(r"(?:\w+/)?\w[\w.-]*")
 _HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
 
 
@@ -36,16 +38,21 @@ class PretrainedFiles:
 
     Attributes:
         digest: Of the files' names and contents.
-        own_pooling: Whether the model's own pooling is followed. Not so in version 1.
-        unfollowed: The steps of a sentence-transformers model that are left out.
+        patterns: Which files are meant.
     """
 
     name: str
     digest: str
     commit: str | None
     copies: Mapping[str, NDArray[np.uint8]] = field(default_factory=dict, repr=False)
-    own_pooling: bool = True
-    unfollowed: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = _FILES
+
+    def __post_init__(self) -> None:
+        # A stored model says which files to write and to fetch.
+        if not all(_is_wanted(name, _FILES) for name in self.copies):
+            raise ValueError("it holds a file that is no part of an encoder")
+        if not re.fullmatch("[0-9a-f]{64}", self.digest):
+            raise ValueError("the encoder's digest is not one")
 
     @classmethod
     def find(cls, encoder: str, progress: Progress) -> Self:
@@ -55,22 +62,16 @@ class PretrainedFiles:
         if (folder := Path(name).expanduser()).is_dir():
             files = _usable_files(folder, name)
             copies = {file: np.fromfile(folder / file, np.uint8) for file in files}
-            return cls(
-                folder.resolve().name,
-                _digest(folder),
-                None,
-                copies,
-                unfollowed=unfollowed_steps(folder),
-            )
+            return cls(folder.resolve().name, _digest(folder, _FILES), None, copies)
         if folder.exists() or not _HUB_NAME.fullmatch(name):
             raise HexlearnError(
                 f"{encoder} names no folder, and no model of the Hugging Face Hub. Give the folder "
                 "that holds config.json, or a name such as hf:facebook/esm2_t6_8M_UR50D."
             )
         with progress.task(f"Fetching {name}"):
-            folder = _download(name, None)
+            folder = _download(name, None, _FILES)
             _usable_files(folder, name)
-            return cls(name, _digest(folder), folder.name, unfollowed=unfollowed_steps(folder))
+            return cls(name, _digest(folder, _FILES), folder.name)
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -85,27 +86,24 @@ class PretrainedFiles:
                 Path(folder, name).write_bytes(content.data)
             yield Path(folder)
 
-    def state(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
-        """Return what to store, as JSON and as arrays."""
-        document: dict[str, Any] = {"name": self.name, "digest": self.digest, "commit": self.commit}
-        document["own_pooling"] = self.own_pooling
-        return document, {f"file/{name}": content for name, content in self.copies.items()}
-
-    @classmethod
-    def restore(cls, document: Mapping[str, Any], arrays: Mapping[str, NDArray]) -> Self:
-        """Undo :meth:`state`."""
-        stored = {key.removeprefix("file/"): array for key, array in arrays.items()}
-        copies = {name: content for name, content in stored.items() if _is_wanted(name)}
-        if not re.fullmatch("[0-9a-f]{64}", document["digest"]):
-            raise ValueError("the encoder's digest is not one")
-        own_pooling = document.get("own_pooling", False)
-        return cls(document["name"], document["digest"], document["commit"], copies, own_pooling)
+    def settings(self, file: str) -> Any:
+        """Return one of the files in which sentence-transformers says how a model is used."""
+        try:
+            if self.commit is None:
+                return json.loads(self.copies[file].tobytes())
+            return json.loads((self._from_hub() / file).read_bytes())
+        except (KeyError, FileNotFoundError):
+            return {}
+        except (json.JSONDecodeError, UnicodeError):
+            raise HexlearnError(f"{self.name}'s {file} is not JSON. Save it again.") from None
 
     def _from_hub(self) -> Path:
+        _require_extra(self.name)
+        wanted = self.name, self.commit, self.patterns
         with suppress(HexlearnError):
-            if _digest(folder := _download(self.name, self.commit, offline=True)) == self.digest:
+            if _digest(folder := _download(*wanted, offline=True), self.patterns) == self.digest:
                 return folder
-        if _digest(folder := _download(self.name, self.commit)) != self.digest:
+        if _digest(folder := _download(*wanted), self.patterns) != self.digest:
             raise HexlearnError(
                 f"The files of {self.name} are not those that this model was trained with. "
                 f"Delete {folder.parent.parent} to fetch them afresh, or train again."
@@ -114,20 +112,21 @@ class PretrainedFiles:
 
 
 def _require_extra(name: str) -> None:
-    if not all(map(importlib.util.find_spec, ("transformers", "huggingface_hub"))):
+    if not all(map(importlib.util.find_spec, ("transformers", "sentence_transformers"))):
         raise missing_extra("hf", f"The encoder {PRETRAINED}{name}")
 
 
-def _download(name: str, commit: str | None, offline: bool = False) -> Path:
+def _download(
+    name: str, commit: str | None, patterns: Sequence[str], offline: bool = False
+) -> Path:
     from huggingface_hub import snapshot_download, utils
 
     silent = utils.are_progress_bars_disabled()
     utils.disable_progress_bars()
     try:
-        wanted = [*_FILES, _POOLING]
         return Path(
             snapshot_download(
-                name, revision=commit, allow_patterns=wanted, local_files_only=offline
+                name, revision=commit, allow_patterns=[*patterns], local_files_only=offline
             )
         )
     except Exception as error:
@@ -144,23 +143,25 @@ def _download(name: str, commit: str | None, offline: bool = False) -> Path:
             utils.enable_progress_bars()
 
 
-def _is_wanted(name: str) -> bool:
-    plain = re.fullmatch(r"\w[\w.-]*", name) is not None
-    return name == _POOLING or (plain and any(fnmatchcase(name, each) for each in _FILES))
+def _is_wanted(name: str, patterns: Sequence[str]) -> bool:
+    alike = (each for each in patterns if ("/" in each) == ("/" in name))
+    return bool(_PLAIN_PATH.fullmatch(name)) and any(fnmatchcase(name, each) for each in alike)
 
 
-def _files(folder: Path) -> list[str]:
-    names = [*(file.name for file in folder.iterdir()), _POOLING]
-    return sorted(name for name in names if _is_wanted(name) and (folder / name).is_file())
+def _files(folder: Path, patterns: Sequence[str]) -> list[str]:
+    paths = (path for each in patterns for path in folder.glob(each) if path.is_file())
+    names = {path.relative_to(folder).as_posix() for path in paths}
+    return sorted(name for name in names if _is_wanted(name, patterns))
 
 
 def _usable_files(folder: Path, name: str) -> list[str]:
-    files = _files(folder)
+    files = _files(folder, _FILES)
     if "config.json" not in files:
         raise HexlearnError(
             f"{name} has no config.json. Give a model that save_pretrained() has written."
         )
-    if not any(file.endswith(".safetensors") for file in files):
+    with_weights = {(folder / file).parent for file in files if file.endswith(".safetensors")}
+    if not {folder, *(path.parent for path in folder.glob("[0-9]_*/*.bin"))} <= with_weights:
         raise HexlearnError(
             f"{name} has no model.safetensors. Pickled weights, such as pytorch_model.bin, could "
             "run code and are never loaded. If you trust the model, load it with transformers, "
@@ -169,9 +170,9 @@ def _usable_files(folder: Path, name: str) -> list[str]:
     return files
 
 
-def _digest(folder: Path) -> str:
+def _digest(folder: Path, patterns: Sequence[str]) -> str:
     total = hashlib.sha256()
-    for name in _files(folder):
+    for name in _files(folder, patterns):
         with (folder / name).open("rb") as stream:
             total.update(name.encode() + hashlib.file_digest(stream, "sha256").digest())
     return total.hexdigest()

@@ -11,8 +11,7 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.encoders.pretrained import embed
-from hexlearn.encoders.pretrained_files import PretrainedFiles
+from hexlearn.encoders.embedder import Embedder
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf, unit_rows
 from hexlearn.encoders.tokens import TOKENISERS, WORDS, Tokeniser, tokens
 from hexlearn.progress import Progress
@@ -102,7 +101,7 @@ class TermEmbedder:
         centre: The mean embedding of the ontology's names, which tells no term from another.
     """
 
-    files: PretrainedFiles
+    pretrained: Embedder
     centre: NDArray[np.float32]
 
     @classmethod
@@ -110,9 +109,9 @@ class TermEmbedder:
         cls, terms: Sequence[Term], encoder: str, device: torch.device, progress: Progress
     ) -> Self:
         """Fetch the encoder, and embed the names."""
-        files = PretrainedFiles.find(encoder, progress)
-        vectors = _embed(files, [*map(_name, terms)], device, progress)
-        return cls(files, vectors.mean(axis=0))
+        pretrained = Embedder.named(encoder, progress=progress)
+        vectors = _embed(pretrained, [*map(_name, terms)], device, progress)
+        return cls(pretrained, vectors.mean(axis=0))
 
     @property
     def width(self) -> int:
@@ -128,7 +127,7 @@ class TermEmbedder:
             *("; ".join(term.synonyms) for term in terms),
             *(term.definition for term in terms),
         ]
-        vectors = _embed(self.files, texts, device, progress) - self.centre
+        vectors = _embed(self.pretrained, texts, device, progress) - self.centre
         vectors[[not text for text in texts]] = 0
         parts = (unit_rows(sparse.csr_array(part)) for part in np.split(vectors, len(bags)))
         return TermVectors(
@@ -140,9 +139,9 @@ class TermEmbedder:
 
 
 def _embed(
-    files: PretrainedFiles, texts: Sequence[str], device: torch.device, progress: Progress
+    pretrained: Embedder, texts: Sequence[str], device: torch.device, progress: Progress
 ) -> NDArray[np.float32]:
-    vectors, _, notes = embed(files, texts, False, device, progress)
+    vectors, _, notes = pretrained.embed(texts, device, progress)
     for note in notes:
         progress.say(str(note))
     return vectors

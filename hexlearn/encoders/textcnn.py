@@ -15,7 +15,7 @@ from torch import nn
 from hexlearn.data.texts import unread_notes
 from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
 from hexlearn.encoders.vectoriser import Extracted, Vectoriser
-from hexlearn.errors import Note, file_error
+from hexlearn.errors import Note, file_error, plural
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.nn.encoders import build_encoder
 from hexlearn.nn.textcnn import SPANS, Convolutions
@@ -55,6 +55,13 @@ class TokenVectoriser(Vectoriser):
     tokeniser: str = WORDS_AND_MARKS
 
     @classmethod
+    def prepare(
+        cls, texts: Sequence[str], holds: str, settings: Settings, progress: Progress
+    ) -> tuple[Vectoriser, list[Note]]:
+        with progress.task("Finding the vocabulary"):
+            return cls.of(texts, holds != "text", settings.glove)
+
+    @classmethod
     def of(cls, texts: Sequence[str], sequences: bool, glove: str = "") -> tuple[Self, list[Note]]:
         """Keep the tokens that come twice or have a word vector. The rest teach what is unknown.
 
@@ -86,7 +93,7 @@ class TokenVectoriser(Vectoriser):
         matrix = sparse.csr_array(entries, (len(rows), MOST_TOKENS))
         notes = unread_notes(texts, (matrix >= FIRST_KNOWN).count_nonzero(axis=1) == 0)
         if cut := sum(len(row) > MOST_TOKENS for row in whole):
-            message = f"Read only the first {MOST_TOKENS:,} tokens of {cut:,} row(s)."
+            message = plural(cut, f"Read only the first {MOST_TOKENS:,} tokens of {{}} row[|s].")
             notes.append(Note("texts_cut", cut, message))
         return matrix, notes
 

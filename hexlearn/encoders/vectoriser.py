@@ -26,10 +26,23 @@ class Vectoriser(ABC):
     however often they are split and fitted afterwards.
 
     Attributes:
-        kind: Its name in a stored model.
+        kind: Its name in a stored model, which holds the fields of its dataclass.
+        reads: ``text``, ``sequences``, or both.
     """
 
     kind: ClassVar[str]
+    reads: ClassVar[tuple[str, ...]] = ("text", "sequences")
+
+    @classmethod
+    @abstractmethod
+    def prepare(
+        cls, texts: Sequence[str], holds: str, settings: Settings, progress: Progress
+    ) -> tuple["Vectoriser", list[Note]]:
+        """Return a vectoriser that can extract rows like these. It is shown no label.
+
+        Args:
+            holds: ``text``, ``protein sequences`` or ``nucleotide sequences``.
+        """
 
     @property
     @abstractmethod

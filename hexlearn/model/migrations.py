@@ -18,6 +18,21 @@ FORMER_FILES = (
 )
 """Beside ``model.json`` and ``hex.json``. Every such folder has the first two."""
 
+_ENCODER_FILES = (
+    *("config.json", "model*.safetensors", "model.safetensors.index.json"),
+    *("tokenizer*.json", "vocab.*", "merges.txt", "bpe.codes", "*.model"),
+    *("special_tokens_map.json", "added_tokens.json", "sentence_bert_config.json", "modules.json"),
+    "1_Pooling/config.json",
+)
+_POOLINGS = {
+    "cls": "cls_token",
+    "max": "max_tokens",
+    "mean": "mean_tokens",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "weightedmean": "weightedmean_tokens",
+    "lasttoken": "lasttoken",
+}
+
 Plain = dict[str, Any]
 Arrays = Mapping[str, np.ndarray]
 
@@ -81,8 +96,10 @@ def _term_inputs(document: Plain, arrays: Arrays) -> Plain:
     }
     plain = {"vocabulary": vocabulary}
     if pretrained := document["pretrained"]:
-        files = _pretrained_files(pretrained, arrays)
-        plain["embedder"] = {"files": files, "centre": arrays["centre"]}
+        plain["embedder"] = {
+            "pretrained": _embedder(pretrained, arrays),
+            "centre": arrays["centre"],
+        }
     return plain
 
 
@@ -118,16 +135,29 @@ def _vectoriser(kind: str, document: Plain, arrays: Arrays) -> Plain:
         return document | {"kind": kind, "tokeniser": "textcnn 2"}
     return {
         "kind": kind,
-        "files": _pretrained_files(document, arrays),
-        "sequences": document["sequences"],
+        "embedder": _embedder(document, arrays),
         "scaler": _scaler(arrays, keeps_zeros=False),
     }
 
 
-def _pretrained_files(document: Plain, arrays: Arrays) -> Plain:
-    plain = {name: document[name] for name in ("name", "digest", "commit")}
+def _embedder(document: Plain, arrays: Arrays) -> Plain:
+    """These models followed no prompt, and no step but the pooling and the scaling."""
+    from hexlearn.encoders.pretrained_files import PretrainedFiles
+    from hexlearn.nn.pretrained import RESIDUE_MEAN, UNIT
+
     copies = {n.removeprefix("file/"): a for n, a in arrays.items() if n.startswith("file/")}
-    return plain | {"copies": copies, "own_pooling": document.get("own_pooling", False)}
+    names = (document[name] for name in ("name", "digest", "commit"))
+    files = PretrainedFiles(*names, copies=copies, patterns=_ENCODER_FILES)
+    config, sequences = files.settings("1_Pooling/config.json"), document.get("sequences")
+    flagged = [mode for mode, flag in _POOLINGS.items() if config.get(f"pooling_mode_{flag}")]
+    if document.get("own_pooling"):
+        own = config.get("pooling_mode") or flagged or (RESIDUE_MEAN if sequences else "mean")
+    else:
+        own = "cls" if "cls" in flagged else "mean"
+    poolings = [own] if isinstance(own, str) else own
+    poolings += [UNIT] * ("Normalize" in str(files.settings("modules.json")))
+    holds = "sequences" if sequences else "text"
+    return {"files": files, "recipe": {"holds": holds, "poolings": poolings}}
 
 
 def _scaler(arrays: Arrays, keeps_zeros: bool) -> Plain:

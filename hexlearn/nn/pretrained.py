@@ -1,36 +1,46 @@
-"""Run a frozen Hugging Face encoder on texts or sequences of any length."""
+"""Run a frozen sentence-transformers model on texts or sequences of any length."""
 
-import json
+import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from hexlearn.errors import HexlearnError, missing_extra
 
-_USUAL_POSITIONS, _MOST_POSITIONS = 512, 2_048
+RESIDUE_MEAN, UNIT = "mean of the residues", "unit length"
+"""Steps of a :class:`Recipe`, beside the names that sentence-transformers gives its poolings."""
+
+_USUAL_POSITIONS = 512
 # A CPU is fastest on batches that stay in its cache.
 _CPU_BATCH_TOKENS, _DEVICE_BATCH_TOKENS = 2_048, 16_384
 _UNUSED_WEIGHTS = ("pooler", "decoder", "contact_head", "lm_head")
 _WORDS, _RESIDUES = "the and of with", "MKVLAAGIVACGT"
 _LARGEST_RESIDUE_VOCABULARY = 10_000
-# The names that sentence-transformers 6 gives its poolings, and the flags that it wrote before.
-_POOLINGS = {
-    "cls": "cls_token",
-    "max": "max_tokens",
-    "mean": "mean_tokens",
-    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
-    "weightedmean": "weightedmean_tokens",
-    "lasttoken": "lasttoken",
-}
-_RESIDUE_MEAN = "mean of the residues"
-_FOLLOWED_MODULES = ("Transformer", "Pooling", "Normalize")
+_SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a vector, apart from the model's files.
+
+    Attributes:
+        holds: ``text``, or a kind of ``sequences``.
+        poolings: What follows the transformer, in place of the model's own steps: poolings, whose
+            vectors stand side by side, and perhaps ``UNIT``.
+        positions: The most tokens in a window, if the model takes as many.
+    """
+
+    holds: str = "text"
+    poolings: tuple[str, ...] = ()
+    positions: int = 2_048
 
 
 class Embedding(NamedTuple):
@@ -44,39 +54,31 @@ class Embedding(NamedTuple):
 class FrozenEncoder:
     """The model in a folder. It runs none of the folder's code and opens no pickle.
 
+    sentence-transformers would cut a long text short. Here its windows are pooled one by one,
+    and their mean goes through the model's remaining steps.
+
     Args:
         name: What to call it in a message.
-        sequences: Whether the inputs are sequences, as against text.
-        own_pooling: Whether to pool as the model's makers do. A model of version 1 took the mean
-            of all tokens, or followed the one flag for the first token.
     """
 
-    def __init__(
-        self, folder: Path, name: str, sequences: bool, device: torch.device, own_pooling: bool
-    ) -> None:
-        self._name, self._device = name, device
-        self._tokenizer, model = _load(folder, name)
-        self._model = model.eval().requires_grad_(False).to(device)
-        self._spaced = False
-        self._check_suits(sequences)
+    def __init__(self, folder: Path, name: str, recipe: Recipe, device: torch.device) -> None:
+        self._name, self._recipe, self._device = name, recipe, device
+        steps = _load(folder, name, recipe).eval().requires_grad_(False).to(device)
+        self._transformer, self._pooling, self._last_steps = steps[0], steps[1], steps[2:]
+        self._tokenizer, self._spaced = self._transformer.tokenizer, False
+        self._check_suits(recipe.holds != "text")
         # Some protein models take a sequence for one unknown word, unless it has spaces.
-        self._spaced = sequences and self._has_unknown(_RESIDUES)
+        self._spaced = recipe.holds != "text" and self._has_unknown(_RESIDUES)
         self._before, self._after = self._special_tokens()
+        config = self._transformer.model.config
         limits = (
             self._tokenizer.model_max_length,
             # RoBERTa and ESM number their positions from 2.
-            getattr(model.config, "max_position_embeddings", _USUAL_POSITIONS + 2) - 2,
-            _settings(folder, "sentence_bert_config.json").get("max_seq_length"),
-            _MOST_POSITIONS,
+            getattr(config, "max_position_embeddings", _USUAL_POSITIONS + 2) - 2,
+            recipe.positions,
         )
         positions = min(limit for limit in limits if limit and limit > 0)
         self._window = max(1, positions - len(self._before) - len(self._after))
-        pooling = _settings(folder, "1_Pooling/config.json")
-        if own_pooling:
-            self._poolings = _poolings(pooling, name) or [_RESIDUE_MEAN if sequences else "mean"]
-        else:
-            self._poolings = ["cls" if pooling.get("pooling_mode_cls_token") else "mean"]
-        self._unit = "Normalize" in str(_settings(folder, "modules.json"))
 
     def tokenise(self, texts: Sequence[str]) -> list[NDArray[np.int32]]:
         """Return each text's tokens, without the special ones."""
@@ -99,6 +101,7 @@ class FrozenEncoder:
         if batch:
             yield batch
 
+    @torch.inference_mode()
     def embed(self, tokens: Sequence[NDArray]) -> list[Embedding]:
         """Embed one batch. A long text is the mean of equal windows that cover all of it."""
         counts = [self._count_windows(each) for each in tokens]
@@ -108,15 +111,16 @@ class FrozenEncoder:
             for window in np.array_split(each, count)
         ]
         size = max(1, self._batch_tokens // max(1, *map(len, windows)))
-        pooled = np.concatenate(
+        pooled = torch.cat(
             [self._pool(windows[start : start + size]) for start in range(0, len(windows), size)]
         )
-        vectors = np.stack([part.mean(0) for part in np.split(pooled, np.cumsum(counts)[:-1])])
+        means = torch.stack([part.mean(0) for part in pooled.split(counts)])
+        features = self._last_steps({"sentence_embedding": means})
+        vectors = features["sentence_embedding"].cpu().numpy()
         if not np.isfinite(vectors).all():
             raise HexlearnError(f"{self._name} gives numbers that are not finite. Choose another.")
-        if self._unit:
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        known = [bool((each != self._tokenizer.unk_token_id).any()) for each in tokens]
+        unknown = self._tokenizer.unk_token_id
+        known = [bool((each != unknown).any()) for each in tokens]
         return list(map(Embedding, vectors, counts, known))
 
     @property
@@ -126,41 +130,25 @@ class FrozenEncoder:
     def _count_windows(self, tokens: NDArray) -> int:
         return max(1, math.ceil(len(tokens) / self._window))
 
-    @torch.inference_mode()
-    def _pool(self, windows: Sequence[NDArray]) -> NDArray[np.float32]:
+    def _pool(self, windows: Sequence[NDArray]) -> Tensor:
         # With no special tokens an empty text has no token at all, and becomes one of padding.
-        lengths = np.maximum([*map(len, windows)], 1)
+        lengths = np.maximum([*map(len, windows)], 1)[:, None]
         ids = np.full((len(windows), lengths.max()), self._tokenizer.pad_token_id or 0, np.int64)
         for row, window in zip(ids, windows, strict=True):
             row[: len(window)] = window
-        mask = (np.arange(ids.shape[1]) < lengths[:, None]).astype(np.int64)
-        given, real = (torch.from_numpy(each).to(self._device) for each in (ids, mask))
-        try:
-            states = self._model(input_ids=given, attention_mask=real).last_hidden_state
-        except (TypeError, ValueError, AttributeError, IndexError) as error:
-            raise _unusable(self._name, error) from None
-        pooled = [self._pooled(mode, states, real) for mode in self._poolings]
-        return torch.cat(pooled, dim=1).float().cpu().numpy()
-
-    def _pooled(self, mode: str, states: Tensor, real: Tensor) -> Tensor:
-        """Reduce [windows, tokens, width] states. ``real`` is 0 on the padding at the end."""
-        lengths = real.sum(1, keepdim=True)
-        positions = torch.arange(real.shape[1], device=real.device)
-        if mode == "cls":
-            return states[:, 0]
-        if mode == "max":
-            return states.masked_fill(real.unsqueeze(2) == 0, -torch.inf).amax(1)
-        weights = real
-        if mode == "lasttoken":
-            weights = positions == lengths - 1
-        elif mode == "weightedmean":
-            weights = real * (positions + 1)
-        elif mode == _RESIDUE_MEAN:
+        positions = np.arange(ids.shape[1])
+        real = pooled = positions < lengths
+        if RESIDUE_MEAN in self._recipe.poolings:
             inner = (positions >= len(self._before)) & (positions < lengths - len(self._after))
-            weights = torch.where(inner.any(1, keepdim=True), inner, real)
-        total = weights.sum(1, keepdim=True)
-        divisor = total.sqrt() if mode == "mean_sqrt_len_tokens" else total
-        return (states * weights.unsqueeze(2)).sum(1) / divisor
+            pooled = np.where(inner.any(1, keepdims=True), inner, real)
+        given = (torch.from_numpy(each).to(self._device).long() for each in (ids, real, pooled))
+        tokens, attended, counted = given
+        try:
+            features = self._transformer({"input_ids": tokens, "attention_mask": attended})
+            features = {"token_embeddings": features["token_embeddings"].float()}
+        except (TypeError, ValueError, AttributeError, LookupError) as error:
+            raise _unusable(self._name, error) from None
+        return self._pooling(features | {"attention_mask": counted})["sentence_embedding"]
 
     def _special_tokens(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Find what the tokenizer puts around a text, which every window needs too."""
@@ -187,69 +175,69 @@ class FrozenEncoder:
             )
 
 
-def unfollowed_steps(folder: Path) -> tuple[str, ...]:
-    """Return what sentence-transformers would do with this model besides pooling and scaling."""
-    kinds = (str(step.get("type")).rpartition(".")[2] for step in _settings(folder, "modules.json"))
-    return tuple(kind for kind in kinds if kind not in _FOLLOWED_MODULES)
-
-
-def _poolings(config: Mapping[str, Any], name: str) -> list[str]:
-    """Return the poolings whose vectors stand side by side."""
-    flagged = [mode for mode, flag in _POOLINGS.items() if config.get(f"pooling_mode_{flag}")]
-    named = config.get("pooling_mode") or flagged
-    modes = [named] if isinstance(named, str) else list(named)
-    if unknown := [mode for mode in modes if mode not in _POOLINGS]:
-        raise HexlearnError(
-            f"{name} pools by {unknown[0]!r}, and hexlearn knows {', '.join(_POOLINGS)}. Choose "
-            "another encoder, or give its embeddings as .npy."
-        )
-    return modes
-
-
-def _load(folder: Path, name: str) -> tuple[Any, Any]:
+def _load(folder: Path, name: str, recipe: Recipe) -> nn.Sequential:
+    """Return a transformer, its pooling, and any further steps."""
     try:
+        import sentence_transformers
         import transformers
+        from sentence_transformers.sentence_transformer import modules
     except ImportError:
         raise missing_extra("hf", f"The encoder {name}") from None
-    safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+    path, weights = str(folder), {"use_safetensors": True, "dtype": torch.float32}
     try:
         with _hushed(transformers.logging), torch.random.fork_rng(devices=[]):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-            config = transformers.AutoConfig.from_pretrained(folder, **safely)
-            # AutoModel would add a random decoder to a T5 encoder that was saved alone.
-            alone = any(kind.endswith("T5EncoderModel") for kind in config.architectures or ())
-            loader = transformers.AutoModelForTextEncoding if alone else transformers.AutoModel
-            model, report = loader.from_pretrained(
-                folder,
-                use_safetensors=True,
-                dtype=torch.float32,
-                output_loading_info=True,
-                **safely,
-            )
+            if recipe.poolings:
+                first = modules.Transformer.load(path, model_kwargs=weights, **_SAFELY)
+                modes: Any = ["mean" if m == RESIDUE_MEAN else m for m in recipe.poolings]
+                pooling = modules.Pooling(
+                    first.get_embedding_dimension(), [mode for mode in modes if mode != UNIT]
+                )
+                steps = [first, pooling, *[modules.Normalize()] * (UNIT in modes)]
+            else:
+                model = sentence_transformers.SentenceTransformer(
+                    path, device="cpu", model_kwargs=weights, **_SAFELY
+                )
+                steps = [*model]
+            if [*map(type, steps[:2])] != [modules.Transformer, modules.Pooling]:
+                raise ValueError("it does not start with a transformer and a pooling")
+            lack = _lack(steps[0], folder)
     except MemoryError:
         raise
     except Exception as error:
         # Each model family and file format fails in its own way.
         raise _unusable(name, error) from None
-    absent = [key for key in report["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS)]
-    if absent or len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        lack = f"the weights {min(absent)}" if absent else "its tokenizer's vocabulary"
+    if lack:
         raise HexlearnError(f"{name} lacks {lack}. Save or fetch the whole model again.")
-    return tokenizer, model.get_encoder() if alone or model.config.is_encoder_decoder else model
+    return nn.Sequential(*steps)
+
+
+def _lack(transformer: Any, folder: Path) -> str | None:
+    """Name a part that is missing from the folder, which transformers would silently make up."""
+    if len(transformer.tokenizer) <= len(transformer.tokenizer.all_special_ids) + 1:
+        return "its tokenizer's vocabulary"
+    # In the precision that they were stored in, the weights are only mapped, and never read.
+    _, report = type(transformer.model).from_pretrained(
+        folder, use_safetensors=True, dtype="auto", output_loading_info=True, **_SAFELY
+    )
+    absent = [key for key in report["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS)]
+    return f"the weights {min(absent)}" if absent else None
 
 
 @contextmanager
-def _hushed(logging: Any) -> Iterator[None]:
+def _hushed(switches: Any) -> Iterator[None]:
     """The library prints nothing, and a report on unused heads would only alarm."""
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.CRITICAL)
-    logging.disable_progress_bar()
+    loggers = [*map(logging.getLogger, ("transformers", "sentence_transformers"))]
+    levels, bars = [each.level for each in loggers], switches.is_progress_bar_enabled()
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    switches.disable_progress_bar()
     try:
         yield
     finally:
-        logging.set_verbosity(verbosity)
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
         if bars:
-            logging.enable_progress_bar()
+            switches.enable_progress_bar()
 
 
 def _unusable(name: str, error: Exception) -> HexlearnError:
@@ -257,16 +245,6 @@ def _unusable(name: str, error: Exception) -> HexlearnError:
     if "trust_remote_code" in str(error):
         detail = "it needs code of its own, which is never run"
     return HexlearnError(
-        f"{name} cannot be used as an encoder ({detail}). Choose one that transformers supports, "
-        "or give its embeddings as .npy."
+        f"{name} cannot be used as an encoder ({detail}). Choose one that sentence-transformers "
+        "supports, or give its embeddings as .npy."
     )
-
-
-def _settings(folder: Path, name: str) -> Any:
-    """Return one of the files in which sentence-transformers says how a model is used."""
-    try:
-        return json.loads((folder / name).read_bytes())
-    except FileNotFoundError:
-        return {}
-    except ValueError:
-        raise HexlearnError(f"The encoder's {name} is not JSON. Save or fetch it again.") from None

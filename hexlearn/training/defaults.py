@@ -9,7 +9,7 @@ import torch
 from scipy import sparse
 
 from hexlearn.constraints.planning import plan_for_instances
-from hexlearn.encoders.inputs import encoder_name
+from hexlearn.encoders.registry import encoder_name
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import as_pairs

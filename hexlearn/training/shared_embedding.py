@@ -6,10 +6,9 @@ from typing import Any
 from torch import distributed
 
 from hexlearn.data.columns import Columns
+from hexlearn.encoders.embedder import Embedder
 from hexlearn.encoders.embedding_cache import EmbeddingCache
-from hexlearn.encoders.inputs import encoder_name
-from hexlearn.encoders.pretrained import cached_embeddings
-from hexlearn.encoders.pretrained_files import PretrainedFiles
+from hexlearn.encoders.registry import encoder_name
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.pretrained import Embedding
 from hexlearn.progress import Progress
@@ -37,10 +36,10 @@ def _own_share(
 ) -> tuple[EmbeddingCache, dict[str, Embedding]]:
     assert dataset.data is not None
     columns = Columns.fit(dataset.data.features)
-    files = PretrainedFiles.find(encoder_name(columns, settings), progress)
+    embedder = Embedder.named(encoder_name(columns, settings), columns.holds, progress)
     parts = filter(None, (dataset.data, dataset.valid))
     texts = {text for part in parts for text in columns.documents(part.features)}
     # Dealt out by length, so that the shares take equally long.
     own = sorted(texts, key=lambda text: (len(text), text))[job.group.rank :: job.group.size]
-    cache, sequences = EmbeddingCache(files), columns.holds != "text"
-    return cache, cached_embeddings(files, cache, own, sequences, job.device, progress)
+    cache = embedder.cache(job.device)
+    return cache, embedder.through(cache, own, job.device, progress)

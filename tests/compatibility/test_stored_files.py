@@ -14,6 +14,7 @@ STORED = Path(__file__).parents[1] / "stored" / "version-1"
 MODELS = [
     *(f"version-1/{kind}" for kind in ("columns", "terms", "ngrams", "textcnn", "kmers", "hidden")),
     *(f"version-2/{kind}" for kind in ("columns", "terms", "single-path", "proteins")),
+    *(f"version-2/pretrained-{kind}" for kind in ("text", "proteins")),
 ]
 
 

@@ -8,17 +8,16 @@ import pytest
 import torch
 
 from hexlearn import build_hex
-from hexlearn.encoders.pretrained import embed
-from hexlearn.encoders.pretrained_files import PretrainedFiles
+from hexlearn.encoders.embedder import Embedder
 from hexlearn.errors import HexlearnError
-from hexlearn.nn import pretrained
-from hexlearn.progress import SILENT
-from synthetic import CPU
+from hexlearn.model.codec import from_plain, to_plain
+from hexlearn.model.storage import load_model
+from hexlearn.nn import pretrained as running
 from texts import FILLERS, GRAPH, QUICK, WORDS, accuracy, write_rows
 
 transformers = pytest.importorskip("transformers")
 
-WINDOW = 6
+WINDOW, PROTEINS = 6, "protein sequences"
 TEXTS = [" ".join(FILLERS[:length]) for length in range(1, WINDOW + 1)]
 SIZES = {
     "hidden_size": 32,
@@ -56,8 +55,8 @@ def copy(tiny, tmp_path):
     return Path(shutil.copytree(tiny, tmp_path / "encoder"))
 
 
-def vectors(name, texts, sequences=False):
-    return embed(PretrainedFiles.find(f"hf:{name}", SILENT), texts, sequences, CPU, SILENT)
+def vectors(name, texts, holds="text"):
+    return Embedder.named(f"hf:{name}", holds).embed(texts)
 
 
 @torch.no_grad()
@@ -77,55 +76,36 @@ def test_batches_give_each_texts_own_mean_and_long_texts_lose_nothing(tiny):
     assert [(note.code, note.count) for note in notes] == [("windowed", 1)]
 
 
-def test_the_pooling_of_sentence_transformers_is_followed(copy):
-    (copy / "1_Pooling").mkdir()
-    (copy / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
-    (copy / "modules.json").write_text('[{"type": "sentence_transformers.models.Normalize"}]')
-    expected = [each[0] / np.linalg.norm(each[0]) for each in states(copy, TEXTS)]
-    np.testing.assert_allclose(vectors(copy, TEXTS)[0], expected, atol=1e-5)
+@pytest.mark.parametrize("pooling", ["cls", ("max", "lasttoken", "weightedmean")])
+def test_every_step_of_a_sentence_transformer_is_followed(tiny, tmp_path, pooling):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    pool = modules.Pooling(SIZES["hidden_size"], pooling)
+    dense = modules.Dense(pool.get_embedding_dimension(), 5)
+    steps = [modules.Transformer(str(tiny)), pool, dense, modules.Normalize()]
+    model = SentenceTransformer(modules=steps, device="cpu")
+    model.save(str(tmp_path / "whole"), create_model_card=False)
+    np.testing.assert_allclose(
+        vectors(tmp_path / "whole", TEXTS)[0], model.encode(TEXTS), atol=1e-5
+    )
+    (tmp_path / "whole/2_Dense/model.safetensors").rename(tmp_path / "whole/2_Dense/weights.bin")
+    with pytest.raises(HexlearnError, match="never loaded"):
+        vectors(tmp_path / "whole", TEXTS)
 
 
-POOLINGS = {
-    "cls": lambda rows: rows[0],
-    "max": lambda rows: rows.max(0),
-    "lasttoken": lambda rows: rows[-1],
-    "mean_sqrt_len_tokens": lambda rows: rows.sum(0) / np.sqrt(len(rows)),
-    "weightedmean": lambda rows: np.average(rows, 0, 1 + np.arange(len(rows))),
-}
-
-
-@pytest.mark.parametrize(
-    ("config", "modes"),
-    [
-        ({"pooling_mode": "cls"}, ["cls"]),
-        ({"pooling_mode": [*POOLINGS]}, [*POOLINGS]),
-        ({"pooling_mode_lasttoken": True, "pooling_mode_max_tokens": True}, ["max", "lasttoken"]),
-    ],
-)
-def test_every_pooling_is_followed_in_a_padded_batch(copy, config, modes):
-    (copy / "1_Pooling").mkdir()
-    (copy / "1_Pooling/config.json").write_text(json.dumps(config))
-    expected = [np.hstack([POOLINGS[mode](each) for mode in modes]) for each in states(copy, TEXTS)]
-    np.testing.assert_allclose(vectors(copy, TEXTS)[0], expected, atol=1e-5)
-
-
-def test_what_is_not_followed_is_said(copy):
-    (copy / "modules.json").write_text('[{"type": "sentence_transformers.models.Dense"}]')
-    assert "not followed: Dense" in vectors(copy, TEXTS)[2][0].message
-    (copy / "1_Pooling").mkdir()
-    (copy / "1_Pooling/config.json").write_text('{"pooling_mode": "attention"}')
-    with pytest.raises(HexlearnError, match="pools by 'attention'"):
-        vectors(copy, TEXTS)
-
-
-def test_a_model_of_version_1_keeps_its_pooling_and_its_own_cache(tmp_path):
-    folder = save_bert(tmp_path / "residues", "acdefghiklmnpqrstvwy")
-    files = PretrainedFiles.find(f"hf:{folder}", SILENT)
-    document, arrays = files.state()
-    del document["own_pooling"]
-    embed(files, ["MKV"], True, CPU, SILENT)
-    found = embed(PretrainedFiles.restore(document, arrays), ["MKV"], True, CPU, SILENT)[0]
-    np.testing.assert_allclose(found[0], states(folder, ["M K V"])[0].mean(0), atol=1e-5)
+def test_a_model_of_version_1_keeps_its_mean_of_all_tokens(tmp_path):
+    stored = Path(__file__).parents[1] / "stored/version-2/pretrained-proteins/model"
+    folder = Path(shutil.copytree(stored, tmp_path / "model"))
+    inputs, manifest = (json.loads((folder / f"{n}.json").read_text()) for n in ("inputs", "model"))
+    del inputs["reading"]["own_pooling"], manifest["sha256"]["inputs.json"]
+    for name, document in (("inputs", inputs), ("model", manifest)):
+        (folder / f"{name}.json").write_text(json.dumps(document))
+    load_model(stored).inputs.vectoriser.embedder.embed(["MKV"])  # must not share its cache
+    embedder = load_model(folder).inputs.vectoriser.embedder
+    with embedder.files.folder() as encoder:
+        expected = states(encoder, ["M K V"])[0].mean(0)
+    np.testing.assert_allclose(embedder.embed(["MKV"]).vectors[0], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["T5EncoderModel", "T5ForConditionalGeneration"])
@@ -141,8 +121,8 @@ def test_a_t5_encoder_loads_alone_or_with_its_decoder(copy, kind):
 
 
 def test_texts_are_tokenised_as_they_are_embedded(tiny, monkeypatch):
-    monkeypatch.setattr("hexlearn.encoders.pretrained._TOKENISED_AT_ONCE", 2)
-    steps, encoder = [], pretrained.FrozenEncoder
+    monkeypatch.setattr("hexlearn.encoders.embedder._TOKENISED_AT_ONCE", 2)
+    steps, encoder = [], running.FrozenEncoder
     for name, real in (("tokenise", encoder.tokenise), ("embed", encoder.embed)):
 
         def recorded(self, given, name=name, real=real):
@@ -158,18 +138,18 @@ def test_texts_are_tokenised_as_they_are_embedded(tiny, monkeypatch):
 def test_residues_get_spaces_where_the_model_needs_them(tiny, tmp_path):
     folder = save_bert(tmp_path / "residues", "acdefghiklmnpqrstvwy")
     expected = states(folder, ["M K V"])[0][1:-1].mean(0)
-    np.testing.assert_allclose(vectors(folder, ["MKV"], sequences=True)[0][0], expected, atol=1e-5)
+    np.testing.assert_allclose(vectors(folder, ["MKV"], PROTEINS)[0][0], expected, atol=1e-5)
     with pytest.raises(HexlearnError, match="the data hold text"):
         vectors(folder, TEXTS)
     with pytest.raises(HexlearnError, match="the data hold sequences"):
-        vectors(tiny, ["MKV"], sequences=True)
+        vectors(tiny, ["MKV"], PROTEINS)
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(tiny, cache, monkeypatch):
-    monkeypatch.setattr(pretrained, "_CPU_BATCH_TOKENS", 16)
+    monkeypatch.setattr(running, "_CPU_BATCH_TOKENS", 16)
     unbroken = vectors(tiny, TEXTS)[0]
     shutil.rmtree(cache)
-    real, sizes = pretrained.FrozenEncoder.embed, []
+    real, sizes = running.FrozenEncoder.embed, []
 
     def interrupted_once(encoder, tokens):
         if len(sizes) == 1:
@@ -178,7 +158,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(tiny, cache, monkeypatch):
         sizes.append(len(tokens))
         return real(encoder, tokens)
 
-    monkeypatch.setattr(pretrained.FrozenEncoder, "embed", interrupted_once)
+    monkeypatch.setattr(running.FrozenEncoder, "embed", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         vectors(tiny, TEXTS)
     assert np.array_equal(vectors(tiny, TEXTS)[0], unbroken)
@@ -265,23 +245,25 @@ def test_a_missing_folder_or_extra_is_named(tiny, monkeypatch):
         vectors(tiny, TEXTS)
 
 
+def test_weights_that_would_be_made_up_are_named(copy):
+    config = json.loads((copy / "config.json").read_text())
+    (copy / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 2}))
+    with pytest.raises(HexlearnError, match=r"lacks the weights encoder\.layer\.1"):
+        vectors(copy, TEXTS)
+
+
 @pytest.mark.parametrize(
-    ("name", "sequences", "texts"),
+    ("name", "holds", "texts"),
     [
-        ("sentence-transformers/all-MiniLM-L6-v2", False, ["A dog barks.", "Cells evade death"]),
-        ("facebook/esm2_t6_8M_UR50D", True, ["MKVLAAGIVUXZ", "MTEYKLVVVGAGGVGKSALTIQ"]),
+        ("sentence-transformers/all-MiniLM-L6-v2", "text", ["A dog barks.", "Cells evade death"]),
+        ("facebook/esm2_t6_8M_UR50D", PROTEINS, ["MKVLAAGIVUXZ", "MTEYKLVVVGAGGVGKSALTIQ"]),
     ],
 )
-def test_models_of_the_hub_give_what_transformers_gives(name, sequences, texts):
-    try:
-        files = PretrainedFiles.find(f"hf:{name}", SILENT)
-    except HexlearnError as error:
-        pytest.skip(f"{name} cannot be fetched: {error}")
-    stored = PretrainedFiles.restore(*files.state())
-    expected = np.array(
-        [(each[1:-1] if sequences else each).mean(0) for each in states(name, texts)]
-    )
-    if not sequences:
+def test_models_of_the_hub_give_what_transformers_gives(pretrained, name, holds, texts):
+    stored = from_plain(to_plain(Embedder.named(pretrained(name), holds)), Embedder)
+    inner = slice(None) if holds == "text" else slice(1, -1)
+    expected = np.array([each[inner].mean(0) for each in states(name, texts)])
+    if holds == "text":
         expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    np.testing.assert_allclose(embed(stored, texts, sequences, CPU, SILENT)[0], expected, atol=1e-4)
-    assert not stored.copies
+    np.testing.assert_allclose(stored.embed(texts).vectors, expected, atol=1e-4)
+    assert not stored.files.copies
