@@ -1,12 +1,13 @@
 """What the user is told: an error for a mistake, and a note for whatever is dropped or assumed."""
 
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
+
+from hexlearn import shell
 
 MEND_OR_FETCH = "Mend it, or fetch the file again if it was cut short."
 """The way out of a syntax error."""
@@ -40,7 +41,7 @@ def missing_extra(extra: str, purpose: str) -> HexlearnError:
     words = " ".join(f'"{name}"' for name in wanted or [f".[{extra}]"])
     return HexlearnError(
         f"{purpose} needs the '{extra}' extra. "
-        f"Install it with: {shlex.quote(sys.executable)} -m pip install {words}"
+        f"Install it with: {shell.quote(sys.executable)} -m pip install {words}"
     )
 
 

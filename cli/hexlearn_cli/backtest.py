@@ -1,9 +1,8 @@
 """``hexlearn backtest``."""
 
-import shlex
-
 import click
 
+from hexlearn import shell
 from hexlearn.errors import plural
 from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
@@ -95,7 +94,7 @@ def backtest(
         if rows := [row for row, adopted in adoption.rows if adopted == wanted]:
             lines += ["", f"The best rows that were {title}:"]
             lines += [f"  {spell(row)}" for row in rows[:_ROWS_SHOWN]]
-    lines.append(f"Next: for today's list, start with hexlearn build-hex {shlex.quote(new)}")
+    lines.append(f"Next: for today's list, start with hexlearn build-hex {shell.quote(new)}")
     data = {
         "shared_terms": found.shared,
         "added_edges": found.added,

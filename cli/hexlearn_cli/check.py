@@ -1,10 +1,10 @@
 """``hexlearn check``."""
 
-import shlex
 from dataclasses import asdict
 
 import click
 
+from hexlearn import shell
 from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
@@ -89,7 +89,7 @@ def check(
         options += ["--labels", labels] if labels else []
         options += [] if evidence == "experimental" else ["--evidence", evidence]
         options += [word for path in features for word in ("--features", path)]
-        lines.append(f"Next: hexlearn train {shlex.join([*options, *reading.words()])}")
+        lines.append(f"Next: hexlearn train {shell.join([*options, *reading.words()])}")
     # The notes are this command's result, so as text they are not repeated as warnings.
     as_json = click.get_current_context().params["as_json"]
     return Result(

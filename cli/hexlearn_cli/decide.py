@@ -1,6 +1,5 @@
 """``hexlearn decide``."""
 
-import shlex
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
+from hexlearn import shell
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_words
@@ -70,9 +70,9 @@ def decide(
     ]
     command = f"hexlearn infer-relations{model_words(model_path)}"
     if any(row.decision == ("reject" if row.existing else "accept") for row in done.rows):
-        lines.append(f"Next: {command} --accept {shlex.quote(path)} --format robot")
+        lines.append(f"Next: {command} --accept {shell.quote(path)} --format robot")
     else:
-        option = "" if path == DEFAULT_PATH else f" --decisions {shlex.quote(path)}"
+        option = "" if path == DEFAULT_PATH else f" --decisions {shell.quote(path)}"
         lines.append(f"Next: {command}{option}")
     data = {
         "output": path,

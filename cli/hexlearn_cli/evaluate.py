@@ -1,7 +1,6 @@
 """``hexlearn evaluate``."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from hexlearn import shell
 from hexlearn.errors import HexlearnError, file_error, plural
 from hexlearn.evaluation.wording import BASELINE, METRICS, NAMESPACE_METRICS, Wording
 from hexlearn.progress import Progress
@@ -94,7 +94,7 @@ def evaluate(
         measured = measuring.evaluate(model, data, progress=progress, **options)
         parts.insert(0, _result(measured, "Model", options["raw"]))
     where = model_words(model_path)
-    following = "report" if data is None else f"predict {shlex.quote(data)}"
+    following = "report" if data is None else f"predict {shell.quote(data)}"
     return Result(
         "\n\n".join(part.text for part in parts) + f"\nNext: hexlearn {following}{where}",
         {name: value for part in parts for name, value in part.data.items()},

@@ -1,10 +1,10 @@
 """``hexlearn explain``."""
 
-import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from hexlearn import shell
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.infer_relations import decisions_option
@@ -63,7 +63,7 @@ def explain(
         lines += ["Best candidates:" if verdicts else "It has no candidates."]
         lines += [f"  {_headline(verdict)}" for verdict in verdicts]
         ends = [verdicts[0].row.source, verdicts[0].row.target] if verdicts else []
-        following = f"explain{where} {shlex.join(ends)}" if ends else f"infer-relations{where}"
+        following = f"explain{where} {shell.join(ends)}" if ends else f"infer-relations{where}"
     else:
         pair = explain_pair(store, labels[0], labels[1], decisions, progress)
         verdicts, duplicates = pair.verdicts, pair.duplicates
@@ -72,7 +72,7 @@ def explain(
         lines += [f"  {_spell(near, step)}" for step in pair.path]
         lines += [f"The source states: {_spell(near, step)}" for step in pair.links]
         lines += [line for verdict in verdicts for line in ("", *_verdict_lines(near, verdict))]
-        following = f"explain{where} {shlex.quote(terms[0]['id'])}"
+        following = f"explain{where} {shell.quote(terms[0]['id'])}"
     twins = [_duplicate_data(near, each) for each in duplicates]
     lines += [
         f"Likely duplicates: {' and '.join(each['names'])} ({each['reason']})" for each in twins

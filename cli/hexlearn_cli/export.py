@@ -1,11 +1,11 @@
 """``hexlearn export``."""
 
-import shlex
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
+from hexlearn import shell
 from hexlearn.errors import HexlearnError, plural
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
@@ -78,7 +78,7 @@ def export(
         f"Wrote {output}: "
         + plural(written.implications, "{} implication[|s] and ")
         + plural(written.exclusions, "{} exclusion[|s].\n")
-        + f"Next: open it elsewhere, or edit it and run hexlearn build-hex {shlex.quote(output)}",
+        + f"Next: open it elsewhere, or edit it and run hexlearn build-hex {shell.quote(output)}",
         {"output": output, "implications": written.implications, "exclusions": written.exclusions},
         [*written.notes, *target.notes],
     )

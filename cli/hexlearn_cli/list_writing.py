@@ -1,11 +1,11 @@
 """Write what ``infer-relations`` found, and say what to do with the file."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from hexlearn import shell
 from hexlearn.curation.patches import lists
 from hexlearn.curation.ranking.result import Ranking
 from hexlearn.errors import plural
@@ -97,7 +97,7 @@ def write_result(
 
 
 def _next_steps(to: Destination, accepted: bool, rows: int) -> list[str]:
-    where, sheet = model_words(to.model_path), shlex.quote(to.path)
+    where, sheet = model_words(to.model_path), shell.quote(to.path)
     if accepted and not rows:
         return [
             f"Next: nothing is left to apply, so list more with hexlearn infer-relations{where}"

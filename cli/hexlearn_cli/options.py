@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from hexlearn import shell
 from hexlearn.errors import HexlearnError
 from hexlearn.settings import ENCODERS, PRESETS, Overrides, check_values, read_config
 
@@ -43,7 +43,7 @@ device_option = click.option(
 
 def model_words(path: str) -> str:
     """Return what a suggested command needs to find this model, after a space."""
-    return "" if path == "model" else f" --model {shlex.quote(path)}"
+    return "" if path == "model" else f" --model {shell.quote(path)}"
 
 
 def label_words(sources: "Sources") -> list[str]:

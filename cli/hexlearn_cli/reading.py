@@ -19,6 +19,8 @@ _OPTIONS = {
         "NAME",
         "A feature, though it looks like ids or labels. Repeatable.",
     ),
+    "label_separator": ("--label-separator", "TEXT", "What parts the labels in a cell."),
+    "path_separator": ("--path-separator", "TEXT", "What parts the steps of a path; by default >."),
     "encoding": ("--encoding", "NAME", "The encoding of files that are not Unicode, as cp1250."),
     "sheet_name": ("--sheet-name", "NAME", "The sheet to read in an .xlsx workbook."),
 }
@@ -34,6 +36,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_reading(**values: Any) -> Any:
         given = {name: values.pop(name) for name in _OPTIONS}
         given["levels"] = tuple(filter(None, map(str.strip, (given["levels"] or "").split(","))))
+        given["parent_columns"] = values.pop("parent_columns", ())  # only build-hex has it
         source = click.get_current_context().get_parameter_source("evidence")
         chosen = source not in (None, ParameterSource.DEFAULT)
         return command(**values, reading=ReadOptions(**given, evidence_given=chosen))

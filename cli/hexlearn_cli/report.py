@@ -1,10 +1,10 @@
 """``hexlearn report``."""
 
-import shlex
 from typing import Any
 
 import click
 
+from hexlearn import shell
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.io.files import StrPath
 from hexlearn.progress import Progress
@@ -103,10 +103,10 @@ def report(
     ]
     if rows:
         named = decisions_path not in (None, DEFAULT_PATH)
-        log = f" --decisions {shlex.quote(str(decisions_path))}" if named else ""
+        log = f" --decisions {shell.quote(str(decisions_path))}" if named else ""
         lines.append(
             "Next: open it, download your decisions, then "
-            f"hexlearn decide{where}{log} {shlex.quote(file_stem(built.facts))}-reviewed.tsv"
+            f"hexlearn decide{where}{log} {shell.quote(file_stem(built.facts))}-reviewed.tsv"
         )
     else:
         lines.append(f"Next: open it, then hexlearn predict FILE{where}")

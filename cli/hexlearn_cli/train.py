@@ -1,11 +1,11 @@
 """``hexlearn train``."""
 
-import shlex
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from hexlearn import shell
 from hexlearn.errors import plural
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
@@ -74,7 +74,7 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         learned = f"{trained:,} of {plural(labels, '{} label[|s]')}"
         lines = [f"Wrote {output}: learned {learned} from {plural(rows, '{} row[|s]')}."]
         lines += _accuracy(model) + _guarantees(model, counts) + _recovery(counts)
-        following = shlex.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
+        following = shell.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
     data = {
         "output": output,
         "rows": rows,

@@ -1,10 +1,10 @@
 """``hexlearn tune``."""
 
-import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from hexlearn import shell
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import label_words, read_training_options, training_options
@@ -71,4 +71,4 @@ def _train_command(sources: "Sources", config: str) -> str:
         ("--hits", sources.hits),
     ):
         words += [option, str(value)] if value else []
-    return shlex.join(words + label_words(sources) + sources.reading.words())
+    return shell.join(words + label_words(sources) + sources.reading.words())

@@ -8,7 +8,7 @@ from hexlearn.errors import Note, file_error, tally
 from hexlearn.io.cells import column_note, name_key
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
-from hexlearn.io.options import ReadOptions, options_of
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.reading import read_ontology
 from hexlearn_ontologies.records import Term
@@ -26,10 +26,10 @@ _ADVICE = (
 
 
 def read_terms(
-    path: StrPath, reading: ReadOptions | None = None
+    path: StrPath, reading: ReadOptions = NO_OPTIONS
 ) -> tuple[list[Term], tuple[Note, ...]]:
     """Read a table, JSON Lines or OBO stanzas. A term with no id goes by its name."""
-    kind, reading = sniff(path), reading or options_of(path)
+    kind = sniff(path)
     notes: tuple[Note, ...] = ()
     if kind is FileFormat.OBO:
         ontology = read_ontology(path, reading)

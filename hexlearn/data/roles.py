@@ -4,12 +4,12 @@ The user's options come first, then the format, a known export, the names, and l
 """
 
 import re
-import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from hexlearn import shell
 from hexlearn.data import headers
 from hexlearn.data.dates import holds_dates
 from hexlearn.data.evidence_codes import is_evidence
@@ -349,7 +349,7 @@ def _are_words(column: Column) -> bool:
 
 
 def _refuse(sheet: Sheet, columns: list[Column]) -> list[Column]:
-    levels = shlex.quote(",".join(column.name for column in columns))
+    levels = shell.quote(",".join(column.name for column in columns))
     raise HexlearnError(
         f"{sheet.path}: any of the columns {_names(columns)} could hold the labels. Name the right "
         f"ones with --label-column; or all the levels of a path, as in --levels {levels}"

@@ -17,7 +17,6 @@ from typing import IO, Any, TextIO
 
 from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.io import limits
-from hexlearn.io.options import options_of
 
 StrPath = str | PathLike[str]
 
@@ -98,7 +97,7 @@ def text_encoding(path: StrPath, given: str | None = None) -> str | None:
     found = (_detect if large else _detect.__wrapped__)(str(path), Path(path).stat().st_mtime_ns)
     if found is not None and found in _UNICODE:
         return found.replace("utf_8", "utf-8-sig")
-    return given or options_of(path).encoding or found
+    return given or found
 
 
 def encoding_notes(path: StrPath, given: str | None = None) -> list[Note]:

@@ -14,7 +14,7 @@ from hexlearn.io import limits
 from hexlearn.io.cells import clean, column_note, name_key
 from hexlearn.io.files import StrPath, encoding_notes, read_lines
 from hexlearn.io.formats import FileFormat, sniff
-from hexlearn.io.options import ReadOptions, options_of
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.workbooks import read_workbook
 
 SPACES = " "
@@ -112,10 +112,9 @@ class Table:
 
 
 def read_table(
-    path: StrPath, expected: Collection[str] = (), reading: ReadOptions | None = None
+    path: StrPath, expected: Collection[str] = (), reading: ReadOptions = NO_OPTIONS
 ) -> Table:
     """Find a table's header. ``expected`` names of columns help to tell it from a title."""
-    reading = reading or options_of(path)
     keys = set(map(name_key, [*expected, *reading.columns]))
     if sniff(path) is FileFormat.WORKBOOK:
         sheet, note = read_workbook(path, reading.sheet_name)

@@ -76,7 +76,7 @@ def build_report(
         raise HexlearnError(f"A page holds at most {MOST_ROWS:,} suggestions. Lower --top.")
     model, reading = store.model, options.reading
     decisions = Decisions() if options.top == 0 else Decisions.read(model.graph, options.decisions)
-    sheet = None if options.sheet is None else read_list(reading.file(options.sheet), store.facts)
+    sheet = None if options.sheet is None else read_list(options.sheet, store.facts, reading)
     with progress.task("Drawing"):
         picture = picture_of(model, options.root)
         score = "mAP" if isinstance(model, Classifier) else "MRR"

@@ -8,7 +8,6 @@ import base64
 import hashlib
 import math
 import re
-import shlex
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
@@ -19,6 +18,7 @@ from xml.etree import ElementTree
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from hexlearn import shell
 from hexlearn.curation import summary
 from hexlearn.curation.neighbours import file_stem, link_of, title_of
 from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
@@ -80,7 +80,7 @@ def _render(contents: ReportContents, name: str) -> str:
         "base64": _base64,
         "inline": _inline,
         "name": display_name,
-        "quoted": shlex.quote,
+        "quoted": shell.quote,
         "file": lambda path: Path(path).name,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

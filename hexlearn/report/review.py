@@ -11,14 +11,14 @@ from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
-from hexlearn.io.options import ReadOptions
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 MOST_ROWS = 50_000
 """The page holds every row that it lets a curator download."""
 
 
 def read_list(
-    path: StrPath, facts: HexGraph, reading: ReadOptions | None = None
+    path: StrPath, facts: HexGraph, reading: ReadOptions = NO_OPTIONS
 ) -> tuple[list[Suggestion], list[Note]]:
     """Return a sheet's rows."""
     sheet = read_review_sheet(path, facts, reading)

@@ -1,12 +1,12 @@
 """Send a file, or an object of another library, to the reader of its format."""
 
-import shlex
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from hexlearn import shell
 from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.io.files import StrPath, encoding_notes
 from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
@@ -121,7 +121,7 @@ def catalog_note(path: StrPath, ontology: Ontology) -> list[Note]:
     catalog = Path(path).with_name(USUAL_NAME)
     if not (ontology.imports and catalog.is_file()):
         return []
-    option = f"--catalog {shlex.quote(str(catalog))}"
+    option = f"--catalog {shell.quote(str(catalog))}"
     message = f"{path} has a catalogue beside it. To load its imports, add {option}"
     return [Note("catalog", 1, message)]
 

@@ -1,10 +1,10 @@
 """Write rows in a format that a tool applies, and give the command that applies them."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hexlearn import shell
 from hexlearn.curation.patches import kgcl, obo, robot, sparql, turtle
 from hexlearn.curation.patches.patch import Patch
 from hexlearn.curation.suggestions import Suggestion
@@ -73,5 +73,5 @@ def write_patch(
         notes += tally("removals", message, [row.statement for row in patch.removals])
         notes += output.notes
     file = f"relations{form.ending}" if path == STANDARD_OUTPUT else path
-    command = shlex.join(form.command(patch, file, update)) if patch.rows else None
+    command = shell.join(form.command(patch, file, update)) if patch.rows else None
     return Written(len(patch.rows), notes, command)

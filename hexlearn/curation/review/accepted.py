@@ -10,11 +10,11 @@ from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
-from hexlearn.io.options import ReadOptions
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 
 def read_accepted(
-    path: StrPath, facts: HexGraph, reading: ReadOptions | None = None
+    path: StrPath, facts: HexGraph, reading: ReadOptions = NO_OPTIONS
 ) -> tuple[list[Suggestion], list[Note]]:
     """Return the rows to add and the edges to remove, if together they break nothing.
 

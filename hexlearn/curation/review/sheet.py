@@ -18,7 +18,7 @@ from hexlearn.io.cells import fold
 from hexlearn.io.decisions import parse_decision
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import TABLE_KINDS, sniff, wrong_kind
-from hexlearn.io.options import ReadOptions
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.outputs import spreadsheet_text
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.identifiers import relation_name
@@ -109,7 +109,7 @@ def cells_of(row: Suggestion) -> tuple[str, ...]:
 
 
 def read_review_sheet(
-    path: StrPath, graph: HexGraph | None, reading: ReadOptions | None = None
+    path: StrPath, graph: HexGraph | None, reading: ReadOptions = NO_OPTIONS
 ) -> ReviewSheet:
     """Read every row, however a spreadsheet saved it. With no graph, ids stay as written."""
     advice = "Give the table that infer-relations wrote, with its decision column filled in."
