@@ -40,7 +40,8 @@ _OF_PERCEPTRONS = (
 _OF_INSTANCES = (
     *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
     *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
-    *("split_by", "single_path", "aligner", "zero_shot", "refit", "patience"),
+    *("split_by", "single_path", "aligner", "zero_shot"),
+    *("refit", "patience", "start", "start_steps"),
 )
 _OF_BALLS = (
     *("use_implications", "use_exclusions", "mine_exclusions", "mined_share"),

@@ -88,8 +88,6 @@ _ONTOLOGY = {
     "averaging": 0.0,
     "constraint_weight": 1.0,
     "constraint_target": 1.0,
-    "start_steps": 5,
-    "patience": 2,
 }
 _MANY_ROWS, _MANY_COLUMNS, _MANY_LABELS, _MANY_TERMS = 5_000, 60, 1_000, 10_000
 # Under so many implications, caps that must hold all their descendants' can grow too wide to tell
@@ -215,7 +213,7 @@ def for_ontology(overrides: Overrides, labels: int) -> Settings:
             "worse. Leave out --nested (the setting nested), or give instances with --data."
         )
     batch_size = 512 if labels > _MANY_TERMS else 128
-    epochs = 4 if labels > _MANY_TERMS else max(10, 30 // -(-labels // batch_size))
+    epochs = 3 if labels > _MANY_TERMS else max(10, 30 // -(-labels // batch_size))
     return Settings(**{**_ONTOLOGY, "batch_size": batch_size, "epochs": epochs, **overrides})
 
 

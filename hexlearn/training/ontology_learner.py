@@ -2,8 +2,6 @@
 
 import copy
 import math
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,14 +27,12 @@ from hexlearn.training.optimiser import Optimiser
 
 NEGATIVES = 1_024
 # As multiples of the learning rate. A label's own vector moves slowly, or it would memorise edges.
-_NGRAM_RATE, _OWN_RATE, _GNN_RATE = 30.0, 2.0, 0.05
-_FIRST_OFFSET, _LEAN = 1.5, 0.04
+_NGRAM_RATE, _OWN_RATE = 30.0, 2.0
+_FIRST_OFFSET = 1.5
 _ANCESTOR_WEIGHT = 0.3
 _BOUNDARY_WEIGHT = 0.2
 _HIDE_TEXT = 0.2  # a new term may come without synonyms or a definition
 _MASKED = -1e4
-
-Embed = Callable[[NDArray], tuple[Tensor, Tensor]]
 
 
 class OntologyLearner:
@@ -63,8 +59,6 @@ class OntologyLearner:
         log_temperature = torch.tensor(math.log(settings.temperature), device=device)
         self._log_temperature = nn.Parameter(log_temperature)
         self._follow(constraints)
-        if settings.start == "gnn":
-            self._start_from_graph()
         self._optimiser = Optimiser(self._encoder, [self._offsets, self._log_temperature], settings)
 
     def _follow(self, constraints: Constraints) -> None:
@@ -86,7 +80,7 @@ class OntologyLearner:
         for terms in np.array_split(
             self._random.permutation(size), -(-size // self.settings.batch_size)
         ):
-            losses.append(self._backward(terms, self._labels))
+            losses.append(self._backward(terms))
             for part in (self._ngrams, self._own, self._optimiser):
                 part.step()
         return torch.stack(losses).mean().item()
@@ -137,28 +131,7 @@ class OntologyLearner:
             -MAX_OFFSET, MAX_OFFSET
         )
 
-    def _start_from_graph(self) -> None:
-        """Train the GNN with the encoder, then keep what it adds to each label's text."""
-        from hexlearn.nn.gnn import GraphEmbedder
-
-        names = bag_sums(self._label_text, self._ngrams.table)
-        pairs = self._constraints.implications, self._constraints.exclusions
-        edges = pairs[0].to(self._device), pairs[1].to(self._device)
-        embedder = GraphEmbedder(names + self._own.table, self._offsets.detach(), *edges, _LEAN)
-        slow = replace(self.settings, learning_rate=_GNN_RATE * self.settings.learning_rate)
-        optimiser = Optimiser(self._encoder, embedder.to(self._device).parameters(), slow)
-        for _ in range(self.settings.start_steps):
-            terms = self._random.permutation(len(names))[: self.settings.batch_size]
-            self._backward(terms, lambda labels: embedder(self._tensor(labels)))
-            self._ngrams.step()
-            optimiser.step()
-        self._log_temperature.grad = None
-        with torch.no_grad():
-            directions, offsets = embedder(torch.arange(len(names), device=self._device))
-            self._own.table.copy_(unit(directions) - names)
-            self._offsets.copy_(offsets)
-
-    def _backward(self, terms: NDArray, embed: Embed) -> Tensor:
+    def _backward(self, terms: NDArray) -> Tensor:
         """Compute the gradients for a batch of terms, and return its loss."""
         random, size, tensor = self._random, len(self._offsets), self._tensor
         ancestors, parents = self._ancestors[terms], self._parents[terms].tocoo()
@@ -170,7 +143,7 @@ class OntologyLearner:
         column[candidates] = np.arange(len(candidates))
 
         drawn = self._constraints.draw()
-        embedded = embed(np.concatenate([candidates, drawn.numpy()]))
+        embedded = self._labels(np.concatenate([candidates, drawn.numpy()]))
         directions, offsets = (part.split([len(candidates), len(drawn)]) for part in embedded)
         distances = signed_distances(self._points(terms), directions[0], offsets[0])
         logits = distances * self._log_temperature.exp()

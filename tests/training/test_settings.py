@@ -9,7 +9,7 @@ from hexlearn.training.pipeline import fit
 from synthetic import SMALL, dataset, named_tree, text_dataset
 
 RUNS = {
-    "ontology": (lambda: Dataset(named_tree()), {"dim": 4, "epochs": 2, "start_steps": 1}),
+    "ontology": (lambda: Dataset(named_tree()), {"dim": 4, "epochs": 2}),
     "columns": (lambda: dataset(rows=40), {"start": "random", "hidden_layers": 0}),
     "hmi": (lambda: dataset(rows=20), {"preset": "hmi"}),
     "hidden": (lambda: dataset(rows=40), {"preset": "hidden-flat"}),
