@@ -16,6 +16,7 @@ from hexlearn.graph.edges import Edges, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.mining import MIN_CONFIDENCE, MIN_SUPPORT, indicators, mine_ontology
+from hexlearn.graph.recipe import Recipe
 from hexlearn.io.cells import fold
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import FileFormat, sniff
@@ -125,16 +126,19 @@ def build_hex(
             seen = indicators(label_sets.labels, names)
             mined = mine_ontology(names, seen, min_support, min_confidence)
             ontologies = [replace(mined, notes=[*label_sets.notes, *mined.notes])]
+    paths = tuple(str(one) for one in sources if _is_path(one))
+    recipe = Recipe(
+        relations=None if relations is None else _words(relations),
+        namespace=_words(namespace),
+        root=tuple(_as_list(root)),
+        cross_namespace=cross_namespace,
+        reason=reason,
+        catalog=str(catalog) if catalog else None,
+        sources=paths if len(paths) > 1 else (),
+        reading=NO_OPTIONS if has_data else reading,
+    )
     with progress.task("Checking the hierarchy"), _naming(sources or data_files):
-        graph = assemble(
-            ontologies,
-            relations=None if relations is None else _words(relations),
-            namespaces=_words(namespace),
-            roots=_as_list(root),
-            cross_namespace=cross_namespace,
-            strict=strict and exclusions != "none",
-            reason=reason,
-        )
+        graph = assemble(ontologies, recipe, strict=strict and exclusions != "none")
     message = "Ignored {} option[|s] that [does|do] not apply to these sources."
     graph = graph.with_edges(
         notes=tally("unused_options", message, [flag for flag in ignored if ignored[flag]])
@@ -328,5 +332,6 @@ def _as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set | Iterator) else [value]
 
 
-def _words(value: str | Iterable[str] | None) -> list[str]:
-    return [word.strip() for text in _as_list(value) for word in text.split(",") if word.strip()]
+def _words(value: str | Iterable[str] | None) -> tuple[str, ...]:
+    words = (word.strip() for text in _as_list(value) for word in text.split(","))
+    return tuple(filter(None, words))

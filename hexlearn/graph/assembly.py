@@ -10,6 +10,7 @@ from hexlearn.graph.edges import Edges
 from hexlearn.graph.entailed import unreasoned_note, with_entailed
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
+from hexlearn.graph.recipe import Recipe
 from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.records import (
     ASSUMED,
@@ -27,30 +28,24 @@ _DEFAULT_RELATIONS = ("is_a", "part_of", "cooccurrence")
 
 
 def assemble(
-    sources: Sequence[Ontology],
-    *,
-    relations: Collection[str] | None = None,
-    namespaces: Collection[str] = (),
-    roots: Collection[str] = (),
-    cross_namespace: bool = False,
-    strict: bool = False,
-    reason: bool = False,
+    sources: Sequence[Ontology], recipe: Recipe | None = None, *, strict: bool = False
 ) -> HexGraph:
     """Merge sources, choose their edges and their branch, and check the result.
 
     The branch is cut first, so that a fault elsewhere in a source does not stand in the way.
     """
-    ontology = merge(keep_relations(_named_alike(sources), relations))
+    recipe = recipe or Recipe()
+    ontology = merge(keep_relations(_named_alike(sources), recipe.relations))
     if not ontology.terms:
         raise HexlearnError("There is no live term to make a graph of. Check the source.")
-    if not cross_namespace:
+    if not recipe.cross_namespace:
         chosen = {edge for one in sources if one.relations_chosen for edge in one.implications}
         ontology = _within_namespaces(ontology, chosen)
-    if reason:
+    if recipe.reason:
         ontology = with_entailed(ontology, strict)
-    if namespaces or roots:
-        ontology = cut_branch(ontology, namespaces, roots)
-    if not reason and any(edge.origin == "is_a" for edge in ontology.implications):
+    if recipe.namespace or recipe.root:
+        ontology = cut_branch(ontology, recipe.namespace, recipe.root)
+    if not recipe.reason and any(edge.origin == "is_a" for edge in ontology.implications):
         ontology = replace(ontology, notes=[*ontology.notes, *unreasoned_note(ontology)])
     index = {term.id: place for place, term in enumerate(ontology.terms)}
     return HexGraph.validated(
@@ -63,6 +58,8 @@ def assemble(
         other_relations=_other_relations(ontology, index),
         logic=ontology.logic,
         metadata=ontology.metadata,
+        retired=ontology.retired,
+        recipe=recipe,
         strict=strict,
     )
 
@@ -90,6 +87,7 @@ def as_records(graph: HexGraph) -> Ontology:
             [graph.logic, Logic(disjoint=graph.spell(graph.clashing_exclusions.pairs))]
         ),
         metadata=graph.metadata,
+        retired=graph.retired,
     )
 
 
@@ -98,7 +96,7 @@ def _other_relations(ontology: Ontology, index: Mapping[str, int]) -> Edges:
     used = {edge[:2] for edge in ontology.implications}
     pairs = [
         (index[source], index[target])
-        for source, target, _ in ontology.logic.edges
+        for source, target, _ in (*ontology.logic.edges, *ontology.logic.remarks)
         if (source, target) not in used and source in index and target in index
     ]
     return Edges.of({"other": pairs})
@@ -254,6 +252,7 @@ def merge(sources: Sequence[Ontology]) -> Ontology:
         notes=notes,
         logic=Logic.union(_resolved(source, current) for source in sources),
         metadata=Metadata.union([source.metadata for source in sources]),
+        retired=list({term.id: term for one in sources[::-1] for term in one.retired}.values()),
     )
 
 
@@ -280,6 +279,7 @@ def respell(source: Ontology, spell: Callable[[str], str]) -> Ontology:
         equivalences=[(spell(first), spell(second)) for first, second in source.equivalences],
         aliases={old: spell(new) for old, new in source.aliases.items()},
         obsolete=frozenset(map(spell, source.obsolete)),
+        retired=[term._replace(id=spell(term.id)) for term in source.retired],
         logic=source.logic.renamed(spell),
         notes=[
             *source.notes,

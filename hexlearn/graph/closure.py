@@ -65,7 +65,10 @@ def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
     counts = np.diff(parents.indptr)
     store = np.empty(4 * size, np.int32)
     starts, lengths, used = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
-    for level in levels(pairs, size):
+    groups = levels(pairs, size)
+    # A label has an ancestor on each level above it.
+    _check_closure(sum(depth * len(level) for depth, level in enumerate(groups, 1)))
+    for level in groups:
         above = parents.indices[ranges(parents.indptr[level], counts[level])]
         costs = np.bincount(
             np.repeat(np.arange(len(level)), counts[level]), lengths[above], len(level)
@@ -76,11 +79,7 @@ def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
             inherited = owners + store[ranges(starts[above], lengths[above])]
             keys = np.sort(np.concatenate([inherited, block * size + block]))
             keys = keys[np.diff(keys, prepend=-1) != 0]
-            if used + len(keys) > MAX_CLOSURE:
-                raise HexlearnError(
-                    f"The hierarchy is too deep: its labels have over {MAX_CLOSURE:,} ancestors "
-                    "in all. Cut out a branch with --root or --namespace."
-                )
+            _check_closure(used + len(keys))
             if used + len(keys) > len(store):
                 store, filled = np.empty(2 * (used + len(keys)), np.int32), store[:used]
                 store[:used] = filled
@@ -94,6 +93,14 @@ def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
         span = slice(pointers[part.start], pointers[part.stop])
         columns[span] = store[ranges(starts[part], lengths[part])]
     return sparse.csr_array((np.ones(used, bool), columns, pointers), shape=(size, size))
+
+
+def _check_closure(entries: int) -> None:
+    if entries > MAX_CLOSURE:
+        raise HexlearnError(
+            f"The hierarchy is too deep: its labels have over {MAX_CLOSURE:,} ancestors "
+            "in all. Cut out a branch with --root or --namespace."
+        )
 
 
 def essential_implications(pairs: Pairs, closure: sparse.csr_array) -> Mask:

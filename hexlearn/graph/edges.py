@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from hexlearn.errors import HexlearnError
-from hexlearn_ontologies.records import ASSUMED
+from hexlearn_ontologies.records import ASSUMED, SUBCLASS
 
 Pairs = NDArray[np.int32]
 """Label positions, of shape [edges, 2]."""
 
 Mask = NDArray[np.bool_]
+
+IS_A = (*SUBCLASS, "cooccurrence")
+"""The origins of an implication that say "is a kind of". A mined one can say nothing else."""
 
 # The strongest claim comes first: it stands for an edge that has several origins.
 _PRECEDENCE = ("is_a", "part_of", "declared")
@@ -92,6 +95,15 @@ class Edges:
         return mine.keys() == theirs.keys() and all(
             np.array_equal(mine[name], theirs[name]) for name in mine
         )
+
+    def union(self, other: "Edges") -> "Edges":
+        """Return the edges of both, each with all of its origins."""
+        if not len(other):
+            return self
+        groups = self.by_origin()
+        for name, pairs in other.by_origin().items():
+            groups[name] = np.concatenate([groups.get(name, pairs[:0]), pairs])
+        return Edges.of(groups)
 
     def having(self, origins: Collection[str]) -> Mask:
         """Return which edges one of ``origins`` asserts."""

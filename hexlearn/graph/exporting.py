@@ -15,7 +15,7 @@ from xml.sax.saxutils import escape, quoteattr
 import numpy as np
 
 from hexlearn.errors import Note, file_error, plural, tally
-from hexlearn.graph.edges import Edges
+from hexlearn.graph.edges import IS_A, Edges, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import STANDARD_OUTPUT, atomic_text
@@ -109,13 +109,12 @@ def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> E
                 "ones. A .tsv or .graphml export holds them all."
             )
             notes.append(Note("assumed_exclusions", assumed, plural(assumed, message)))
-    selection = (
-        ExportedEdges(
-            graph, graph.asserted_implications, graph.asserted_exclusions, every_origin=True
-        )
-        if asserted
-        else ExportedEdges(graph, graph.minimal_implications, graph.minimal_exclusions)
-    )
+        selection = _as_axioms(graph, asserted)
+    elif asserted:
+        edges = graph.asserted_implications, graph.asserted_exclusions
+        selection = ExportedEdges(graph, *edges, every_origin=True)
+    else:
+        selection = ExportedEdges(graph, graph.minimal_implications, graph.minimal_exclusions)
     if writer is write_tsv:
         ends = np.concatenate([selection.implications.pairs, selection.exclusions.pairs]).ravel()
         lone = np.flatnonzero(np.bincount(ends, minlength=len(graph.labels)) == 0)
@@ -124,6 +123,23 @@ def export_graph(graph: HexGraph, path: StrPath, *, asserted: bool = False) -> E
     with atomic_text(path) as stream:
         writer(selection, stream)
     return Exported(len(selection.implications), len(selection.exclusions), tuple(notes))
+
+
+def _as_axioms(graph: HexGraph, asserted: bool) -> ExportedEdges:
+    """To a reasoner, a path with ``part_of`` in it repeats no ``is_a``, and breaks no exclusion."""
+    kinds, edges = graph.is_a, graph.asserted_implications
+    if asserted:
+        return ExportedEdges(graph, edges, kinds.asserted_exclusions, every_origin=True)
+    others = {
+        name: pairs[
+            np.isin(pair_keys(pairs), pair_keys(graph.minimal_implications.pairs))
+            | kinds.implies(pairs)
+        ]
+        for name, pairs in edges.by_origin().items()
+        if name not in IS_A
+    }
+    implications = kinds.minimal_implications.union(Edges.of(others))
+    return ExportedEdges(graph, implications, kinds.minimal_exclusions, every_origin=True)
 
 
 def write_tsv(selection: ExportedEdges, stream: TextIO) -> None:

@@ -14,13 +14,14 @@ from scipy import sparse
 
 from hexlearn.errors import HexlearnError, Note
 from hexlearn.graph import closure, storage
-from hexlearn.graph.edges import Edges, Mask, Pairs, as_pairs, lookup
-from hexlearn.graph.exclusions import count_covering
+from hexlearn.graph.edges import IS_A, Edges, Mask, Pairs, adjacency, as_pairs, lookup
+from hexlearn.graph.exclusions import count_covering, share_descendant
 from hexlearn.graph.lookup import LabelFinder
+from hexlearn.graph.recipe import Recipe
 from hexlearn.graph.validation import drop_self_loops, find_impossible, refuse_cycles
 from hexlearn.io.files import StrPath
 from hexlearn_ontologies.identifiers import USUAL_NAMES, short_id
-from hexlearn_ontologies.records import Compound, Logic, Metadata, Term
+from hexlearn_ontologies.records import Compound, Edge, Logic, Metadata, Term
 
 if TYPE_CHECKING:
     import networkx
@@ -44,6 +45,8 @@ class HexGraph:
     Attributes:
         terms: Each label's ``id``, ``name``, ``definition``, ``synonyms`` and ``namespace``.
         notes: What was dropped, merged or assumed in building it.
+        retired: The source's obsolete terms, which are no labels.
+        recipe: The options that it was built with.
 
     >>> graph = HexGraph.from_edges(
     ...     [("dog", "mammal"), ("mammal", "animal"), ("dog", "animal"), ("bird", "animal")],
@@ -61,12 +64,14 @@ class HexGraph:
     aliases: Mapping[str, str] = field(default_factory=dict)
     obsolete: frozenset[str] = frozenset()
     notes: tuple[Note, ...] = field(default=(), compare=False)
-    # Declared, but dropped as impossible. They still bind the source's is_a edges.
+    # Declared, but some label implies both ends, so no prediction can obey them. See `is_a`.
     clashing_exclusions: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
     # Stated by the source, but no implications here. Such a pair is seldom a missing parent.
     other_relations: Edges = field(default_factory=lambda: Edges.of({}), compare=False)
     logic: Logic = field(default=Logic(), compare=False)
     metadata: Metadata = field(default_factory=Metadata, compare=False)
+    retired: tuple[Term, ...] = field(default=(), compare=False)
+    recipe: Recipe = field(default=Recipe(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "aliases", MappingProxyType(dict(self.aliases)))
@@ -84,6 +89,8 @@ class HexGraph:
         other_relations: Edges | None = None,
         logic: Logic | None = None,
         metadata: Metadata | None = None,
+        retired: Iterable[Term] = (),
+        recipe: Recipe | None = None,
         strict: bool = False,
     ) -> HexGraph:
         """Check edges between term positions, and note those that had to go.
@@ -106,6 +113,8 @@ class HexGraph:
             other_relations or Edges.of({}),
             logic or Logic(),
             metadata or Metadata(),
+            tuple(retired),
+            recipe or Recipe(),
         )
         graph.__dict__["ancestors"] = ancestors
         return graph
@@ -176,10 +185,55 @@ class HexGraph:
         return self.with_edges(exclusions=self.asserted_exclusions[declared])
 
     @cached_property
+    def is_a(self) -> HexGraph:
+        """The same labels with only ``is_a`` edges, and every exclusion that these leave possible.
+
+        Annotations pass along all implications, but a curator's questions do not: a part of a
+        tissue is no kind of tissue. The other implications are this graph's :attr:`links`.
+        """
+        groups = self.asserted_implications.by_origin()
+        others = {name: groups.pop(name) for name in list(groups) if name not in IS_A}
+        if not others:
+            return self
+        kinds, clashing = Edges.of(groups), self.clashing_exclusions
+        ancestors = closure.ancestors(kinds.pairs, len(self.terms))
+        impossible = share_descendant(clashing.pairs, kinds.pairs, ancestors)
+        stated = (Edge(*pair, name) for name in others for pair in self.spell(others[name]))
+        graph = replace(
+            self,
+            asserted_implications=kinds,
+            asserted_exclusions=self.asserted_exclusions.union(clashing[~impossible]),
+            clashing_exclusions=clashing[impossible],
+            logic=replace(self.logic, edges=(*self.logic.edges, *stated)),
+        )
+        graph.__dict__["ancestors"] = ancestors
+        return graph
+
+    @cached_property
+    def wholes(self) -> sparse.csr_array:
+        """The boolean [labels, labels] matrix whose row ``i`` holds all that ``i`` is part of.
+
+        A path leads there that has a ``part_of`` edge, and otherwise only ``is_a`` edges.
+        """
+        edges, size = self.asserted_implications, len(self.terms)
+        both = edges.having([*IS_A, "part_of"])
+        above = self.ancestors if both.all() else closure.ancestors(edges.pairs[both], size)
+        parts = adjacency(edges.pairs[edges.having(["part_of"])], size)
+        return self.is_a.ancestors @ parts @ above
+
+    def holds(self, pairs: Pairs, part_of: Mask | bool = False) -> Mask:
+        """Return which pairs follow from the edges as ``is_a`` or, where marked, as ``part_of``."""
+        if not np.any(part_of):
+            return self.is_a.implies(pairs)
+        return np.where(part_of, lookup(self.wholes, *pairs.T), self.is_a.implies(pairs))
+
+    @cached_property
     def links(self) -> Mapping[str, Pairs]:
         """For each relation that is no implication here, the positions of the pairs it joins."""
         index, found = self.index, defaultdict(list)
-        for source, target, relation in self.logic.edges:
+        used = {edge.origin for edge in self.logic.edges}.union(self.asserted_implications.names)
+        remarks = (edge for edge in self.logic.remarks if edge.origin not in used)
+        for source, target, relation in (*self.logic.edges, *remarks):
             if source in index and target in index:
                 found[USUAL_NAMES.get(relation, relation)].append((index[source], index[target]))
         return {name: np.unique(as_pairs(found[name]), axis=0) for name in sorted(found)}
@@ -206,7 +260,7 @@ class HexGraph:
                     (USUAL_NAMES.get(part.relation, part.relation), part.operands[0])
                     for part in meaning.operands
                     if isinstance(part, Compound)
-                    and part.relation
+                    and part.operator in ("some", "count")
                     and isinstance(part.operands[0], str)
                 )
                 found.setdefault(self.index[key], Definition(genus, differentia))
@@ -329,6 +383,8 @@ class HexGraph:
             self.other_relations,
             self.logic,
             self.metadata,
+            self.retired,
+            self.recipe,
         )
 
     def spell(self, pairs: Pairs) -> tuple[tuple[str, str], ...]:

@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +13,13 @@ import numpy as np
 from hexlearn.errors import HexlearnError, Note, file_error
 from hexlearn.graph.closure import find_cycle
 from hexlearn.graph.edges import Edges, Pairs, pair_keys, pairs_from_keys
+from hexlearn.graph.recipe import Recipe
 from hexlearn.io.files import StrPath, open_binary
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.outputs import atomic_text
 from hexlearn_ontologies.records import (
+    ENTAILED,
+    SCOPES,
     Compound,
     Edge,
     Expression,
@@ -23,10 +27,12 @@ from hexlearn_ontologies.records import (
     Metadata,
     RelationId,
     Term,
+    scope_of,
+    scoped,
 )
 
 FORMAT = "hexlearn-graph"
-VERSION = 2
+VERSION = 3
 _REMAKE = "Make it with: hexlearn build-hex ONTOLOGY"
 
 
@@ -43,6 +49,8 @@ class StoredGraph(NamedTuple):
     others: Edges
     logic: Logic
     metadata: Metadata
+    retired: tuple[Term, ...]
+    recipe: Recipe
 
 
 def write(path: StrPath, contents: StoredGraph) -> None:
@@ -50,15 +58,15 @@ def write(path: StrPath, contents: StoredGraph) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "terms": {
-            name: [term[i] for term in contents.terms] for i, name in enumerate(Term._fields)
-        },
+        "terms": _pack_terms(contents.terms),
         "implications": pack_edges(contents.implications),
         "exclusions": pack_edges(contents.exclusions),
         "clashing_exclusions": pack_edges(contents.clashing),
         "other_relations": pack_edges(contents.others),
         "aliases": dict(sorted(contents.aliases.items())),
         "obsolete": sorted(contents.obsolete),
+        "obsolete_terms": _pack_terms(contents.retired),
+        "options": _pack_recipe(contents.recipe),
         "notes": [asdict(note) for note in contents.notes],
         "metadata": {
             name: dict(sorted(value.items())) if isinstance(value, Mapping) else value
@@ -86,7 +94,7 @@ def read(path: StrPath) -> StoredGraph:
         raise file_error(path, f"this is not a HEX graph. {_REMAKE}")
     check_version(path, document.get("version"), VERSION)
     try:
-        return _parse(document)
+        return _parse(_migrated(document))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error) as error:
         raise file_error(path, f"the HEX graph is damaged ({error}). {_REMAKE}") from None
 
@@ -130,12 +138,58 @@ def _unpack(entry: Mapping[str, Any], size: int) -> Pairs:
     return pairs
 
 
-def _parse(document: Mapping[str, Any]) -> StoredGraph:
-    columns = zip(*(document["terms"][name] for name in Term._fields), strict=True)
-    terms = tuple(
-        Term(id_, name, definition, tuple(synonyms), namespace)
-        for id_, name, definition, synonyms, namespace in columns
+def _pack_terms(terms: Sequence[Term]) -> dict[str, list[Any]]:
+    columns = {name: [term[i] for term in terms] for i, name in enumerate(Term._fields)}
+    scopes = ["".join(scope_of(each)[:1] or "-" for each in term.synonyms) for term in terms]
+    return {**columns, "scopes": scopes}
+
+
+def _unpack_terms(stored: Mapping[str, Any]) -> tuple[Term, ...]:
+    scopes = {"-": ""} | {scope[0]: scope for scope in SCOPES}
+    columns = zip(*(stored[name] for name in (*Term._fields, "scopes")), strict=True)
+    return tuple(
+        Term(
+            id_,
+            name,
+            definition,
+            tuple([scoped(text, scopes[x]) for text, x in zip(synonyms, letters, strict=True)]),
+            namespace,
+        )
+        for id_, name, definition, synonyms, namespace, letters in columns
     )
+
+
+def _pack_recipe(recipe: Recipe) -> dict[str, Any]:
+    usual = asdict(NO_OPTIONS)
+    reading = {key: value for key, value in asdict(recipe.reading).items() if value != usual[key]}
+    return {**vars(recipe), "reading": reading}
+
+
+def _unpack_recipe(stored: Mapping[str, Any]) -> Recipe:
+    options: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+    return Recipe(**{**options, "reading": ReadOptions(**stored["reading"])})
+
+
+def _migrated(document: dict[str, Any]) -> dict[str, Any]:
+    """Return a document of an earlier version as today's."""
+    if document["version"] < 2:
+        document |= {"logic": vars(Logic()), "metadata": vars(Metadata())}
+    if document["version"] < 3:
+        terms, origins = document["terms"], document["implications"].keys()
+        terms["scopes"] = ["-" * len(synonyms) for synonyms in terms["synonyms"]]
+        # Of its options, an earlier graph shows only these.
+        relations = {"is_a", *origins} - {ENTAILED}
+        recipe = Recipe(tuple(sorted(relations)), reason=ENTAILED in origins)
+        document |= {
+            "obsolete_terms": _pack_terms(()),
+            "options": _pack_recipe(recipe),
+            "logic": {**document["logic"], "remarks": (), "unused": ()},
+        }
+    return document
+
+
+def _parse(document: Mapping[str, Any]) -> StoredGraph:
+    terms = _unpack_terms(document["terms"])
     if len({term.id for term in terms}) != len(terms):
         raise HexlearnError("a label is listed twice")
     implications = unpack_edges(document["implications"], len(terms))
@@ -150,8 +204,10 @@ def _parse(document: Mapping[str, Any]) -> StoredGraph:
         tuple(Note(**{**note, "examples": tuple(note["examples"])}) for note in document["notes"]),
         unpack_edges(document["clashing_exclusions"], len(terms)),
         unpack_edges(document["other_relations"], len(terms)),
-        Logic() if document["version"] == 1 else _logic(document["logic"]),
-        Metadata() if document["version"] == 1 else _metadata(document["metadata"]),
+        _logic(document["logic"]),
+        _metadata(document["metadata"]),
+        _unpack_terms(document["obsolete_terms"]),
+        _unpack_recipe(document["options"]),
     )
 
 
@@ -164,6 +220,8 @@ def _logic(stored: Mapping[str, Any]) -> Logic:
         tuple((tuple(path), relation) for path, relation in stored["chains"]),
         tuple((relation, _expression(filler)) for relation, filler in stored["ranges"]),
         tuple(stored["annotations"]),
+        tuple(map(Edge._make, stored["remarks"])),
+        tuple((kind, subject) for kind, subject in stored["unused"]),
     )
 
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from hexlearn.errors import HexlearnError, Note, plural
-from hexlearn.graph.closure import find_cycle
-from hexlearn.graph.edges import Edges, Mask, as_pairs, pair_keys
+from hexlearn.graph.closure import ancestors, find_cycle
+from hexlearn.graph.edges import IS_A, Edges, Mask, Pairs, as_pairs, pair_keys
 from hexlearn.graph.exclusions import common_descendant, share_descendant
 from hexlearn_ontologies.records import Term
 
-_EXAMPLES = 5
+_EXAMPLES = 3
 _LONGEST_CYCLE_SHOWN = 20
 
 
@@ -65,20 +65,35 @@ def find_impossible(
     closure: sparse.csr_array,
     strict: bool,
 ) -> tuple[Mask, list[Note]]:
-    """Find the exclusions between labels that share a descendant, which have to be dropped."""
-    impossible = share_descendant(exclusions.pairs, implications.pairs, closure)
-    count = int(impossible.sum())
-    if not count:
-        return impossible, []
-    examples = tuple(
-        f"{describe(terms[common_descendant(pair, closure)])} implies both "
-        f"{describe(terms[pair[0]])} and {describe(terms[pair[1]])}"
-        for pair in exclusions.pairs[impossible][:_EXAMPLES].tolist()
-    )
-    if strict:
-        raise HexlearnError(
-            plural(count, "{} exclusion[|s] would make a label impossible: ")
-            + f"{'; '.join(examples)}. Mend the source, or leave out --strict to drop them."
+    """Find the exclusions between labels that share a descendant, which no prediction can obey.
+
+    Only ``is_a`` makes a label impossible. A part of a tissue is annotated as that tissue too,
+    and may still be of a kind that is disjoint from it.
+    """
+    clashing = share_descendant(exclusions.pairs, implications.pairs, closure)
+    if not clashing.any():
+        return clashing, []
+    pairs, kinds = exclusions.pairs[clashing], implications.pairs[implications.having(IS_A)]
+    kinds_closure = closure if len(kinds) == len(implications) else ancestors(kinds, len(terms))
+    impossible = share_descendant(pairs, kinds, kinds_closure)
+
+    def note(code: str, message: str, some: Pairs, above: sparse.csr_array) -> list[Note]:
+        examples = tuple(
+            f"{describe(terms[common_descendant(pair, above)])} implies both "
+            f"{describe(terms[pair[0]])} and {describe(terms[pair[1]])}"
+            for pair in some[:_EXAMPLES].tolist()
         )
-    message = plural(count, "Dropped {} exclusion[|s] that would make a label impossible.")
-    return impossible, [Note("impossible_exclusions", count, message, examples)]
+        return [Note(code, len(some), plural(len(some), message), examples)] if examples else []
+
+    message = "Dropped {} exclusion[|s] that would make a label impossible."
+    dropped = note("impossible_exclusions", message, pairs[impossible], kinds_closure)
+    if dropped and strict:
+        raise HexlearnError(
+            plural(dropped[0].count, "{} exclusion[|s] would make a label impossible: ")
+            + f"{'; '.join(dropped[0].examples)}. Mend the source, or leave out --strict."
+        )
+    message = (
+        "{} exclusion[ holds|s hold] for is_a only. Curation obeys [it|them]. Predictions do not, "
+        "since annotations also pass from a part to its whole."
+    )
+    return clashing, dropped + note("is_a_exclusions", message, pairs[~impossible], closure)

@@ -10,6 +10,7 @@ from hexlearn.errors import HexlearnError, tally
 from hexlearn_ontologies.identifiers import relation_name
 from hexlearn_ontologies.records import (
     ASSUMED,
+    SCOPES,
     THING,
     Compound,
     Edge,
@@ -19,9 +20,11 @@ from hexlearn_ontologies.records import (
     Ontology,
     RelationId,
     Term,
+    scope_of,
 )
 
 MAX_DISJOINT_PAIRS = 5_000_000
+_CLOSENESS = {scope: place for place, scope in enumerate((*SCOPES, ""))}
 
 
 class Skipped(Enum):
@@ -138,6 +141,11 @@ class Draft:
             logic=logic,
             metadata=replace(self.metadata, relations=relations),
             imports=sorted(set(self.skipped[Skipped.IMPORTS])),
+            retired=[
+                self._term(key)
+                for key in sorted(self.obsolete & self.terms.keys())
+                if self.terms[key].name
+            ],
         )
 
     def _logic(self) -> Logic:
@@ -145,14 +153,12 @@ class Draft:
             edge for edge in self.remarks if edge.source in self.terms and edge.target in self.terms
         }
         return Logic(
-            edges=tuple(sorted(remarks)),
             definitions=tuple(one for one in self.definitions if one[0] not in self.obsolete),
             inclusions=tuple(one for one in self.inclusions if one[0] not in self.obsolete),
             chains=tuple(sorted(set(self.chains))),
             ranges=tuple(self.ranges),
-            annotations=tuple(
-                sorted(self.annotation_relations | {edge.origin for edge in remarks})
-            ),
+            annotations=tuple(sorted(self.annotation_relations)),
+            remarks=tuple(sorted(remarks)),
         )
 
     def _relation_iri(self, key: str) -> str:
@@ -183,5 +189,7 @@ class Draft:
 
     def _term(self, key: str) -> Term:
         term = self.terms[key]
-        synonyms = tuple(sorted(set(term.synonyms) - {"", term.name}))
+        # A text that is given twice keeps its closest scope.
+        ordered = sorted(term.synonyms, key=lambda each: (each, _CLOSENESS[scope_of(each)]))
+        synonyms = tuple(each for each in dict.fromkeys(ordered) if each not in ("", term.name))
         return Term(key, term.name, term.definition, synonyms, term.namespace)

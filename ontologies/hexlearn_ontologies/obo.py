@@ -18,7 +18,7 @@ from hexlearn.errors import MEND_OR_FETCH, file_error
 from hexlearn.io.files import StrPath, is_gzipped, read_lines
 from hexlearn_ontologies.draft import Draft, Skipped, TermDraft
 from hexlearn_ontologies.identifiers import OBO_PURL, ontology_name, relation_name, short_id
-from hexlearn_ontologies.records import Compound, Edge, Expression, Metadata, Ontology
+from hexlearn_ontologies.records import Compound, Edge, Expression, Metadata, Ontology, scoped
 
 _LOGIC = {
     "alt_id",
@@ -176,7 +176,7 @@ class _Scanner:
             elif tag in _LOGIC:
                 stanza.logic.append(self._for_fastobo(stanza, tag, value, number))
             elif tag in _SYNONYMS:
-                stanza.text.synonyms.append(_quoted(value))
+                stanza.text.synonyms.append(_synonym(tag, value))
             elif tag == "def":
                 stanza.text.definition = _quoted(value)
             elif tag == "id":
@@ -339,6 +339,13 @@ def _id(ident: Any) -> str:
     if isinstance(ident, fastobo.id.PrefixedIdent):
         return f"{ident.prefix}:{ident.local}"
     return short_id(str(ident) if isinstance(ident, fastobo.id.Url) else ident.unescaped)
+
+
+def _synonym(tag: str, value: str) -> str:
+    """OBO 1.0 has the scope in the tag, and later versions after the text."""
+    match = _QUOTED.match(value := value.lstrip())
+    after = value[match.end() :].split(None, 1) if match and tag == "synonym" else []
+    return scoped(_quoted(value), after[0] if after else tag.partition("_")[0].upper())
 
 
 def _quoted(value: str) -> str:

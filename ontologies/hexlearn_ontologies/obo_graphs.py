@@ -111,7 +111,10 @@ def _add_node(node: dict[str, Any], axioms: Axioms) -> None:
     axioms.annotate(key, owl.DEFINITION, (meta.get("definition") or {}).get("val") or "")
     axioms.annotate(key, owl.DEPRECATED, "true" if meta.get("deprecated") is True else "")
     for synonym in _entries(meta, "synonyms"):
-        axioms.annotate(key, owl.SYNONYM, synonym.get("val") or "")
+        kind = f"{owl.OBO_IN_OWL}{synonym.get('pred')}"
+        axioms.annotate(
+            key, kind if kind in owl.ANNOTATIONS else owl.SYNONYM, synonym.get("val") or ""
+        )
     for comment in _entries(meta, "comments"):
         axioms.annotate(key, f"{RDFS}comment", comment)
     for entry in _entries(meta, "basicPropertyValues"):

@@ -9,7 +9,7 @@ import fastobo
 import pronto
 
 from hexlearn_ontologies.identifiers import LOCAL_NAMESPACE, OBO_PURL, short_id
-from hexlearn_ontologies.records import DISJOINT, SUBCLASS, Edge, Metadata, Ontology
+from hexlearn_ontologies.records import DISJOINT, SUBCLASS, Edge, Metadata, Ontology, scope_of
 
 _PLAIN_ID = re.compile(r"[A-Za-z]\w*:[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?(#[\w./~-]*)?", re.ASCII)
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f"} | {
@@ -48,7 +48,7 @@ def to_obo(ontology: Ontology, comments: Mapping[Edge, str] | None = None) -> st
         stanza.definition = pronto.Definition(term.definition) if term.definition else None
         stanza.alternate_ids = aliases.get(term.id, ())
         for synonym in term.synonyms:
-            stanza.add_synonym(synonym, "RELATED")
+            stanza.add_synonym(str(synonym), scope_of(synonym) or "RELATED")
     for key in ontology.obsolete:
         document.create_term(_id(key)).obsolete = True
     for source, target, origin in ontology.implications:

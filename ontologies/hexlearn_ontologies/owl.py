@@ -20,6 +20,7 @@ from hexlearn_ontologies.identifiers import (
 )
 from hexlearn_ontologies.records import (
     NOTHING,
+    SCOPES,
     THING,
     Compound,
     Edge,
@@ -27,12 +28,13 @@ from hexlearn_ontologies.records import (
     Metadata,
     Ontology,
     on_cycles,
+    scoped,
 )
 
 OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 LABEL = f"{RDFS}label"
 DEFINITION = f"{OBO_PURL}IAO_0000115"
-SYNONYM = f"{OBO_IN_OWL}hasRelatedSynonym"
+SYNONYM = f"{OBO_IN_OWL}hasSynonym"
 DEPRECATED = f"{OWL}deprecated"
 IDSPACE = f"{LOCAL_NAMESPACE}idspace"
 """How an export says which IRIs were ids with a prefix."""
@@ -48,10 +50,10 @@ _DEFINITIONS = (
     f"{SKOS}scopeNote",
     f"{RDFS}comment",
 )
-_SYNONYMS = (
-    *(f"{OBO_IN_OWL}has{scope}Synonym" for scope in ("", "Exact", "Narrow", "Broad", "Related")),
-    f"{SKOS}altLabel",
-)
+_SYNONYMS = {
+    **{f"{OBO_IN_OWL}has{scope.title()}Synonym": scope for scope in ("", *SCOPES)},
+    f"{SKOS}altLabel": "",
+}
 _ENGLISH = ("", "en")
 _WORDS = re.compile(r"[^\W\d]{3,}")
 _NAMESPACE = f"{OBO_IN_OWL}hasOBONamespace"
@@ -218,7 +220,9 @@ class Axioms:
 
         draft, term, names = self.draft, self.draft.terms[key], gather(*_NAMES)
         term.name = names[0] if names else ""
-        term.synonyms = names + gather(*_SYNONYMS)
+        term.synonyms = names + [
+            scoped(text, scope) for kind, scope in _SYNONYMS.items() for text in gather(kind)
+        ]
         term.namespace = next(iter(gather(_NAMESPACE)), "")
         # In OBO Foundry ontologies, a comment is an editor's remark and defines nothing.
         sources = _DEFINITIONS if "://" in key else _DEFINITIONS[:2]

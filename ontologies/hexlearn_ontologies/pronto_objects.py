@@ -4,7 +4,7 @@ from typing import Any
 
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.identifiers import ontology_name, short_id
-from hexlearn_ontologies.records import Compound, Metadata, Ontology
+from hexlearn_ontologies.records import Compound, Metadata, Ontology, scoped
 
 
 def read(ontology: Any) -> Ontology:
@@ -25,7 +25,7 @@ def read(ontology: Any) -> Ontology:
         key = short_id(term.id)
         text = draft.terms[key]
         text.name, text.definition = term.name or "", str(term.definition or "")
-        text.synonyms = [synonym.description for synonym in term.synonyms]
+        text.synonyms = [scoped(each.description, each.scope) for each in term.synonyms]
         text.namespace = term.namespace or ontology.metadata.default_namespace or ""
         for parent in term.superclasses(distance=1, with_self=False):
             draft.imply(key, short_id(parent.id))

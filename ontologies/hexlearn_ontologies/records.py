@@ -24,8 +24,36 @@ DISJOINT = "disjoint_from"
 THING, NOTHING = f"{OWL}Thing", f"{OWL}Nothing"
 
 
+SCOPES = ("EXACT", "NARROW", "BROAD", "RELATED")
+
+
+class Synonym(str):
+    """Another name for a term, with one of the ``SCOPES``. It compares as its text does."""
+
+    __slots__ = ("scope",)
+    scope: str
+
+
+def scoped(text: str, scope: str) -> str:
+    """Return a synonym that knows its scope, if ``scope`` is one."""
+    if scope not in SCOPES:
+        return text
+    synonym = Synonym(text)
+    synonym.scope = SCOPES[SCOPES.index(scope)]
+    return synonym
+
+
+def scope_of(synonym: str) -> str:
+    """Return a synonym's scope, or "" if its source gave none.
+
+    >>> scope_of(scoped("moggy", "EXACT")), scope_of("moggy")
+    ('EXACT', '')
+    """
+    return synonym.scope if isinstance(synonym, Synonym) else ""
+
+
 class Term(NamedTuple):
-    """A label and the text that describes it."""
+    """A label and the text that describes it. :func:`scope_of` gives each synonym's scope."""
 
     id: str
     name: str = ""
@@ -102,6 +130,8 @@ class Logic:
             sub-relation, and a relation that follows from two of its own steps is transitive.
         ranges: A relation, and the class of all that it leads to.
         annotations: The relations whose ``edges`` are remarks on classes, and entail nothing.
+        remarks: Annotations that join two classes. They entail nothing, whatever their name.
+        unused: What the source states and this record cannot hold: its kind, and what it is about.
     """
 
     edges: tuple[Edge, ...] = ()
@@ -111,6 +141,8 @@ class Logic:
     chains: tuple[tuple[tuple[str, ...], str], ...] = ()
     ranges: tuple[tuple[str, Expression], ...] = ()
     annotations: tuple[str, ...] = ()
+    remarks: tuple[Edge, ...] = ()
+    unused: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def union(cls, parts: Iterable["Logic"]) -> "Logic":
@@ -132,6 +164,8 @@ class Logic:
             tuple((tuple(map(relation, path)), relation(name)) for path, name in self.chains),
             tuple((relation(name), spell(filler)) for name, filler in self.ranges),
             tuple(map(relation, self.annotations)),
+            tuple(Edge(term(a), term(b), relation(name)) for a, b, name in self.remarks),
+            self.unused,
         )
 
 
@@ -191,6 +225,7 @@ class Ontology:
     Attributes:
         implications: The edges of every relation. The graph's builder chooses among them.
         aliases: Other ids for a term. One may lead to another alias, or to an obsolete id.
+        retired: The obsolete terms that have a name, whether or not they have a successor.
         relation_ids: The origin that a relation's id, such as ``RO:0002211``, stands for.
         relations_chosen: The source was a HEX graph, so all of its edges are implications.
         exclusions_chosen: It also lists every exclusion that was assumed for that graph.
@@ -212,6 +247,7 @@ class Ontology:
     metadata: Metadata = field(default_factory=Metadata)
     imports: Sequence[str] = ()
     has_expanded_ids: bool = False
+    retired: Sequence[Term] = ()
 
     def relations(self) -> list[str]:
         """Return the origins of the implications, but for ``is_a``."""

@@ -7,7 +7,7 @@ from rdflib.term import Node
 
 from hexlearn_ontologies.identifiers import OBO_PURL
 from hexlearn_ontologies.owl import IDSPACE
-from hexlearn_ontologies.records import DISJOINT, SUBCLASS, Edge, Metadata, Ontology
+from hexlearn_ontologies.records import DISJOINT, SUBCLASS, Edge, Metadata, Ontology, scope_of
 
 _OBO = Namespace(OBO_PURL)
 _IN_OWL = Namespace("http://www.geneontology.org/formats/oboInOwl#")
@@ -50,7 +50,8 @@ def to_turtle(
         annotate(node, _OBO.IAO_0000115, term.definition)
         annotate(node, _IN_OWL.hasOBONamespace, term.namespace)
         for synonym in term.synonyms:
-            annotate(node, _IN_OWL.hasRelatedSynonym, synonym)
+            scope = scope_of(synonym) or "RELATED"
+            annotate(node, _IN_OWL[f"has{scope.title()}Synonym"], synonym)
     for alias, label in ontology.aliases.items():
         annotate(URIRef(metadata.expand(label)), _IN_OWL.hasAlternativeId, alias)
     for key in ontology.obsolete:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hexlearn.errors import Note
-from hexlearn.graph.edges import Mask, Pairs
+from hexlearn.errors import Note, plural
+from hexlearn.graph.edges import IS_A, Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.reasoning import Reasoner, can_infer
 from hexlearn.graph.validation import describe
-from hexlearn_ontologies.records import Edge
+from hexlearn_ontologies.records import DISJOINT, Edge
 
 # A sharper row replaces those that follow from it, unless it is far less likely than they are.
 _REPLACES_AT = 0.75
@@ -33,6 +33,11 @@ class ScoredEdge(NamedTuple):
     confidence: float
     part_of: bool = False
     own: float = 0.0
+
+    @property
+    def relation(self) -> str:
+        """``is_a``, ``part_of`` or ``disjoint_from``."""
+        return DISJOINT if self.kind == "exclusion" else "part_of" if self.part_of else "is_a"
 
     def replaces(self, other: "ScoredEdge") -> bool:
         """Return whether it is likely enough to stand for a row that follows from it."""
@@ -59,39 +64,31 @@ def reasoner_of(facts: HexGraph) -> Reasoner | None:
 
 
 def inferable(facts: HexGraph, kind: str, pairs: Pairs, part_of: Mask | None = None) -> Mask:
-    """Return which pairs a reasoner would infer from the source.
-
-    An inferred ``part_of`` counts where such edges are implications, or the pair is ``part_of``.
-    """
-    found = np.zeros(len(pairs), bool)
+    """Return which pairs a reasoner would infer: as ``is_a``, or as ``part_of`` where marked."""
+    part_of = np.zeros(len(pairs), bool) if part_of is None else part_of
     reasoner = reasoner_of(facts) if len(pairs) else None
     if reasoner is None:
-        return (facts.implies if kind == "implication" else facts.excludes)(pairs)
-    labels = facts.labels
+        return facts.holds(pairs, part_of) if kind == "implication" else facts.is_a.excludes(pairs)
+    found, labels = np.zeros(len(pairs), bool), facts.labels
     if kind == "exclusion":
         found[:] = [reasoner.are_disjoint(labels[a], labels[b]) for a, b in pairs.tolist()]
         return found
-    counts_parts = np.full(len(pairs), "part_of" in facts.asserted_implications.names)
-    counts_parts |= False if part_of is None else part_of
     sources, targets = pairs.T.tolist()
-    order = np.argsort(pairs[:, 0], kind="stable").tolist()
-    for source, group in groupby(order, sources.__getitem__):
-        rows, above = list(group), reasoner.superclasses(labels[source])
-        wholes = reasoner.wholes(labels[source]) if counts_parts[rows].any() else set()
-        for row in rows:
-            target = labels[targets[row]]
-            if target in above or (target in wholes and counts_parts[row]):
-                found[row] = True
+    for wanted, ask in ((~part_of, reasoner.superclasses), (part_of, reasoner.wholes)):
+        order = np.flatnonzero(wanted)[np.argsort(pairs[wanted, 0], kind="stable")].tolist()
+        for source, group in groupby(order, sources.__getitem__):
+            rows, above = list(group), ask(labels[source])
+            found[rows] = [labels[targets[row]] in above for row in rows]
     return found
 
 
 def inferable_note(count: int) -> list[Note]:
     """Return the note on the candidates that :func:`inferable` took from a list."""
     message = (
-        f"Left out {count:,} candidate(s) that a reasoner would infer from the ontology's own "
+        "Left out {} candidate[|s] that a reasoner would infer from the ontology's own "
         "axioms. build-hex --reason adds such parents to the graph."
     )
-    return [Note("inferable", count, message)] if count else []
+    return [Note("inferable", count, plural(count, message))] if count else []
 
 
 def unsafe(facts: HexGraph, rows: Iterable[ScoredEdge]) -> list[str | None]:
@@ -99,43 +96,63 @@ def unsafe(facts: HexGraph, rows: Iterable[ScoredEdge]) -> list[str | None]:
     return list(map(Ledger(facts).conflict, rows))
 
 
+class _Paths:
+    """The implications in one direction, by relation."""
+
+    def __init__(self) -> None:
+        self.every: dict[int, set[int]] = defaultdict(set)
+        self._kinds: dict[int, set[int]] = defaultdict(set)
+        self._parts: dict[int, set[int]] = defaultdict(set)
+
+    def add(self, start: int, end: int, relation: str) -> None:
+        self.every[start].add(end)
+        if relation in IS_A or relation == "part_of":
+            (self._parts if relation == "part_of" else self._kinds)[start].add(end)
+
+    def by_is_a(self, *start: int) -> set[int]:
+        """Return these labels, and those that ``is_a`` alone leads to."""
+        return _reach(start, self._kinds)
+
+    def by_part_of(self, start: int) -> set[int]:
+        """Return the labels at the end of a path with a ``part_of`` in it."""
+        first = {end for label in self.by_is_a(start) for end in self._parts.get(label, ())}
+        return _reach(first, self._kinds, self._parts)
+
+
 class Ledger:
     """A graph's facts together with the rows accepted so far.
 
-    A row must fit the HEX graph, in which ``part_of`` is an implication like any other, and also
-    the source's axioms as a reasoner reads them.
+    A row must fit the source's axioms as a reasoner reads them, so ``part_of`` neither stands in
+    for ``is_a`` nor breaks an exclusion. It must also close no cycle of any relations, since a
+    HEX graph can hold none.
     """
 
     def __init__(self, facts: HexGraph) -> None:
-        self._facts = facts
-        self._parents: dict[int, set[int]] = defaultdict(set)
-        self._children: dict[int, set[int]] = defaultdict(set)
+        self._facts, self._up, self._down = facts, _Paths(), _Paths()
         self._partners: dict[int, set[int]] = defaultdict(set)
         self._rows_at: dict[int, set[ScoredEdge]] = defaultdict(set)
         self.rows: dict[str, dict[ScoredEdge, None]] = {"implication": {}, "exclusion": {}}
-        for kind, edges in zip(
-            self.rows, (facts.asserted_implications, facts.asserted_exclusions), strict=True
-        ):
-            for source, target in edges.pairs.tolist():
-                self._link(kind, source, target)
+        stated = facts.asserted_implications.by_origin()
+        for relation, pairs in {**stated, DISJOINT: facts.is_a.asserted_exclusions.pairs}.items():
+            for source, target in pairs.tolist():
+                self._link(source, target, relation)
 
     def follows(self, row: ScoredEdge) -> bool:
         """Return whether the row adds nothing."""
-        above = _reach(self._parents, [row.source])
-        if row.kind == "implication":
+        if row.relation == "part_of":
+            return row.target in self._up.by_part_of(row.source)
+        above = self._up.by_is_a(row.source)
+        if row.relation == "is_a":
             return row.target in above
-        return not self._excluded_by(above).isdisjoint(_reach(self._parents, [row.target]))
+        return not self._excluded_by(above).isdisjoint(self._up.by_is_a(row.target))
 
     def conflict(self, row: ScoredEdge) -> str | None:
         """Return what accepting the row would break, if anything."""
-        forbidden = {row.target}
-        if row.kind == "implication":
-            above = _reach(self._parents, [row.target])
-            if row.source in above:
-                return "close a cycle"
-            forbidden = self._excluded_by(above)
+        if row.kind == "implication" and row.source in _reach([row.target], self._up.every):
+            return "close a cycle"
+        forbidden = self._forbidden(row)
         if forbidden and not forbidden.isdisjoint(
-            _reach(self._parents, _reach(self._children, [row.source]))
+            self._up.by_is_a(*self._down.by_is_a(row.source))
         ):
             return "make a label impossible"
         if self._reasoner is None:
@@ -151,25 +168,29 @@ class Ledger:
 
     def superseded(self, row: ScoredEdge) -> set[ScoredEdge]:
         """Return the accepted rows that would follow once this one is accepted too."""
+        kinds, parts = self._down.by_is_a(row.source), self._down.by_part_of(row.source)
+        forbidden, above, wholes = self._forbidden(row), set[int](), set[int]()
         if row.kind == "implication":
-            above = _reach(self._parents, [row.target])
-            forbidden = self._excluded_by(above)
-        else:
-            above, forbidden = set(), {row.target}
+            above, wholes = self._up.by_is_a(row.target), self._up.by_part_of(row.target)
         found = set()
-        for label in _reach(self._children, [row.source]) & self._rows_at.keys():
+        for label in (kinds | parts) & self._rows_at.keys():
             for other in self._rows_at[label]:
                 far = other.target if other.source == label else other.source
-                if other.kind == "implication":
-                    if other.source == label and far in above:
-                        found.add(other)
-                elif not forbidden.isdisjoint(_reach(self._parents, [far])):
+                if other.kind == "exclusion":
+                    follows = label in kinds and not forbidden.isdisjoint(self._up.by_is_a(far))
+                elif other.source != label:
+                    follows = False
+                elif other.part_of:
+                    follows = far in wholes or (far in above and (row.part_of or label in parts))
+                else:
+                    follows = far in above and label in kinds and not row.part_of
+                if follows:
                     found.add(other)
         return found
 
     def assume(self, row: ScoredEdge) -> None:
         """Take a row as a fact, without listing it."""
-        self._link(row.kind, row.source, row.target)
+        self._link(row.source, row.target, row.relation)
         if self._reasoner:
             self._reasoner.add(self._axiom(row))
 
@@ -189,17 +210,21 @@ class Ledger:
         return reasoner_of(self._facts)
 
     def _axiom(self, row: ScoredEdge) -> Edge:
-        relation = (
-            "disjoint_from" if row.kind == "exclusion" else "part_of" if row.part_of else "is_a"
-        )
-        return Edge(self._facts.labels[row.source], self._facts.labels[row.target], relation)
+        return Edge(self._facts.labels[row.source], self._facts.labels[row.target], row.relation)
 
-    def _link(self, kind: str, source: int, target: int) -> None:
-        forwards, backwards = (
-            (self._parents, self._children) if kind == "implication" else (self._partners,) * 2
-        )
-        forwards[source].add(target)
-        backwards[target].add(source)
+    def _link(self, source: int, target: int, relation: str) -> None:
+        if relation == DISJOINT:
+            self._partners[source].add(target)
+            self._partners[target].add(source)
+        else:
+            self._up.add(source, target, relation)
+            self._down.add(target, source, relation)
+
+    def _forbidden(self, row: ScoredEdge) -> set[int]:
+        """Return the labels of which the row would make its source no kind."""
+        if row.kind == "exclusion":
+            return {row.target}
+        return set() if row.part_of else self._excluded_by(self._up.by_is_a(row.target))
 
     def _excluded_by(self, labels: Iterable[int]) -> set[int]:
         return {partner for label in labels for partner in self._partners.get(label, ())}
@@ -232,10 +257,11 @@ def safe_list(
     return sorted(rows, key=lambda row: -row.confidence)
 
 
-def _reach(links: Mapping[int, set[int]], start: Iterable[int]) -> set[int]:
+def _reach(start: Iterable[int], *tables: Mapping[int, set[int]]) -> set[int]:
     reached = set(start)
     frontier = reached
     while frontier:
-        frontier = {far for label in frontier for far in links.get(label, ())} - reached
+        frontier = {far for links in tables for near in frontier for far in links.get(near, ())}
+        frontier -= reached
         reached |= frontier
     return reached
