@@ -1,11 +1,11 @@
 """``hexlearn build-hex``."""
 
-import shlex
 from collections import Counter
 from typing import Any
 
 import click
 
+from hexlearn import shell
 from hexlearn.errors import plural
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
@@ -80,6 +80,13 @@ _ORIGINS = {
 @click.option(
     "--reason", is_flag=True, help="Add the implications that the logical definitions entail."
 )
+@click.option(
+    "--parent-column",
+    "parent_columns",
+    multiple=True,
+    metavar="NAME",
+    help="A column of parents. With --id-column, it settles any table. Repeatable.",
+)
 @reporting
 @reading_options
 def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **options: Any) -> Result:
@@ -116,13 +123,13 @@ def build_hex(sources: tuple[str, ...], output: str, progress: Progress, **optio
     stated = len(graph.asserted_implications) + len(graph.asserted_exclusions)
     if implied := stated - sum(map(len, edges.values())):
         lines.append(plural(implied, "  {} more that follow[s|] from these"))
-    train = "hexlearn train" + ("" if output == "hex.json" else f" --hex {shlex.quote(output)}")
+    train = "hexlearn train" + ("" if output == "hex.json" else f" --hex {shell.quote(output)}")
     reading = options["reading"]
     spelled = (reading.label_columns or reading.levels) and not (
         options["data"] or options["labels"]
     )
     data_words = [sources[-1], *reading.words()] if spelled else ["FILE"]
-    lines.append(f"Next: {train} --data {shlex.join(data_words)}")
+    lines.append(f"Next: {train} --data {shell.join(data_words)}")
     if is_named(graph.terms) and not spelled:
         lines[-1] += ", or without --data to look for missing parents"
     data = {

@@ -59,7 +59,7 @@ def with_entailed(ontology: Ontology, strict: bool) -> Ontology:
     if empty and strict:
         raise HexlearnError(
             plural(len(empty), "{} class[ is|es are] unsatisfiable")
-            + f", starting with {empty[0]}. Mend the source, or leave out --strict."
+            + f", such as {empty[0]}. Mend the source, or leave out --strict."
         )
     edges = [Edge(key, new, ENTAILED) for key in terms for new in sorted(found.new_parents(key))]
     same = {

@@ -130,11 +130,9 @@ def _as_axioms(graph: HexGraph, asserted: bool) -> ExportedEdges:
     kinds, edges = graph.is_a, graph.asserted_implications
     if asserted:
         return ExportedEdges(graph, edges, kinds.asserted_exclusions, every_origin=True)
+    minimal = pair_keys(graph.minimal_implications.pairs)
     others = {
-        name: pairs[
-            np.isin(pair_keys(pairs), pair_keys(graph.minimal_implications.pairs))
-            | kinds.implies(pairs)
-        ]
+        name: pairs[np.isin(pair_keys(pairs), minimal) | kinds.implies(pairs)]
         for name, pairs in edges.by_origin().items()
         if name not in IS_A
     }
