@@ -1,8 +1,8 @@
 """``hexlearn evaluate``."""
 
 import math
+import os
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +10,6 @@ from click.core import ParameterSource
 
 from hexlearn import shell
 from hexlearn.errors import HexlearnError, file_error, plural
-from hexlearn.evaluation.wording import BASELINE, METRICS, NAMESPACE_METRICS, Wording
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import (
@@ -25,8 +24,11 @@ from hexlearn_cli.predict import features_option, hits_option, load_for_graph
 from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
-    from hexlearn.evaluation.measuring import Evaluation
+    from hexlearn.evaluation.result import Evaluation
+    from hexlearn.io.outputs import Output
     from hexlearn.model.trained import Model
+
+_OF_A_MODEL = ("model_path", "hierarchy", "hits", "features", "raw", "device")
 
 
 @click.command(short_help="Measure a model on labelled data, beside a baseline.")
@@ -34,6 +36,14 @@ if TYPE_CHECKING:
 @model_option
 @labels_option
 @evidence_option
+@click.option(
+    "--per-label", metavar="TABLE", help="Write each label's precision, recall and F1, worst first."
+)
+@click.option(
+    "--errors",
+    metavar="TABLE",
+    help="Write the rows whose labels the model most surely disagrees with, to check them.",
+)
 @click.option(
     "--ia",
     metavar="FILE",
@@ -67,6 +77,8 @@ def evaluate(
     hierarchy: str | None,
     predictions: str | None,
     graph: str | None,
+    per_label: str | None,
+    errors: str | None,
     progress: Progress,
     **options: Any,
 ) -> Result:
@@ -77,120 +89,105 @@ def evaluate(
     \b
     Examples:
         hexlearn evaluate test.csv
+        hexlearn evaluate test.csv --per-label labels.tsv --errors errors.tsv
         hexlearn evaluate proteins.fasta --labels annotations.gaf --ia IA.tsv
         hexlearn evaluate test.jsonl --hierarchy hierarchy.tsv
         hexlearn evaluate test.csv --predictions other-tool.tsv --hex hex.json
     """
+    sheets = {"--per-label": per_label, "--errors": errors}
     if predictions is not None:
-        return _of_other_tool(predictions, graph or "hex.json", data, options, progress)
-    if data is None and (hierarchy is None or options["labels"] or options["ia"]):
-        raise click.UsageError("Missing argument 'DATA'. Only --hierarchy works without it.")
+        _refuse("--predictions uses no model", *_OF_A_MODEL)
+        if data is None and options["labels"] is None:
+            raise click.UsageError("Missing argument 'DATA': the true labels to measure against.")
+    elif data is None:
+        if hierarchy is None or options["labels"] or options["ia"] or any(sheets.values()):
+            raise click.UsageError("Missing argument 'DATA'. Only --hierarchy works without it.")
+        _refuse("--hierarchy alone reads no rows", "evidence", "hits", "features", "raw")
+    inputs = [data, predictions, hierarchy, graph, *map(options.get, ("labels", "ia", "hits"))]
+    outputs = _outputs(sheets, [*inputs, *options["features"]])
+
+    if predictions is not None:
+        from hexlearn.evaluation.other_tools import evaluate_predictions
+        from hexlearn.graph.hexgraph import HexGraph
+
+        given = {name: options[name] for name in ("labels", "evidence", "ia", "reading")}
+        labels = HexGraph.load(graph or "hex.json")
+        measured = evaluate_predictions(predictions, labels, data, progress=progress, **given)
+        return _joined(_results(measured, "File", False, outputs))
+
     with progress.task(f"Reading {model_path}"):
         from hexlearn.evaluation import measuring
 
         model, notes = load_for_graph(model_path, graph)
     parts = [_compare(model, hierarchy, progress)] if hierarchy is not None else []
+    following = f"report{model_words(model_path)}"
     if data is not None:
         measured = measuring.evaluate(model, data, progress=progress, **options)
-        parts.insert(0, _result(measured, "Model", options["raw"]))
-    where = model_words(model_path)
-    following = "report" if data is None else f"predict {shell.quote(data)}"
+        parts[:0] = _results(measured, "Model", options["raw"], outputs)
+        following = f"predict {shell.quote(data)}{model_words(model_path)}"
+    result = _joined(parts)
     return Result(
-        "\n\n".join(part.text for part in parts) + f"\nNext: hexlearn {following}{where}",
+        f"{result.text}\nNext: hexlearn {following}", result.data, [*notes, *result.notes]
+    )
+
+
+def _refuse(reason: str, *names: str) -> None:
+    for name in names:
+        if click.get_current_context().get_parameter_source(name) == ParameterSource.COMMANDLINE:
+            raise HexlearnError(f"{reason}, so leave out --{name.removesuffix('_path')}.")
+
+
+def _outputs(sheets: Mapping[str, str | None], inputs: list[str | None]) -> dict[str, "Output"]:
+    """Check the files to write before the work is done."""
+    from hexlearn.io.outputs import Output
+
+    paths = {flag: path for flag, path in sheets.items() if path is not None}
+    for flag, path in paths.items():
+        if path == "-":
+            raise HexlearnError(f"The figures go to standard output, so {flag} needs a file.")
+    if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
+        raise HexlearnError("--per-label and --errors name the same file. Give each its own.")
+    return {
+        flag: Output(path, "evaluate", inputs=inputs, endings=(".tsv", ".csv"))
+        for flag, path in paths.items()
+    }
+
+
+def _results(
+    measured: "Evaluation", title: str, raw: bool, outputs: Mapping[str, "Output"]
+) -> list[Result]:
+    """Return the figures, and write the tables that were asked for."""
+    from hexlearn.evaluation import sheets
+    from hexlearn_cli.evaluate_summary import summarise
+
+    parts = [summarise(measured, title, raw)]
+    if output := outputs.get("--per-label"):
+        labels = measured.per_label
+        with output.replacing():
+            sheets.write_per_label(labels, output.path)
+        text = f"Wrote {output.path}: {plural(len(labels), '{} label[|s]')}, worst first. "
+        text += f"Their F1 runs from {100 * labels[0].f1:.0f}% to {100 * labels[-1].f1:.0f}%."
+        parts.append(Result(text, {"per_label": output.path}, output.notes))
+    if output := outputs.get("--errors"):
+        with output.replacing():
+            sheets.write_errors(measured.errors, measured.graph, output.path)
+        rows = plural(len(measured.errors), "{} row[|s] whose labels are not the predicted ones")
+        text = f"Wrote {output.path}: {rows}, the surest first."
+        if measured.trained_on:
+            text += (
+                "\nA model learns the wrong labels of rows that it was trained on, so it finds "
+                "few of them. The column trained_on marks those rows."
+            )
+        parts.append(Result(text, {"errors": output.path}, output.notes))
+    return parts
+
+
+def _joined(parts: list[Result]) -> Result:
+    return Result(
+        "\n\n".join(part.text for part in parts),
         {name: value for part in parts for name, value in part.data.items()},
-        [*notes, *(note for part in parts for note in part.notes)],
+        [note for part in parts for note in part.notes],
     )
-
-
-def _of_other_tool(
-    path: str, graph: str, data: str | None, options: dict[str, Any], progress: Progress
-) -> Result:
-    from hexlearn.evaluation.other_tools import evaluate_predictions
-    from hexlearn.graph.hexgraph import HexGraph
-
-    context = click.get_current_context()
-    for name in ("model_path", "hierarchy", "hits", "features", "raw"):
-        if context.get_parameter_source(name) == ParameterSource.COMMANDLINE:
-            flag = name.removesuffix("_path")
-            raise HexlearnError(f"--predictions uses no model, so leave out --{flag}.")
-    if data is None and options["labels"] is None:
-        raise click.UsageError("Missing argument 'DATA': the true labels to measure against.")
-    given = {name: options[name] for name in ("labels", "evidence", "ia", "reading")}
-    measured = evaluate_predictions(path, HexGraph.load(graph), data, progress=progress, **given)
-    return _result(measured, "File", raw=False)
-
-
-def _result(measured: "Evaluation", title: str, raw: bool) -> Result:
-    figures = _nested(measured.model) | {
-        "rows": measured.rows,
-        "raw": raw,
-        "baseline": _nested(measured.baseline),
-        "reliability": [*map(asdict, measured.reliability)],
-        "precisions": [*map(asdict, measured.precisions)],
-    }
-    tables = (_tabulate(measured, title), _reliability(measured), _precisions(measured))
-    return Result("\n\n".join(filter(None, tables)), figures, measured.notes)
-
-
-def _reliability(measured: "Evaluation") -> str:
-    """Return the reliability diagram as three lines."""
-    bins = measured.reliability[1:]
-    lines = {
-        "Labels with a score from": [f"{each.low:.1f}" for each in bins],
-        "  how many": [f"{e.count:,}" if e.count < 1e5 else f"{e.count / 1e3:,.0f}k" for e in bins],
-        "  right, in %": [_percent(each.accuracy, 0) for each in bins],
-    }
-    return "\n".join(
-        f"{title:<24}" + "".join(f"{cell:>7}" for cell in cells) for title, cells in lines.items()
-    )
-
-
-def _precisions(measured: "Evaluation") -> str:
-    rows = [
-        (
-            f"--precision {each.requested:g}{' --specific' * each.specific}",
-            *(_percent(each.precision, 1), _percent(each.recall, 1), f"{each.calls:,}"),
-        )
-        for each in measured.precisions
-    ]
-    rows = [("With predict, in %", "Precision", "Recall", "Calls"), *rows] if rows else []
-    return "\n".join("{:<28}{:>10}{:>10}{:>10}".format(*row) for row in rows)
-
-
-def _percent(value: float, digits: int) -> str:
-    return "-" if math.isnan(value) else f"{100 * value:.{digits}f}"
-
-
-def _tabulate(measured: "Evaluation", title: str) -> str:
-    """Return the metrics as a table, in percent, with a part for each namespace."""
-    from hexlearn.evaluation.measuring import by_namespace
-
-    lines = [f"{plural(measured.rows, '{} row[|s], in %'):<17}{title:>7}{'Baseline':>10}"]
-    lines += _lines(METRICS, measured.model, measured.baseline)
-    baselines = by_namespace(measured.baseline)
-    for name, figures in by_namespace(measured.model).items():
-        lines += ["", f"{name}, {plural(int(figures['rows']), '{} row[|s]')}"]
-        lines += _lines(NAMESPACE_METRICS, figures, baselines[name])
-    return "\n".join([*lines, BASELINE])
-
-
-def _lines(
-    metrics: Mapping[str, Wording], model: Mapping[str, float], baseline: Mapping[str, float]
-) -> list[str]:
-    def cell(name: str, value: float) -> str:
-        return "-" if math.isnan(value) else f"{value * (1 if name == 'smin' else 100):.2f}"
-
-    return [
-        f"{title:<17}{cell(name, model[name]):>7}{cell(name, baseline[name]):>10}   {meaning}"
-        for name, (title, meaning) in metrics.items()
-    ]
-
-
-def _nested(metrics: Mapping[str, float]) -> dict[str, Any]:
-    from hexlearn.evaluation.measuring import by_namespace
-
-    plain = {name: value for name, value in metrics.items() if "/" not in name}
-    return {**plain, "namespaces": by_namespace(metrics)}
 
 
 def _compare(model: "Model", path: str, progress: Progress) -> Result:

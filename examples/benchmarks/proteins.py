@@ -22,7 +22,8 @@ from harness import Results, print_table, run, spread
 from hexlearn import HexGraph, metrics
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled
-from hexlearn.evaluation.measuring import by_namespace, measure
+from hexlearn.evaluation.measuring import measure
+from hexlearn.evaluation.result import by_namespace
 from hexlearn.evidence.homology.database import ProteinDatabase
 from hexlearn.evidence.homology.hits import read_blast_table
 from hexlearn.evidence.homology.transfer import Homology

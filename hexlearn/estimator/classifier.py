@@ -31,6 +31,8 @@ from hexlearn.estimator.rows import (
     read_weights,
 )
 from hexlearn.estimator.targets import check_graph, true_and_unknown
+from hexlearn.evaluation.measuring import evaluate_rows
+from hexlearn.evaluation.result import Evaluation
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
@@ -263,6 +265,27 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         return masked_map(
             truth.closed, scores, truth.mask(), read_weights(sample_weight, len(true))
         )
+
+    def evaluate(self, X: Any, y: Any) -> Evaluation:
+        """Return all that `hexlearn evaluate` measures, and where the model is wrong.
+
+        The result's `model` and `baseline` hold the metrics by name, with `top_1` and `top_5`
+        for rows of one path; `accuracy_by_level` is a list. `per_label` and `errors` are lists of
+        named tuples, worst first, which `pandas.DataFrame` takes. `trained_on` counts the rows
+        that the model was trained on.
+        """
+        check_is_fitted(self)
+        if not isinstance(model := self._model, Classifier):
+            raise HexlearnError("A model of an ontology's text has no score on labelled rows.")
+        graph, like = model.graph, model.inputs.columns
+        features, labels = feature_sheet(X, like, self._order), label_sheet(y, graph)
+        data = labelled_rows(features, labels, graph, self._reading(), like=like)
+        with memory_explained():
+            measured = evaluate_rows(
+                model, data, device=str(self.device), progress=self._progress()
+            )
+        warn_of_losses(measured.notes)
+        return measured
 
     def infer_relations(
         self,

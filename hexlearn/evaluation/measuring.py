@@ -1,19 +1,25 @@
 """Measure a model on labelled rows, beside a predictor that knows only label frequencies."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.accretion import read_accretion
+from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import Matrix
-from hexlearn.errors import HexlearnError, Note, file_error, tally
+from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
+from hexlearn.evaluation.disagreements import DisagreementFinder, NamedRows
+from hexlearn.evaluation.one_path import PathAccuracy
+from hexlearn.evaluation.per_label import LabelCounter
 from hexlearn.evaluation.precision import PrecisionCheck
-from hexlearn.evaluation.streaming import ScoreBlock, stream_metrics
+from hexlearn.evaluation.result import Evaluation
+from hexlearn.evaluation.streaming import Observer, ScoreBlock, stream_metrics
 from hexlearn.evidence.source import Found
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels, known_namespaces
@@ -24,48 +30,14 @@ from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.metrics.arrays import as_scores
 from hexlearn.metrics.cafa import information_accretion
 from hexlearn.metrics.ground_truth import GroundTruth
-from hexlearn.model.calibration import Bin, StatedPrecision
+from hexlearn.model.calibration import Bin
 from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
 
-TITLES = {
-    "map": "mAP",
-    "cmap": "CmAP",
-    "micro_auprc": "Micro AU(PRC)",
-    "micro_f1": "Micro F1",
-    "macro_f1": "Macro F1",
-    "hierarchical_f1": "Hierarchical F1",
-    "exact_match": "Exact match",
-    "hcv": "HCV (lower is better)",
-    "ecv": "ECV (lower is better)",
-    "ece": "ECE (lower is better)",
-}
-NAMESPACE_TITLES = {
-    "fmax": "Fmax",
-    "fmax_without_root": "Fmax without the root",
-    "weighted_fmax": "Weighted Fmax",
-    "smin": "Smin, bits (lower is better)",
-}
 _NOTHING_TO_MEASURE = "no row has a label below the roots, so there is nothing to measure."
 _BLOCK_ROWS, _BLOCK_SCORES = 1_024, 4_000_000
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Metrics by name, for the model and the baseline. See :func:`by_namespace` for CAFA's.
-
-    Attributes:
-        precisions: What asking for some precisions gives, if the model is calibrated.
-    """
-
-    rows: int
-    model: dict[str, float]
-    baseline: dict[str, float]
-    notes: tuple[Note, ...]
-    reliability: tuple[Bin, ...] = ()
-    precisions: tuple[StatedPrecision, ...] = ()
 
 
 def evaluate(
@@ -83,7 +55,8 @@ def evaluate(
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Measure the model on a file of labelled rows. ``ia`` is a file of information accretion."""
-    graph, where = model.graph, choose_device(device)
+    graph = model.graph
+    choose_device(device)  # a wrong name is refused before the files are read
     if not isinstance(model, Classifier):
         raise HexlearnError(
             "This model learned from an ontology's text and has seen no instances. hexlearn "
@@ -102,18 +75,37 @@ def evaluate(
         )
     if not label_counts(data.labels.true)[counted_labels(graph)].any():
         raise file_error(path, _NOTHING_TO_MEASURE)
-    rows = model.rows(data.ids, data.features, where, progress, hits)
+    measured = evaluate_rows(
+        model, data, raw=raw, accretion=accretion, device=device, hits=hits, progress=progress
+    )
+    return replace(measured, notes=(*measured.notes, *ia_notes))
+
+
+def evaluate_rows(
+    model: Classifier,
+    data: LabelledInstances,
+    *,
+    raw: bool = False,
+    accretion: NDArray | None = None,
+    device: str = "auto",
+    hits: StrPath | None = None,
+    progress: Progress = SILENT,
+) -> Evaluation:
+    """Measure the model on labelled rows, and find those that it disagrees with."""
+    rows = model.rows(data.ids, data.features, choose_device(device), progress, hits)
+    trained_on = np.zeros(len(data.ids), bool)
     measured = measure_model(
-        model.on(choose_device(device, len(data.ids) * len(graph.labels))),
+        model.on(choose_device(device, len(data.ids) * len(model.graph.labels))),
         rows.matrix,
         data.labels.true,
         raw=raw,
         accretion=accretion,
         found=rows.found,
         unknown=data.labels.unknown,
+        named=NamedRows(data.ids, trained_on, model.inputs.documents(data.features)),
         progress=progress,
     )
-    return replace(measured, notes=(*data.notes, *rows.notes, *ia_notes, *measured.notes))
+    return replace(measured, notes=(*data.notes, *rows.notes, *measured.notes))
 
 
 def read_weights(ia: StrPath | None, graph: HexGraph) -> tuple[NDArray | None, list[Note]]:
@@ -130,6 +122,7 @@ def measure_model(
     accretion: NDArray | None = None,
     found: Found | None = None,
     unknown: sparse.csr_array | None = None,
+    named: NamedRows | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Measure a model of instances on encoded rows, whose labels need not be closed.
@@ -137,27 +130,30 @@ def measure_model(
     Args:
         accretion: Each label's weight, or NaN for none. By default a graph with namespaces takes
             it from the rows that the model was given, and another has no CAFA metrics.
+        named: With it, the result lists the rows that the model disagrees with.
     """
-    graph, rows = model.graph, annotated.shape[0]
     truth = model.ground_truth(annotated, unknown)
     accretion, notes = _accretion(truth, accretion, model.observed)
     check = None if raw or model.calibration is None else PrecisionCheck(model, truth)
-    with progress.task("Measuring, in two passes", 2 * rows) as advance:
-        own, reliability = stream_metrics(
+    answers, single_path = model.support > 0, bool(model.settings.single_path)
+    answers[model.consistency.scored] |= single_path
+    method = _Method(model.hierarchy, answers, model.roots, single_path, model.targets)
+    with progress.task("Measuring", 2 * annotated.shape[0]) as advance:
+        measured = _measure(
             truth,
             lambda: _blocks(model.score_blocks(matrix, raw, found), advance),
+            method,
             accretion,
-            None if check is None else lambda block: check.add(block.rows, block.scores),
+            named,
+            [] if check is None else [lambda block: check.add(block.rows, block.scores)],
         )
-    with progress.task("Measuring the baseline"):
-        constant = partial(_constant_blocks, truth, *_frequencies(graph, model.targets))
-        baseline, _ = stream_metrics(truth, constant, accretion)
     precisions = () if check is None else check.result()
-    return Evaluation(rows, own, baseline, (*_left_out(truth), *notes), reliability, precisions)
+    return replace(measured, notes=(*measured.notes, *notes), precisions=precisions)
 
 
 def measure_scores(
     graph: HexGraph,
+    ids: Sequence[str],
     annotated: sparse.csr_array,
     scores: sparse.csr_array,
     chosen: sparse.csr_array,
@@ -169,24 +165,83 @@ def measure_scores(
     With no training rows at hand, the measured rows give the baseline's frequencies and the
     default information accretion.
     """
-    truth, rows = GroundTruth(graph, annotated), annotated.shape[0]
+    truth = GroundTruth(graph, annotated)
     if not truth.counted.nnz:
         raise HexlearnError(f"Of the labelled rows, {_NOTHING_TO_MEASURE}")
     weights, notes = _accretion(truth, accretion, truth.closed)
     if accretion is None and weights is not None:
         message = "The information accretion is that of these rows. To compare tools, give --ia."
         notes.append(Note("ia_from_truth", 1, message))
+    answers = label_counts(truth.closed) + label_counts(scores > 0) > 0
+    method = _Method(graph, answers, ~counted_labels(graph), False, truth.closed)
+    named = NamedRows(ids, np.zeros(len(ids), bool), [""] * len(ids))
     with progress.task("Measuring"):
-        own, reliability = stream_metrics(truth, partial(_sliced, scores, chosen), weights)
-        constant = partial(_constant_blocks, truth, *_frequencies(graph, truth.closed))
-        baseline, _ = stream_metrics(truth, constant, weights)
-    if own["hcv"] > 0:
+        measured = _measure(truth, partial(_sliced, scores, chosen), method, weights, named)
+    if measured.model["hcv"] > 0:
         message = (
             "Some labels outscore their parents. CmAP, hierarchical F1, Fmax and Smin first add "
             "each label's ancestors; the other metrics take the predictions as they are."
         )
         notes.append(Note("inconsistent_scores", 1, message))
-    return Evaluation(rows, own, baseline, (*_left_out(truth), *notes), reliability)
+    return replace(measured, notes=(*measured.notes, *notes))
+
+
+class _Method(NamedTuple):
+    """What is known of whatever made the scores.
+
+    Attributes:
+        answers: The labels that it can predict.
+        single_path: Whether it gives each row one path.
+        targets: The labelled rows that give the baseline its frequencies.
+    """
+
+    hierarchy: HexGraph
+    answers: NDArray[np.bool_]
+    roots: NDArray[np.bool_]
+    single_path: bool
+    targets: sparse.csr_array
+
+
+def _measure(
+    truth: GroundTruth,
+    blocks: Callable[[], Iterable[ScoreBlock]],
+    method: _Method,
+    accretion: NDArray | None,
+    named: NamedRows | None,
+    also: Sequence[Observer] = (),
+) -> Evaluation:
+    graph, notes = truth.graph, _left_out(truth)
+    labels = LabelCounter(truth, method.hierarchy)
+    finder = DisagreementFinder(truth, method.hierarchy, method.answers)
+    observers = [*also, labels.add, *[finder.add] * (named is not None)]
+
+    def metrics(
+        blocks: Callable[[], Iterable[ScoreBlock]],
+        first: Sequence[Observer] = (),
+        second: Sequence[Observer] = (),
+    ) -> tuple[dict[str, float], tuple[Bin, ...], int]:
+        paths = PathAccuracy(truth, method.hierarchy, method.answers, method.roots)
+        if paths.several and not method.single_path:
+            return (*stream_metrics(truth, blocks, accretion, first, second), 0)
+        found, reliability = stream_metrics(truth, blocks, accretion, [*first, paths.add], second)
+        return found | paths.result(), reliability, paths.several
+
+    own, reliability, several = metrics(blocks, observers, [labels.add_again])
+    baseline, _, _ = metrics(partial(_constant_blocks, truth, *_frequencies(graph, method.targets)))
+    if several:
+        message = "Top-k and per-level accuracy skip {} row[|s] with more than one path."
+        notes.append(Note("several_paths", several, plural(several, message)))
+    return Evaluation(
+        graph,
+        truth.closed.shape[0],
+        own,
+        baseline,
+        labels.result(),
+        errors=() if named is None else finder.result(named),
+        trained_on=0 if named is None else int(named.trained_on.sum()),
+        notes=tuple(notes),
+        reliability=reliability,
+    )
 
 
 def measure(
@@ -204,16 +259,6 @@ def measure(
     return stream_metrics(GroundTruth(graph, true), blocks, accretion)[0]
 
 
-def by_namespace(metrics: Mapping[str, float]) -> dict[str, dict[str, float]]:
-    """Group the metrics that are named ``NAMESPACE/METRIC``: ``rows`` and ``NAMESPACE_TITLES``."""
-    groups: dict[str, dict[str, float]] = {}
-    for key, value in metrics.items():
-        namespace, _, name = key.rpartition("/")
-        if namespace:
-            groups.setdefault(namespace, {})[name] = value
-    return groups
-
-
 def _accretion(
     truth: GroundTruth, given: NDArray | None, rows: sparse.csr_array
 ) -> tuple[NDArray | None, list[Note]]:
@@ -223,7 +268,7 @@ def _accretion(
         named = any(term.namespace for term in graph.terms)
         return information_accretion(rows, graph) if named else None, []
     unweighted = np.flatnonzero(np.isnan(given) & (label_counts(truth.counted) > 0))
-    message = "{} true label(s) have no value in --ia, and weigh 0."
+    message = "{} true label[|s] [has|have] no value in --ia, and weigh[s|] 0."
     return np.nan_to_num(given), tally(
         "ia_missing", message, [graph.labels[at] for at in unweighted]
     )
@@ -270,15 +315,13 @@ def _frequencies(graph: HexGraph, targets: sparse.csr_array) -> tuple[NDArray, N
 def _left_out(truth: GroundTruth) -> list[Note]:
     notes = []
     if skipped := int(np.count_nonzero(np.diff(truth.counted.indptr) == 0)):
-        message = f"mAP skips {skipped:,} row(s) with no label below the roots."
+        message = plural(skipped, "mAP skips {} row[|s] with no label below the roots.")
         notes.append(Note("rows_without_labels", skipped, message))
     if truth.namespaces is not None and not truth.namespaces.known.all():
         names, silent = truth.namespaces.names, ~truth.namespaces.known[:, :-1]
         count = int(silent.any(axis=1).sum())
         each = [f"{n:,} in {name}" for name, n in zip(names, silent.sum(axis=0), strict=True) if n]
-        message = (
-            f"{count:,} row(s) have no annotation in some namespace, and are not measured there: "
-            f"{', '.join(each)}."
-        )
+        message = plural(count, "{} row[|s] [has|have] no annotation in some namespace, and ")
+        message += plural(count, "[is|are] not measured there: ") + f"{', '.join(each)}."
         notes.append(Note("unknown_namespaces", count, message))
     return notes

@@ -13,8 +13,9 @@ from scipy import sparse
 from hexlearn.data.annotations import Annotations, Entry
 from hexlearn.data.joining import join
 from hexlearn.data.loading import load_targets
-from hexlearn.errors import Note, file_error, tally
-from hexlearn.evaluation.measuring import Evaluation, measure_scores, read_weights
+from hexlearn.errors import Note, file_error, plural, tally
+from hexlearn.evaluation.measuring import measure_scores, read_weights
+from hexlearn.evaluation.result import Evaluation
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import listing
@@ -64,7 +65,7 @@ def evaluate_predictions(
         truth = load_targets(sources, graph, labels=labels, evidence=evidence, reading=reading)
         found = _for_rows(read_predictions(path, graph, reading), truth.ids, path)
     measured = measure_scores(
-        graph, truth.labels.true, found.scores, found.chosen, accretion, progress
+        graph, truth.ids, truth.labels.true, found.scores, found.chosen, accretion, progress
     )
     return replace(measured, notes=(*truth.notes, *found.notes, *ia_notes, *measured.notes))
 
@@ -118,7 +119,8 @@ def _table_lines(table: Table, finder: LabelFinder) -> Iterator[Line]:
         else:
             values = [*filter(None, cells[score].split(";"))] if several else [cells[score]]
         if len(values) != len(names):
-            cause = f"it has {len(names)} label(s) and {len(values)} score(s). Give one for each."
+            cause = plural(len(names), "it has {} label[|s] and ")
+            cause += plural(len(values), "{} score[|s]. Give one for each.")
             raise file_error(table.path, cause, line)
         predicted = True if several else None
         if flag is not None and (predicted := _FLAGS.get(cells[flag].lower())) is None:
@@ -199,11 +201,11 @@ def _collect(lines: Iterator[Line], graph: HexGraph, path: StrPath) -> Predictio
     chosen = sparse.csr_array((np.asarray(flags)[order][first], kept), shape) != 0
     notes = tally(
         "predicted_unknown_labels",
-        "Left out the scores of {} label(s) that the graph lacks.",
+        "Left out the scores of {} label[|s] that the graph lacks.",
         [*dropped],
     )
     if repeats := len(order) - len(first):
-        message = f"{repeats:,} line(s) repeat an id and a label. The highest score counts."
+        message = plural(repeats, "{} line[|s] repeat[s|] an id and a label. The highest counts.")
         notes.append(Note("predicted_twice", repeats, message))
     if guessed:
         message = f"With no column 'predicted', a score of {PREDICTED_FROM} or more is a call."
@@ -235,7 +237,11 @@ def _for_rows(found: Predictions, ids: Sequence[str], path: StrPath) -> Predicti
     spare = [id_ for row, id_ in enumerate(found.ids) if row not in used]
     notes = (
         *found.notes,
-        *tally("rows_not_predicted", "{} labelled row(s) have no prediction, and score 0.", absent),
-        *tally("predicted_without_labels", "Left out {} predicted id(s) with no labels.", spare),
+        *tally(
+            "rows_not_predicted",
+            "{} labelled row[|s] [has|have] no prediction, and score[s|] 0.",
+            absent,
+        ),
+        *tally("predicted_without_labels", "Left out {} predicted id[|s] with no labels.", spare),
     )
     return Predictions(ids, pick @ found.scores, pick @ found.chosen, notes)

@@ -1,6 +1,6 @@
 """Every metric of ``evaluate``, exactly, from a few rows of scores at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,13 @@ class ScoreBlock(NamedTuple):
         rows = np.empty(len(self.scores), np.intp)
         rows[self.line_of] = self.rows
         return truth.mask(rows)
+
+    def predicted(self, truth: GroundTruth) -> sparse.csr_array:
+        """Return each row's predicted set, less the cells that do not count."""
+        return truth.masked(self.rows, self.chosen[self.line_of])
+
+
+Observer = Callable[[ScoreBlock], None]
 
 
 class Reliability:
@@ -84,7 +91,8 @@ def stream_metrics(
     truth: GroundTruth,
     blocks: Callable[[], Iterable[ScoreBlock]],
     accretion: NDArray | None = None,
-    also: Callable[[ScoreBlock], None] | None = None,
+    first: Sequence[Observer] = (),
+    second: Sequence[Observer] = (),
 ) -> tuple[dict[str, float], tuple[Bin, ...]]:
     """Return every metric, and the reliability diagram.
 
@@ -93,7 +101,7 @@ def stream_metrics(
     Args:
         blocks: Yields all rows. It is called twice, since micro AU(PRC) pools their scores.
         accretion: A weight for each label. With it, CAFA's metrics join as ``NAMESPACE/METRIC``.
-        also: Is shown every block once.
+        first: These are shown every block of the first pass; ``second``, of the other.
     """
     rankings, sets, reliability = (
         _RankingSums(truth, accretion),
@@ -101,10 +109,12 @@ def stream_metrics(
         Reliability(truth),
     )
     for block in blocks():
-        for add in filter(None, (rankings.add, sets.add, reliability.add, also)):
+        for add in (rankings.add, sets.add, reliability.add, *first):
             add(block)
     pooled = PooledPrecision(np.concatenate(rankings.true_scores))
     for block in blocks():
+        for add in second:
+            add(block)
         ranked, times = rank_last(block.scores, block.mask(truth)), np.bincount(block.line_of)
         for count in np.unique(times).tolist():
             pooled.add(ranked[times == count], count)
@@ -193,7 +203,7 @@ class _SetSums:
 
     def add(self, block: ScoreBlock) -> None:
         truth, graph, chosen = self._truth, self._truth.graph, block.chosen[block.line_of]
-        true, predicted = truth.counted[block.rows], truth.masked(block.rows, chosen)
+        true, predicted = truth.counted[block.rows], block.predicted(truth)
         closed = truth.masked(block.rows, graph.close(chosen))
         self.hits += label_counts(sparse.csr_array(true.multiply(predicted)))
         self.predicted += label_counts(predicted)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.metrics.hierarchy import path_lengths, rank_correlation
@@ -46,9 +46,11 @@ def correlate(model: Model, hierarchy: HexGraph) -> Correlation:
             f"labels, and {_FEWEST_LABELS} are needed. Its labels look like "
             f"'{hierarchy.labels[0]}', and the model's like '{labels[0]}'."
         )
-    notes = tally("not_in_hierarchy", "{} trained label(s) are not in the hierarchy.", missing)
+    notes = tally(
+        "not_in_hierarchy", "{} trained label[|s] [is|are] not in the hierarchy.", missing
+    )
     if others := len(hierarchy.labels) - len(set(shared[:, 1].tolist())):
-        message = f"{others:,} label(s) of the hierarchy were not trained, and only carry paths."
+        message = plural(others, "{} label[|s] of the hierarchy [was|were] not trained.")
         notes.append(Note("hierarchy_labels_not_trained", others, message))
     random = np.random.default_rng(0)
     if len(shared) > _MOST_LABELS:

@@ -1,5 +1,6 @@
 """What each metric is called and what it says, for the terminal and the report alike."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -10,7 +11,9 @@ class Wording(NamedTuple):
     meaning: str
 
 
-METRICS = {
+_METRICS = {
+    "top_1": Wording("Top-1 accuracy", "rows whose likeliest leaf is right"),
+    "top_5": Wording("Top-5 accuracy", "rows with a right leaf among the first five"),
     "map": Wording("mAP", "how well each row's true labels rank first"),
     "cmap": Wording("CmAP", "the same, after parents take their best child's score"),
     "micro_auprc": Wording(
@@ -33,3 +36,22 @@ NAMESPACE_METRICS = {
     "smin": Wording("Smin, in bits", "information missed or wrong; lower is better"),
 }
 BASELINE = "The baseline knows only how common each label is."
+
+
+def wordings(metrics: Mapping[str, float]) -> dict[str, Wording]:
+    """Return those of the measured metrics that belong to no namespace, in reading order."""
+    levels = {
+        key: Wording(f"  at level {level}", f"rows whose likeliest path is right at level {level}")
+        for key in metrics
+        if (level := key.removeprefix("level_")).isdigit()
+    }
+    known = {"top_1": _METRICS["top_1"], **levels, **_METRICS}
+    return {key: wording for key, wording in known.items() if key in metrics}
+
+
+def trained_on(count: int, rows: int) -> str:
+    """Return the warning that stands beside figures from rows that were trained on, or ""."""
+    if not count:
+        return ""
+    which = "all of these rows" if count == rows else f"{count:,} of these {rows:,} rows"
+    return f"The model was trained on {which}, so it will do worse on new ones."

@@ -21,7 +21,8 @@ from markupsafe import Markup
 from hexlearn import shell
 from hexlearn.curation import summary
 from hexlearn.curation.neighbours import file_stem, link_of, title_of
-from hexlearn.evaluation.measuring import NAMESPACE_TITLES, TITLES, by_namespace
+from hexlearn.evaluation.result import by_namespace
+from hexlearn.evaluation.wording import NAMESPACE_METRICS, wordings
 from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text
@@ -111,11 +112,11 @@ def _metric_rows(
 ) -> list[tuple[str, bool, list[tuple[float, float] | None]]]:
     """Return each title, whether it is a share, and both figures on each set of rows."""
     parts = contents.metrics.values()
-    titles = TITLES | {
+    titles = {k: w.title for part in parts for k, w in wordings(part["model"]).items()} | {
         f"{namespace}/{key}": f"{namespace}: {title}"
         for part in parts
         for namespace in by_namespace(part["model"])
-        for key, title in NAMESPACE_TITLES.items()
+        for key, (title, _) in NAMESPACE_METRICS.items()
     }
     rows = []
     for key, title in titles.items():
