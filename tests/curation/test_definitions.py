@@ -78,7 +78,7 @@ def test_an_ontologys_own_wording_is_learned_from_its_edges():
 @given(st.lists(st.sampled_from([*NAMES, *SCRAPS.split()])))
 def test_any_text_gives_chances(words):
     claims = reader().read([Term("N:1", "cell", " ".join(words))])
-    assert ((claims.genus + claims.whole).toarray() <= claims.mentioned.toarray()).all()
+    assert (claims.genus.maximum(claims.whole).toarray() <= claims.mentioned.toarray()).all()
 
 
 def test_the_plant_ontologys_missing_wholes_are_read(real_data):

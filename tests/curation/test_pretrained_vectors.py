@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from hexlearn import HexGraph
+from hexlearn.curation.text.pretrained import PretrainedVectors
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.pipeline import fit
+from hexlearn_ontologies.records import Term
+
+ORGANS = ["kidney disease", "lung disease", "skin disease"]
+
+
+def test_only_a_pretrained_model_has_vectors_and_they_know_a_paraphrase(pretrained):
+    dataset = Dataset(HexGraph.from_edges((name, "disease") for name in ORGANS))
+    assert PretrainedVectors.of(fit(dataset, {"epochs": 1})) is None
+    vectors = PretrainedVectors.of(fit(dataset, {"epochs": 1, "encoder": pretrained()}))
+    known = vectors.of_terms([Term(name) for name in ORGANS])
+    asked = vectors.of_texts(["renal disorder", "pulmonary disorder", "dermatosis", ""])
+    assert (asked[:3] @ known.T).argmax(axis=1).tolist() == [0, 1, 2]
+    assert np.linalg.norm(asked, axis=1) == pytest.approx([1, 1, 1, 0], abs=1e-5)
