@@ -22,6 +22,7 @@ from hexlearn_ontologies.records import (
     Term,
     on_cycles,
 )
+from hexlearn_ontologies.relation_names import RelationNamer
 
 # The last is what an export calls a mined implication.
 _DEFAULT_RELATIONS = ("is_a", "part_of", "cooccurrence")
@@ -114,10 +115,12 @@ def _keeping(ontology: Ontology, wanted: Callable[[Edge], bool]) -> tuple[Ontolo
 
 def _named_alike(sources: Sequence[Ontology]) -> Sequence[Ontology]:
     """Give a relation one name in all sources: an editors' file knows it only by its id."""
-    names: dict[str, str] = {}
+    namer = RelationNamer()
     relations = [entry for source in sources for entry in source.metadata.relations.items()]
-    for name, relation in sorted(relations, key=lambda entry: ":" in entry[0]):
-        names.setdefault(relation.iri, name)
+    names = {
+        relation.iri: namer.name(name.partition("@")[0], relation.iri)
+        for name, relation in sorted(relations, key=lambda one: ":" in one[0].partition("@")[0])
+    }
 
     def renamed(source: Ontology) -> Ontology:
         own = source.metadata.relations
@@ -175,7 +178,7 @@ def keep_relations(
         if name not in found and name not in _DEFAULT_RELATIONS:
             choices = ", ".join(name for name, _ in found.most_common(30)) or "no edges"
             raise HexlearnError(f"--relations names {asked!r}, but the source has: {choices}.")
-        wanted.add(name)
+        wanted |= {name, *(each for each in found if each.partition("@")[0] == asked)}
     if "is_a" in wanted:
         wanted.add(ENTAILED)
     parts = _kinds_of("part_of", sources) - wanted if "part_of" in wanted else set()

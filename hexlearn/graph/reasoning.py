@@ -4,11 +4,14 @@ It applies the completion rules of the EL calculus. Each class, intersection and
 expression is a node with the set of all nodes that subsume it. The rules only ever add a link from
 a node to one of its subsumers, and the sets flow down the links, so that most of the work is done
 by set operations. Whatever lies outside EL is weakened or left out, so all answers are entailed.
+
+An individual is a class that has exactly one member, named ``{id}``.
 """
 
 import gc
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from heapq import heappop, heappush
@@ -26,6 +29,8 @@ from hexlearn_ontologies.records import (
 )
 
 _TOP, _BOTTOM = 0, 1
+_TYPED_LITERAL = re.compile(r'".*"\^\^<(.*)>', re.DOTALL)
+_ATOMS = ("one", "value", "self")
 
 
 class Reasoner:
@@ -51,6 +56,9 @@ class Reasoner:
         self._told: defaultdict[int, list[int]] = defaultdict(list)
         self._restrictions: dict[int, tuple[str, int]] = {}
         self._parts: set[int] = set()
+        self._individuals: set[int] = set()
+        self._selves: dict[int, str] = {}  # "related to itself", with the relation
+        self._derived: set[int] = set()  # the restrictions that no axiom has
         # What holds where two nodes both do, under each of the two.
         self._together: defaultdict[int, dict[int, list[int]]] = defaultdict(dict)
         # The restrictions that some axiom concludes from: by relation, then by filler.
@@ -64,27 +72,39 @@ class Reasoner:
         self._turn: dict[int, int] = {}
         self._turns = count()
         self._undo: list[Callable[[], object]] | None = None
-        self._complete = self._has_disjointness = False
+        self._complete = self._has_disjointness = self._has_ties = False
 
         with _without_collection():
             self._read_relations(logic)
             self._read_classes([*edges, *logic.edges], [*disjoint, *logic.disjoint], logic)
             self._choose_chains()
+        if self._individuals:
+            self._settle_individuals()
 
     def superclasses(self, key: str) -> set[str]:
         """Return the classes that subsume a class: itself too, and ``NOTHING`` if it is empty."""
-        return self._spell(self._subsumers(key))
+        with self._supposing(key) as above:
+            return self._spell(above)
+
+    def unsatisfiable(self) -> list[str]:
+        """Return every class that can have no member."""
+        if not self._has_disjointness:
+            return []
+        self._saturate()
+        named = self._names.items()
+        return [key for node, key in named if node != _BOTTOM and _BOTTOM in self._above[node]]
 
     def wholes(self, key: str) -> set[str]:
         """Return the classes of which a class is part."""
         # The chain rule has made part_of transitive only if some axiom depends on that.
-        found, waiting = set[int](), [self._subsumers(key)]
-        while waiting:
-            for node in self._parts & waiting.pop():
-                whole = self._restrictions[node][1]
-                if whole not in found:
-                    found |= self._above[whole]
-                    waiting.append(self._above[whole])
+        with self._supposing(key) as above:
+            found, waiting = set[int](), [above]
+            while waiting:
+                for node in self._parts & waiting.pop():
+                    whole = self._restrictions[node][1]
+                    if whole not in found:
+                        found |= self._above[whole]
+                        waiting.append(self._above[whole])
         return self._spell(found)
 
     def are_disjoint(self, first: str, second: str) -> bool:
@@ -93,7 +113,8 @@ class Reasoner:
         if _BOTTOM in one or _BOTTOM in other:
             return True
         together, extra = self._together, other - one
-        if all(together[node].keys().isdisjoint(extra) for node in together.keys() & (one - other)):
+        meets = (not together[n].keys().isdisjoint(extra) for n in together.keys() & (one - other))
+        if not (self._individuals or self._selves or any(meets)):
             return False
         both = self._node(("question",))
         with self._trial():
@@ -101,6 +122,8 @@ class Reasoner:
             self._link(both, self._named(first))
             self._link(both, self._named(second))
             self._run()
+            if self._individuals and _BOTTOM not in self._above[both]:
+                return not self._is_possible(both)
             return _BOTTOM in self._above[both]
 
     def add(self, edge: Edge, *, keep: bool = True) -> str | None:
@@ -120,6 +143,8 @@ class Reasoner:
             else:
                 self._link(source, target)
             broken = self._run(until_broken=True)
+            if broken is None and self._individuals:
+                broken = self._broken_by_individuals([source, target])
             if keep and broken is None:
                 undo.clear()
         return broken
@@ -140,8 +165,7 @@ class Reasoner:
                 first = result
         self._ranges: defaultdict[str, list[Expression]] = defaultdict(list)
         for relation, filler in logic.ranges:
-            if isinstance(filler, str):  # a restriction could bring in ranges without end
-                self._ranges[relation].append(filler)
+            self._ranges[relation].append(filler)
 
     def _wider(self, relation: str) -> frozenset[str]:
         """Return a relation with all that it is a sub-relation of."""
@@ -185,6 +209,8 @@ class Reasoner:
         """Return a node that the rules recognise, and that holds only where the expression does."""
         if isinstance(expression, str):
             return self._named(expression)
+        if expression.operator in _ATOMS:
+            return self._atom(expression)
         parts = [self._premise(part) for part in expression.operands]
         if expression.operator == "and":
             return self._intersection(parts)
@@ -213,6 +239,8 @@ class Reasoner:
         """Return a node that holds wherever the expression does, and unfolds into its parts."""
         if isinstance(expression, str):
             return self._named(expression)
+        if expression.operator in _ATOMS:
+            return self._atom(expression)
         if expression.operator in ("some", "count"):
             return self._some(expression.relation, self._consequence(expression.operands[0]))
         if expression.operator == "and":
@@ -231,22 +259,37 @@ class Reasoner:
         self._told[node] = parts
         return node
 
+    def _atom(self, expression: Compound) -> int:
+        """Return the node of an individual, a data value or a relation to itself."""
+        if expression.operator == "one":
+            self._individuals.add(node := self._named(f"{{{expression.operands[0]}}}"))
+            return node
+        is_new, node = expression not in self._nodes, self._node(expression)
+        if is_new and expression.operator == "self":
+            self._selves[node] = relation = expression.relation
+            wider = (Compound("self", (), name) for name in sorted(self._wider(relation)))
+            self._told[node] += [*map(self._atom, wider), self._some(relation, _TOP)]
+            self._told[node] += self._range_of(relation)
+        elif is_new and (typed := _TYPED_LITERAL.fullmatch(str(expression.operands[0]))):
+            self._told[node].append(self._atom(Compound("value", (typed[1],))))
+        return node
+
     def _some(self, relation: str, filler: int) -> int:
         node = self._node(("some", relation, filler))
         if node not in self._restrictions:
-            ranges = (
-                [
-                    key
-                    for name in sorted(self._wider(relation))
-                    for key in self._ranges.get(name, ())
-                ]
-                if self._ranges
-                else []
-            )
-            if ranges:
-                filler = self._all_of([filler, *map(self._consequence, ranges)])
-            self._restrict(node, relation, filler)
+            ranges = self._range_of(relation) if self._ranges else []
+            self._restrict(node, relation, self._all_of([filler, *ranges]) if ranges else filler)
         return node
+
+    def _range_of(self, relation: str) -> list[int]:
+        """Return a node for each range. It is made before its parts, which may need it in turn."""
+        nodes = []
+        for name in sorted(self._wider(relation) & self._ranges.keys()):
+            is_new = ("range", name) not in self._nodes
+            nodes.append(node := self._node(("range", name)))
+            if is_new:
+                self._told[node] = [self._consequence(each) for each in self._ranges[name]]
+        return nodes
 
     def _restrict(self, node: int, relation: str, filler: int) -> None:
         self._restrictions[node] = relation, filler
@@ -280,6 +323,7 @@ class Reasoner:
             chosen |= new
             needed.update(step for chain in new for step in chain[:2])
         self._chains = sorted(chosen)
+        self._selves = {n: name for n, name in self._selves.items() if needed & self._wider(name)}
         self._rules: dict[str, tuple[list[dict[int, int]], dict[str, list[str]]]] = {}
 
     def _rules_of(self, relation: str) -> tuple[list[dict[int, int]], dict[str, list[str]]]:
@@ -383,6 +427,9 @@ class Reasoner:
                     for result in partners[second]:
                         if result not in above:
                             self._link(node, result)
+            if node not in self._derived:  # their loops would have loops without end
+                for loop in self._selves.keys() & new:
+                    self._link(node, self._reached(self._selves[loop], node))
             for user in tuple(self._users.get(node, ())):
                 self._follow(user, new)
         return None
@@ -398,8 +445,12 @@ class Reasoner:
             found += [self._reached(result, filler) for result in chains.get(relation, ())]
         if _BOTTOM in subsumers:
             found.append(_BOTTOM)
+        if chains:
+            # The nearest step of a long chain brings all further ones with it.
+            found.sort(key=lambda parent: -len(self._above.get(parent, ())))
         for parent in found:
-            if parent != node and parent not in self._above[node]:
+            known = parent in self._above[node] or parent in self._pending.get(node, ())
+            if parent != node and not known:
                 self._link(node, parent)
 
     def _reached(self, relation: str, filler: int) -> int:
@@ -407,6 +458,7 @@ class Reasoner:
         node = self._node(("reached" if self._ranges else "some", relation, filler))
         if node not in self._restrictions:
             self._restrict(node, relation, filler)
+            self._derived.add(node)
         return node
 
     def _make_disjoint(self, first: int, second: int, undo: list[Callable[[], object]]) -> None:
@@ -421,15 +473,90 @@ class Reasoner:
                 waiting += (new := set(self._below[node]) - seen)
                 seen |= new
 
+    # Individuals. What lies within {i} is i, but only if it has a member at all. So this rule
+    # holds only on the supposition that some class has one.
+
+    def _settle_individuals(self) -> None:
+        self._saturate()
+        self._merge(self._individuals)
+        for node in self._tied_classes():
+            if not self._is_possible(node):
+                self._link(node, _BOTTOM)
+                self._run()
+        self._has_ties = bool(self._tied())
+
+    def _broken_by_individuals(self, changed: list[int]) -> str | None:
+        if not self._tied():
+            return None
+        self._has_ties = True
+        near = self._depending_on(changed)
+        reaches_all = not near.isdisjoint(self._individuals)
+        if reaches_all and (broken := self._merge(self._individuals, until_broken=True)):
+            return broken
+        suspects = (node for node in self._tied_classes() if reaches_all or node in near)
+        return next((self._names[node] for node in suspects if not self._is_possible(node)), None)
+
+    def _tied(self) -> set[int]:
+        """Return the nodes that lie within an individual which is not known to lie within them."""
+        return {
+            node
+            for one in self._individuals
+            for node in _reach([one], self._below)
+            if node not in self._above[one] and _BOTTOM not in self._above[node]
+        }
+
+    def _tied_classes(self) -> list[int]:
+        nodes = self._depending_on(self._tied()) & self._names.keys()
+        return sorted(node for node in nodes if _BOTTOM not in self._above[node])
+
+    def _depending_on(self, nodes: Iterable[int]) -> set[int]:
+        return _reach(nodes, self._below, self._users)
+
+    def _is_possible(self, node: int) -> bool:
+        with self._trial():
+            self._merge([node])
+            return all(_BOTTOM not in self._above[each] for each in (node, *self._individuals))
+
+    @contextmanager
+    def _supposing(self, key: str) -> Iterator[set[int]]:
+        """Yield a class's subsumers, with all that follows if it has a member."""
+        above = self._subsumers(key)
+        if not self._has_ties:
+            yield above
+            return
+        with self._trial():
+            self._merge([self._named(key)])
+            yield above
+
+    def _merge(self, roots: Iterable[int], until_broken: bool = False) -> str | None:
+        """Make each individual all that the members of ``roots``, which exist, require it to be."""
+        while True:
+            seen, waiting, links = set(roots), list(roots), []
+            while waiting:
+                above = self._above[node := waiting.pop()]
+                links += [
+                    (i, node) for i in self._individuals & above if node not in self._above[i]
+                ]
+                fillers = {self._restrictions[n][1] for n in self._restrictions.keys() & above}
+                waiting += fillers - seen
+                seen |= fillers
+            if not links:
+                return None
+            for individual, node in links:
+                self._link(individual, node)
+            if broken := self._run(until_broken):
+                return broken
+            roots = {*roots, *self._individuals}
+
     @contextmanager
     def _trial(self) -> Iterator[list[Callable[[], object]]]:
         """Take back all that the block derives, unless it empties the list."""
         undo: list[Callable[[], object]] = []
-        self._undo = undo
+        outer, self._undo = self._undo, undo
         try:
             yield undo
         finally:
-            self._undo = None
+            self._undo = outer
             self._queue.clear()
             self._pending.clear()
             for step in reversed(undo):
@@ -446,6 +573,15 @@ def can_infer(logic: Logic) -> bool:
         or any(edge.origin in ("is_a", "part_of") for edge in logic.edges)
         or any(name == "part_of" and set(path) != {name} for path, name in logic.chains)
     )
+
+
+def _reach(start: Iterable[int], *tables: Mapping[int, list[int]]) -> set[int]:
+    reached, waiting = set(start), list(start)
+    while waiting:
+        node = waiting.pop()
+        waiting += (new := {far for table in tables for far in table.get(node, ())} - reached)
+        reached |= new
+    return reached
 
 
 def _conjuncts(expression: Expression) -> Sequence[Expression]:

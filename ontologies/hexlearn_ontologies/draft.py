@@ -22,6 +22,7 @@ from hexlearn_ontologies.records import (
     Term,
     scope_of,
 )
+from hexlearn_ontologies.relation_names import RelationNamer
 
 MAX_DISJOINT_PAIRS = 5_000_000
 _CLOSENESS = {scope: place for place, scope in enumerate((*SCOPES, ""))}
@@ -76,10 +77,15 @@ class Draft:
         self.ranges: list[tuple[str, Expression]] = []
         self.annotation_relations: set[str] = set()
         self.relation_iris: dict[str, str] = {}
+        self.unused: list[tuple[str, str]] = []
 
     def restrict_domain(self, relation: str, domain: Expression) -> None:
         """Say that whatever has the relation to anything lies within ``domain``."""
         self.inclusions.append((Compound("some", (THING,), relation), domain))
+
+    def make_reflexive(self, relation: str) -> None:
+        """Say that everything has the relation to itself."""
+        self.inclusions.append((THING, Compound("self", (), relation)))
 
     def imply(self, source: str, target: str, relation: str = "is_a") -> None:
         """Add an edge. ``relation`` is spelled as in the source."""
@@ -103,18 +109,13 @@ class Draft:
         """Return the records, with the terms in ``order``, or else as they were declared."""
         implications = self.implications + self._unstated_members()
         uses = Counter(edge.origin for edge in implications)
-        origins: dict[str, str] = {}
-
-        def name(relation: str) -> str:
-            if relation not in origins:
-                origins[relation] = relation_name(relation, self.relation_labels.get(relation, ""))
-            return origins[relation]
-
-        logic = self._logic().renamed(relation=name)
-        # Of several relations with one name, the most used stands for them all.
+        logic = self._logic()
+        origins = self._relation_names({*uses, *logic.relations(), *self.relation_iris}, uses)
+        name = origins.__getitem__
+        # Of several spellings with one name, the most used stands for them all.
         relations = {
             name(key): RelationId(key, iri)
-            for key in sorted({*uses, *origins, *self.relation_iris}, key=lambda k: (uses[k], k))
+            for key in sorted(origins, key=lambda k: (uses[k], k))
             if (iri := self._relation_iri(key))
         }
         # A term that was split into several has no one successor.
@@ -138,7 +139,7 @@ class Draft:
                 for note in tally(kind.name.lower(), kind.value, sorted(self.skipped[kind]))
             ],
             relation_ids=origins,
-            logic=logic,
+            logic=logic.renamed(relation=name),
             metadata=replace(self.metadata, relations=relations),
             imports=sorted(set(self.skipped[Skipped.IMPORTS])),
             retired=[
@@ -159,7 +160,15 @@ class Draft:
             ranges=tuple(self.ranges),
             annotations=tuple(sorted(self.annotation_relations)),
             remarks=tuple(sorted(remarks)),
+            unused=tuple(sorted(set(self.unused))),
         )
+
+    def _relation_names(self, keys: Iterable[str], uses: Counter[str]) -> dict[str, str]:
+        """Give the spellings of one IRI one name, and two IRIs two, the most used its own word."""
+        words = {key: relation_name(key, self.relation_labels.get(key, "")) for key in keys}
+        namer = RelationNamer()
+        order = sorted(words, key=lambda k: (words[k] != "part_of", ":" in words[k], -uses[k], k))
+        return {key: namer.name(words[key], self._relation_iri(key)) for key in order}
 
     def _relation_iri(self, key: str) -> str:
         """Return a relation's IRI, or nothing for a word whose IRI the source does not settle."""

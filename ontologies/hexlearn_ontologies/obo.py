@@ -18,6 +18,7 @@ from hexlearn.errors import MEND_OR_FETCH, file_error
 from hexlearn.io.files import StrPath, is_gzipped, read_lines
 from hexlearn_ontologies.draft import Draft, Skipped, TermDraft
 from hexlearn_ontologies.identifiers import OBO_PURL, ontology_name, relation_name, short_id
+from hexlearn_ontologies.obo_header import add_owl_axioms
 from hexlearn_ontologies.records import Compound, Edge, Expression, Metadata, Ontology, scoped
 
 _LOGIC = {
@@ -45,6 +46,14 @@ _NOT_EXISTENTIAL = re.compile(
 _GCI = re.compile(r'gci_(relation|filler)\s*=\s*"?([^\s",}]+)')
 _COUNTED = re.compile(r"[{,]\s*(\w*[cC]ardinality|all_only|all_some)\s*=")
 _TITLE = re.compile(r"(?:dc|dce|dcterms|terms):title|http://purl\.org/dc/\S+/title")
+_BEYOND_EL = {
+    "inverse_of": "an inverse relation",
+    "is_symmetric": "a symmetric relation",
+    "is_asymmetric": "an asymmetric relation",
+    "is_functional": "a functional relation",
+    "is_inverse_functional": "a functional relation",
+    "disjoint_from": "disjoint relations",
+}
 _STANZAS_PER_PARSE = 2_000
 
 
@@ -76,11 +85,14 @@ def read(path: StrPath, encoding: str | None = None) -> Ontology:
 def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
     draft, path = scanner.draft, scanner.path
     batch: list[_Stanza] = []
-    header: dict[str, str] = {}
+    header, axioms = dict[str, str](), list[str]()
     for stanza in scanner.stanzas(lines):
         if stanza.kind == "header":
             draft.metadata = _metadata(stanza.others)
             header = dict(stanza.others)
+            axioms = [_unescape(value) for tag, value in stanza.others if tag == "owl-axioms"]
+        if stanza.kind == "instance":
+            draft.unused.append(("an [Instance] stanza", f"line {stanza.line}"))
         if stanza.kind not in ("term", "typedef"):
             continue
         if stanza.id is None:
@@ -101,6 +113,8 @@ def _parse(lines: Iterable[tuple[int, str]], scanner: "_Scanner") -> None:
         for key in {*used, *draft.relation_labels} - draft.relation_iris.keys():
             if ":" not in key:
                 draft.relation_iris[key] = f"{own if '://' in own else OBO_PURL + own}#{key}"
+    for text in axioms:
+        add_owl_axioms(text, draft)
 
 
 def _metadata(header: list[tuple[str, str]]) -> Metadata:
@@ -145,6 +159,10 @@ def _add_relation(key: str, stanza: _Stanza, draft: Draft) -> None:
                 draft.ranges.append((key, filler))
             case "is_metadata_tag", ["true"]:
                 draft.annotation_relations.add(key)
+            case "is_reflexive", ["true"]:
+                draft.make_reflexive(key)
+        if tag in _BEYOND_EL and _plain(value) != "false":
+            draft.unused.append((_BEYOND_EL[tag], key))
     if any(relation_name(reference) == "part_of" for reference in references):
         draft.relation_labels[key] = "part of"
     if ":" in key:
@@ -256,6 +274,8 @@ def _add_terms(stanzas: list[_Stanza], draft: Draft, path: StrPath) -> None:
             qualifiers = stanza.qualifiers.get(number, "")
             if line.startswith("intersection_of"):
                 members.append(_expression(clause, qualifiers))
+            elif qualifiers and _COUNTED.search(qualifiers):
+                draft.unused.append(("a cardinality or 'only'", key))
             if qualifiers and _CONDITION.search(qualifiers):
                 draft.skipped[Skipped.CONDITIONAL_EDGES].append(f"{key} ({_plain(line)})")
                 _add_conditional(key, clause, qualifiers, draft)
@@ -298,6 +318,7 @@ def _add_clause(key: str, clause: Any, draft: Draft) -> None:
             draft.imply(key, _id(clause.term), relation)
         case "union_of":
             draft.union_members.append((_id(clause.term), key))
+            draft.unused.append(("a union", key))
         case "disjoint_from":
             draft.exclude(key, _id(clause.term))
         case "equivalent_to":

@@ -64,12 +64,15 @@ def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
         lower, relation, upper = edge.get("subj") or edge["sub"], edge["pred"], edge["obj"]
         if relation == "subPropertyOf":
             axioms.chain([lower], upper)
+        if relation == "inverseOf":
+            axioms.cannot_use("an inverse relation", lower)
         if relation in _NOT_BETWEEN_CLASSES or lower in others or upper in others:
             continue
         qualifiers = _entries(edge.get("meta") or {}, "basicPropertyValues")
         if any("gci_" in qualifier["pred"] for qualifier in qualifiers):
             example = f"{short_id(lower)} {relation_name(relation)} {short_id(upper)}"
             axioms.draft.skipped[Skipped.CONDITIONAL_EDGES].append(example)
+            axioms.cannot_use("a condition", lower)
         elif relation in (
             "disjointWith",
             "disjoint_from",
@@ -96,6 +99,8 @@ def _add_graph(graph: dict[str, Any], axioms: Axioms) -> None:
         if path := _entries(axiom, "chainPredicateIds"):
             axioms.chain(path, axiom["predicateId"])
     for axiom in _entries(graph, "domainRangeAxioms"):
+        if _entries(axiom, "allValuesFromEdges"):
+            axioms.cannot_use("'only'", axiom["predicateId"])
         for key in _entries(axiom, "domainClassIds"):
             axioms.domain(axiom["predicateId"], key)
         for key in _entries(axiom, "rangeClassIds"):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.identifiers import (
@@ -67,6 +67,19 @@ ANNOTATIONS = frozenset(
 ABOUT_ONTOLOGY = frozenset((*_TITLES, *VERSIONS, IDSPACE))
 # These lead from a term to its successor or its sources, and say nothing of what it means.
 _BOOKKEEPING = (OBO_IN_OWL, "http://www.w3.org/", "http://purl.org/dc/", f"{OBO_PURL}IAO_")
+_MOST_DIFFERENT = 300
+
+
+def one_of(*individuals: str) -> Compound:
+    """Return the class of just these individuals."""
+    classes = tuple(Compound("one", (individual,)) for individual in individuals)
+    return classes[0] if len(classes) == 1 else Compound("or", classes)
+
+
+def some_value(relation: str, value: str) -> Compound:
+    """Return the class of all that has a literal, or some value of a datatype."""
+    anything = value == f"{RDFS}Literal"
+    return Compound("some", (THING if anything else Compound("value", (value,)),), relation)
 
 
 class Axioms:
@@ -108,6 +121,38 @@ class Axioms:
     def range(self, relation: str, filler: Expression) -> None:
         """Say what the relation leads to."""
         self.draft.ranges.append((short_id(relation), _short(filler)))
+
+    def member(self, individual: str, of: Expression) -> None:
+        """Say that an individual belongs to a class."""
+        self.draft.inclusions.append((_short(one_of(individual)), _short(of)))
+
+    def related(self, source: str, relation: str, target: str, holds: bool = True) -> None:
+        """Say that one individual has the relation to another, or that it has not."""
+        related = Compound("some", (one_of(target),), relation)
+        self.member(source, related if holds else Compound("not", (related,)))
+        if holds and source == target:
+            self.member(source, Compound("self", (), relation))
+
+    def same(self, individuals: Sequence[str]) -> None:
+        """Say that these are one individual."""
+        for first, second in permutations(individuals, 2):
+            self.member(first, one_of(second))
+
+    def different(self, individuals: Sequence[str]) -> None:
+        """Say that no two of these are one individual."""
+        if len(individuals) > _MOST_DIFFERENT:
+            self.cannot_use("a very long list of different individuals", min(individuals))
+            return
+        for first, second in combinations(sorted(individuals), 2):
+            self.member(first, Compound("not", (one_of(second),)))
+
+    def reflexive(self, relation: str) -> None:
+        """Say that everything has the relation to itself."""
+        self.draft.make_reflexive(short_id(relation))
+
+    def cannot_use(self, kind: str, about: str = "") -> None:
+        """Note an axiom that the reasoner has no rule for."""
+        self.draft.unused.append((kind, short_id(about)))
 
     def link(self, source: str, annotation: str, target: str) -> None:
         """Note an annotation whose value is an IRI. It is kept if it joins two classes."""

@@ -12,7 +12,7 @@ from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.xml import checked_xml
 from hexlearn_ontologies.draft import Skipped
 from hexlearn_ontologies.identifiers import OWL, RDF, RDFS, XSD
-from hexlearn_ontologies.owl import Axioms
+from hexlearn_ontologies.owl import Axioms, one_of, some_value
 from hexlearn_ontologies.records import Compound, Expression, Ontology
 
 # OWL declares these by itself, and py-horned-owl does not.
@@ -22,13 +22,19 @@ _STANDARD_PREFIXES = {
     "rdf": RDF,
     "xsd": XSD,
 }
+_NOT_LOGICAL = re.compile("Annotation|^Declare|^OntologyID|^DocIRI")
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|<[^<>\s]*+>?|#.*|[()]')
 
 
 def read_functional(path: StrPath, encoding: str | None = None) -> Ontology:
     """Read OWL functional syntax. Imports are reported and never followed."""
-    library = _library(path, "OWL functional syntax")
     text = "\n".join(line for _, line in read_lines(path, encoding))
+    return functional_axioms(path, text).finish()
+
+
+def functional_axioms(path: StrPath, text: str) -> Axioms:
+    """Parse a document in functional syntax. ``path`` is what an error calls it."""
+    library = _library(path, "OWL functional syntax")
     _check_brackets(path, text)
     declared = set(re.findall(r"Prefix\s*\(\s*(\w*):", text))
     missing = (
@@ -50,7 +56,7 @@ def read_xml(path: StrPath) -> Ontology:
         if name not in declared:
             root.insert(0, ElementTree.Element("Prefix", name=name, IRI=iri))
     _resolve_relative_iris(root)
-    return _parse(library, path, ElementTree.tostring(root, encoding="unicode"), "owx")
+    return _parse(library, path, ElementTree.tostring(root, encoding="unicode"), "owx").finish()
 
 
 def _library(path: StrPath, syntax: str) -> ModuleType:
@@ -90,7 +96,7 @@ def _check_brackets(path: StrPath, text: str) -> None:
         raise file_error(path, f"a bracket is never closed. {MEND_OR_FETCH}", line)
 
 
-def _parse(library: ModuleType, path: StrPath, text: str, syntax: str) -> Ontology:
+def _parse(library: ModuleType, path: StrPath, text: str, syntax: str) -> Axioms:
     try:
         document = library.open_ontology_from_string(text, syntax)
     except ValueError as error:
@@ -107,7 +113,7 @@ def _parse(library: ModuleType, path: StrPath, text: str, syntax: str) -> Ontolo
     axioms.describe_ontology(
         str(document.get_iri() or ""), about, dict(iter(document.prefix_mapping))
     )
-    return axioms.finish()
+    return axioms
 
 
 def _line_of(message: str, text: str) -> int | None:
@@ -136,12 +142,14 @@ def _add(component: Any, axioms: Axioms) -> None:
                 axioms.link(*statement)
         case "DeclareObjectProperty":
             axioms.declare_relation(str(component.first.first))
-        case "SubObjectPropertyOf":
-            path = component.sub if isinstance(component.sub, list) else [component.sub]
-            if names := _relations(*path, component.sup):
-                axioms.chain(names[:-1], names[-1])
-        case "EquivalentObjectProperties":
-            for first, second in permutations(_relations(*component.first), 2):
+        case "SubObjectPropertyOf" | "SubDataPropertyOf" if names := _relations(
+            *(component.sub if isinstance(component.sub, list) else [component.sub]), component.sup
+        ):
+            axioms.chain(names[:-1], names[-1])
+        case "EquivalentObjectProperties" | "EquivalentDataProperties" if names := _relations(
+            *component.first
+        ):
+            for first, second in permutations(names, 2):
                 axioms.chain([first], second)
         case "TransitiveObjectProperty" if names := _relations(component.first):
             axioms.chain(2 * names, names[0])
@@ -149,8 +157,29 @@ def _add(component: Any, axioms: Axioms) -> None:
             axioms.domain(names[0], _expression(component.ce))
         case "ObjectPropertyRange" if names := _relations(component.ope):
             axioms.range(names[0], _expression(component.ce))
+        case "DataPropertyDomain":
+            axioms.domain(str(component.dp.first), _expression(component.ce))
+        case "ReflexiveObjectProperty" if names := _relations(component.first):
+            axioms.reflexive(names[0])
+        case "ClassAssertion":
+            axioms.member(str(component.i), _expression(component.ce))
+        case "ObjectPropertyAssertion" | "NegativeObjectPropertyAssertion" as kind if (
+            names := _relations(component.ope)
+        ):
+            holds = not kind.startswith("Negative")
+            axioms.related(str(component.source), names[0], str(component.target), holds)
+        case "DataPropertyAssertion":
+            value = some_value(str(component.dp.first), str(component.target))
+            axioms.member(str(component.source), value)
+        case "SameIndividual":
+            axioms.same(list(map(str, component.first)))
+        case "DifferentIndividuals":
+            axioms.different(list(map(str, component.first)))
         case "Import":
             axioms.draft.skipped[Skipped.IMPORTS].append(str(component.first))
+        case kind if not _NOT_LOGICAL.search(kind):
+            about = re.search(r"<([^>]*)>", str(component))
+            axioms.cannot_use(kind, about[1] if about else "")
 
 
 def _text(value: Any) -> str:
@@ -159,8 +188,9 @@ def _text(value: Any) -> str:
 
 def _relations(*nodes: Any) -> list[str]:
     """Return the relations' IRIs, or none if one is an inverse, which OWL EL does not have."""
-    named = all(type(node).__name__ == "ObjectProperty" for node in nodes)
-    return [str(node.first) for node in nodes] if named else []
+    named = all(type(node).__name__ in ("ObjectProperty", "DataProperty") for node in nodes)
+    names = [str(node.first) for node in nodes] if named else []
+    return [] if f"{OWL}bottomObjectProperty" in names else names
 
 
 def _expressions(classes: Any) -> tuple[Expression, ...]:
@@ -177,8 +207,18 @@ def _expression(node: Any) -> Expression:
             return Compound("or", _expressions(node.first))
         case "ObjectComplementOf":
             return Compound("not", (_expression(node.first),))
+        case "ObjectOneOf":
+            return one_of(*map(str, node.first))
+        case "ObjectHasValue" if names := _relations(node.ope):
+            return Compound("some", (one_of(str(node.i)),), names[0])
+        case "ObjectHasSelf" if names := _relations(node.first):
+            return Compound("self", (), names[0])
+        case "DataHasValue":
+            return some_value(str(node.dp.first), str(node.l))
+        case "DataSomeValuesFrom":
+            return some_value(str(node.dp.first), str(node.dr))
         case "ObjectSomeValuesFrom" | "ObjectMinCardinality" | "ObjectExactCardinality" if (
-            type(node.ope).__name__ == "ObjectProperty" and getattr(node, "n", 1) > 0
+            _relations(node.ope) and getattr(node, "n", 1) > 0
         ):
             plain = type(node).__name__ != "ObjectExactCardinality" and getattr(node, "n", 1) == 1
             return Compound(

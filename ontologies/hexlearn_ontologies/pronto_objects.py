@@ -41,6 +41,10 @@ def _add_relation(key: str, data: Any, ontology: Any, draft: Draft) -> None:
     draft.chains += [(tuple(map(short_id, path)), key) for path in paths]
     wider = ontology.get_relationship(data.id).superproperties(distance=1, with_self=False)
     draft.chains += [((key,), short_id(each.id)) for each in wider]
+    if data.reflexive:
+        draft.make_reflexive(key)
+    if data.inverse_of or data.symmetric or data.asymmetric or data.functional:
+        draft.unused.append(("an inverse, symmetric or functional relation", key))
     if data.metadata_tag:
         draft.annotation_relations.add(key)
 

@@ -21,8 +21,24 @@ from hexlearn.io import limits
 from hexlearn.io.files import StrPath, read_lines
 from hexlearn.io.xml import checked_xml
 from hexlearn_ontologies.draft import Skipped
-from hexlearn_ontologies.identifiers import LOCAL_BASE, OWL, RDF, RDFS, SKOS, XSD
-from hexlearn_ontologies.owl import ABOUT_ONTOLOGY, ANNOTATIONS, DEPRECATED, Axioms
+from hexlearn_ontologies.identifiers import (
+    LOCAL_BASE,
+    OWL,
+    RDF,
+    RDFS,
+    SKOS,
+    XSD,
+    local_name,
+    short_id,
+)
+from hexlearn_ontologies.owl import (
+    ABOUT_ONTOLOGY,
+    ANNOTATIONS,
+    DEPRECATED,
+    Axioms,
+    one_of,
+    some_value,
+)
 from hexlearn_ontologies.records import Compound, Expression, Ontology
 
 _THESAURUS = "http://purl.org/iso25964/skos-thes#"
@@ -50,6 +66,15 @@ _AXIOMS = {
     *_BROADER,
     *_NARROWER,
     *_XL_LABELS,
+    *(f"{OWL}{name}" for name in ("sameAs", "differentFrom")),
+}
+_BEYOND_EL = {
+    f"{OWL}{name}"
+    for name in ("inverseOf", "propertyDisjointWith", "hasKey", "AllDisjointProperties")
+} | {
+    *(f"{OWL}{name}Property" for name in ("Symmetric", "Asymmetric", "Irreflexive", "Functional")),
+    *(f"{OWL}{name}" for name in ("InverseFunctionalProperty", "NegativePropertyAssertion")),
+    "http://www.w3.org/2003/11/swrl#Imp",
 }
 _OPERATORS: dict[str, OneOf["and", "or"]] = {f"{OWL}intersectionOf": "and", f"{OWL}unionOf": "or"}
 _AT_LEAST = (f"{OWL}minQualifiedCardinality", f"{OWL}qualifiedCardinality")
@@ -57,7 +82,8 @@ _STRUCTURE = {
     f"{RDF}first",
     f"{RDF}rest",
     *(f"{OWL}{name}" for name in ("complementOf", "members", "onClass", "onProperty")),
-    f"{OWL}someValuesFrom",
+    *(f"{OWL}{name}" for name in ("someValuesFrom", "hasValue", "hasSelf", "oneOf")),
+    f"{OWL}distinctMembers",
     *_OPERATORS,
     *_AT_LEAST,
 }
@@ -147,6 +173,8 @@ class _Triples:
         self._forms: dict[str, tuple[str, str]] = {}
         self._typed: defaultdict[str, set[str]] = defaultdict(set)
         self._about: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._links: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._with_literals: set[str] = set()
         self._steps_left = 50_000
 
     def add(self, subject_node: Node, predicate_node: Node, value_node: Node) -> None:
@@ -160,7 +188,8 @@ class _Triples:
             if not isinstance(subject_node, BNode) and not isinstance(value_node, BNode):
                 self._axioms.annotate(subject, predicate, value, language)
         elif predicate in _STRUCTURE:
-            self._structure[subject][predicate] = value
+            is_literal = predicate == f"{OWL}hasValue" and isinstance(value_node, Literal)
+            self._structure[subject][predicate] = value_node.n3() if is_literal else value
         elif predicate in _AXIOMS:
             self._statements.add((subject, predicate, value))
         elif predicate == f"{RDF}type":
@@ -174,8 +203,13 @@ class _Triples:
             self._forms[subject] = value, language
         elif predicate == f"{OWL}imports":
             self._axioms.draft.skipped[Skipped.IMPORTS].append(value)
+        elif predicate in _BEYOND_EL:
+            self._cannot_use(predicate, subject)
+        elif isinstance(value_node, Literal):
+            self._with_literals.add(predicate)
         elif isinstance(subject_node, URIRef) and isinstance(value_node, URIRef):
             self._axioms.link(subject, predicate, value)
+            self._links[predicate].append((subject, value))
 
     def finish(self, prefixes: Iterable[tuple[str, Any]]) -> Ontology:
         """Return the records."""
@@ -189,11 +223,23 @@ class _Triples:
                 axioms.declare_relation(relation)
         for relation in typed[f"{OWL}TransitiveProperty"]:
             self._relate(relation, f"{OWL}TransitiveProperty", relation)
+        for relation in typed[f"{OWL}ReflexiveProperty"]:
+            axioms.reflexive(relation)
+        for kind in _BEYOND_EL:
+            for subject in typed[kind]:
+                self._cannot_use(kind, subject)
+        self._add_individuals()
         for subject, predicate, value in self._statements:
             if self._is_datatype(subject) or self._is_datatype(value):
+                if subject in typed[f"{OWL}DatatypeProperty"]:
+                    self._cannot_use("DataPropertyRange", subject)
                 continue
             if predicate in _OF_RELATIONS:
                 self._relate(subject, predicate, value)
+            elif predicate == f"{OWL}sameAs":
+                axioms.same([subject, value])
+            elif predicate == f"{OWL}differentFrom":
+                axioms.different([subject, value])
             elif predicate in _XL_LABELS:
                 axioms.annotate(subject, _XL_LABELS[predicate], *self._forms.get(value, ("", "")))
             elif predicate in _BROADER:
@@ -214,7 +260,7 @@ class _Triples:
             if (
                 not node.startswith(_BLANK)
                 and not self._is_datatype(node)
-                and parts.keys() & {*_OPERATORS, f"{OWL}complementOf"}
+                and parts.keys() & {*_OPERATORS, f"{OWL}complementOf", f"{OWL}oneOf"}
             ):
                 axioms.equivalent([node, self._compound(node, 0)])
         used = Counter(predicate for _, predicate, _ in self._statements)
@@ -227,6 +273,28 @@ class _Triples:
             }
         return axioms.finish()
 
+    def _add_individuals(self) -> None:
+        axioms, typed = self._axioms, self._typed
+        for kind, members in list(typed.items()):
+            if kind.startswith(_BLANK) or short_id(kind) in axioms.draft.terms:
+                for member in members:
+                    axioms.member(member, self._expression(kind))
+        for relation in typed[f"{OWL}ObjectProperty"]:
+            for source, target in self._links[relation]:
+                axioms.related(source, relation, target)
+        for relation in typed[f"{OWL}DatatypeProperty"] & self._with_literals:
+            self._cannot_use("DataPropertyAssertion", relation)
+        for group in typed[f"{OWL}AllDifferent"]:
+            parts = self._structure[group]
+            head = parts.get(f"{OWL}members") or parts.get(f"{OWL}distinctMembers", "")
+            axioms.different(self._individuals(head))
+
+    def _individuals(self, head: str) -> list[str]:
+        return [member for member in self._list(head) if isinstance(member, str)]
+
+    def _cannot_use(self, kind: str, about: str) -> None:
+        self._axioms.cannot_use(local_name(kind), "" if about.startswith(_BLANK) else about)
+
     def _is_datatype(self, node: str) -> bool:
         standard = node.startswith(XSD) or node in (f"{RDFS}Literal", f"{RDF}PlainLiteral")
         return standard or node in self._typed[f"{RDFS}Datatype"]
@@ -234,16 +302,21 @@ class _Triples:
     def _relate(self, relation: str, predicate: str, value: str) -> None:
         """Take an axiom about an object property."""
         axioms, kind = self._axioms, predicate.rpartition("#")[2]
-        others = (self._typed[f"{OWL}{name}Property"] for name in ("Annotation", "Datatype"))
-        if relation.startswith(_BLANK) or any(relation in each for each in others):
+        if relation in self._typed[f"{OWL}AnnotationProperty"]:
             return
-        if kind in ("domain", "range"):
+        if relation.startswith(_BLANK):
+            self._cannot_use(kind, value)
+        elif kind in ("domain", "range"):
             (axioms.domain if kind == "domain" else axioms.range)(relation, self._expression(value))
         elif kind == "propertyChainAxiom":
             path = self._list(value)
             if path and len(names := [step for step in path if isinstance(step, str)]) == len(path):
                 axioms.chain(names, relation)
-        elif not value.startswith(_BLANK):
+            else:
+                self._cannot_use(kind, relation)
+        elif value.startswith(_BLANK):
+            self._cannot_use(kind, relation)
+        else:
             axioms.chain([relation] * (2 if kind == "TransitiveProperty" else 1), value)
             if kind == "equivalentProperty":
                 axioms.chain([value], relation)
@@ -271,14 +344,25 @@ class _Triples:
                 return Compound(operator, tuple(self._list(parts[predicate], depth + 1)))
         if other := parts.get(f"{OWL}complementOf"):
             return Compound("not", (self._expression(other, depth + 1),))
+        if f"{OWL}oneOf" in parts:
+            return one_of(*self._individuals(parts[f"{OWL}oneOf"]))
         filler = parts.get(f"{OWL}someValuesFrom")
         plain = filler or parts.get(_AT_LEAST[0], "").lstrip("+0") == "1"
         if any(parts.get(predicate, "0").strip("+0") for predicate in _AT_LEAST):
             filler = parts.get(f"{OWL}onClass")
         relation = parts.get(f"{OWL}onProperty", _BLANK)
-        if relation in self._typed[f"{OWL}DatatypeProperty"]:
-            filler = None
-        if filler and not relation.startswith(_BLANK) and not self._is_datatype(filler):
+        value = parts.get(f"{OWL}hasValue", "")
+        of_data = relation in self._typed[f"{OWL}DatatypeProperty"] or value.startswith('"')
+        if relation.startswith(_BLANK):
+            return Compound("other")
+        if of_data or (filler and self._is_datatype(filler)):
+            value = value or filler or _BLANK
+            return Compound("other") if value.startswith(_BLANK) else some_value(relation, value)
+        if value:
+            return Compound("some", (one_of(value),), relation)
+        if f"{OWL}hasSelf" in parts:
+            return Compound("self", (), relation)
+        if filler:
             return Compound(
                 "some" if plain else "count", (self._expression(filler, depth + 1),), relation
             )

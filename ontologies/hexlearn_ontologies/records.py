@@ -94,10 +94,12 @@ class Compound(NamedTuple):
     """A class expression that is more than a name.
 
     ``relation`` belongs to ``some`` and to ``count``, which is any restriction that implies
-    ``some`` but says more, such as "exactly 2". ``other`` stands for all that is not listed.
+    ``some`` but says more, such as "exactly 2". It also belongs to ``self``: all that is related
+    to itself. ``one`` is the class of one individual, and ``value`` that of a datatype's values or
+    of one literal. ``other`` stands for all that is not listed.
     """
 
-    operator: Literal["and", "or", "not", "some", "count", "other"]
+    operator: Literal["and", "or", "not", "some", "count", "self", "one", "value", "other"]
     operands: tuple["Expression", ...] = ()
     relation: str = ""
 
@@ -149,6 +151,12 @@ class Logic:
         """Return all the axioms, each once."""
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(tuple(dict.fromkeys(itertools.chain(*column))) for column in columns))
+
+    def relations(self) -> set[str]:
+        """Return every relation that an axiom names."""
+        names: dict[str, str] = {}
+        self.renamed(relation=lambda name: names.setdefault(name, name))
+        return set(names)
 
     def renamed(self, term: Renamer = str, relation: Renamer = str) -> "Logic":
         """Return the axioms with other ids for classes and other names for relations."""

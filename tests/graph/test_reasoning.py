@@ -119,8 +119,12 @@ def test_parts_and_disjointness_agree_with_hermit(worlds):
     disjoint = [NOTHING in above[f"{BASE}both{a}_{b}"] for a, b in pairs]
     assert inferable(graph, "exclusion", np.array(pairs)).tolist() == disjoint
     pairs = [(a, b) for a, b in pairs if NOTHING not in above[labels[a]]]
-    implied = [bool(above[labels[a]] & {labels[b], f"{BASE}inside{b}"}) for a, b in pairs]
-    assert inferable(graph, "implication", np.array(pairs)).tolist() == implied
+    for part_of in (False, True):
+        implied = [
+            (f"{BASE}inside{b}" if part_of else labels[b]) in above[labels[a]] for a, b in pairs
+        ]
+        marks = np.full(len(pairs), part_of)
+        assert inferable(graph, "implication", np.array(pairs), marks).tolist() == implied
     assert any(disjoint) and any(implied) and not all(disjoint) and not all(implied)
 
 
