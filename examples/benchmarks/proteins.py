@@ -25,6 +25,7 @@ from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import measure
 from hexlearn.evaluation.result import by_namespace
 from hexlearn.evidence.homology.database import ProteinDatabase
+from hexlearn.evidence.homology.families import families
 from hexlearn.evidence.homology.hits import read_blast_table
 from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.graph.counted import known_namespaces
@@ -53,7 +54,7 @@ def prepare(data, folder, split):
             files["labels"] = annotations_before(rows.dates[tested].min(), truth, folder)
         else:
             database = ProteinDatabase("diamond", rows.ids, tuple(sequences))
-            tested, _ = split_by.by_family(database.find_each()[0], seed=0)
+            tested, _ = split_by.by_family(families(database)[0], seed=0)
         for part, chosen in (("train", ~tested), ("test", tested)):
             files[part] = folder / f"{part}.fasta"
             records = (f">{rows.ids[row]}\n{sequences[row]}\n" for row in np.flatnonzero(chosen))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.constraints.holdout import HeldOutEdges
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, plural
 from hexlearn.graph import cooccurrence
 from hexlearn.graph.assumptions import without_contradicted
 from hexlearn.graph.closure import ancestors
@@ -65,7 +65,9 @@ def plan_for_ontology(graph: HexGraph, settings: Settings) -> Constraints:
     exclusions = graph.asserted_exclusions
     trusted = exclusions.having(set(exclusions.names) - {"sibling"})
     count = int((~trusted).sum())
-    message = f"Left out {count:,} assumed sibling exclusion(s): only instances could check them."
+    message = plural(
+        count, "Left out {} assumed sibling exclusion[|s]: there are no rows to check."
+    )
     graph = graph.with_edges(exclusions=exclusions[trusted])
     kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
     notes = (Note("assumed_exclusions", count, message),) if count else ()
@@ -80,10 +82,11 @@ def plan_for_instances(
 ) -> tuple[Constraints, sparse.csr_array]:
     """Choose constraints that agree with the training rows, and close those rows' labels.
 
-    ``given`` are all the rows that the user gave to train on, if some were set aside.
+    ``given`` are the training and the validation rows. An exclusion must hold in them all.
     """
     truth = graph.close(annotated)
-    checked = without_contradicted(graph, annotated if given is None else given)
+    given = annotated if given is None else given
+    checked = without_contradicted(graph, given)
     graph, notes = checked, checked.notes[len(graph.notes) :]
     kept, withheld = graph.sample(settings.sample_ratio, settings.seed)
     targets = truth if settings.closure == "full" else kept.close(most_specific(graph, truth))
@@ -95,7 +98,8 @@ def plan_for_instances(
     if settings.mine_exclusions:
         groups = kept.asserted_exclusions.by_origin()
         known = groups.get("cooccurrence", as_pairs([]))
-        groups["cooccurrence"] = np.concatenate([known, _general_exclusions(targets, kept, mined)])
+        found = _general_exclusions(targets, kept, mined, graph.close(given))
+        groups["cooccurrence"] = np.concatenate([known, found])
         kept = kept.with_edges(exclusions=Edges.of(groups, symmetric=True))
     enforced = _enforced(graph, kept, withheld, targets)
     return Constraints(kept, withheld, mined, enforced, (*notes, *support)), targets
@@ -128,9 +132,12 @@ def _supported(targets: sparse.csr_array, least: int) -> tuple[sparse.csr_array,
     return supported, (Note("unsupported_labels", unseen + rare, message),)
 
 
-def _general_exclusions(targets: sparse.csr_array, kept: HexGraph, mined: Pairs) -> Pairs:
+def _general_exclusions(
+    targets: sparse.csr_array, kept: HexGraph, mined: Pairs, given: sparse.csr_array
+) -> Pairs:
     """Return the exclusions that the rows support, less those that follow from others."""
     pairs, implications = mine_exclusions(targets), kept.asserted_implications.pairs
+    pairs = pairs[cooccurrence.pair_counts(given, pairs) == 0]
     closure = ancestors(np.concatenate([implications, mined]), len(kept.labels))
     pairs = pairs[~share_descendant(pairs, implications, kept.ancestors)]
     return pairs[count_covering(pairs, pairs, closure) == 1]

@@ -99,7 +99,9 @@ class Columns:
         return stack_columns([numeric, *one_hot])
 
     def documents(self, features: Features) -> list[str]:
-        """Return each row's text or sequence."""
+        """Return each row's text or sequence, or an empty string for each if there are none."""
+        if not self.texts:
+            return [""] * len(features)
         return documents(self.align(features).texts, self.text_kind)
 
     def notes(self, features: Features) -> tuple[Note, ...]:

@@ -124,10 +124,6 @@ class InstanceInputs:
         matrix, notes = self.extract(features, device, progress)
         return self.transform(matrix), notes
 
-    def documents(self, features: Features) -> list[str]:
-        """Return each row's text or sequence, or an empty string for each if there are none."""
-        return self.columns.documents(features) if self.columns.texts else [""] * len(features)
-
     def encoder(self, settings: Settings) -> nn.Module:
         """Return an untrained encoder for these inputs."""
         build = self.vectoriser.encoder if self.vectoriser else build_encoder

@@ -49,6 +49,7 @@ class Lesson:
     """What a source is fitted on: the rows that trained the network, then the validation rows.
 
     Attributes:
+        copies: A number for each of them, which equal and nearly equal rows share.
         targets: The closed labels of both.
         training_rows: How many of them trained the network.
         support: How many of those trained each label.
@@ -61,6 +62,7 @@ class Lesson:
     graph: HexGraph
     constraints: Constraints
     rows: Query
+    copies: NDArray[np.intp]
     targets: sparse.csr_array
     training_rows: int
     support: NDArray[np.int64]

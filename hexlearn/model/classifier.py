@@ -13,6 +13,7 @@ from torch import Tensor
 
 from hexlearn.constraints.consistency import Consistency
 from hexlearn.constraints.paths import leaf_paths, unknown_below
+from hexlearn.data.copies import Fingerprints
 from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
 from hexlearn.encoders.inputs import InstanceInputs, Rows
@@ -48,6 +49,8 @@ class Classifier(Model):
         metrics: What ``evaluate`` gives on the validation rows, under ``model`` and ``baseline``.
         calibration: How often it was right on those rows.
         training_rows: The rows of ``observed``, by id and point.
+        fingerprints: What recognises those rows, and their near copies.
+        validation_overlap: How many validation rows were copies of a training row.
         domain: How far from those rows an input may lie before it is flagged.
         label_gnn: The weights of the GNN that gives untrained labels their balls.
         one_class_each: Whether ``y`` gave each row one class, so that ``predict`` names one.
@@ -62,6 +65,8 @@ class Classifier(Model):
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     calibration: Calibration | None = None
     training_rows: TrainingRows | None = None
+    fingerprints: Fingerprints | None = None
+    validation_overlap: int = 0
     domain: Domain | None = None
     label_gnn: Mapping[str, NDArray] | None = None
     one_class_each: bool = False
@@ -115,6 +120,15 @@ class Classifier(Model):
             unknown = below if unknown is None else below + unknown
         return GroundTruth(self.graph, annotated, unknown)
 
+    def trained_on(self, features: Features) -> NDArray[np.bool_] | None:
+        """Return which rows are equal or nearly equal to a training or validation row.
+
+        None if the model keeps no fingerprints of those, and so cannot tell.
+        """
+        if (known := self.fingerprints) is None:
+            return None
+        return known.copied_by(Fingerprints.of(self.inputs.columns, features, known.projection))
+
     def read(
         self,
         path: StrPath,
@@ -147,7 +161,7 @@ class Classifier(Model):
                 "This model was trained without homology, so it has no rule for --hits. Leave "
                 "--hits out, or train again with --hits or on protein sequences."
             )
-        query = Query(ids, self.inputs.columns.holds, self.inputs.documents(features), hits)
+        query = Query(ids, self.inputs.columns.holds, self.inputs.columns.documents(features), hits)
         found, notes = dict[str, Any](), list[Note]()
         for source in self.evidence:
             looked_up, more = source.look_up(query, progress)

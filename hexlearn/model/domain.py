@@ -96,7 +96,7 @@ def with_unusual(
     if inputs.profile is not None:
         hits = rows.found.get(Homology.kind)
         has_homolog = np.zeros(len(rows.ids), bool) if hits is None else hits.has_homolog()
-        reasons |= inputs.profile.unusual(inputs.documents(features), has_homolog)
+        reasons |= inputs.profile.unusual(inputs.columns.documents(features), has_homolog)
     reasons = dict(sorted(reasons.items()))
     message = "{} row[|s] [is|are] unlike the training rows, so the scores may be far off."
     note = tally("unusual_rows", message, [f"{rows.ids[r]} ({why})" for r, why in reasons.items()])

@@ -48,6 +48,7 @@ def prepare_prediction(
     model, held_out = add_zero_shot(model, held_out, splits, progress)
     held_out, rows, notes = fit_evidence(held_out.on(device), splits, progress)
     model = replace(model, evidence=held_out.evidence, notes=(*model.notes, *notes))
+    model = replace(model, fingerprints=splits.fingerprints, validation_overlap=splits.overlap)
     model = _with_coverage_note(model)
     if splits.valid is None or rows is None:
         return model
@@ -76,6 +77,7 @@ def fit_evidence(
         graph=splits.graph,
         constraints=model.constraints,
         rows=Query(every.ids, splits.columns.holds, every.documents, splits.hits),
+        copies=every.copies,
         targets=targets,
         training_rows=len(splits.train.ids),
         support=model.support,

@@ -19,7 +19,8 @@ from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import PRETRAINED, Overrides, Settings
-from hexlearn.training.split_by import RANDOM, group_column
+from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
+from hexlearn.training.split_by import RANDOM, divide, group_column
 from hexlearn.training.splits import Splits, of_validation
 
 _USUAL_EPOCHS = 100
@@ -73,12 +74,19 @@ class Dataset:
         return float(rows * (labels + width) * overrides.get("epochs", _USUAL_EPOCHS))
 
     def split(
-        self, settings: Settings, device: torch.device = CPU, progress: Progress = SILENT
+        self,
+        settings: Settings,
+        device: torch.device = CPU,
+        progress: Progress = SILENT,
+        group: ProcessGroup = SINGLE_PROCESS,
     ) -> Splits:
         """Vectorise the rows, set some aside for validation if need be, and say what matched."""
         assert self.data is not None
         notes = self.data.notes + of_validation(() if self.valid is None else self.valid.notes)
-        splits = Splits.of(self.graph, self.data, self.valid, settings, device, progress, self.hits)
+        given = self.graph, self.data, self.valid, settings
+        # This may search for homologs, so one process does it for all.
+        division = group.agree(group.led(lambda: divide(*given, self.hits, progress)))
+        splits = group.together(lambda: Splits.of(*given, device, progress, self.hits, division))
         splits = replace(splits, notes=notes + splits.notes)
         for note in splits.notes:
             progress.say(str(note))

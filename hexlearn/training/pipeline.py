@@ -32,7 +32,7 @@ def fit(
         for rows in filter(None, (dataset.data, dataset.valid)):
             check_single_path(dataset.graph, rows.labels.true, rows.ids)
     embed_in_shares(dataset, early, job, progress)
-    splits = job.group.together(lambda: dataset.split(early, job.device, progress))
+    splits = dataset.split(early, job.device, progress, job.group)
 
     # 2. Minimise ``InstanceLearner.loss`` until the validation mAP stops rising.
     shape = defaults.DataShape.of(splits, early, dataset.has_hex, job.device)

@@ -10,23 +10,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.data.columns import Columns
+from hexlearn.data.copies import Fingerprints
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.labels import Labels
 from hexlearn.data.views import Matrix, stack_rows, take_rows
 from hexlearn.encoders.inputs import InstanceInputs
-from hexlearn.errors import HexlearnError, Note, plural
-from hexlearn.evidence.homology.database import ProteinDatabase
-from hexlearn.evidence.homology.hits import Hits
-from hexlearn.evidence.source import Query
-from hexlearn.graph.counted import counted_labels
+from hexlearn.errors import Note
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
-from hexlearn.training import split_by
-
-_MIN_ROWS_TO_SPLIT = 20
+from hexlearn.training.split_by import Division, divide
 
 
 @dataclass(frozen=True)
@@ -35,6 +30,8 @@ class Split:
 
     Attributes:
         documents: Each row's text or sequence; empty strings if the rows have none.
+        copies: A number for each row, which equal and nearly equal rows share.
+        groups: A number for each row, shared by all that a split must keep on one side.
         weights: How much each row counts.
     """
 
@@ -42,6 +39,8 @@ class Split:
     matrix: Matrix
     labels: Labels
     documents: Sequence[str]
+    copies: NDArray[np.intp]
+    groups: NDArray[np.intp]
     weights: NDArray | None = None
 
     @property
@@ -66,6 +65,8 @@ class Split:
             take_rows(self.matrix, rows),
             self.labels.take(rows),
             [self.documents[row] for row in rows.tolist()],
+            self.copies[rows],
+            self.groups[rows],
             None if self.weights is None else self.weights[rows],
         )
 
@@ -81,6 +82,8 @@ class Split:
             stack_rows([self.matrix, other.matrix]),
             Labels.stack([self.labels, other.labels]),
             [*self.documents, *other.documents],
+            np.concatenate([self.copies, other.copies]),
+            np.concatenate([self.groups, other.groups]),
             weights,
         )
 
@@ -91,7 +94,8 @@ class Splits:
 
     Attributes:
         inputs: Not yet fitted.
-        given: The labels of both, where the validation rows were taken from the training data.
+        fingerprints: Those of both kinds of row.
+        overlap: How many validation rows are copies of a training row.
         hits: The user's BLAST table of the rows against themselves.
     """
 
@@ -100,7 +104,8 @@ class Splits:
     train: Split
     valid: Split | None
     notes: tuple[Note, ...]
-    given: sparse.csr_array | None = None
+    fingerprints: Fingerprints | None = None
+    overlap: int = 0
     hits: StrPath | None = None
 
     @classmethod
@@ -113,44 +118,41 @@ class Splits:
         device: torch.device = CPU,
         progress: Progress = SILENT,
         hits: StrPath | None = None,
+        division: Division | None = None,
     ) -> Self:
-        """Extract the rows and search for homologs. Without ``valid``, set some rows aside.
+        """Extract the rows. Without ``valid``, set some aside.
 
         Args:
             hits: A BLAST table of the rows against themselves, in place of a search.
+            division: What :func:`divide` gives for them, if that is known.
         """
         settings = settings or Settings()
-        if not data.labels.true.nnz:
-            raise HexlearnError("No training row has a label. hexlearn check shows what was read.")
-        if valid is not None and not (valid.labels.true @ counted_labels(graph)).any():
-            raise HexlearnError("No validation row has a label below the roots. Check --valid.")
+        division = division or divide(graph, data, valid, settings, hits, progress)
         inputs, notes = InstanceInputs.choose(data.features, settings, progress)
-        parts = [data] if valid is None else [data, valid]
-        ids, documents = (
-            [id_ for part in parts for id_ in part.ids],
-            [each for part in parts for each in inputs.documents(part.features)],
-        )
-        database = ProteinDatabase.of(Query(ids, inputs.columns.holds, documents, hits), settings)
 
-        # Mistakes in the split or the search show before the rows are extracted, which may be slow.
-        found = None
-        if database and (hits or (valid is None and settings.split_by == split_by.HOMOLOGY)):
-            found, search_notes = database.find_each(hits, progress)
-            notes += search_notes
-        aside, split_notes = _validation_rows(graph, data, valid, settings, found)
+        def extracted(part: LabelledInstances, rows: slice) -> tuple[Split, tuple[Note, ...]]:
+            matrix, unread = inputs.extract(part.features, device, progress)
+            kin = division.copies[rows], division.groups[rows]
+            documents = inputs.columns.documents(part.features)
+            return Split(part.ids, matrix, part.labels, documents, *kin, part.weights), unread
 
-        matrix, more = inputs.extract(data.features, device, progress)
-        count, held_out, given = len(data.ids), None, None
-        train = Split(data.ids, matrix, data.labels, documents[:count], data.weights)
+        (train, more), held_out, aside = extracted(data, slice(len(data.ids))), None, division.aside
         notes += more
         if valid is not None:
-            matrix, more = inputs.extract(valid.features, device, progress)
-            held_out = Split(valid.ids, matrix, valid.labels, documents[count:], valid.weights)
+            held_out, more = extracted(valid, slice(len(data.ids), None))
             notes += of_validation(more)
         elif aside.any():
             train, held_out = train.take(np.flatnonzero(~aside)), train.take(np.flatnonzero(aside))
-            given = data.labels.true
-        return cls(graph, inputs, train, held_out, (*notes, *split_notes), given, hits)
+        notes += division.notes
+        return cls(
+            graph, inputs, train, held_out, (*notes,), division.fingerprints, division.overlap, hits
+        )
+
+    @property
+    def given(self) -> sparse.csr_array:
+        """The true labels of the training and the validation rows."""
+        parts = [split.annotated for split in (self.train, self.valid) if split is not None]
+        return sparse.csr_array(sparse.vstack(parts, format="csr"))
 
     @property
     def columns(self) -> Columns:
@@ -168,33 +170,3 @@ def of_validation(notes: Iterable[Note]) -> tuple[Note, ...]:
         replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
         for note in notes
     )
-
-
-def _validation_rows(
-    graph: HexGraph,
-    data: LabelledInstances,
-    valid: LabelledInstances | None,
-    settings: Settings,
-    hits: Hits | None,
-) -> tuple[NDArray[np.bool_], list[Note]]:
-    """Return which rows validate, of ``data`` and then ``valid``."""
-    rows, way = len(data.ids), settings.split_by
-    if valid is not None:
-        message = f"--split-by {way} has no effect, since the validation rows are given."
-        notes = [Note("split_by_unused", 1, message)] * (way != split_by.RANDOM)
-        return np.arange(rows + len(valid.ids)) >= rows, notes
-    if way == split_by.RANDOM:
-        aside, which = split_by.at_random(rows, settings.seed)
-    elif way == split_by.DATE:
-        aside, which = split_by.newest(data.dates)
-    elif way == split_by.HOMOLOGY:
-        aside, which = split_by.by_family(hits, settings.seed)
-    else:
-        aside, which = split_by.by_column(way, data.groups, settings.seed)
-    true = data.labels.true
-    usable = (true @ counted_labels(graph))[aside].any() and true[~aside].nnz
-    if rows < _MIN_ROWS_TO_SPLIT or not usable:
-        message = plural(rows, "With {} row[|s], too few are labelled to set some aside.")
-        return np.zeros(rows, bool), [Note("no_validation", rows, message)]
-    message = f"Set {aside.sum():,} of {rows:,} rows aside for validation{which}."
-    return aside, [Note("validation_rows", int(aside.sum()), message)]

@@ -132,3 +132,16 @@ def test_a_protein_is_itself_by_its_id_and_its_sequence_together():
     hits, notes = database.find(["row 0", "row 1", "twin"], [one, two[:-9], one])
     assert hits.has_homolog().tolist() == [False, True, True]
     assert [note.examples for note in notes] == [("row 0",)]
+
+
+@pytest.mark.parametrize("table", ["blast6.tsv", "psi.tsv", "mm.m8"])
+def test_the_ids_that_aligners_rewrite_are_all_matched(cases, table):
+    folder = cases / "faults/hits"
+    lines = (folder / "p.fasta").read_text().splitlines()
+    ids = tuple(line[1:].split()[0] for line in lines if line.startswith(">"))
+    found, notes = ProteinDatabase("file", ids, ("",) * len(ids)).read(folder / table, ids)
+    assert set(found["query"]) == set(found["subject"]) == set(range(18))
+    assert [note.examples for note in notes] == [("1ABC",)] * (table == "mm.m8")
+    # Only a protein's hit to itself is perfect, so a wrong match would show here.
+    perfect = found[found["identity"] == 1]
+    assert (perfect["query"] == perfect["subject"]).all() and len(perfect) >= 16

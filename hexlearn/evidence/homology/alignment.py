@@ -44,7 +44,7 @@ _BLOSUM62 = """
 """
 
 _BIAS_WINDOW = 41
-_PAIRS_AT_ONCE = 1_024
+_PAIRS_AT_ONCE, _POSITIONS_AT_ONCE = 1_024, 4_000_000
 # Below a score, a cell counts the identical pairs and the columns of its alignment.
 _COUNT_BITS = 20
 
@@ -127,8 +127,9 @@ def align(
     rows = np.minimum(queries.lengths[query], subjects.lengths[subject] - lowest) - first
     origins = queries.starts[query] + first, subjects.starts[subject] + lowest + first
     best, order = np.zeros(len(pairs), np.int64), np.argsort(-rows, kind="stable")
-    for start in range(0, len(order), _PAIRS_AT_ONCE):
-        some = order[start : start + _PAIRS_AT_ONCE]
+    while len(order):
+        most = min(_PAIRS_AT_ONCE, 1 + _POSITIONS_AT_ONCE // (rows[order[0]] + BAND))
+        some, order = order[:most], order[most:]
         steps = np.arange(rows[some[0]] + BAND)[:, None]
         down, across = (steps + each[some] for each in origins)
         residues, less = (each.take(down, mode="clip") for each in (queries.codes, bias))

@@ -1,18 +1,16 @@
 """The training proteins, and the three ways to find a protein's hits among them."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.joining import accessions
 from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
 from hexlearn.evidence.homology import diamond, search
 from hexlearn.evidence.homology.hits import HIT, SIGNIFICANT_EVALUE, Hits, read_blast_table
+from hexlearn.evidence.homology.names import finder
 from hexlearn.evidence.source import Query
 from hexlearn.io.cells import listing
 from hexlearn.io.files import StrPath
@@ -55,13 +53,6 @@ class ProteinDatabase:
         aligner = FILE if hits else DIAMOND if aligner == DIAMOND else BUILTIN
         return cls(aligner, tuple(rows.ids), tuple(protein_sequences(rows)))
 
-    def find_each(
-        self, path: StrPath | None = None, progress: Progress = SILENT
-    ) -> tuple[Hits, list[Note]]:
-        """Return the hits of its own proteins to one another."""
-        hits, notes = self.find(self.ids, self.sequences, path, progress)
-        return hits, [note for note in notes if note.code != "self_hits"]
-
     def find(
         self,
         ids: Sequence[str],
@@ -71,12 +62,13 @@ class ProteinDatabase:
     ) -> tuple[Hits, list[Note]]:
         """Search for these proteins, or read their hits from a file. None hits itself."""
         if path is None:
-            table, notes = self._search(sequences, progress)
+            table = self.search(sequences, self.sequences, progress)
+            message = "This model was trained with --hits. Without them, the built-in search ran."
+            notes = [Note("hits_not_given", 1, message)] * (self.aligner == FILE)
         else:
-            with progress.task(f"Reading {path}"):
-                table, notes = self._read(path, ids)
+            table, notes = self.read(path, ids, progress)
         # Rows that no file names are numbered, so an id alone does not tell a protein.
-        rows_of = _finder(self.ids)
+        rows_of = finder(self.ids)
         own = [self.ids[rows[0]] if (rows := rows_of(id_)) else id_ for id_ in ids]
         itself = _same(own, self.ids, table) & _same(sequences, self.sequences, table)
         hits = Hits.of(len(ids), table[~itself])
@@ -87,30 +79,48 @@ class ProteinDatabase:
         known = [ids[row] for row in np.unique(table["query"][itself])]
         return hits, notes + tally("self_hits", message, known)
 
-    def _search(self, sequences: Sequence[str], progress: Progress) -> tuple[NDArray, list[Note]]:
+    def search(
+        self, queries: Sequence[str], subjects: Sequence[str], progress: Progress = SILENT
+    ) -> NDArray:
+        """Run its aligner, and return records of ``HIT``."""
         if self.aligner == DIAMOND:
             with progress.task("Searching for homologs with DIAMOND"):
-                return diamond.search(sequences, self.sequences), []
+                return diamond.search(queries, subjects)
         if not any(self.sequences):
             raise HexlearnError(
                 "This model was trained with --hits, and holds no sequences to search. Search "
                 "these proteins against the training proteins, and give the table with --hits FILE."
             )
-        table = search.search(sequences, self.sequences, progress)
-        message = "This model was trained with --hits. None are given, so the built-in search ran."
-        return table, [Note("hits_not_given", 1, message)] * (self.aligner == FILE)
+        return search.search(queries, subjects, progress)
 
-    def _read(self, path: StrPath, ids: Sequence[str]) -> tuple[NDArray, list[Note]]:
-        queries, subjects = _finder(ids), _finder(self.ids)
+    def read(
+        self, path: StrPath, ids: Sequence[str], progress: Progress = SILENT
+    ) -> tuple[NDArray, list[Note]]:
+        """Return every line of a table of these queries' hits, as records of ``HIT``."""
+        queries, subjects = finder(ids), finder(self.ids)
         names: tuple[dict[str, bool], dict[str, bool]] = ({}, {})
-        records = []
-        for query, subject, *scores in read_blast_table(path):
-            rows, found = queries(query), subjects(subject)
-            names[0][query], names[1][subject] = bool(rows), bool(found)
-            records += [(row, other, *scores) for row in rows for other in found]
+        shared: dict[str, None] = {}
+
+        def records() -> Iterator[tuple]:
+            for query, subject, *scores in read_blast_table(path):
+                rows, found = queries(query), subjects(subject)
+                names[0][query], names[1][subject] = bool(rows), bool(found)
+                several = len(found) > 1 and self.ids[found[0]] != self.ids[found[-1]]
+                if several:
+                    shared[subject] = None
+                # Among chains of one name, a hit of one to itself would pass for one to another.
+                if not (several and query == subject):
+                    yield from ((row, other, *scores) for row in rows for other in found)
+
+        with progress.task(f"Reading {path}"):
+            table = np.fromiter(records(), HIT)
         if not names[0]:
             return np.empty(0, HIT), [Note("no_hits", 0, f"{path} holds no hits.")]
-        notes = []
+        message = (
+            "{} name[|s] in the hits stand[s|] for several chains, each of which gets those hits. "
+            "To tell them apart, give the chains ids such as 1ABC_A, and search again."
+        )
+        notes = tally("shared_hit_ids", message, [*shared])
         for seen, role, column, known, whose in (
             (names[0], "query", 1, ids, "the rows"),
             (names[1], "subject", 2, self.ids, "the labelled training proteins"),
@@ -125,7 +135,7 @@ class ProteinDatabase:
                 )
             message = f"Left out the hits of {{}} {role} id[|s] that [is|are] not among {whose}."
             notes += tally(f"unknown_{role}_ids", message, strangers)
-        return np.array(records, HIT), notes
+        return table, notes
 
 
 def protein_sequences(rows: Query) -> Sequence[str]:
@@ -145,21 +155,3 @@ def homolog_note(hits: Hits, what: str = "protein") -> Note:
 
 def _same(queries: Sequence[str], subjects: Sequence[str], table: NDArray) -> NDArray[np.bool_]:
     return np.array(queries, object)[table["query"]] == np.array(subjects, object)[table["subject"]]
-
-
-def _finder(ids: Sequence[str]) -> Callable[[str], list[int]]:
-    """Return a function from a name in the table to its rows, by id or else by accession."""
-    exact, bare = defaultdict(list), defaultdict(list)
-    for row, id_ in enumerate(ids):
-        exact[id_].append(row)
-        for form in dict.fromkeys(accessions(id_)):
-            bare[form].append(row)
-
-    @cache
-    def rows_of(name: str) -> list[int]:
-        if name in exact:
-            return exact[name]
-        rows = next((bare[form] for form in accessions(name) if form in bare), [])
-        return rows if len({ids[row] for row in rows}) == 1 else []
-
-    return rows_of

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.errors import file_error
+from hexlearn.errors import file_error, plural
 from hexlearn.io.files import StrPath, read_lines
 
 MOST_HITS = 50
@@ -42,14 +42,14 @@ class Hits:
     table: NDArray
 
     @classmethod
-    def of(cls, queries: int, table: NDArray) -> Self:
+    def of(cls, queries: int, table: NDArray, most: int = MOST_HITS) -> Self:
         """Keep the best alignment of each pair, and the best pairs of each query."""
         table = table[table["evalue"] <= LARGEST_EVALUE]
         table = table[np.lexsort((table["subject"], -table["bits"], table["query"]))]
         pairs = table["query"].astype(np.int64) << 32 | table["subject"]
         table = table[np.sort(np.unique(pairs, return_index=True)[1])]
         rank = np.arange(len(table)) - np.searchsorted(table["query"], table["query"])
-        return cls(queries, table[rank < MOST_HITS])
+        return cls(queries, table[rank < most])
 
     def __len__(self) -> int:
         return self.queries
@@ -78,11 +78,13 @@ def read_blast_table(path: StrPath) -> Iterator[tuple[str, str, float, float, fl
         return  # what an aligner writes when it finds nothing
     first = True
     for number, line in read_lines(path):
-        if not line.strip() or line.startswith("#"):
+        if not line.strip() or line.startswith(("#", "Search has CONVERGED")):
             continue
         cells = line.strip().split("\t" if "\t" in line else "," if "," in line else None)
         if len(cells) < _COLUMNS:
-            raise file_error(path, f"this has {len(cells)} column(s). {_ADVICE}", number)
+            raise file_error(
+                path, plural(len(cells), f"this has {{}} column[|s]. {_ADVICE}"), number
+            )
         is_header, first = first and not any(map(str.isdigit, cells[3:10])), False
         if is_header:
             continue

@@ -9,7 +9,7 @@ from scipy import special
 
 from hexlearn.evidence.homology import alignment
 from hexlearn.evidence.homology.alignment import LETTERS, SUBSTITUTIONS, UNKNOWN, Proteins
-from hexlearn.evidence.homology.hits import HIT, LARGEST_EVALUE, MOST_HITS
+from hexlearn.evidence.homology.hits import HIT, LARGEST_EVALUE, MOST_HITS, Hits
 from hexlearn.progress import SILENT, Progress
 
 # Residues that often replace each other are one letter in a seed.
@@ -24,21 +24,28 @@ _SHAPES = (
     (0, 1, 4, 6, 11, 12, 14, 16, 17),
 )
 # Seeds are long enough that a query position meets only a few by chance, whatever the database.
-_CHANCE_OF_A_CLASS, _CHANCE_MATCHES, _MOST_MATCHES = 0.15, 8.0, 400
+_CHANCE_OF_A_CLASS, _CHANCE_MATCHES = 0.15, 8.0
+# Repeats and near copies share a seed thousands of times. Each position then looks at a few, and
+# the next position at others, so that the work grows only with the length of the queries.
+_MOST_MATCHES = 32
 _BEFORE_SEED, _WINDOW, _LEAST_WINDOW_SCORE = 16, 48, 44
 _CANDIDATES = MOST_HITS + 10
 _ENTROPY_WINDOW, _LEAST_ENTROPY = 12, 1.9
-_QUERY_RESIDUES, _MATCHES_AT_ONCE, _ALIGNED_AT_ONCE = 1_000_000, 20_000, 20_000
+_QUERY_RESIDUES, _MATCHES_AT_ONCE, _ALIGNED_AT_ONCE = 50_000, 20_000, 20_000
 _SEED_SCORES = SUBSTITUTIONS.clip(-4).ravel()
 _PLACE = np.uint64(2**32 - 1)
 
 
 def search(queries: Sequence[str], subjects: Sequence[str], progress: Progress = SILENT) -> NDArray:
     """Return records of ``HIT``. A query's hits do not depend on the other queries."""
+    distinct = {sequence: row for row, sequence in enumerate(dict.fromkeys(queries))}
+    found = Hits.of(len(distinct), _search([*distinct], subjects, progress), _CANDIDATES)
+    return found[np.array([distinct[each] for each in queries], np.intp)].table
+
+
+def _search(queries: Sequence[str], subjects: Sequence[str], progress: Progress) -> NDArray:
     asked, database = Proteins.of(queries), Proteins.of(subjects)
-    with progress.task(
-        f"Searching for homologs of {len(queries):,} protein(s)", len(_SHAPES)
-    ) as advance:
+    with progress.task("Searching for homologs", len(_SHAPES)) as advance:
         masked, bias = (_masked(asked), _masked(database)), asked.bias()
         candidates = np.empty((0, 4), np.int32)
         for shape in _SHAPES:
@@ -92,23 +99,29 @@ def _seeded_pairs(
     ours, theirs, less = map(_windows, (queries.codes, subjects.codes, bias))
     for start in range(0, len(queries.codes), _QUERY_RESIDUES):
         seeds = _seeds(queries.codes[start : start + _QUERY_RESIDUES + shape[-1]], shape)
-        found = [np.empty((3, 0), np.int64)]
-        for here, there in _matches(seeds + np.uint64(start), index):
+        found = [np.empty((0, 4), np.int32)]
+        for here, there in _matches(seeds + np.uint64(start), index, queries):
             codes = ours[here].astype(np.uint16) * len(SUBSTITUTIONS) + theirs[there]
             scores = _best_stretches(_SEED_SCORES.take(codes) - less[here])
-            kept = scores >= _LEAST_WINDOW_SCORE
-            found.append(np.stack([here[kept], there[kept], scores[kept]]))
-        here, there, scores = np.concatenate(found, axis=1)
-        query, subject = queries.owners(here), subjects.owners(there)
-        diagonal = (there - subjects.starts[subject]) - (here - queries.starts[query])
-        yield _best_pairs(np.stack([query, subject, diagonal, scores], axis=1).astype(np.int32))
+            here, there, scores = (a[scores >= _LEAST_WINDOW_SCORE] for a in (here, there, scores))
+            query, subject = queries.owners(here), subjects.owners(there)
+            diagonal = (there - subjects.starts[subject]) - (here - queries.starts[query])
+            found.append(np.stack([query, subject, diagonal, scores], axis=1).astype(np.int32))
+        yield _best_pairs(np.concatenate(found))
 
 
 def _best_pairs(found: NDArray[np.int32]) -> NDArray[np.int32]:
     """Keep each query's most promising subjects, each on its best diagonal."""
-    found = found[np.lexsort((found[:, 2], found[:, 1], -found[:, 3], found[:, 0]))]
     pairs = found[:, 0].astype(np.int64) << 32 | found[:, 1]
-    found = found[np.sort(np.unique(pairs, return_index=True)[1])]
+    # Of diagonals that score alike, as those of a repeat do, the middle one aligns the most.
+    merits = (found[:, 3].astype(np.int64) << 32) - (2 * np.abs(found[:, 2]) + (found[:, 2] > 0))
+    places = np.unique(pairs, return_inverse=True)[1]
+    best = np.zeros(places.max(initial=-1) + 1, np.int64)
+    np.maximum.at(best, places, merits)
+    rows = np.empty(len(best), np.intp)
+    rows[places[merits == best[places]]] = np.flatnonzero(merits == best[places])
+    found = found[rows]
+    found = found[np.lexsort((-found[:, 3], found[:, 0]))]
     return found[np.arange(len(found)) - np.searchsorted(found[:, 0], found[:, 0]) < _CANDIDATES]
 
 
@@ -142,11 +155,18 @@ def _seeds(codes: NDArray[np.uint8], shape: Sequence[int]) -> NDArray[np.uint64]
     return seeds
 
 
-def _matches(seeds: NDArray, index: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
+def _matches(
+    seeds: NDArray, index: NDArray, queries: Proteins
+) -> Iterator[tuple[NDArray, NDArray]]:
     """Yield the places in the queries and in the subjects at which the same seed starts."""
     starts = np.searchsorted(index, seeds & ~_PLACE)
-    counts = np.minimum(np.searchsorted(index, seeds | _PLACE) - starts, _MOST_MATCHES)
+    sizes = np.searchsorted(index, seeds | _PLACE) - starts
+    counts, places = np.minimum(sizes, _MOST_MATCHES), (seeds & _PLACE).view(np.int64)
+    skipped = (places - queries.starts[queries.owners(places)]) * _MOST_MATCHES
     cuts = np.flatnonzero(np.diff(np.cumsum(counts) // _MATCHES_AT_ONCE)) + 1
-    for some, firsts, n in zip(*(np.split(a, cuts) for a in (seeds, starts, counts)), strict=True):
-        others = np.arange(n.sum()) + np.repeat(firsts - (np.cumsum(n) - n), n)
-        yield np.repeat(some & _PLACE, n).view(np.int64), (index[others] & _PLACE).view(np.int64)
+    for some in np.split(np.arange(len(seeds)), cuts):
+        n = counts[some]
+        seed = np.repeat(some, n)
+        steps = np.arange(n.sum()) - np.repeat(np.cumsum(n) - n, n)
+        others = starts[seed] + (skipped[seed] + steps) % sizes[seed]
+        yield places[seed], (index[others] & _PLACE).view(np.int64)

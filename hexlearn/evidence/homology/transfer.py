@@ -73,11 +73,14 @@ class Homology(Evidence):
             valid = database.ids[training:], database.sequences[training:]
             hits = database.find(*valid, progress=progress)[0]
         else:
-            hits = database.find_each(lesson.rows.hits, progress)[0][training:]
+            hits = database.find(database.ids, database.sequences, lesson.rows.hits)[0][training:]
         to_training = hits.where(hits.table["subject"] < training)
         # A split by homology leaves a family's other validation rows as its only homologs. A date
         # or a column says that new rows will differ from their own kind's, so only training counts.
         voters = hits if settings.split_by in ("random", "homology") else to_training
+        # A copy among the validation rows would hand a protein its own labels.
+        asked, found = training + voters.table["query"], voters.table["subject"]
+        voters = voters.where((lesson.copies[asked] != lesson.copies[found]) | (found < training))
         some = np.arange(0, len(hits), 1 + len(hits) // _MOST_FITTED_ROWS)
         with progress.task("Weighing homologs against the network"):
             homology = homology.fit_rule(
