@@ -102,7 +102,7 @@ def evaluate_rows(
         accretion=accretion,
         found=rows.found,
         unknown=data.labels.unknown,
-        named=NamedRows(data.ids, trained_on, model.inputs.documents(data.features)),
+        named=NamedRows(data.ids, trained_on, model.inputs.columns.documents(data.features)),
         progress=progress,
     )
     return replace(measured, notes=(*data.notes, *rows.notes, *measured.notes))
