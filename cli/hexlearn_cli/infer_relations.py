@@ -9,7 +9,7 @@ from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
 from hexlearn_cli.options import model_option
-from hexlearn_cli.reading import reading_options
+from hexlearn_cli.reading import sheet_options
 
 _FLAGS = {"prefixes": "prefix"}
 
@@ -72,6 +72,13 @@ decisions_option = click.option(
     metavar="FILE",
     help="Export what a sheet, or decisions.tsv, accepts and the graph still lacks.",
 )
+@click.option(
+    "--hex",
+    "graph_path",
+    metavar="FILE",
+    help="The graph that --accept checks against. [default: hex.json if it was built after "
+    "training, or else the model's]",
+)
 @decisions_option
 @click.option(
     "--format",
@@ -81,11 +88,12 @@ decisions_option = click.option(
     "[default: as -o ends, or tsv]",
 )
 @reporting
-@reading_options
+@sheet_options
 def infer_relations(
     model_path: str,
     output: str | None,
     accept: str | None,
+    graph_path: str | None,
     decisions_path: str | None,
     format_: str | None,
     reading: ReadOptions,
@@ -119,10 +127,12 @@ def infer_relations(
         log = decisions_path or DEFAULT_PATH
         target = Output(output, author_of(accept, log), inputs=[log, old], copy_word="reviewed")
         to = Destination(target, format_, model_path)
-        store = RankingStore.open(model_path)
 
     if accept:
-        return export_accepted(store, accept, reading, to, progress)
+        return export_accepted(accept, decisions_path, graph_path, reading, to, progress)
+    if graph_path:
+        raise HexlearnError("A list comes from the model's own graph. --hex goes with --accept.")
+    store = RankingStore.open(model_path)
     wanted = missing.ListOptions(
         decisions=Decisions.read(store.graph, decisions_path),
         reaching=1.0 if fail_above is None else fail_above,

@@ -4,22 +4,33 @@ import hashlib
 from pathlib import Path
 
 from hexlearn.curation.ranking.result import Ranking
-from hexlearn.curation.ranking.store import RankingStore
-from hexlearn.curation.review.accepted import read_accepted
-from hexlearn.io.files import StrPath
+from hexlearn.curation.review.accepted import recorded_changes, sheet_changes
+from hexlearn.curation.review.decisions import Decisions
 from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result
+from hexlearn_cli.graph_today import graph_today
 from hexlearn_cli.list_writing import Destination, write_result
 
 
 def export_accepted(
-    store: RankingStore, sheet: StrPath, reading: ReadOptions, to: Destination, progress: Progress
+    sheet: str,
+    log: str | None,
+    graph_path: str | None,
+    reading: ReadOptions,
+    to: Destination,
+    progress: Progress,
 ) -> Result:
-    """Write the sheet's changes that the graph still needs."""
-    rows, notes = read_accepted(sheet, store.facts, reading)
-    found = Ranking(rows, notes=tuple(notes))
-    return write_result(found, store.graph, to, progress, what="accepted")
+    """Write the changes of a sheet, or of the file of decisions, that today's graph still needs."""
+    with progress.task("Checking the accepted rows"):
+        graph, remarks = graph_today(to.model_path, graph_path)
+        decisions = Decisions.read(graph, log)
+        if decisions.path and Path(sheet).is_file() and Path(sheet).samefile(decisions.path):
+            rows, notes = recorded_changes(decisions, graph.facts)
+        else:
+            rows, notes = sheet_changes(sheet, graph.facts, decisions, reading)
+    found = Ranking(rows, notes=(*remarks, *notes))
+    return write_result(found, graph, to, progress, what="accepted")
 
 
 def author_of(accept: str | None, log: str) -> str:

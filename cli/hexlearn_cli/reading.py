@@ -45,3 +45,18 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         many = name.endswith("_columns")
         click.option(flag, name, multiple=many, metavar=metavar, help=text)(with_reading)
     return with_reading
+
+
+def sheet_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The same for a command that reads only reviewed sheets, whose columns are known."""
+    names = ("encoding", "sheet_name")
+
+    @wraps(command)
+    def with_reading(**values: Any) -> Any:
+        reading = ReadOptions(**{name: values.pop(name) for name in names})
+        return command(**values, reading=reading)
+
+    for name in reversed(names):
+        flag, metavar, text = _OPTIONS[name]
+        click.option(flag, name, metavar=metavar, help=text)(with_reading)
+    return with_reading

@@ -5,8 +5,8 @@ from typing import NamedTuple
 KIND_NAMES = ("implication", "exclusion")
 PRECEDENT_SEPARATOR = " | "
 
-Key = tuple[str, str, str]
-"""A kind and two label ids: what a decision is about, whichever list the row stood in."""
+Key = tuple[str, str, str, bool]
+"""What a decision is about: a kind, two label ids, and whether the edge exists or is suggested."""
 
 
 class Suggestion(NamedTuple):
@@ -25,6 +25,9 @@ class Suggestion(NamedTuple):
         group: The naming pattern that the row shares with others.
         existing: Whether the row is an edge of the graph, put in doubt. Its ``evidence`` then
             speaks against the edge, and to reject it is to remove it.
+        replacement: The relation that takes the place of such an edge when it is rejected, or "".
+        based_on: The row's revision in ``decisions.tsv`` when it was listed.
+        revisions: Its later ones, which a reviewed sheet holds and that file does not yet.
     """
 
     kind: str
@@ -47,13 +50,16 @@ class Suggestion(NamedTuple):
     precedents: str = ""
     group: str = ""
     existing: bool = False
+    replacement: str = ""
+    based_on: str = ""
+    revisions: str = ""
 
     @property
     def key(self) -> Key:
         """The row's identity. An exclusion is the same either way round."""
         if self.kind == "exclusion" and self.target < self.source:
-            return self.kind, self.target, self.source
-        return self.kind, self.source, self.target
+            return self.kind, self.target, self.source, self.existing
+        return self.kind, self.source, self.target, self.existing
 
     @property
     def verb(self) -> str:

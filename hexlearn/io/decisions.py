@@ -7,19 +7,21 @@ _SPELLINGS = {
     "accept": ("accept", "accepted", "yes", "y"),
     "reject": ("reject", "rejected", "no", "n"),
     "unsure": ("unsure", "not sure", "?"),
+    "clear": ("clear", "cleared"),
     "": ("",),
 }
 _DECISIONS = {word: decision for decision, words in _SPELLINGS.items() for word in words}
 
 
 def parse_decision(cell: str) -> str:
-    """Return ``accept``, ``reject``, ``unsure``, or "" for an empty cell.
+    """Return ``accept``, ``reject``, ``unsure``, ``clear``, or "" for an empty cell.
 
     >>> parse_decision(" Yes"), parse_decision("?")
     ('accept', 'unsure')
     """
     if (word := fold(cell)) not in _DECISIONS:
         raise HexlearnError(
-            f"the decision is '{cell}'. Write accept or reject, or unsure, or leave it empty."
+            f"the decision is '{cell}'. Write accept or reject, or unsure, or leave it empty. "
+            "clear takes an earlier decision back."
         )
     return _DECISIONS[word]

@@ -76,7 +76,9 @@ def build_report(
         raise HexlearnError(f"A page holds at most {MOST_ROWS:,} suggestions. Lower --top.")
     model, reading = store.model, options.reading
     decisions = Decisions() if options.top == 0 else Decisions.read(model.graph, options.decisions)
-    sheet = None if options.sheet is None else read_list(options.sheet, store.facts, reading)
+    sheet = (
+        None if options.sheet is None else read_list(options.sheet, store.facts, decisions, reading)
+    )
     with progress.task("Drawing"):
         picture = picture_of(model, options.root)
         score = "mAP" if isinstance(model, Classifier) else "MRR"
@@ -110,7 +112,7 @@ def build_report(
 
     found = None
     if sheet is not None:
-        measured, rows = store.missing(progress=progress), decisions.mark(sheet[0])
+        measured, rows = store.missing(progress=progress), sheet[0]
         remarks = (*decisions.notes, *sheet[1], *store.notes)
         found = replace(measured, rows=rows, notes=remarks, duplicates=())
     elif options.top != 0:

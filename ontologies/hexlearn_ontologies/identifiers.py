@@ -85,5 +85,6 @@ def ontology_name(identifier: str) -> str:
     """Return ``pato`` for that ontology's IRI, for that of a variant, or for its OBO header id."""
     if identifier.startswith(OBO_PURL) or "://" not in identifier:
         identifier = identifier.removeprefix(OBO_PURL).removeprefix("subsets/").partition("/")[0]
+    identifier = re.sub(r"(?i)(?<=\w)/ontology(\.\w+)?[/#]?$", "", identifier)  # that names nothing
     variant = r"([-_](basic|base|simple|edit|full|xp))?(\.(owl|obo|ofn|json|ttl|rdf))*$"
     return re.sub(variant, "", local_name(identifier))

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 import tables
 from hexlearn import HexGraph, HexlearnError, build_hex
-from hexlearn.curation.review.accepted import read_accepted
-from hexlearn.curation.review.decisions import record_decisions
+from hexlearn.curation.review.accepted import recorded_changes, sheet_changes
+from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.kindred import kindred_rejections
+from hexlearn.curation.review.merging import record_decisions
 from hexlearn.curation.review.sheet import read_review_sheet
 from hexlearn.graph.edges import as_pairs
 from synthetic import graphs
@@ -54,6 +55,12 @@ def log(*names):
 
 def exported(path="decisions.tsv", graph=PETS):
     return [(row.statement, row.decision) for row in read_accepted(path, graph)[0]]
+
+
+def read_accepted(path, graph):
+    if path == "decisions.tsv":
+        return recorded_changes(Decisions.read(graph), graph)
+    return sheet_changes(path, graph, Decisions.read(graph))
 
 
 def test_rounds_add_up_sorted_and_a_second_merge_changes_no_byte():
@@ -96,7 +103,8 @@ def test_the_log_keeps_a_curators_own_columns_and_retired_terms():
     sheet("dodo bird accept date=2020-01-01 ticket=17", path="decisions.tsv")
     done = record("cat mammal accept why=sure", "cat dog _ note=later")
     assert log("source", "ticket") == [("cat", ""), ("dodo", "17")]
-    assert {note.code for note in done.notes} == {"own_columns", "undecided_notes"}
+    assert log("why") == [("sure",), ("",)]
+    assert {note.code for note in done.notes} == {"undecided_notes"}
     rows, notes = read_accepted("decisions.tsv", PETS)
     assert ([row.source for row in rows], notes[-1].examples) == (["cat"], ("line 3, dodo",))
 
@@ -141,7 +149,7 @@ def test_only_what_the_graph_still_needs_is_exported():
 
 
 def test_a_row_both_accepted_and_rejected_is_not_exported():
-    with pytest.raises(HexlearnError, match=r"line 3: .* rejected here, and not on line 2"):
+    with pytest.raises(HexlearnError, match=r"line 3: two rows disagree .* line 2 says accept"):
         exported(sheet("cat dog accept", "cat dog reject"))
 
 

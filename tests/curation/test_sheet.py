@@ -1,7 +1,8 @@
 import pytest
 
 from hexlearn import HexGraph, HexlearnError
-from hexlearn.curation.review.accepted import read_accepted
+from hexlearn.curation.review.accepted import sheet_changes
+from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.sheet import write_sheet
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.graph.edges import Edges
@@ -15,7 +16,7 @@ def accepted(tmp_path, graph, *rows):
     path = tmp_path / "sheet.tsv"
     lines = [f"implication\t{row}\taccept\n" for row in rows]
     path.write_text("".join(["kind\tsource\tsource_name\ttarget\trelation\tdecision\n", *lines]))
-    return [(row.source, row.target) for row in read_accepted(path, graph)[0]]
+    return [(row.source, row.target) for row in sheet_changes(path, graph, Decisions())[0]]
 
 
 def test_ids_that_a_spreadsheet_made_numbers_are_settled_by_name_or_refused(tmp_path):
@@ -32,9 +33,9 @@ def test_ids_that_look_like_formulas_stay_text_and_come_back(tmp_path):
         Suggestion("implication", "=1+1", "", "-ve", "", 1.0, "is_a"),
     )
     with path.open("w") as stream:
-        write_sheet([row._replace(decision="accept")], stream)
-    assert "\t'=1+1\t\t'-ve\t" in path.read_text()
-    assert read_accepted(path, GRAPH)[0] == [row._replace(decision="accept")]
+        write_sheet([row._replace(decision="accept")], GRAPH, stream)
+    assert "\n'=1+1\t\tis_a\t'-ve\t" in path.read_text()
+    assert sheet_changes(path, GRAPH, Decisions())[0] == [row._replace(decision="accept")]
 
 
 def test_an_exclusion_dropped_for_a_part_of_clash_still_binds_is_a(tmp_path):

@@ -132,7 +132,7 @@ def test_names_stay_text_and_the_page_needs_nothing_else(listed, page, model):
     for id_ in ("g0", "g1"):
         page.search(names[id_][:8])
         assert names[id_] in page.texts("#review .term strong")
-    assert page.download().read_bytes() == Path("relations.tsv").read_bytes()
+    assert read(page.download()) == [row | {"revisions": ""} for row in listed]
 
 
 def test_decisions_reach_infer_relations(listed, page, run):
@@ -266,7 +266,7 @@ def test_two_rounds_with_a_retrained_model_lose_nothing(curating, page):
     page.pairs("unsure")
     page.click("#review [value=reject]")
     page.download(name=DOWNLOAD)
-    assert "3 new decision(s) and 1 changed" in curating("decide", DOWNLOAD).stdout
+    assert "3 new decisions and 1 changed" in curating("decide", DOWNLOAD).stdout
 
     log = {(row["source"], row["target"]): row for row in read("decisions.tsv")}
     assert log.keys() == ends(*first) | undownloaded | {second}
@@ -366,3 +366,97 @@ def test_nothing_is_out_of_view_on_a_narrow_screen(listed, page):
         page.resize(width)
         assert page.browser.execute_script(script) == []
     assert page.find(".keys").location["y"] < page.find("#review").location["y"]
+
+
+PAIRS = [("INSTR:0050", "INSTR:0007"), ("INSTR:0024", "INSTR:0007"), ("INSTR:0047", "INSTR:0007")]
+
+
+@pytest.fixture
+def reopen(curating, page):
+    """Write the page for three rows anew, from the present decisions.tsv, and open it."""
+
+    def open_again(*options):
+        write([("implication", *pair, "0.5", "is_a", "") for pair in PAIRS])
+        curating("report", *(options or ("--sheet", "sheet.tsv")))
+        page.open()
+
+    open_again()
+    return open_again
+
+
+def exported(run):
+    run("infer-relations", "--accept", "decisions.tsv", "-o", "accepted.tsv")
+    return ends(*read("accepted.tsv"))
+
+
+def test_undo_and_clear_reach_the_file_in_either_order_of_the_downloads(curating, page, reopen):
+    page.click("#review [value=by-target]")
+    page.click("#accept-group")
+    page.download(name=DOWNLOAD).rename("1.tsv")
+    page.click("#undo")
+    page.click("#review [value=accept]")
+    page.download(name=DOWNLOAD).rename("2.tsv")
+    for order in (("2.tsv", "1.tsv"), ("1.tsv", "2.tsv", "1.tsv")):
+        Path("decisions.tsv").unlink(missing_ok=True)
+        curating("decide", *order)
+        assert exported(curating) == {PAIRS[0]}
+    reopen()
+    assert page.pairs("") == set(PAIRS[1:])
+    assert page.browser.execute_script("return Object.values(localStorage).join('')") == "{}"
+    page.pairs("accept")
+    page.click("#review [value=clear]")
+    curating("decide", page.download(name=DOWNLOAD))
+    assert exported(curating) == set()
+
+
+def test_an_old_change_neither_hides_nor_reverts_nor_restores_anything(curating, page, reopen):
+    page.click("#review tr:nth-child(2) [value=accept]")
+    curating("decide", page.download(name=DOWNLOAD))
+    page.click("#review [value=accept]")  # never downloaded
+    Path("decisions.tsv").write_text(Path("decisions.tsv").read_text().splitlines()[0])
+    write([("implication", *PAIRS[0], "0.5", "is_a", "reject")])
+    curating("decide", "sheet.tsv", "--by", "Bob")
+    recorded = Path("decisions.tsv").read_bytes()
+    reopen()
+    assert (page.pairs("reject"), page.pairs("accept")) == ({PAIRS[0]}, set())
+    assert ["Bob" in line for line in page.texts("#aside li")] == [False, True]
+    curating("decide", page.download(name=DOWNLOAD))
+    assert Path("decisions.tsv").read_bytes() == recorded
+    page.click("#restore")
+    curating("decide", page.download(name=DOWNLOAD))
+    assert exported(curating) == set(PAIRS[:2])
+
+
+def test_an_edge_that_was_once_a_rejected_suggestion_can_be_replaced(curating, page):
+    edge = {"kind": "implication", "source": "INSTR:0047", "target": "INSTR:0016"}
+    tables.write("old.tsv", [edge | {"relation": "is_a", "decision": "reject"}])
+    curating("decide", "old.tsv")
+    tables.write("doubts.tsv", [edge | {"relation": "is_a", "decision": "", "existing": "yes"}])
+    curating("report", "--sheet", "doubts.tsv")
+    page.open()
+    Select(page.find("#review select")).select_by_value("part_of")
+    assert page.find("#review [value=reject]").text == "Replace"
+    page.click("#review [value=reject]")
+    curating("decide", page.download(name=DOWNLOAD))
+    curating("infer-relations", "--accept", "decisions.tsv", "--format", "kgcl")
+    assert Path("relations.kgcl").read_text().split()[::5] == ["create", "delete"]
+    assert [row["existing"] for row in read("decisions.tsv")] == ["no", "yes"]
+
+
+def test_no_button_moves_under_the_finger_on_a_phone(page, reopen):
+    script = (
+        "return [...document.querySelectorAll('#reviewing button')].map(e => {"
+        "const box = e.getBoundingClientRect(); return [box.left, box.top + scrollY, box.width]})"
+    )
+    page.resize(390)
+
+    def places():
+        page.browser.execute_script("scrollTo(0, 0)")
+        return page.browser.execute_script(script)
+
+    before = places()
+    for button in ("[value=accept]", "[value=unsure]", "#reject-rest", "[value=clear]", "#undo"):
+        page.click(button if button[0] == "#" else f"#review {button}")
+        assert places() == before, button
+    page.download(name=DOWNLOAD)
+    assert places() == before

@@ -29,7 +29,7 @@ def write_list(
         return write_patch(found.rows, path, format_, graph)
     with atomic_text(path) as stream:
         if format_ == "tsv":
-            write_sheet(found.rows, stream)
+            write_sheet(found.rows, graph, stream)
             return Written(len(found.rows), [])
         text, notes = to_markdown(found, graph, remarks)
         stream.write(text)

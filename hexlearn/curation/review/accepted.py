@@ -1,54 +1,58 @@
-"""From a reviewed sheet to the changes that an ontology still needs."""
+"""From decisions to the changes that an ontology still needs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from hexlearn.curation.ranking.pairwise import among
+from hexlearn.curation.review.decisions import Decisions
+from hexlearn.curation.review.merging import Change, Standing, decided_once, spell_decision
+from hexlearn.curation.review.revisions import verdict_of
 from hexlearn.curation.review.safety import Ledger, ScoredEdge
 from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet, as_axiom, read_review_sheet
-from hexlearn.curation.suggestions import Key, Suggestion
+from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import Note, file_error, tally
-from hexlearn.graph.edges import as_pairs
+from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn_ontologies.records import DISJOINT, Edge
+
+Changes = tuple[list[Suggestion], list[Note]]
+"""Rows to apply, and what was left out. A row about an existing edge removes it."""
+
+_GONE = "Left out {} decision[|s] about a term that is gone."
 
 
-def read_accepted(
-    path: StrPath, facts: HexGraph, reading: ReadOptions = NO_OPTIONS
-) -> tuple[list[Suggestion], list[Note]]:
-    """Return the rows to add and the edges to remove, if together they break nothing.
+def recorded_changes(decisions: Decisions, facts: HexGraph) -> Changes:
+    """Return what ``decisions.tsv`` asks for and the graph lacks, if together it breaks nothing."""
+    path = decisions.path or ""
+    for record in decisions.records.values():
+        if record.clash and any(_asks_for_change(each.row) for each in record.rows):
+            raise file_error(
+                path,
+                f"after a merge of terms, two decisions on {record.entry.row.statement} clash: "
+                f"{record.clash}. Decide the pair again: give hexlearn decide a sheet with it.",
+            )
+    entries = [record.entry for record in decisions.records.values()]
+    gone = [f"line {e.line}, {e.unknown}" for e in entries if e.unknown and _asks_for_change(e.row)]
+    rows, notes = _changes(path, entries, facts)
+    return rows, [*notes, *tally("retired_labels", _GONE, gone)]
 
-    Those are the accepted rows that the graph lacks, and the rejected suspects that it still has.
-    """
+
+def sheet_changes(
+    path: StrPath, facts: HexGraph, decisions: Decisions, reading: ReadOptions = NO_OPTIONS
+) -> Changes:
+    """The same for a sheet. It must agree with ``decisions.tsv``, and be safe beside it."""
     sheet = read_review_sheet(path, facts, reading)
-    entries, repeats = _distinct(sheet)
-    wanted = [e for e in entries if e.row.decision == ("reject" if e.row.existing else "accept")]
+    entries = list(decided_once(sheet))
+    wanted = [entry for entry in entries if _asks_for_change(entry.row)]
     if not wanted and not any(entry.row.existing or entry.row.date for entry in entries):
         raise file_error(path, "no row is accepted. Write accept in the decision column.")
-    retired = sheet.note_retired(
-        wanted, facts, "Left out {} row(s) that name a label that is gone."
-    )
-    wanted = [entry for entry in wanted if not entry.unknown]
-
-    doubted = [entry for entry in wanted if entry.row.existing]
-    removals = [e for e, held in zip(doubted, _asserted(facts, doubted), strict=True) if held]
-    remaining = _without(facts, [entry.row for entry in removals])
-    accepted = [entry for entry in wanted if not entry.row.existing]
-    present = in_graph(remaining, [entry.row for entry in accepted])
-    additions = [entry for entry, held in zip(accepted, present, strict=True) if not held]
-    _refuse_harm(sheet, remaining, additions)
-
-    changes = {entry.line for entry in removals + additions}
-    done = [entry.row.statement for entry in wanted if entry.line not in changes]
-    kept = [e.row.statement for e in entries if e.row.existing and e.row.decision == "accept"]
-    notes = [
-        *sheet.notes,
-        *tally("repeats", "Merged {} repeated row(s).", repeats),
-        *tally("already_applied", "Left out {} row(s) that the graph follows already.", done),
-        *tally("kept_edges", "{} doubted edge(s) were accepted as right, and so stay.", kept),
-        *retired,
-    ]
-    return [as_axiom(entry.row) for entry in wanted if entry.line in changes], notes
+    retired = sheet.note_retired(wanted, facts, _GONE)
+    entries = [_agreed(sheet, entry, decisions) for entry in entries]
+    # What the file accepts will be applied too, sooner or later.
+    waiting = _additions([record.entry for record in decisions.records.values()])
+    rows, notes = _changes(path, entries, facts, [entry.row for entry in waiting])
+    return rows, [*sheet.notes, *notes, *retired]
 
 
 def edges_of(facts: HexGraph, rows: Sequence[Suggestion]) -> list[ScoredEdge]:
@@ -63,64 +67,160 @@ def edges_of(facts: HexGraph, rows: Sequence[Suggestion]) -> list[ScoredEdge]:
 
 def in_graph(facts: HexGraph, rows: Sequence[Suggestion]) -> list[bool]:
     """Return which rows the graph entails, or states by a relation that is no implication in it."""
-    pairs = as_pairs([(facts.index[row.source], facts.index[row.target]) for row in rows])
-    parts = among(pairs, facts.links.get("part_of", as_pairs([])))
-    held = {"implication": facts.implies(pairs), "exclusion": facts.excludes(pairs)}
+    ledger, stated = Ledger(facts), _stated(facts)
     return [
-        bool(held[row.kind][at] or (row.relation == "part_of" and parts[at]))
-        for at, row in enumerate(rows)
+        ledger.follows(edge) or Edge(row.source, row.target, as_axiom(row).relation) in stated
+        for row, edge in zip(rows, edges_of(facts, rows), strict=True)
     ]
 
 
-def _distinct(sheet: ReviewSheet) -> tuple[list[ReviewedRow], list[str]]:
-    """Return each decided row once, and the lines that repeat one."""
-    entries: dict[tuple[Key, str], ReviewedRow] = {}
-    firm: dict[Key, ReviewedRow] = {}
-    repeats = []
-    for entry in sheet.decided:
+def _asks_for_change(row: Suggestion) -> bool:
+    return row.decision == ("reject" if row.existing else "accept")
+
+
+def _agreed(sheet: ReviewSheet, entry: ReviewedRow, decisions: Decisions) -> ReviewedRow:
+    """Return a sheet's row with the relation that was recorded, unless the file says otherwise."""
+    if not _asks_for_change(entry.row):
+        return entry
+    held = decisions.records.get(entry.row.key)
+    change = Change.of(sheet.path, entry, held)
+    row, against = change.entry.row, None
+    if held and held.head.verdict != verdict_of(row):
+        ours = held.entry.row
+        is_open = not ours.decision or (
+            ours.decision == "unsure" and change.base and not held.clash
+        )
+        against = None if is_open and change.standing is Standing.LATER else held.entry
+    removal = decisions.records.get(row._replace(existing=True).key)
+    if not row.existing and removal and _undoes(removal.entry.row, row):
+        against = removal.entry
+    if against:
+        raise file_error(
+            sheet.path,
+            f"the sheet says {row.decision} of {row.statement}, but line {against.line} of "
+            f"{decisions.path} says {spell_decision(against.row)}. Export what is recorded, with "
+            f"--accept {decisions.path}. If the sheet is the later word, give it to hexlearn "
+            "decide first.",
+            entry.line,
+        )
+    return replace(entry, row=entry.row._replace(relation=row.relation))
+
+
+def _undoes(doubt: Suggestion, accepted: Suggestion) -> bool:
+    """An edge that was accepted, added and then rejected must not be added again."""
+    same = doubt.relation in ("", as_axiom(accepted).relation)
+    return doubt.decision == "reject" and same and not accepted.date > doubt.date
+
+
+def _additions(entries: Sequence[ReviewedRow]) -> list[ReviewedRow]:
+    """Return the accepted suggestions, and what is to take the place of rejected edges."""
+    doubts, found = {e.row.key: e.row for e in entries if e.row.existing}, {}
+    for entry in entries:
         row = entry.row
-        if row.decision == "unsure":
+        if entry.unknown or not _asks_for_change(row):
             continue
-        if (first := firm.setdefault(row.key, entry)).row.decision != row.decision:
-            cause = f"{row.statement} is {row.decision}ed here, and not on line {first.line}."
-            raise file_error(sheet.path, f"{cause} Keep one of the two.", entry.line)
-        if entries.setdefault((row.key, as_axiom(row).relation), entry) is not entry:
-            repeats.append(f"line {entry.line}")
-    return list(entries.values()), repeats
+        if row.existing:
+            if not row.replacement:
+                continue
+            row = row._replace(relation=row.replacement, existing=False, decision="accept")
+        elif (doubt := doubts.get(row._replace(existing=True).key)) and _undoes(doubt, row):
+            continue
+        row = as_axiom(row)
+        found[row.key, row.relation] = replace(entry, row=row)
+    return list(found.values())
 
 
-def _asserted(facts: HexGraph, entries: Sequence[ReviewedRow]) -> list[bool]:
-    pairs = as_pairs([edge[1:3] for edge in edges_of(facts, [entry.row for entry in entries])])
-    exclusions = facts.asserted_exclusions.pairs
-    held = {
-        "implication": among(pairs, facts.asserted_implications.pairs),
-        "exclusion": among(pairs, exclusions) | among(pairs[:, ::-1], exclusions),
-    }
-    return [bool(held[entry.row.kind][at]) for at, entry in enumerate(entries)]
+def _changes(
+    path: StrPath,
+    entries: Sequence[ReviewedRow],
+    facts: HexGraph,
+    beside: Sequence[Suggestion] = (),
+) -> Changes:
+    joined = [e for e in entries if _asks_for_change(e.row) and e.row.source == e.row.target]
+    entries = [e for e in entries if not e.unknown and e.row.source != e.row.target]
+    accepted, stated = _additions(entries), _stated(facts)
+    relations: dict[tuple[str, str], list[str]] = {}
+    for source, target, relation in stated:
+        relations.setdefault((source, target), []).append(relation)
+    added = {(entry.row.key[:3], entry.row.relation) for entry in accepted}
+    doubted = [entry for entry in entries if entry.row.existing and _asks_for_change(entry.row)]
+    removals = [
+        replace(entry, row=entry.row._replace(relation=relation))
+        for entry in doubted
+        for relation in sorted(relations.get((entry.row.source, entry.row.target), ()))
+        if (relation == DISJOINT) == (entry.row.kind == "exclusion")
+        and entry.row.relation in ("", relation)
+        and (entry.row.key[:3], relation) not in added
+    ]
+    remaining = _without(facts, [entry.row for entry in removals])
+    present = in_graph(remaining, [entry.row for entry in accepted])
+    additions = [entry for entry, held in zip(accepted, present, strict=True) if not held]
+    _refuse_harm(path, remaining, additions, beside)
+
+    lines = {entry.line for entry in removals + additions}
+    done = {e.line: e.row.statement for e in accepted + doubted if e.line not in lines}
+    notes = [
+        *tally(
+            "already_applied",
+            "Left out {} decision[|s] that the ontology follows already.",
+            list(done.values()),
+        ),
+        *tally(
+            "merged_terms",
+            "Left out {} decision[|s] whose two terms are now one.",
+            [" and ".join(entry.written) for entry in joined],
+        ),
+    ]
+    return [entry.row for entry in sorted(removals + additions, key=lambda e: e.line)], notes
+
+
+def _stated(facts: HexGraph) -> set[Edge]:
+    """Return the edges that the source states. An exclusion is there both ways round."""
+    implications = facts.asserted_implications.by_origin().items()
+    parts = [("part_of", facts.links["part_of"])] if "part_of" in facts.links else []
+    disjoint = [facts.asserted_exclusions.pairs, facts.clashing_exclusions.pairs]
+    exclusions = [(DISJOINT, way) for pairs in disjoint for way in (pairs, pairs[:, ::-1])]
+    groups = (*implications, *parts, *exclusions)
+    return {Edge(*pair, relation) for relation, pairs in groups for pair in facts.spell(pairs)}
 
 
 def _without(facts: HexGraph, rows: Sequence[Suggestion]) -> HexGraph:
     if not rows:
         return facts
-    edges = edges_of(facts, rows)
-    implications, exclusions = facts.asserted_implications, facts.asserted_exclusions
-    implied = as_pairs([edge[1:3] for edge in edges if edge.kind == "implication"])
-    excluded = as_pairs([sorted(edge[1:3]) for edge in edges if edge.kind == "exclusion"])
-    return facts.with_edges(
-        implications[~among(implications.pairs, implied)],
-        exclusions[~among(exclusions.pairs, excluded)],
+    gone = {(facts.index[row.source], facts.index[row.target], row.relation) for row in rows}
+    gone |= {(b, a, relation) for a, b, relation in gone if relation == DISJOINT}
+
+    def kept(edges: Edges, relation: str = "") -> Edges:
+        groups = {
+            origin: [pair for pair in pairs.tolist() if (*pair, relation or origin) not in gone]
+            for origin, pairs in edges.by_origin().items()
+        }
+        return Edges.of(groups, symmetric=bool(relation))
+
+    graph = facts.with_edges(
+        kept(facts.asserted_implications), kept(facts.asserted_exclusions, DISJOINT)
     )
+    return replace(graph, clashing_exclusions=kept(facts.clashing_exclusions, DISJOINT))
 
 
-def _refuse_harm(sheet: ReviewSheet, facts: HexGraph, entries: Sequence[ReviewedRow]) -> None:
-    ledger = Ledger(facts)
+def _refuse_harm(
+    path: StrPath, facts: HexGraph, entries: Sequence[ReviewedRow], beside: Sequence[Suggestion]
+) -> None:
+    if not entries:
+        return
+    ledger, own = Ledger(facts), {entry.row.key for entry in entries}
+    for edge in edges_of(facts, [row for row in beside if row.key not in own]):
+        if not ledger.conflict(edge):
+            ledger.assume(edge)
     for entry, edge in zip(entries, edges_of(facts, [e.row for e in entries]), strict=True):
         if harm := ledger.conflict(edge):
-            row = as_axiom(entry.row)
+            row = entry.row
+            named = f" ({row.statement})" if row.source_name else ""
             raise file_error(
-                sheet.path,
-                f"{row.source} {row.relation} {row.target} would {harm}, given the graph and the "
-                "rows accepted above it. Take back one of them.",
+                path,
+                f"{row.source} {row.relation} {row.target} would {harm}{named}, given the ontology "
+                "and the other accepted rows. Nothing was written. Reject or clear one of them "
+                "with hexlearn decide.",
                 entry.line,
             )
         ledger.accept(edge)

@@ -1,178 +1,157 @@
-"""``decisions.tsv``: every decision that a curator has made, one line each, sorted for git."""
+"""What ``decisions.tsv`` says of each pair, for lists, pages and exports to follow."""
 
-import csv
-import datetime
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet, cells_of, read_review_sheet
+from hexlearn.curation.review.log import DEFAULT_PATH, read_log
+from hexlearn.curation.review.revisions import UNDECIDED, Revision, digest, verdict_of
+from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet
 from hexlearn.curation.suggestions import Key, Suggestion
-from hexlearn.errors import Note, file_error, plural, tally
+from hexlearn.errors import Note, file_error, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_text, check_writable, spreadsheet_text
 
-DEFAULT_PATH = "decisions.tsv"
+__all__ = ["DEFAULT_PATH", "Decisions", "Record", "records_of"]
+
+
+@dataclass(frozen=True)
+class Record:
+    """The rows of the file about one pair. There are several after terms or branches were merged.
+
+    Attributes:
+        entry: The row that stands, with the revisions of them all. Its last revision describes it.
+        clash: If a merge of terms made the rows disagree, how. The pair then counts as unsure.
+    """
+
+    entry: ReviewedRow
+    rows: Sequence[ReviewedRow] = ()
+    clash: str = ""
+
+    @property
+    def head(self) -> Revision:
+        """The present revision."""
+        return self.entry.revisions[-1]
+
+    @property
+    def ids(self) -> set[str]:
+        """The ids of every revision that the file has seen."""
+        return {revision.id for revision in self.entry.revisions}
+
+
+def records_of(log: ReviewSheet) -> dict[Key, Record]:
+    """Gather the rows by pair. Two that disagree, on the very same ids, are an error."""
+    groups = defaultdict(list)
+    for entry in log.entries:
+        row = entry.row._replace(decision="") if entry.row.decision == "clear" else entry.row
+        revisions = list(entry.revisions)
+        if not (revisions and revisions[-1].describes(row)):  # someone wrote it by hand
+            revisions.append(Revision.of(row, *(last.id for last in revisions[-1:])))
+        groups[row.key].append(replace(entry, row=row, revisions=revisions))
+    return {key: _record(log, rows) for key, rows in groups.items()}
+
+
+def _record(log: ReviewSheet, rows: Sequence[ReviewedRow]) -> Record:
+    if len(rows) == 1:
+        return Record(rows[0], rows)
+    # After git has merged two branches, a row may stand beside its own later revision.
+    earlier = {revision.id for entry in rows for revision in entry.revisions[:-1]}
+    latest = [entry for entry in rows if entry.revisions[-1].id not in earlier] or rows
+    first, *others = [entry for entry in latest if entry.row.decision] or latest
+    seen = [each for entry in rows for each in entry.revisions if each != first.revisions[-1]]
+    entry = replace(first, revisions=[*dict.fromkeys(seen), first.revisions[-1]])
+    rival = next((e for e in others if verdict_of(e.row) != verdict_of(first.row)), None)
+    if rival is None:
+        return Record(entry, rows)
+    if set(first.written) == set(rival.written):
+        raise file_error(
+            log.path,
+            f"two rows disagree on {first.row.statement}: line {first.line} says "
+            f"{verdict_of(first.row)}, and this one {verdict_of(rival.row)}. Agree on one of them, "
+            "and put # at the start of the other's line.",
+            rival.line,
+        )
+    clash = " and ".join(
+        f"{each.row.decision} of {' '.join(each.written)} (line {each.line})"
+        for each in (first, rival)
+    )
+    row = first.row._replace(decision="unsure", note=f"Merged terms: {clash}", by="", date="")
+    head = Revision.of(row)._replace(id=digest(*(each.id for each in entry.revisions)))
+    return Record(replace(entry, row=row, revisions=[*entry.revisions, head]), rows, clash)
+
+
+def clash_notes(path: StrPath, records: Mapping[Key, Record]) -> list[Note]:
+    """Name the pairs on which a merge of terms made two rows disagree."""
+    return tally(
+        "merged_clashes",
+        f"{path}: after a merge of terms, the decisions on {{}} pair[|s] clash. Both rows are "
+        "kept, and count as unsure until you decide the pair again.",
+        [f"{each.entry.row.statement}: {each.clash}" for each in records.values() if each.clash],
+    )
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """What earlier rounds settled, for the next list to respect.
+    """What earlier rounds settled.
 
     Attributes:
-        recorded: The rows of ``decisions.tsv``. Only the unsure ones are listed again.
-        path: Where the recorded rows were read, if anywhere.
+        records: Each pair of the file, also those whose decision was taken back.
+        path: Where they were read, if anywhere.
     """
 
-    recorded: Mapping[Key, Suggestion] = field(default_factory=dict)
+    records: Mapping[Key, Record] = field(default_factory=dict)
     path: StrPath | None = None
     notes: tuple[Note, ...] = ()
 
     @classmethod
-    def read(cls, graph: HexGraph, path: StrPath | None = None) -> "Decisions":
+    def read(cls, graph: HexGraph, path: StrPath | None = None) -> Self:
         """Read ``path``, or else ``decisions.tsv`` if there is one."""
         if path is None and not Path(DEFAULT_PATH).is_file():
             return cls()
-        log = _read_log(path or DEFAULT_PATH, graph)
-        recorded = {entry.row.key: entry.row for entry in log.decided}
-        message = plural(len(recorded), "Read {} decision[|s] from ") + f"{log.path}."
+        log = read_log(path or DEFAULT_PATH, graph)
+        records = records_of(log)
         retired = tally(
             "unknown_rejected",
             "Ignored {} decision[|s] about a term that is not in the graph.",
             [f"{log.path}, line {entry.line}" for entry in log.decided if entry.unknown],
         )
-        notes = (*log.notes, Note("decisions", len(recorded), message), *retired)
-        return cls(recorded, log.path, notes)
+        return cls(records, log.path, (*log.notes, *clash_notes(log.path, records), *retired))
 
-    def having(self, decision: str) -> list[Suggestion]:
-        """Return the rows with this decision."""
-        return [row for row in self.recorded.values() if row.decision == decision]
+    @cached_property
+    def recorded(self) -> dict[Key, Suggestion]:
+        """The rows that have a decision."""
+        return {
+            key: each.entry.row for key, each in self.records.items() if each.entry.row.decision
+        }
+
+    def having(self, decision: str, existing: bool | None = None) -> list[Suggestion]:
+        """Return the rows with this decision: on existing edges, on suggestions, or on both."""
+        rows = self.recorded.values()
+        return [
+            row for row in rows if row.decision == decision and existing in (None, row.existing)
+        ]
 
     def mark(self, rows: Sequence[Suggestion]) -> list[Suggestion]:
-        """Give each undecided row the decision that was made on it, with the chosen relation."""
-        marked = []
-        for row in rows:
-            earlier = self.recorded.get(row.key)
-            # To reject a suggestion is not to ask for the removal of an edge added since.
-            if earlier and not row.decision and (earlier.existing or not row.existing):
-                row = row._replace(
-                    relation=earlier.relation or row.relation,
-                    decision=earlier.decision,
-                    note=row.note or earlier.note,
-                    date=earlier.date,
-                    by=earlier.by,
-                )
-            marked.append(row)
-        return marked
+        """Give each undecided row what the file says of it, and the revision that this is."""
+        return [row if row.decision else self.as_recorded(row) for row in rows]
 
-
-@dataclass(frozen=True)
-class Recording:
-    """What merging some sheets did.
-
-    Attributes:
-        changed: Each row whose decision or relation was replaced, before and after.
-        rows: All decisions that the file now holds.
-    """
-
-    added: list[Suggestion]
-    changed: list[tuple[Suggestion, Suggestion]]
-    rows: list[Suggestion]
-    notes: list[Note]
-
-
-def record_decisions(
-    sheets: Sequence[StrPath],
-    path: StrPath = DEFAULT_PATH,
-    graph: HexGraph | None = None,
-    by: str = "",
-    today: datetime.date | None = None,
-) -> Recording:
-    """Merge the sheets' decisions into the file. The later of two decisions on a pair stands.
-
-    Args:
-        graph: Finds ids again that a spreadsheet changed, or that a new release replaced.
-        by: Who decided the rows that do not say.
-    """
-    check_writable(path)
-    log = _read_log(path, graph) if Path(path).exists() else ReviewSheet(path, [])
-    day = (today or datetime.date.today()).isoformat()
-    entries: dict[Key, ReviewedRow] = {}
-    for entry in log.entries:
-        if entry.row.decision or entry.row.key not in entries:
-            entries[entry.row.key] = entry
-    added, changed, notes = [], [], list(log.notes)
-    outdated, undecided, unknown = [], [], []
-    for sheet in [read_review_sheet(each, graph) for each in sheets]:
-        notes += [*sheet.notes, *sheet.note_own_columns()]
-        for entry in sheet.entries:
-            row, place = entry.row, f"{sheet.path}, line {entry.line}"
-            if not row.decision:
-                undecided += [place] * bool(row.note)
-                continue
-            held = entries.get(row.key)
-            old = held.row if held and held.row.decision else None
-            if old and not _differs(old, row):
-                stale = row.date and row.date < old.date
-                new = old if stale else old._replace(note=row.note or old.note)
-            elif old and row.date and row.date < old.date:
-                outdated.append(f"{place} ({row.statement})")
-                continue
-            elif old:
-                new = _replacing(old, row, day, by)
-                changed.append((old, new))
-            else:
-                new = row._replace(date=row.date or day, by=row.by or by)
-                added.append(new)
-                unknown += [f"{place} ({entry.unknown})"] * bool(entry.unknown)
-            entries[row.key] = replace(held, row=new) if held else ReviewedRow(0, new)
-
-    ordered = [entries[key] for key in sorted(entries, key=lambda key: (*key[1:], key[0]))]
-    _write_log(path, ordered, log.own_columns)
-    notes += tally(
-        "outdated_decisions",
-        f"Kept {{}} decision(s) in {path} that are dated later than the sheet's. To replace one, "
-        "empty the sheet's date.",
-        outdated,
-    )
-    notes += tally(
-        "undecided_notes",
-        "Left out {} note(s) on rows with no decision. Mark a row unsure to keep its note.",
-        undecided,
-    )
-    notes += tally(
-        "unknown_decided",
-        "Recorded {} row(s) that name a label which is not in the graph.",
-        unknown,
-    )
-    return Recording(added, changed, [e.row for e in ordered if e.row.decision], notes)
-
-
-def _differs(old: Suggestion, new: Suggestion) -> bool:
-    relation = new.relation or old.relation
-    return (old.decision, old.relation, old.existing) != (new.decision, relation, new.existing)
-
-
-def _replacing(old: Suggestion, new: Suggestion, today: str, by: str) -> Suggestion:
-    """A list carries a row's date and author along, so unchanged ones are not this decision's."""
-    if (new.date, new.by) == (old.date, old.by):
-        new = new._replace(date="", by=by or old.by)
-    return new._replace(
-        relation=new.relation or old.relation, date=new.date or today, by=new.by or by
-    )
-
-
-def _read_log(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
-    if not Path(path).is_file():
-        raise file_error(path, "there is no such file. hexlearn decide writes it.")
-    return read_review_sheet(path, graph) if Path(path).stat().st_size else ReviewSheet(path, [])
-
-
-def _write_log(path: StrPath, entries: Sequence[ReviewedRow], own_columns: Sequence[str]) -> None:
-    with atomic_text(path) as stream:
-        table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        table.writerow([*Suggestion._fields, *map(spreadsheet_text, own_columns)])
-        for entry in entries:
-            own = (spreadsheet_text(entry.own.get(name, "")) for name in own_columns)
-            table.writerow([*cells_of(entry.row), *own])
+    def as_recorded(self, row: Suggestion) -> Suggestion:
+        """Return a row with the file's decision on it, in place of any that it had."""
+        row = row._replace(decision="", date="", by="", based_on=UNDECIDED)
+        if (record := self.records.get(row.key)) is None:
+            return row
+        if (held := record.entry.row).decision:
+            row = row._replace(
+                relation=row.relation if row.existing else held.relation or row.relation,
+                replacement=held.replacement if held.decision == "reject" else row.replacement,
+                decision=held.decision,
+                date=held.date,
+                by=held.by,
+            )
+        row = row._replace(note=held.note if held.decision else "")
+        return row._replace(
+            based_on=str(record.head._replace(verdict=verdict_of(row), note=row.note))
+        )

@@ -9,6 +9,8 @@ from typing import TextIO
 
 import numpy as np
 
+from hexlearn.curation.neighbours import Neighbours
+from hexlearn.curation.review.revisions import UNDECIDED, Revision, parse_revisions
 from hexlearn.curation.suggestions import KIND_NAMES, Suggestion
 from hexlearn.data.dates import days_of
 from hexlearn.errors import HexlearnError, Note, file_error, tally
@@ -20,16 +22,29 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.formats import TABLE_KINDS, sniff, wrong_kind
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.outputs import spreadsheet_text
-from hexlearn.io.tables import read_table
+from hexlearn.io.tables import Table, read_table
 from hexlearn_ontologies.identifiers import relation_name
 from hexlearn_ontologies.records import Term
 
+CONTEXT = ("source_definition", "target_definition", "source_parents")
+"""The columns that come from the graph. They are written, and never read."""
+
+COLUMNS = (
+    *("source", "source_name", "relation", "target", "target_name", "confidence"),
+    *("decision", "note", "evidence", "against", *CONTEXT, "precedents", "group"),
+    *("kind", "existing", "replacement", "calibrated", "margin", "supporting", "contradicting"),
+    *("by", "date", "based_on"),
+)
+"""In reading order: the claim, the decision, the grounds for it, and last what programs need."""
+
+_READ = (*COLUMNS, "revisions", "pattern")  # older sheets repeat a precedent under "pattern"
 _ENDS = ("source", "target")
 _REQUIRED = ("kind", "source", "target", "decision")
-_OTHER_HEADINGS = {"note": ("notes", "comment", "comments"), "precedents": ("pattern",)}
+_OTHER_HEADINGS = {"note": ("notes", "comment", "comments")}
 _RELATIONS = {"implication": ("is_a", "part_of"), "exclusion": ("disjoint_from",)}
-_TEXTS = ("evidence", "note", "by", "against", "precedents", "group")
+_TEXTS = ("evidence", "note", "by", "against", "precedents", "group", "based_on")
 _FLAGS = {"": False, "no": False, "false": False, "yes": True, "true": True}
+_SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
 
 
 @dataclass(frozen=True)
@@ -38,33 +53,38 @@ class ReviewedRow:
 
     Attributes:
         unknown: Why the row names no label of the graph, or "" if it does.
+        written: Its source and target as the sheet has them. They may have been merged since.
         own: The cells of the columns that the curator added, by heading.
+        odd_date: A date that could not be read.
     """
 
     line: int
     row: Suggestion
     unknown: str = ""
+    written: tuple[str, ...] = ()
+    revisions: Sequence[Revision] = ()
     own: Mapping[str, str] = field(default_factory=dict)
+    odd_date: str = ""
 
 
 @dataclass(frozen=True)
 class ReviewSheet:
-    """A list that a curator may have worked on."""
+    """A list that a curator may have worked on.
+
+    Attributes:
+        places: Where each column that hexlearn knows stands in the ``table``.
+    """
 
     path: StrPath
     entries: Sequence[ReviewedRow]
-    own_columns: Sequence[str] = ()
+    table: Table | None = None
+    places: Mapping[str, int] = field(default_factory=dict)
     notes: Sequence[Note] = ()
 
     @property
     def decided(self) -> list[ReviewedRow]:
         """The rows that have a decision."""
         return [entry for entry in self.entries if entry.row.decision]
-
-    def note_own_columns(self) -> list[Note]:
-        """Name the curator's own columns, for a reader that does not carry them on."""
-        message = f"Left out {{}} column(s) that you added to {self.path}."
-        return tally("own_columns", message, self.own_columns)
 
     def note_retired(
         self, entries: Iterable[ReviewedRow], graph: HexGraph, message: str
@@ -75,7 +95,8 @@ class ReviewSheet:
         """
         finder, unknown = LabelFinder(graph), [entry for entry in entries if entry.unknown]
         for entry in unknown:
-            if not entry.row.date and finder.match(entry.unknown).way != "obsolete":
+            dated = entry.row.date or entry.odd_date
+            if not dated and finder.match(entry.unknown).way != "obsolete":
                 try:
                     finder.find(entry.unknown)
                 except UnknownLabelError as error:
@@ -83,14 +104,31 @@ class ReviewSheet:
         return tally("retired_labels", message, [f"line {e.line}, {e.unknown}" for e in unknown])
 
 
-def write_sheet(rows: Iterable[Suggestion], stream: TextIO) -> None:
-    """Write rows as tab-separated text."""
-    table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-    table.writerow(Suggestion._fields)
-    table.writerows(map(cells_of, rows))
+def write_sheet(rows: Iterable[Suggestion], graph: HexGraph, stream: TextIO) -> None:
+    """Write rows as tab-separated text, with what the graph says of their terms."""
+    near = Neighbours(graph)
+    table = csv.DictWriter(stream, COLUMNS, delimiter="\t", lineterminator="\n")
+    table.writeheader()
+    for row in rows:
+        source, target = (context_of(near, label) for label in (row.source, row.target))
+        context = zip(CONTEXT, (source[0], target[0], source[1]), strict=True)
+        table.writerow(cells_of(row) | dict(context))
 
 
-def cells_of(row: Suggestion) -> tuple[str, ...]:
+def context_of(near: Neighbours, label: str) -> tuple[str, str]:
+    """Return the cells for a label's definition and its present parents."""
+    if (place := near.facts.index.get(label)) is None:
+        return "", ""
+    parents = (
+        near.name(step.target)
+        + ("" if step.relation in ("is_a", "implies") else f" ({step.relation})")
+        for step in near.parents(place)
+    )
+    definition = near.facts.terms[place].definition
+    return spreadsheet_text(definition), spreadsheet_text("; ".join(parents))
+
+
+def cells_of(row: Suggestion) -> dict[str, str]:
     """Return a row as the sheet spells it: no cell is one that a spreadsheet would run."""
     spelled = {
         "source": _id_cell(row.source),
@@ -101,11 +139,13 @@ def cells_of(row: Suggestion) -> tuple[str, ...]:
         "supporting": "" if row.supporting is None else str(row.supporting),
         "contradicting": "" if row.contradicting is None else str(row.contradicting),
         "existing": "yes" if row.existing else "no",
+        "based_on": spreadsheet_text(row.based_on) or ("" if row.decision else UNDECIDED),
     }
-    return tuple(
-        spelled[name] if name in spelled else spreadsheet_text(value)
-        for name, value in row._asdict().items()
-    )
+    return {
+        name: spelled[name] if name in spelled else spreadsheet_text(getattr(row, name))
+        for name in COLUMNS
+        if name not in CONTEXT
+    }
 
 
 def read_review_sheet(
@@ -115,35 +155,42 @@ def read_review_sheet(
     advice = "Give the table that infer-relations wrote, with its decision column filled in."
     if (kind := sniff(path)) not in TABLE_KINDS:
         raise wrong_kind(path, kind, advice)
-    table = read_table(path, Suggestion._fields, reading)
-    found = {name: table.find(name, *_OTHER_HEADINGS.get(name, ())) for name in Suggestion._fields}
+    table = read_table(path, _READ, reading)
+    found = {name: table.find(name, *_OTHER_HEADINGS.get(name, ())) for name in _READ}
     places = {name: at for name, at in found.items() if at is not None}
     if missing := [name for name in _REQUIRED if name not in places]:
         raise file_error(path, f"no column is headed {missing[0]}. {advice}", table.header_line)
-    known = {*places.values(), table.find("pattern")}  # older sheets repeat a precedent there
-    own = {name: at for at, name in enumerate(table.header) if name and at not in known}
+    own = {name: at for at, name in enumerate(table.header) if name and at not in places.values()}
 
-    records = list(table.rows())
+    records = [row for row in table.rows() if not row.cells[places["kind"]].startswith("#")]
     ids = (cells[places[end]] for _, cells in records for end in _ENDS)
     finder = None if graph is None else LabelFinder(graph, ids)
-    entries, undated = [], []
-    days = days_of(cells[places["date"]] for _, cells in records)[0] if "date" in places else {}
+    days = _days([cells[places["date"]] for _, cells in records] if "date" in places else [])
+    entries = []
     for line, cells in records:
-        values = dict.fromkeys(Suggestion._fields, "") | {k: cells[at] for k, at in places.items()}
+        values = dict.fromkeys(_READ, "") | {name: cells[at] for name, at in places.items()}
         try:
             (source, target), unknown = _find_ends(finder, values)
-            row = _parse_row(source, target, values)
+            row = _parse_row(source, target, values)._replace(date=days.get(values["date"], ""))
         except HexlearnError as error:
             raise file_error(path, str(error), line) from None
-        if not row.date and values["date"] in days:  # as a spreadsheet rewrites them
-            row = row._replace(date=str(np.datetime64(math.floor(days[values["date"]]), "D")))
-        entries.append(ReviewedRow(line, row, unknown, {k: cells[at] for k, at in own.items()}))
-        if values["date"] and not row.date:
-            undated.append(f"line {line}, {values['date']!r}")
-    message = f"{path}: ignored {{}} date(s) that are unclear. Write them like 2024-05-31."
-    return ReviewSheet(
-        path, entries, list(own), [*table.notes, *tally("odd_dates", message, undated)]
+        entries.append(
+            ReviewedRow(
+                line,
+                row,
+                unknown,
+                tuple(_unguarded(values[end]) for end in _ENDS),
+                parse_revisions(values["revisions"]),
+                {name: cells[at] for name, at in own.items() if cells[at]},
+                "" if row.date else values["date"],
+            )
+        )
+    unclear = tally(
+        "odd_dates",
+        f"{path}: {{}} date[ is|s are] unclear, and kept as written. Write 2024-05-31.",
+        [f"line {entry.line}, {entry.odd_date!r}" for entry in entries if entry.odd_date],
     )
+    return ReviewSheet(path, entries, table, places, [*table.notes, *unclear])
 
 
 def as_axiom(row: Suggestion) -> Suggestion:
@@ -179,30 +226,37 @@ def _parse_row(source: Term, target: Term, values: Mapping[str, str]) -> Suggest
     existing = _FLAGS.get(fold(values["existing"]))
     if existing is None:
         raise HexlearnError(f"the column existing says '{values['existing']}'. Write yes or no.")
-    relation = relation_name(values["relation"].casefold())
-    if decision == "accept" and not existing and relation not in ("", *_RELATIONS[kind]):
+    # The column whose relation the decision would add to the ontology.
+    adds = {("accept", False): "relation", ("reject", True): "replacement"}.get(
+        (decision, existing)
+    )
+    relations = {
+        name: relation_name(values[name].casefold()) for name in ("relation", "replacement")
+    }
+    if adds and relations[adds] not in ("", *_RELATIONS[kind]):
         choices = " or ".join(_RELATIONS[kind])
-        raise HexlearnError(f"an {kind} cannot be '{values['relation']}'. Write {choices}.")
+        raise HexlearnError(f"an {kind} cannot be '{values[adds]}'. Write {choices}.")
     confidence, margin, agree, disagree = (
         _number(values[name]) for name in ("confidence", "margin", "supporting", "contradicting")
     )
-    row = Suggestion(
+    texts = {name: _unguarded(values[name]) for name in _TEXTS}
+    texts["precedents"] = texts["precedents"] or _unguarded(values["pattern"])
+    return Suggestion(
         kind,
         source.id,
         source.name,
         target.id,
         target.name,
         math.nan if confidence is None else confidence,
-        relation,
-        _FLAGS.get(fold(values["calibrated"]), False),
-        margin,
-        None if agree is None else int(agree),
-        None if disagree is None else int(disagree),
+        calibrated=_FLAGS.get(fold(values["calibrated"]), False),
+        margin=margin,
+        supporting=None if agree is None else int(agree),
+        contradicting=None if disagree is None else int(disagree),
         decision=decision,
-        date=_day(values["date"]),
         existing=existing,
+        **relations,
+        **texts,
     )
-    return row._replace(**{name: _unguarded(values[name]) for name in _TEXTS})  # type: ignore[arg-type]
 
 
 def _id_cell(label: str) -> str:
@@ -224,9 +278,10 @@ def _number(text: str) -> float | None:
     return value if abs(value) < 1e15 else None
 
 
-def _day(text: str) -> str:
-    """Read the ISO form. Any other may need the whole column to tell the day from the month."""
-    try:
-        return datetime.datetime.fromisoformat(text).date().isoformat()
-    except ValueError:
-        return ""
+def _days(cells: Sequence[str]) -> dict[str, str]:
+    """Return the ISO form of each cell that is surely one day, however a spreadsheet wrote it."""
+    days = {c: str(np.datetime64(math.floor(day), "D")) for c, day in days_of(cells)[0].items()}
+    for cell in set(cells) - days.keys():
+        if len(cell) == 5 and cell.isdecimal():  # a date that lost its format is a count of days
+            days[cell] = str(_SPREADSHEET_EPOCH + datetime.timedelta(int(cell)))
+    return days

@@ -26,7 +26,7 @@
   function searchable(row) {
     const names = ["source", "target"].flatMap((end) => [nameOf(row, end), plain(row[end])]).map(fold);
     const links = [row.source, row.target].map((id) => fold(terms.get(id)?.url ?? ""));
-    const rest = [row.kind, verbOf(row), row.evidence, row.against, row.precedents || row.pattern, row.group];
+    const rest = [row.kind, verbOf(row), row.evidence, row.against, row.precedents, row.group];
     return { names, links, words: spaced(names.join(" ")), rest: spaced(fold(rest.join(" "))) };
   }
 
@@ -133,10 +133,16 @@
   const fact = (title, text) => text && make("p", { className: "fact" }, make("b", {}, `${title} `), text);
 
   function relationOf(row) {
-    if (row.kind === "exclusion" || row.existing === "yes") return make("span", {}, row.relation || verbOf(row));
+    const stated = make("span", {}, row.relation || verbOf(row));
+    if (row.kind === "exclusion") return [stated];
+    if (row.existing === "yes") {
+      const others = ["", "is_a", "part_of"].filter((value) => !value || value !== row.relation);
+      const options = others.map((value) => make("option", { value }, value || "nothing"));
+      return [stated, make("label", {}, "In its place: ", make("select", { name: "replacement" }, ...options))];
+    }
     const choices = [...new Set([row.given.relation, row.relation, "is_a", "part_of"])];
     const options = choices.map((value) => make("option", { value }, value || verbOf(row)));
-    return make("select", { ariaLabel: "Relation" }, ...options);
+    return [make("select", { name: "relation", ariaLabel: "Relation" }, ...options)];
   }
 
   function termOf(row, end) {
@@ -145,12 +151,12 @@
     const link = term?.url
       ? make("a", { href: term.url, target: "_blank", rel: "noreferrer", className: "id" }, id)
       : row[`${end}_name`] && make("span", { className: "id" }, id);
-    const parents = term && (term.parents || "none");
+    const parents = term && (plain(term.parents) || "none");
     return make(
       "td",
       { className: `term ${end}` },
       make("p", {}, make("strong", {}, nameOf(row, end)), " ", link),
-      term?.definition ? make("p", { className: "definition" }, term.definition) : term && sheet.defined && make("p", { className: "definition missing" }, "No definition."),
+      term?.definition ? make("p", { className: "definition" }, plain(term.definition)) : term && sheet.defined && make("p", { className: "definition missing" }, "No definition."),
       fact(end === "source" ? "Parents now:" : "Its parents:", parents),
       end === "target" && row.effect && fact(...row.effect),
     );
@@ -166,7 +172,7 @@
     const clauses = (cell) =>
       plain(cell).replace(/\.$/, "").split("; ").filter(Boolean).map(capitalised);
     const doubted = row.existing === "yes";
-    const precedents = plain(row.precedents || row.pattern).split(" | ").filter(Boolean);
+    const precedents = plain(row.precedents).split(" | ").filter(Boolean);
     return make(
       "td",
       { className: "evidence" },
@@ -194,7 +200,7 @@
       {},
       make("td", { className: "place" }, row.earlier ? "earlier" : count(row.place + 1)),
       termOf(row, "source"),
-      make("td", { className: "relation" }, relationOf(row)),
+      make("td", { className: "relation" }, ...relationOf(row)),
       termOf(row, "target"),
       make("td", { className: "confidence" }, figure && make("b", {}, figure), figure && make("small", {}, meaning)),
       evidenceOf(row),
@@ -232,6 +238,25 @@
     paint();
   }
 
+  // The changes that the page does not apply. A settled one stays in place, so that nothing moves.
+  const asideLines = new Map();
+  function paintAside() {
+    const open = new Map(review.setAside.map((each) => [each.row.key, each]));
+    for (const [key, { row, mine }] of open) {
+      if (asideLines.has(key)) continue;
+      const spell = (cells) => {
+        const details = [cells.date, plain(cells.by), plain(cells.note)].filter(Boolean).join(", ");
+        return cells.decision ? `${Review.verdictOf(cells)}${details && ` (${details})`}` : "no decision";
+      };
+      const claim = make("b", {}, `${nameOf(row, "source")} ${row.given.relation || verbOf(row)} ${nameOf(row, "target")}`);
+      asideLines.set(key, make("li", {}, claim, `. Yours: ${spell(mine)}. Recorded: ${spell(row.given)}.`));
+      byId("aside-rows").append(asideLines.get(key));
+    }
+    for (const [key, line] of asideLines) line.className = open.has(key) ? "" : "settled";
+    byId("aside").hidden = !asideLines.size;
+    byId("restore").disabled = byId("discard").disabled = !open.size;
+  }
+
   function paint() {
     shown().forEach((row, at) => {
       const line = body.rows[at];
@@ -239,10 +264,11 @@
       // Tab stops at one row and its controls, so that it takes few presses to leave the table.
       for (const part of [line, ...line.querySelectorAll("a, button, select, input")]) {
         part.tabIndex = at === current % PAGE ? 0 : -1;
-        if (part.tagName === "SELECT") part.value = row.relation;
+        if (part.tagName === "SELECT") part.value = row[part.name];
         else if (part.tagName === "INPUT" && part !== document.activeElement) part.value = plain(row.note);
-        else if (part.value === "clear") part.disabled = !review.canClear(row);
+        else if (part.value === "clear") part.disabled = !row.decision;
         else if (DECISIONS.includes(part.value)) part.setAttribute("aria-pressed", part.value === row.decision);
+        if (part.value === "reject" && row.existing === "yes") part.textContent = row.replacement ? "Replace" : "Remove";
       }
     });
     const having = (decision) => rows.filter((row) => row.decision === decision && (decision || !row.earlier)).length;
@@ -255,8 +281,9 @@
       (earlier ? ` ${count(earlier)} from earlier lists.` : "");
     const { pending } = review;
     byId("pending").textContent = pending
-      ? `${count(pending)} not yet downloaded${review.saved ? "" : ", and this browser cannot keep them"}`
+      ? `${count(pending)} ${review.saved ? "not yet downloaded" : "unsaved: download now"}`
       : "";
+    paintAside();
     byId("undo").disabled = !review.canUndo;
     byId("accept-rest").disabled = byId("reject-rest").disabled = !undecided(shown()).length;
     byId("accept-group").disabled = byId("reject-group").disabled = !undecided(matching).length;
@@ -358,7 +385,7 @@
     else showGroup(target.value.replace("by-", ""), row);
   });
   body.addEventListener("change", ({ target }) => {
-    const change = target.tagName === "SELECT" ? { relation: target.value } : { note: Review.guarded(target.value) };
+    const change = target.tagName === "SELECT" ? { [target.name]: target.value } : { note: Review.guarded(target.value) };
     edit([matching[placeOf(target)]], change);
   });
   byId("review").tHead.addEventListener("click", (event) => {
@@ -379,6 +406,8 @@
     "accept-group": () => edit(undecided(matching), { decision: "accept" }),
     "reject-group": () => edit(undecided(matching), { decision: "reject" }),
     "leave-group": leaveGroup,
+    restore: () => (review.restore(), filter()),
+    discard: () => (review.discard(), paint()),
     undo,
     download,
   };
