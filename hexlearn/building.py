@@ -96,10 +96,12 @@ def build_hex(
     _check_thresholds(min_support, min_confidence, from_cooccurrence, exclusions)
     # With no other data, the options that name labels can only be about the sources.
     spell_paths = bool(reading.label_columns or reading.levels) and not has_data
+    has_table = any(_is_path(one) and sniff(one) not in ONTOLOGY_KINDS for one in sources)
     ignored = {
         "--min-confidence": min_confidence and not from_cooccurrence,
         "--evidence": evidence != "experimental" and not has_data,
-        "--ignore-column": reading.ignore_columns and not (has_data or spell_paths),
+        "--ignore-column": reading.ignore_columns and not (has_data or has_table),
+        "--parent-column": reading.parent_columns and (spell_paths or not has_table),
         "--feature-column": reading.feature_columns and not (has_data or spell_paths),
     }
     min_support, min_confidence = min_support or MIN_SUPPORT, min_confidence or MIN_CONFIDENCE
@@ -113,6 +115,7 @@ def build_hex(
         raise HexlearnError("--add-labels needs labelled data. Add --data FILE.")
 
     ontologies = _read_sources(sources, exclusions is None, spell_paths, catalog, reading, progress)
+    reading = reading.for_data() if has_data else reading
     if add_labels and ontologies:
         ontologies[-1] = _with_labels_of(data_files, labels, evidence, reading, ontologies)
     if from_cooccurrence:

@@ -21,9 +21,13 @@ def account(
     labels = [column.name for column in (*roles.labels, *roles.indicators)]
     parts = [f"ids from {roles.ids[0].name!r}" if roles.ids else "numbered in order"]
     parts += [f"labels from {listing(labels, 3)}"] if labels else []
-    parts += [f"{field} from {column.name!r}" for field, column in roles.details.items()]
+    parts += [
+        f"{field} from {column.name!r}"
+        for column, field in roles.details.items()
+        if field != "annotator"
+    ]
     parts += _feature_counts(features) if features else []
-    known = "" if roles.export == "any" or not labels else f", as {roles.export} exports them"
+    known = "" if roles.layout == "any" or not labels else f", as {roles.layout} exports them"
     notes = [
         Note(
             "read",
@@ -34,7 +38,9 @@ def account(
     ]
     columns = dict.fromkeys((column.name for column in sheet.columns), "ignored")
     columns |= {
-        c.name: "date" if field == "date" else "labels" for field, c in roles.details.items()
+        c.name: "date" if field == "date" else "labels"
+        for c, field in roles.details.items()
+        if field != "annotator"
     }
     columns |= dict.fromkeys(labels, "labels") | {column.name: "id" for column in roles.ids[:1]}
     columns |= (

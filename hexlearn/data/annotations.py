@@ -12,22 +12,19 @@ import numpy as np
 
 from hexlearn.data import headers
 from hexlearn.data.dates import read_dates
-from hexlearn.data.evidence_codes import EvidenceCodes, evidence_code
-from hexlearn.data.label_cells import (
-    indicator_states,
-    path_labels,
-    read_indicators,
-    read_label_column,
-)
+from hexlearn.data.details import denied_rows
+from hexlearn.data.evidence_codes import EvidenceCodes, evidence_code, evidence_in
+from hexlearn.data.indicators import indicator_states, read_indicators
+from hexlearn.data.label_cells import path_labels, read_label_column
 from hexlearn.data.roles import Roles
 from hexlearn.data.sheets import Column, Sheet
 from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.files import StrPath
-from hexlearn.io.paths import commonest_paths, join_levels
+from hexlearn.io.layouts import LAYOUTS
+from hexlearn.io.paths import commonest_paths, level_steps
 
 _MOST_BAD_LINES = 0.02
-_NEVER_SEEN = re.compile(r"0/\d+|0([.,]0+)? ?%|HP:0040285")
 
 
 @dataclass(slots=True)
@@ -170,23 +167,20 @@ def sheet_annotations(
         (labels, unknown), notes = _indicated_labels(sheet, roles.indicators, names), []
     else:
         labels, notes = _listed_labels(sheet, roles, finder)
-    details, size = roles.details, sheet.size
-    cells = {name: column.texts() or [""] * size for name, column in details.items()}
-    qualifiers, days = cells.get("qualifier", [""] * size), np.full(size, np.nan)
-    denied = np.array(
-        [bool(_NEVER_SEEN.fullmatch(cell)) for cell in cells.get("frequency", [""] * size)]
-    )
-    denied |= "negated" in details and indicator_states(details["negated"]) == 1
+    fields = {field: column for column, field in reversed([*roles.details.items()])}
+    denied, days = denied_rows(sheet, roles.details), np.full(sheet.size, np.nan)
     absent: list[int] = []
-    if "present" in details:
-        absent = np.flatnonzero(indicator_states(details["present"]) != 1).tolist()
-    for row in absent:
+    if "present" in fields:
+        absent = np.flatnonzero(indicator_states(fields["present"]) != 1).tolist()
+    annotators = (fields["annotator"].texts() if "annotator" in fields else None) or ()
+    for row in (*absent, *(row for row, cell in enumerate(annotators) if not cell)):
         labels[row] = None
     message = f"{sheet.path}: skipped {{}} row[|s] marked as no annotation."
     notes += tally("absent_rows", message, [sheet.place(row) for row in absent])
     with suppress(KeyError, HexlearnError):  # only a split by date needs them, and says so
-        days = read_dates(sheet, details["date"])
-    if sheet.reading.evidence_given and "evidence" not in details:
+        days = read_dates(sheet, fields["date"])
+    codes = fields["evidence"].texts() if "evidence" in fields else None
+    if sheet.reading.evidence_given and not codes:
         message = f"{sheet.path}: no column holds evidence codes, so --evidence left nothing out."
         notes.append(Note("no_evidence_column", 1, message))
     collector = Collector(sheet.path, evidence)
@@ -194,10 +188,8 @@ def sheet_annotations(
         if not own.id:
             collector.bad_lines.append(sheet.place(row))
             continue
-        code = cells["evidence"][row] if "evidence" in cells else None
-        entry = collector.add(
-            own.id, labels[row], code, "NOT" if denied[row] else qualifiers[row], days[row]
-        )
+        for some, code in _with_evidence(sheet, row, labels[row], codes[row] if codes else None):
+            entry = collector.add(own.id, some, code, "NOT" * int(denied[row]), days[row])
         entry.unknown = (*entry.unknown, *unknown[row])
         entry.symbols, entry.group = (*dict.fromkeys(entry.symbols + own.symbols),), own.group
     read = collector.finish("the id is empty.")
@@ -205,6 +197,21 @@ def sheet_annotations(
     read.indicators = names
     read.label_columns = [column.name for column in roles.labels]
     return read
+
+
+def _with_evidence(
+    sheet: Sheet, row: int, labels: list[str] | None, cell: str | None
+) -> list[tuple[list[str] | None, str | None]]:
+    """Pair a row's labels with its codes: one for all, one for each, or several for one."""
+    codes = evidence_in(cell or "")
+    if len(codes) < 2:
+        return [(labels, cell)]
+    if not labels or len(labels) == 1:
+        return [(labels, code) for code in codes]
+    if len(codes) != len(labels):
+        cause = f"it has {len(labels)} labels and {len(codes)} evidence codes."
+        raise sheet.error(row, f"{cause} Give each label its code, or a row of its own.")
+    return [([label], code) for label, code in zip(labels, codes, strict=True)]
 
 
 def _indicated_labels(
@@ -227,13 +234,14 @@ def _listed_labels(
         found: dict[tuple[str, ...], list[str] | None] = {}
         for row, levels in enumerate(zip(*(c.texts() or [] for c in roles.labels), strict=False)):
             try:
-                rows[row] = found.get(levels) or path_labels(join_levels(levels), finder) or None
+                rows[row] = found.get(levels) or path_labels(level_steps(levels), finder) or None
             except HexlearnError as error:
                 raise sheet.error(row, str(error)) from None
             found[levels] = rows[row]
     else:
+        usual = LAYOUTS["annotations"][roles.layout].get("label_separator")
         for column in roles.labels:
-            pairs = zip(rows, read_label_column(sheet, column, finder), strict=True)
+            pairs = zip(rows, read_label_column(sheet, column, finder, usual), strict=True)
             rows = [new if old is None else old + (new or []) for old, new in pairs]
     if finder or any(column.declared for column in roles.labels):
         return rows, []
@@ -241,7 +249,12 @@ def _listed_labels(
     merged = [f"{name} as {other}" for name, other in spellings.items() if name != other]
     message = f"{sheet.path}: read {{}} label[|s] in their commoner letter case."
     rows = [names and [spellings[name] for name in names] for names in rows]
-    return rows, tally("label_spellings", message, merged)
+    commas = [name for name in spellings if "," in name and not sheet.reading.label_separator]
+    kept = (
+        f"{sheet.path}: took the comma in {{}} label[|s] for part of the name. If commas part "
+        'labels, give --label-separator ",".'
+    )
+    return rows, [*tally("label_spellings", message, merged), *tally("label_commas", kept, commas)]
 
 
 def _indicator_label(name: str, finder: LabelFinder | None) -> str:

@@ -10,7 +10,11 @@ from hexlearn.errors import HexlearnError
 
 _EXPERIMENTAL = re.findall(r"\w+", "EXP IDA IPI IMP IGI IEP HTP HDA HMP HGI HEP TAS IC PCS")
 _CODES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_BY_ECO = {f"ECO:{number:07}": code for code, numbers in _CODES.items() for number in numbers}
+_BY_ECO = {
+    f"ECO:{str(number).zfill(7 * isinstance(number, int))}": code
+    for code, numbers in _CODES.items()
+    for number in numbers
+}
 
 
 def evidence_code(text: str) -> str:
@@ -20,7 +24,17 @@ def evidence_code(text: str) -> str:
 
 def is_evidence(text: str) -> bool:
     """Return whether a text is an evidence code or an ECO id."""
-    return text.upper() in _CODES or bool(re.fullmatch(r"ECO[:_]\d{7}", text.upper()))
+    return text.upper() in _CODES or bool(re.fullmatch(r"ECO[:_]\d{6,7}", text.upper()))
+
+
+def evidence_in(cell: str) -> list[str]:
+    """Return the codes in a cell, or nothing if it holds anything else.
+
+    >>> evidence_in("IDA|IEA"), evidence_in("IDA or so")
+    (['IDA', 'IEA'], [])
+    """
+    codes = re.findall(r"[^|;,\s]+", cell[:2000])
+    return codes if all(map(is_evidence, codes)) else []
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,13 @@ ID_NAMES = (
 )
 """Best first. Such a column is never a feature."""
 
+INDEX_NAMES = ("index", "row", "indexlevel0", "unnamed:0", "")
+"""What pandas and R call the numbers of their rows."""
+
 POSSIBLE_ID_NAMES = (
     *("entry", "protein", "proteins", "gene", "genes", "orf", "sample", "instance", "name"),
     *("names", "key", "keys", "symbol", "target", "patient", "subject", "sku", "barcode"),
-    *("index", "row", "indexlevel0", "unnamed:0", ""),
+    *INDEX_NAMES,
 )
 """Ids if their values look like ids."""
 
@@ -55,4 +58,4 @@ def is_label_name(name: str) -> bool:
 
 def without_label_prefix(name: str) -> str:
     """Return ``dog`` for ``label_dog``, and any other name as it is."""
-    return re.sub(r"(?i)^labels?[\s_.:=-]+(?=.)", "", name)
+    return re.sub(r"(?i)^(?:labels?|cats)[\s_.:=-]+(?=.)", "", name)

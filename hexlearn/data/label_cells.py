@@ -1,39 +1,225 @@
-"""Read the labels in a sheet's cells: lists with any separator, paths, or columns of 0 and 1."""
+"""Read the labels in a sheet's cells: lists with any separator, and paths."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate, chain
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
+from hexlearn import shell
 from hexlearn.data.sheets import Column, Sheet
-from hexlearn.errors import file_error
+from hexlearn.data.structured_cells import Item, structured_items
+from hexlearn.data.unlisted import CommaError, split_paths, split_words
+from hexlearn.errors import HexlearnError, file_error
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
-from hexlearn.io.cells import MISSING, NO_VALUE, fold, number_text
-from hexlearn.io.paths import are_paths, prefixes, steps
+from hexlearn.io.cells import NO_VALUE, listing, number_text
+from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn.io.paths import STEP, are_paths, lineages_as_paths, steps
+from hexlearn.io.separators import other_splits, split_at, split_cells
 
-_SEPARATORS = ("|", ";", "@", "\n", ",")
-_CODE = re.compile(rf"{ONTOLOGY_ID.pattern}|\d+(?:[./]\d+)*")
-# As pandas, NumPy and R print a list, a set or a tuple.
-_LITERAL = re.compile(r"(?s)\[(.*)\]|\{(.*)\}|c?\((['\"].*|\d+,[\d, ]*|)\)")
-_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|np\.\w+\('?(.*?)'?\)|([^\s,'"][^,]*)""")
-_STATES = (
-    dict.fromkeys(MISSING, np.nan)
-    | dict.fromkeys(("1", "1,0", "+1", "true", "t", "yes", "y", "x"), 1.0)
-    | dict.fromkeys(("0", "0,0", "-1", "false", "f", "no", "n", "-", ""), 0.0)
-)
+_LONGEST_PATH = 400
+# These are far more often inside a name than between two.
+_WEAK_MARKS = ("", "and", "&", "-", ".", "_", ":")
+
+
+class _CellError(HexlearnError):
+    def __init__(self, cell: str, cause: str) -> None:
+        super().__init__(cause)
+        self.cell = cell
 
 
 def read_label_column(
-    sheet: Sheet, column: Column, finder: LabelFinder | None
+    sheet: Sheet, column: Column, finder: LabelFinder | None, usual: str | None = None
 ) -> list[list[str] | None]:
-    """Return each row's labels, from cells of text, lists or numbers."""
-    if (cells := column.texts()) is not None:
-        return split_labels(cells, finder)
+    """Return each row's labels, or None where they are not known.
+
+    Args:
+        usual: The separator of the tool that seems to have written the file.
+
+    Raises:
+        HexlearnError: The cells would match better if they were split in another way.
+    """
+    texts = column.texts()
+    rows = [[cell] for cell in texts] if texts is not None else _lists(sheet, column)
+    cells = set(chain.from_iterable(rows))
+    splitter = _Splitter(finder, sheet.reading, in_lists=texts is None)
+    try:
+        found = splitter.split(cells, usual)
+        if not sheet.reading.label_separator and (finder or texts is not None):
+            splitter.check(found)
+    except _CellError as error:
+        row = next(at for at, row in enumerate(rows) if error.cell in row)
+        raise sheet.error(row, f"in the column {column.name!r}, {error}") from None
+    if texts is not None:
+        return [found[cell] for cell in texts]
+    return [
+        None if row == ["?"] else [name for cell in row for name in found[cell] or ()]
+        for row in rows
+    ]
+
+
+def split_labels(
+    cells: list[str], finder: LabelFinder | None, reading: ReadOptions = NO_OPTIONS
+) -> list[list[str] | None]:
+    """As `read_label_column`, for cells that may well hold no labels. Nothing is refused."""
+    try:
+        found = _Splitter(finder, reading, in_lists=False).split({*cells}, None)
+    except _CellError:
+        return [[cell] for cell in cells]
+    return [found[cell] for cell in cells]
+
+
+def path_labels(names: Sequence[str], finder: LabelFinder | None) -> list[str]:
+    """Return the labels that a path stands for. If the graph lacks its end, that comes last."""
+    paths = list(accumulate(names, lambda above, step: f"{above}{STEP}{step}"))
+    if finder is None or not paths or finder.knows(paths[-1]):
+        return paths[-1:]
+    if finder.has_paths:
+        return [*[*filter(finder.knows, paths)][-1:], paths[-1]]
+    # The steps are names. Each lies below the one before, which tells two of one name apart.
+    graph, labels, above = finder.graph, list[str](), set[int]()
+    for depth, name in enumerate(names):
+        places = finder.candidates(name)[1]
+        starts, indices = graph.ancestors.indptr, graph.ancestors.indices
+        higher = {at: {*indices[starts[at] : starts[at + 1]].tolist()} - {at} for at in places}
+        fitting = [at for at in places if not depth or above & higher[at]]
+        if not (fitting := fitting or [at for at in places if not higher[at]]) and places:
+            return [*filter(finder.knows, labels), paths[-1]]
+        labels.append(graph.labels[fitting[0]] if len(fitting) == 1 < len(places) else name)
+        above = {*fitting} or above
+    return labels if above else paths[-1:]
+
+
+class _Splitter:
+    """Reads the distinct cells of one column."""
+
+    def __init__(self, finder: LabelFinder | None, reading: ReadOptions, in_lists: bool) -> None:
+        self._finder, self._reading, self._in_lists = finder, reading, in_lists
+        self._has_paths = bool(finder or reading.path_separator)
+
+    def split(self, cells: set[str], usual: str | None) -> dict[str, list[str] | None]:
+        """Return each cell's labels: none for an empty cell, and None for ``?`` or ``NA``."""
+        finder, found, plain = self._finder, dict[str, list[str] | None](), list[str]()
+        items: dict[str, Sequence[Item]] = {}
+        blanks = NO_VALUE | ({"unassigned"} if any("__" in cell for cell in cells) else set())
+        cell = ""
+        try:
+            for cell in sorted(cells):
+                given = self._reading.label_separator
+                if (
+                    finder
+                    and finder.knows(cell)
+                    and (self._in_lists or not given or given not in cell)
+                ):
+                    found[cell] = [cell]
+                elif not cell or (cell.lower() in blanks and not self._in_lists):
+                    found[cell] = None if cell else []
+                elif (held := structured_items(cell, finder, self._in_lists)) is not None:
+                    items[cell] = held
+                else:
+                    plain.append(cell)
+            texts = [
+                *plain,
+                *(one for each in items.values() for one in each if isinstance(one, str)),
+            ]
+            self._has_paths = self._has_paths or are_paths(texts)
+            cell = max(plain, key=len, default="")  # the one to blame for too many steps
+            items |= self._split_plain(plain, usual)
+            for cell, held in items.items():
+                found[cell] = [label for item in held for label in self._labels(item)]
+        except HexlearnError as error:
+            raise _CellError(
+                error.cell if isinstance(error, CommaError) else cell, str(error)
+            ) from None
+        return found
+
+    def check(self, found: dict[str, list[str] | None]) -> None:
+        """Refuse the column if what is no label turns into labels at some other separator."""
+        finder = self._finder
+        cells = {name: cell for cell, names in sorted(found.items()) for name in names or ()}
+        knows = finder.knows if finder else cells.__contains__
+        having: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+        for name in cells:
+            if not (finder and (finder.knows(name) or ONTOLOGY_ID.fullmatch(name))):
+                for mark, parts in other_splits(name, within_words=True):
+                    if self._could_part(name, mark, parts):
+                        having[mark].append((name, parts))
+        for mark, cases in having.items():
+            whole = [case for case in cases if all(map(knows, case[1]))]
+            is_weak = mark.strip() in _WEAK_MARKS
+            some = [case for case in cases if sum(map(knows, case[1])) > is_weak]
+            if (len(some) > 1 or (whole and (finder or not is_weak))) and 2 * len(some) >= len(
+                cases
+            ):
+                name, parts = (whole or some)[0]
+                text = shell.quote(mark.strip() if mark.strip() not in _WEAK_MARKS[:3] else mark)
+                raise _CellError(
+                    cells[name],
+                    f"{name[:80]!r} would be one label{', which the graph lacks' * bool(finder)}, "
+                    f"and it holds {listing([*filter(knows, parts)])}. If it lists several, give "
+                    f"--label-separator {text}. If it is a path, give --path-separator {text}. If "
+                    'it is one name, give --label-separator "|".',
+                )
+
+    def _could_part(self, name: str, mark: str, parts: list[str]) -> bool:
+        """Rule out the marks within codes, IRIs and paths."""
+        if "://" in name or (STEP in name and (">" in mark or not self._finder)):
+            return False
+        if all(map(str.isdigit, parts)) and mark in (".", "/", "-", "_"):
+            labels = self._finder.graph.labels[:1000] if self._finder else ["."]
+            return mark == "/" and not any(re.search("[./]", label) for label in labels)
+        return bool(self._finder or mark.strip())
+
+    def _split_plain(self, cells: list[str], usual: str | None) -> dict[str, list[str]]:
+        given, step = self._reading.label_separator, self._reading.path_separator
+        if self._in_lists:
+            return {c: split_at(c, given) if given and self._finder else [c] for c in cells}
+        escaped = next((mark for mark in ",;|" if any(f"\\{mark}" in c for c in cells)), None)
+        usual = None if any(re.search("[|;]", cell) for cell in cells) else usual
+        if separator := given or escaped or usual:
+            return {cell: split_at(cell, separator) for cell in cells}
+        spelled = {cell: self._with_arrows(cell) for cell in cells}
+        texts = {*spelled.values()}
+        if self._finder:
+            ends = [name for term in self._finder.graph.terms for name in (term.id, term.name)]
+            commas = not step and any("," in t for t in texts) and not any("," in e for e in ends)
+            lists = split_cells(texts, self._is_label, commas=commas)
+        else:
+            lists = split_paths(texts) if self._has_paths else split_words(texts)
+        return {cell: lists[text] for cell, text in spelled.items()}
+
+    def _with_arrows(self, cell: str) -> str:
+        """Respell a cell's paths, so that their steps are not taken for several labels."""
+        if step := self._reading.path_separator:
+            return cell.replace(step, STEP)
+        if self._finder and self._finder.has_paths:
+            path = re.sub("[;|/]", STEP, cell)
+            return path if path != cell and self._finder.knows(path) else lineages_as_paths(cell)
+        return lineages_as_paths(cell)
+
+    def _labels(self, item: Item) -> list[str]:
+        if isinstance(item, tuple):
+            return path_labels(steps(STEP.join(item), STEP), self._finder)
+        if not self._has_paths or (self._finder and self._finder.knows(item)):
+            return [item]
+        step = self._reading.path_separator
+        names = steps(item.replace(step, STEP), STEP) if step else steps(item)
+        return path_labels(names, self._finder)
+
+    def _is_label(self, text: str) -> bool:
+        assert self._finder is not None
+        if self._finder.knows(text) or ONTOLOGY_ID.fullmatch(text):
+            return True
+        if not re.search(r"[>\u203a\xbb\u2192]|&gt;", text) or len(text) > _LONGEST_PATH:
+            return False
+        return all(map(self._finder.knows, self._labels(text)))
+
+
+def _lists(sheet: Sheet, column: Column) -> list[list[str]]:
     values = column.read()
     if isinstance(values, list):
-        return [None if row == ["?"] else [name for name in row if name] for row in values]
+        return [[*row] for row in values]
     if not isinstance(values, np.ndarray) or (
         values.shape[1] > 1 and np.isin(values, (0, 1)).all()
     ):
@@ -43,133 +229,3 @@ def read_label_column(
             "row's labels by id, or in a .npz or HDF5 file add the array 'label_names'.",
         )
     return [[name for name in map(number_text, row) if name] for row in values.tolist()]
-
-
-def split_labels(cells: list[str], finder: LabelFinder | None) -> list[list[str] | None]:
-    """Return each cell's labels: none for an empty cell, and None for ``?`` or ``NA``."""
-    knows = finder.knows if finder else None
-    parts: dict[str, list[str] | None] = {
-        cell: [cell] for cell in set(cells) if knows and knows(cell)
-    }
-    parts |= {
-        cell: None if cell else [] for cell in set(cells) - {*parts} if cell.lower() in NO_VALUE
-    }
-    rest = set(cells) - {*parts}
-    as_paths = (finder and finder.has_paths) or are_paths(rest)
-    split = _path_splitter(set(cells), finder) if as_paths else _splitter(rest, knows)
-    parts |= {cell: split(cell) for cell in rest}
-    return [parts[cell] for cell in cells]
-
-
-def path_labels(path: str, finder: LabelFinder | None) -> list[str]:
-    """Return a path, with the last label that the graph has on it. Or its steps, if those are."""
-    if finder is None or not steps(path):
-        return prefixes(path)[-1:]
-    if not finder.has_paths and not finder.knows(path):
-        return steps(path)
-    return [*dict.fromkeys([*[*filter(finder.knows, prefixes(path))][-1:], prefixes(path)[-1]])]
-
-
-def read_indicators(
-    sheet: Sheet, columns: list[Column]
-) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Return the cells that say "on", and those that are missing, as [rows, columns]."""
-    places = [column.place for column in columns]
-    block = sheet.block[:, places] if sparse.issparse(sheet.block) and None not in places else None
-    if block is None or not (np.isin(block.data, (0, 1)) | np.isnan(block.data)).all():
-        each = (sparse.csc_array(_read_indicator(sheet, column)[:, None]) for column in columns)
-        block = sparse.hstack([*each], format="csr")
-    on = block == 1
-    return on, (block != 0) > on
-
-
-def _read_indicator(sheet: Sheet, column: Column) -> NDArray[np.float64]:
-    if np.isinf(states := indicator_states(column)).any():
-        row = int(np.argmax(np.isinf(states)))
-        value = (column.texts() or ["a list"])[row]
-        cause = f"the column {column.name!r} is a label, and {value[:40]!r} is neither 0 nor 1."
-        raise sheet.error(row, f"{cause} Mend the cell, or give --feature-column.")
-    return states
-
-
-def indicator_states(column: Column) -> NDArray[np.float64]:
-    """Return 1 for "on", 0 for "off", NaN for a missing cell, and infinity for any other."""
-    values = column.read()
-    if isinstance(values, np.ndarray) and values.ndim == 1:
-        valid = np.isin(values, (0, 1, -1)) | np.isnan(values)
-        return np.where(valid, np.maximum(values, 0), np.inf)
-    cells = column.texts() or ["a list"]
-    states = {cell: _STATES.get(fold(cell), np.inf) for cell in set(cells)}
-    return np.array([states[cell] for cell in cells])
-
-
-def indicator_share(column: Column) -> float:
-    """Return the share of filled cells that say "on" or "off"."""
-    states, values = indicator_states(column), column.read()
-    empty = sum(not value for value in values) if isinstance(values, list) else 0
-    return 1 - np.isinf(states).sum() / max(len(states) - empty - np.isnan(states).sum(), 1)
-
-
-def _path_splitter(cells: set[str], finder: LabelFinder | None) -> Callable[[str], list[str]]:
-    """A comma parts two paths only before a top level, since a step may hold one too."""
-    tops = {step for cell in cells for step in steps(cell)[:1]}
-
-    def split(cell: str) -> list[str]:
-        paths: list[str] = []
-        for part in _items(cell) or re.split(r"[|;\n]", cell):
-            first, *later = part.split(",")
-            paths.append(first)
-            for piece in later:
-                if tops.intersection(steps(piece)[:1]):
-                    paths.append(piece)
-                else:
-                    paths[-1] += f",{piece}"
-        return [label for path in paths for label in path_labels(path, finder)]
-
-    return lambda cell: [] if _items(cell) == [] else split(cell)
-
-
-def _splitter(cells: set[str], knows: Callable[[str], bool] | None) -> Callable[[str], list[str]]:
-    """Choose one separator for the whole column, since a label's name may hold the others."""
-    plain = [cell for cell in cells if not _LITERAL.fullmatch(cell)]
-    separator = next(filter("\0".join(plain).__contains__, _SEPARATORS), None)
-    # Sets of words outnumber their words; names of several words do not.
-    if separator is None and not knows and len(plain) > len(set(" ".join(plain).split())):
-        separator = " "
-    is_label = knows or _CODE.fullmatch
-
-    def split(cell: str) -> list[str]:
-        if (parts := _items(cell)) is None:
-            parts = [part.strip() for part in (cell.split(separator) if separator else [cell])]
-            parts = _rejoin(parts, knows) if knows and separator == "," else parts
-        return [name for part in parts if part for name in split_further(part)]
-
-    def split_further(part: str) -> list[str]:
-        if len(ids := re.findall(rf"(?:^|[\[,] ?)({ONTOLOGY_ID.pattern})(?:\]|\(\w)", part)):
-            return ids  # as UniProt and InterProScan write them
-        for pattern in () if is_label(part) else (r"[|;@\n]", r"[|;@\n,]", r"[|;@,\s]"):
-            pieces = [*filter(None, map(str.strip, re.split(pattern, part)))]
-            hits = sum(bool(is_label(piece) or ONTOLOGY_ID.fullmatch(piece)) for piece in pieces)
-            # An unknown name of two words must not turn into the one word that is a label.
-            if hits == len(pieces) or (knows and hits > len(pieces) / 2):
-                return pieces
-        return [part]
-
-    return split
-
-
-def _items(cell: str) -> list[str] | None:
-    if not (literal := _LITERAL.fullmatch(cell)):
-        return None
-    return ["".join(item).strip() for item in _LIST_ITEM.findall("".join(literal.groups("")))]
-
-
-def _rejoin(parts: list[str], knows: Callable[[str], bool]) -> list[str]:
-    """Put a name such as "transcription, DNA-templated" together again."""
-    names: list[str] = []
-    for part in parts:
-        whole = (names[-1] + comma + part for comma in (", ", ",") if names)
-        if joined := next(filter(knows, whole), None):
-            names.pop()
-        names.append(joined or part)
-    return names

@@ -25,6 +25,7 @@ _WAYS: dict[Way, tuple[str, str]] = {
     "spelling": ("respelled_labels", "Matched {} annotation[|s] under another spelling of the id."),
     "alias": ("aliased_labels", "Matched {} annotation[|s] through an alias or a replaced id."),
     "name": ("named_labels", "Matched {} annotation[|s] by the label's name."),
+    "synonym": ("synonym_labels", "Matched {} annotation[|s] by another of the label's names."),
     "obsolete": ("obsolete_labels", "Dropped {} annotation[|s] to obsolete labels."),
     "ambiguous": ("ambiguous_labels", "Dropped {} annotation[|s] whose name fits several labels."),
     "unknown": ("unknown_labels", "Dropped {} annotation[|s] to labels that the graph lacks."),
@@ -68,6 +69,8 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
     doubted = set(chain.from_iterable(entry.unknown for entry in entries))
     places = {name: finder.match(name).place for name in chain(names, denied, doubted)}
     known = {name: place for name, place in places.items() if place is not None}
+    known |= _in_the_same_language(known, finder)
+    zeros = _lost_zeros([name for name in names if finder.match(name).way == "unknown"], graph)
     labelled = [row for row, entry in enumerate(entries) if entry.labels]
     lost = {row for row in labelled if known.keys().isdisjoint(entries[row].labels or ())}
     rows = [
@@ -89,7 +92,7 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
     )
     notes = [
         Note("matched", len(rows), summary),
-        *_name_notes(names + denied, finder, held_out),
+        *_name_notes(names + denied, finder, held_out, can_add=not zeros),
         *unlabelled_notes(entries),
         *tally(
             "unknown_cells",
@@ -117,6 +120,8 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
     few = 1 if any(map(ONTOLOGY_ID.fullmatch, known)) else _FEW_NAMES
     if not names:
         refusal = no_labels(entries)
+    elif zeros:
+        refusal = zeros
     elif almost_nothing(matched, len(names), few) or almost_nothing(
         len(labelled) - len(lost), len(labelled)
     ):
@@ -130,6 +135,36 @@ def match_entries(entries: Sequence[Entry], finder: LabelFinder, held_out: bool 
         )
     labels = Labels.of(targets, negatives > conflicts, _still_unknown(gaps, targets, graph))
     return Matched(rows, labels, conflicts, notes, refusal)
+
+
+def _in_the_same_language(known: dict[str, int], finder: LabelFinder) -> dict[str, int]:
+    """Among German names, "Gift" is the German name of poison and not the English one of gift."""
+    ways = Counter(finder.match(name).way for name in known)
+    if ways["synonym"] <= ways["name"]:
+        return {}
+    others = {name: finder.by_synonym(name) for name in known if finder.match(name).way == "name"}
+    return {name: places[0] for name, places in others.items() if len(places) == 1}
+
+
+def _lost_zeros(unknown: list[str], graph: HexGraph) -> str | None:
+    """Return a refusal if the data and the graph differ in the leading zeros of their codes.
+
+    The codes that do match cannot be trusted then: 11 may have been 011.
+    """
+    codes = [name for name in unknown if re.fullmatch(r"\d+(\.\d+)*", name)]
+    labels = {label.lstrip("0"): label for label in graph.labels if codes and label[:1].isdigit()}
+    for code in codes:
+        if label := labels.get(code.removesuffix(".0").lstrip("0")):
+            if label == code.removesuffix(".0"):
+                continue
+            where = "these labels" if len(label) > len(code) else "the graph's source"
+            return (
+                f"the data has the code {code!r} where the graph has {label!r}, so leading zeros "
+                f"were lost from {where}, and other codes may now match the wrong label. Restore "
+                "them from the original file: import the column as text in a spreadsheet, or read "
+                "it with dtype=str in pandas."
+            )
+    return None
 
 
 def _still_unknown(
@@ -167,7 +202,9 @@ def no_labels(entries: Sequence[Entry]) -> str:
     return "no instance has a label. Fill in the labels, or give a file of them with --labels."
 
 
-def _name_notes(names: Counter[str], finder: LabelFinder, held_out: bool) -> list[Note]:
+def _name_notes(
+    names: Counter[str], finder: LabelFinder, held_out: bool, can_add: bool
+) -> list[Note]:
     groups: dict[Way, Counter[str]] = {way: Counter() for way in _WAYS}
     for name, count in names.items():
         way, place = finder.match(name)
@@ -184,7 +221,7 @@ def _name_notes(names: Counter[str], finder: LabelFinder, held_out: bool) -> lis
         )
         if way == "unknown" and held_out:
             message = "Dropped {} annotation[|s] to labels that the model does not have."
-        elif way == "unknown" and not any(map(ONTOLOGY_ID.fullmatch, group)):
+        elif way == "unknown" and can_add and not any(map(ONTOLOGY_ID.fullmatch, group)):
             message += " To keep them, give build-hex this data and --add-labels."
         notes.append(Note(code, group.total(), plural(group.total(), message), examples))
     return [note for note in notes if note.count]

@@ -1,5 +1,7 @@
 """What every reader of instances returns: named columns, of which nothing is assumed yet."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -36,12 +38,14 @@ class Column:
     Attributes:
         declared: What the file's format says that the column is, if anything.
         place: Its position in ``Sheet.block``, if it is there.
+        is_feature: False for a remark on the rows, which is a feature only if the user says so.
     """
 
     name: str
     read: Callable[[], Values]
     declared: Declared = ""
     place: int | None = None
+    is_feature: bool = True
 
     def texts(self) -> list[str] | None:
         """Return a text for each row, or None if the rows hold lists or vectors."""
@@ -56,7 +60,7 @@ class Column:
         """Some filled cells, spread over their sorted order: that of the rows plays no part."""
         values = self.read()
         lists = isinstance(values, list) and not isinstance(values[0], str)
-        cells = sorted(map("|".join, values) if lists else self.texts() or ())
+        cells = sorted(map(_list_text, values) if lists else self.texts() or ())
         gaps = {cell for cell in set(cells) if len(cell) < 5 and cell.lower() in MISSING}
         filled = [cell for cell in cells if cell not in gaps] if gaps else cells
         return filled[:: 1 + len(filled) // _SAMPLE_CELLS]
@@ -70,6 +74,17 @@ class Column:
     def distinct(self) -> bool:
         """Whether no two rows have the same text."""
         return len(set(cells := self.texts() or ["", ""])) == len(cells)
+
+    @cached_property
+    def are_words(self) -> bool:
+        """Whether most cells are not numbers, or some are codes with a leading zero."""
+        coded = re.search(r"(?m)^0\d+([./]\d\d)*$", "\n".join(self.sample))
+        return bool(self.sample and (coded or not self.numeric))
+
+    @cached_property
+    def is_measurement(self) -> bool:
+        """Whether the cells are numbers with fractions, and not codes such as ``01.10``."""
+        return not self.are_words and bool(re.search(r"\d[.,]\d*[1-9]", "\n".join(self.sample)))
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         """Return whether most filled cells pass a test."""
@@ -93,6 +108,7 @@ class Sheet:
     block: Matrix | None = None
     notes: Sequence[Note] = ()
     reading: ReadOptions = NO_OPTIONS
+    has_header: bool = True
 
     def named(self, names: Iterable[str | None]) -> list[Column]:
         """Return those of the named columns that it has, in the order of ``names``."""
@@ -108,6 +124,12 @@ class Sheet:
     def error(self, row: int, cause: str) -> HexlearnError:
         """Return an error that starts with the file and the row's place."""
         return file_error(f"{self.path}, {self.place(row)}", cause)
+
+
+def _list_text(items: Sequence[str]) -> str:
+    if len(items) < 2 and not "".join(items).startswith("["):
+        return "".join(items)
+    return f"[{', '.join(item if item[:1] in ('[', '{') else json.dumps(item) for item in items)}]"
 
 
 def fixed_column(name: str, values: Values, declared: Declared = "") -> Column:

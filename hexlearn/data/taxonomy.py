@@ -22,6 +22,7 @@ def read_taxonomy(paths: Sequence[StrPath], reading: ReadOptions) -> Ontology:
         raise file_error(
             ", ".join(map(str, paths)),
             f"its labels ({listing([term.id for term in ontology.terms], 3)}) are no paths such as "
-            "'A > B'. Name a column for each level with --levels, or add --from-cooccurrence.",
+            "'A > B'. If something else parts their steps, give --path-separator. Or name a "
+            "column for each level with --levels, or add --from-cooccurrence.",
         )
     return replace(ontology, notes=sets.notes)

@@ -38,8 +38,10 @@ def labelled_rows(
 ) -> LabelledInstances:
     """Read ``X`` beside ``y`` as one table, less the rows that have no labels or that weigh 0."""
     check_lengths(features.size, labels.sheet.size)
-    columns = [*labels.sheet.columns, *features.columns]
-    sheet = replace(labels.sheet, path="X and y", columns=columns)
+    own, block = labels.sheet.columns, labels.sheet.block
+    if features.block is not None:  # a sheet has room for one matrix
+        own, block = [replace(column, place=None) for column in own], features.block
+    sheet = Sheet("X and y", features.size, [*own, *features.columns], block=block)
     weights = read_weights(sample_weight, sheet.size)
     data = load_labelled(
         [sheet], graph, evidence="all", like=like, reading=reading, weights=weights

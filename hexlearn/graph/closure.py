@@ -98,8 +98,8 @@ def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
 def _check_closure(entries: int) -> None:
     if entries > MAX_CLOSURE:
         raise HexlearnError(
-            f"The hierarchy is too deep: its labels have over {MAX_CLOSURE:,} ancestors "
-            "in all. Cut out a branch with --root or --namespace."
+            f"The hierarchy is too deep: its labels have more ancestors in all than the limit of "
+            f"{MAX_CLOSURE:,}. Cut out a branch with --root or --namespace."
         )
 
 

@@ -11,9 +11,9 @@ from hexlearn.graph.validation import describe
 from hexlearn.io.cells import fold
 from hexlearn.io.paths import STEP
 from hexlearn_ontologies.identifiers import local_name, short_id
-from hexlearn_ontologies.records import Term
+from hexlearn_ontologies.records import Term, scope_of
 
-Way = Literal["id", "spelling", "alias", "name", "obsolete", "ambiguous", "unknown"]
+Way = Literal["id", "spelling", "alias", "name", "synonym", "obsolete", "ambiguous", "unknown"]
 
 ONTOLOGY_ID = re.compile(r"[A-Za-z][A-Za-z_]*:\d+|GO_?\d{7}")
 """An id such as ``GO:0005634``, which can only be a label."""
@@ -53,7 +53,7 @@ def display_name(term: Term) -> str:
 
 
 class LabelFinder(Generic[Source]):
-    """Tries ids, aliases, other spellings of both, the labels' names, and last an IRI's end.
+    """Tries ids, aliases, other spellings of both, the labels' names, an IRI's end, and synonyms.
 
     Args:
         cells: The ids in a sheet. A spreadsheet turns both ``1.10`` and ``01.1`` into ``1.1``,
@@ -86,7 +86,7 @@ class LabelFinder(Generic[Source]):
 
     def knows_id(self, text: str) -> bool:
         """As :meth:`knows`, but a label's name does not count: many are everyday words."""
-        return self.candidates(text)[0] not in ("unknown", "name")
+        return self.candidates(text)[0] not in ("unknown", "name", "synonym")
 
     def find(self, text: str, name: str = "") -> int:
         """Return the label's position, or raise an error. ``name`` settles an id in doubt."""
@@ -130,6 +130,10 @@ class LabelFinder(Generic[Source]):
             self._found[text] = self._search(text)
         return self._found[text]
 
+    def by_synonym(self, text: str) -> Sequence[int]:
+        """Return the labels of a thesaurus or a table with this other name, in any language."""
+        return self._by_synonym.get(_key(text), ()) if self._by_synonym else ()
+
     def _search(self, text: str) -> tuple[Way, Sequence[int]]:
         if self._by_number and _NUMBER.fullmatch(text) and _as_number(text) in self._by_number:
             return "id", self._by_number[_as_number(text)]
@@ -144,6 +148,8 @@ class LabelFinder(Generic[Source]):
             return "name", self._by_name[key]
         if places := self._by_iri_end.get(key):
             return "spelling" if re.search(r"[:_]", text) else "name", places
+        if places := self.by_synonym(text):
+            return "synonym", places
         # UniProt and others write "nucleus [GO:0005634]".
         quoted = ONTOLOGY_ID.findall(text) if len(text) < 300 else []
         if len(quoted) == 1 and re.fullmatch(r".+ [\[(]\S+[\])]|\S+ [\[(!].+", text):
@@ -166,6 +172,17 @@ class LabelFinder(Generic[Source]):
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         return _index((term.name, place) for place, term in enumerate(self._terms) if term.name)
+
+    @cached_property
+    def _by_synonym(self) -> dict[str, list[int]]:
+        # An OBO term's synonym may be broader or merely related, and is often shared.
+        return _index(
+            (synonym, place)
+            for place, term in enumerate(self._terms)
+            if term.synonyms and not ONTOLOGY_ID.fullmatch(term.id)
+            for synonym in term.synonyms
+            if scope_of(synonym) in ("", "EXACT")
+        )
 
     @cached_property
     def _by_iri_end(self) -> dict[str, list[int]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.io.files import StrPath, open_binary, text_encoding
+from hexlearn.io.foreign import refuse_folder, refuse_foreign
 
 _SAMPLE_BYTES = 2**18
 
@@ -34,6 +35,8 @@ class FileFormat(Enum):
     NPY = "a NumPy array"
     NPZ = "a NumPy archive"
     HDF5 = "an HDF5 file"
+    ANNDATA = "an AnnData file"
+    FASTTEXT = "labelled texts for fastText"
     GAF = "a GAF annotation file"
     GPAD = "a GPAD annotation file"
     FASTA = "FASTA sequences"
@@ -95,19 +98,23 @@ _FIRST_LINES = (
     (r"(?:<[^\s<>]*:[^\s<>]*>|_:\S+)\s*(?:<[^\s<>]*:[^\s<>]*>|a\s)", FileFormat.TURTLE),
     (r"format-version:|\[(?:Term|Typedef|Instance)\]\s*(?:!.*)?$", FileFormat.OBO),
     (r">[^>]", FileFormat.FASTA),
+    (r"(?:.*\s)?__label__\S", FileFormat.FASTTEXT),
 )
 _FUNCAT_LINE = re.compile(r"(\d\d(?:\.\d\d)*)[ \t]+(?![\d.,\s-]+$)\S")
 
 
 def sniff(path: StrPath) -> FileFormat:
     """Return the format of a file, gzipped or not. Any other text counts as a table."""
+    refuse_folder(path)
     with open_binary(path) as stream:
         start = stream.read(_SAMPLE_BYTES)
+    refuse_foreign(path, suffix(path), start)
     if start.startswith(b"PK\x03\x04"):
         return FileFormat.WORKBOOK if suffix(path) == ".xlsx" else _zip_kind(start)
     for magic, kind in _MAGIC:
         if re.match(magic, start, re.DOTALL):
-            return kind
+            is_annotated = kind is FileFormat.HDF5 and suffix(path) == ".h5ad"
+            return FileFormat.ANNDATA if is_annotated else kind
     text = start.decode(text_encoding(path) or "latin-1", errors="replace")
     if len(re.findall(r"[\x00-\x08\x0e-\x1a]", text[:4096])) > max(2, len(text[:4096]) / 50):
         return FileFormat.BINARY

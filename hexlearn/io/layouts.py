@@ -17,26 +17,29 @@ def layout_names(kind: str, *fields: str) -> set[str]:
     }
 
 
-def find_layout(
-    kind: str, header: Sequence[str], has_id: bool = False
-) -> tuple[str, dict[str, list[int]]]:
-    """Return the export's name, or "any", and the positions of the columns for each field."""
-    places = {name_key(name): place for place, name in enumerate(header)}
+def find_layout(kind: str, header: Sequence[str]) -> tuple[str, dict[str, list[int]]]:
+    """Return the layout's name, or "any", and the positions of the columns for each field."""
+    places = {name_key(name): place for place, name in reversed([*enumerate(header)])}
 
-    def fields(export: str) -> dict[str, list[int]]:
+    def fields(layout: str) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
-        for field, names in (*LAYOUTS[kind][export].items(), *LAYOUTS[kind]["any"].items()):
+        for field, names in (*LAYOUTS[kind][layout].items(), *LAYOUTS[kind]["any"].items()):
             keys = map(name_key, names) if isinstance(names, list) and field != "header" else ()
-            found[field] = [*found.get(field, ()), *(places[key] for key in keys if key in places)]
-        return {field: at for field, at in found.items() if at}
+            at = (places[key] for key in keys if key in places)
+            found[field] = [*dict.fromkeys([*found.get(field, ()), *at])]
+        return {field: at for field, at in found.items() if at and field != "signature"}
 
-    for export in LAYOUTS[kind]:
-        if (found := fields(export)).keys() & {"labels", "parent"} and (has_id or "id" in found):
-            return export, found
+    for layout, entry in LAYOUTS[kind].items():
+        needed = [[name] for name in entry.get("signature", ())]
+        needed += (
+            [] if needed else [entry.get("id", ()), entry.get("labels") or entry.get("parent", ())]
+        )
+        if all(any(name_key(name) in places for name in names) for names in needed):
+            return layout, fields(layout)
     return "any", fields("any")
 
 
-def missing_header(first_row: Sequence[str]) -> list[str] | None:
+def missing_header(kind: str, first_row: Sequence[str]) -> list[str] | None:
     """Return the names of the columns, if this is a row of an export that has no header."""
-    entries = (entry for entry in LAYOUTS["annotations"].values() if "line" in entry)
+    entries = (entry for entry in LAYOUTS[kind].values() if "line" in entry)
     return next((e["header"] for e in entries if re.match(e["line"], "\t".join(first_row))), None)

@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, dropwhile
 from typing import NamedTuple
 
@@ -19,13 +19,14 @@ from hexlearn.io.workbooks import read_workbook
 
 SPACES = " "
 _COMMENT_MARKS = ("#", "!", "```")
+_QIIME_TYPES = "#q2:types"
 _ONE_COLUMN = "\x1f"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 500, 2**21
 _MAX_TITLE_ROWS = 30
 _SKIPPED = {
     "remark_rows": "as remarks, since their only value is the first and starts with # or !. To "
     "keep one, fill in another cell, such as an id",
-    "extra_rows": "of totals or of a repeated header",
+    "extra_rows": "of totals or of a further header",
 }
 
 
@@ -42,7 +43,7 @@ class Table:
 
     Attributes:
         header: The first row below any title. In a table without a header it is a row of data:
-            the caller decides, and then asks for ``rows(with_header=True)``.
+            the caller decides, and then asks for ``unnamed()`` or ``rows(with_header=True)``.
         read: Yields the rows from a line on.
         skipped: The note's code and an example, for each line that was passed over.
     """
@@ -55,6 +56,7 @@ class Table:
     read: Callable[[int], Iterable[Row]]
     first_notes: list[Note]
     skipped: dict[int, tuple[str, str]] = field(default_factory=dict)
+    has_header: bool = True
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -64,6 +66,26 @@ class Table:
             cases = [f"line {at}, {text!r}" for at, (c, text) in self.skipped.items() if c == code]
             notes += tally(code, f"{self.path}: skipped {{}} row[|s] {why}.", cases)
         return tuple(notes)
+
+    def unnamed(self, names: Sequence[str] = ()) -> "Table":
+        """Return the table with its first row as data, under ``names`` or column1, column2, ..."""
+        rows = [(row.line, len(row.cells)) for row in self.read(1) if _is_data(row)]
+        # A first row with one filled cell, such as a root with no parent, passed for a title.
+        widths, first, notes = dict(rows), self.header_line, self.first_notes
+        while widths.get(first - 1) == len(self.header) > 1:
+            first -= 1
+        if first < self.header_line and first == rows[0][0]:
+            notes = [note for note in notes if note.code != "title_rows"]
+        width = max((count for line, count in rows if line >= first), default=1)
+        header = (*names,) or tuple(f"column{place + 1}" for place in range(width))
+        return replace(
+            self,
+            header=header,
+            header_line=first - 1,
+            first_notes=notes,
+            skipped={},
+            has_header=False,
+        )
 
     def find(self, *names: str) -> int | None:
         """Return the position of the first of ``names`` that heads a column, by `name_key`."""
@@ -97,7 +119,7 @@ class Table:
                 continue
             if width > 1 and cells[0].startswith(_COMMENT_MARKS) and not any(cells[1:]):
                 self.skipped[line] = "remark_rows", cells[0][:40]
-            elif repeats and cells == header:
+            elif (repeats and cells == header) or cells[0] == _QIIME_TYPES:
                 self.skipped[line] = "extra_rows", cells[0][:40]
             elif len(cells) < required or (not ragged and any(cells[width:])):
                 cause = f"the row has {len(cells)} cells, and line {self.header_line} has {width}."
@@ -133,9 +155,7 @@ def read_table(
     def read(first: int, width: int = 0) -> Iterable[Row]:
         if held is not None:
             return (row for row in held if row.line >= first)
-        lines = dropwhile(
-            lambda line: line[0] < first, read_lines(path, reading.encoding, ends=True)
-        )
+        lines = dropwhile(lambda line: line[0] < first, _lines(path, reading.encoding))
         return _split_rows(path, lines, separator, width)
 
     if not rows:
@@ -150,9 +170,22 @@ def read_table(
     titles = [row.cells for row in rows[:start] if not row.cells[0].startswith(_COMMENT_MARKS)]
     message = f"{path}: skipped {{}} row[|s] above the table, as a title."
     notes += tally("title_rows", message, [" ".join(filter(None, row))[:60] for row in titles])
-    return Table(
+    table = Table(
         path, reading, separator, (*header,), line, lambda at: read(at, len(header)), notes
     )
+    by_number = any(re.fullmatch(r"column\d+", name_key(name)) for name in reading.columns)
+    return table.unnamed() if by_number and not _named(rows[start], keys) else table
+
+
+def _lines(path: StrPath, encoding: str | None) -> Iterator[tuple[int, str]]:
+    for number, text in read_lines(path, encoding, ends=True):
+        if number == 1 and text.startswith("#Format:"):  # HPO's older files spell out "<tab>"
+            text = "#" + text.removeprefix("#Format:").lstrip().replace("<tab>", "\t")
+        yield number, text
+
+
+def _is_data(row: Row) -> bool:
+    return any(row.cells) and not row.cells[0].startswith(_COMMENT_MARKS)
 
 
 def _split_rows(
@@ -215,7 +248,7 @@ def _has_row_names(header: list[str], below: list[Row]) -> bool:
 
 def _sample(path: StrPath, encoding: str | None) -> list[tuple[int, str]]:
     sample, size = [], 0
-    for number, text in read_lines(path, encoding, ends=True):
+    for number, text in _lines(path, encoding):
         if text.strip().strip(",;|"):
             sample.append((number, text))
             size += len(text)
@@ -269,7 +302,7 @@ def _header_position(rows: list[Row], keys: set[str]) -> int:
     for at, row in enumerate(rows):
         named = _named(row, keys) if filled[at] >= min(2, max(filled)) else 0
         if row.cells[0].startswith(_COMMENT_MARKS):
-            if named and filled[at] == max(filled) > 1:
+            if named and (filled[at] == max(filled) > 1 or named > 1):
                 return at
             continue
         below = min(at + 1, len(rows) - 1)

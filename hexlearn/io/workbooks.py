@@ -3,30 +3,41 @@
 import re
 import warnings
 import zipfile
+from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from hexlearn.errors import Note, file_error
 from hexlearn.io.cells import clean, listing, match_names, number_text
 from hexlearn.io.files import StrPath, check_declared_size, unpacked
 
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
+
 
 def read_workbook(path: StrPath, name: str | None) -> tuple[list[tuple[int, list[str]]], Note]:
     """Return the numbered rows of the sheet with that name, or of the only one."""
     from openpyxl import load_workbook
+    from openpyxl.utils import range_boundaries
 
     with unpacked(path, "Excel") as plain, plain.open("rb") as stream:
-        check_declared_size(path, sum(part.file_size for part in zipfile.ZipFile(stream).filelist))
+        archive = zipfile.ZipFile(stream)
+        check_declared_size(path, sum(part.file_size for part in archive.filelist))
+        # The other mode makes an object for every cell of a merged area, even of a whole column.
+        load = partial(load_workbook, stream, read_only=True, keep_links=False)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheet = _choose_sheet(path, load_workbook(stream, keep_links=False), name)
-            # iter_rows would make every empty cell up to the farthest one that has a colour.
-            cells = {place: cell for place, cell in sheet._cells.items() if cell.value is not None}
-            if formulas := [place for place, cell in cells.items() if cell.data_type == "f"]:
-                results = load_workbook(stream, data_only=True, keep_links=False)[sheet.title]
-                cells |= {place: results.cell(*place) for place in formulas}
-        for area in sheet.merged_cells.ranges:
-            if top := cells.get(area.left[0]):
-                cells |= dict.fromkeys(area.left, top)
+            sheet = _choose_sheet(path, load(), name)
+            cells = {(c.row, c.column): c for c in _cells(sheet) if c.value is not None}
+            if formulas := {place for place, cell in cells.items() if cell.data_type == "f"}:
+                results = _cells(load(data_only=True)[sheet.title])
+                cells |= {(c.row, c.column): c for c in results if (c.row, c.column) in formulas}
+        filled = sorted({row for row, _ in cells})
+        for area in _MERGED.findall(archive.read(sheet._worksheet_path)):
+            column, first, _, last = range_boundaries(area.decode())
+            if top := cells.get((first, column)):
+                below = filled[bisect(filled, first) : bisect(filled, last or 0)]
+                cells |= {(row, column): top for row in below}
     rows: defaultdict[int, list[str]] = defaultdict(list)
     for (row, column), cell in sorted(cells.items()):
         if cell.value is None and cell.data_type == "n":
@@ -40,10 +51,17 @@ def read_workbook(path: StrPath, name: str | None) -> tuple[list[tuple[int, list
     return table, Note("sheet", 1, f"{path}: read the sheet {sheet.title!r}.")
 
 
+def _cells(sheet: Any) -> Iterator[Any]:
+    """Yield the cells that the file lists. Its stated size may be wrong, or that of a colour."""
+    sheet.reset_dimensions()
+    return (cell for row in sheet.iter_rows() for cell in row if hasattr(cell, "row"))
+
+
 def _choose_sheet(path: StrPath, book: Any, name: str | None) -> Any:
-    filled = [sheet for sheet in book.worksheets if sheet.max_row > 1] or book.worksheets[:1]
+    sheets = book.worksheets
+    filled = [sheet for sheet in sheets if any(c.row > 1 for c in _cells(sheet))] or sheets[:1]
     shown = [sheet for sheet in filled if sheet.sheet_state == "visible"]
-    if name and (found := match_names([name], book.sheetnames)):
+    if name and (found := match_names([name], [sheet.title for sheet in sheets])):
         return book[found[name]]
     if len(shown) != 1:
         cause = f"it has no sheet {name!r}" if name else "it has several sheets"

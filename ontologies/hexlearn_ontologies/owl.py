@@ -357,7 +357,7 @@ def _names(classes: Sequence[Expression]) -> list[str]:
 
 
 def _by_annotation(key: str, texts: list[tuple[str, str, str]]) -> dict[str, list[str]]:
-    """Group a term's texts. Each annotation is in one language, English if it is there."""
+    """Group a term's texts. Each is in one language, English if it is there, but for synonyms."""
     spoken: dict[str, str] = {}
     values: dict[str, list[str]] = {}
     ranked = sorted((name, tongue not in _ENGLISH, tongue, text) for name, tongue, text in texts)
@@ -365,6 +365,8 @@ def _by_annotation(key: str, texts: list[tuple[str, str, str]]) -> dict[str, lis
         if not foreign or spoken.setdefault(annotation, language) == language:
             spoken.setdefault(annotation, "en")
             values.setdefault(annotation, []).append(value)
+        elif annotation in _NAMES and "://" in key:  # data may name a concept in any language
+            values.setdefault(SYNONYM, []).append(value)
     english = [name for name in _NAMES if spoken.get(name) == "en"]
     if english:
         values[LABEL] = values[english[0]] + values.get(LABEL, [])

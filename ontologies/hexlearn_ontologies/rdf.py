@@ -54,6 +54,11 @@ _BROADER = {
     f"{_THESAURUS}broaderPartitive": "part_of",
 }
 _NARROWER = {key.replace("broad", "narrow"): origin for key, origin in _BROADER.items()}
+# These may lead to a node that holds the text beside its source or date.
+_TEXTS = {
+    *(f"{SKOS}{name}" for name in ("definition", "scopeNote", "prefLabel", "altLabel")),
+    *(f"http://purl.org/dc/{part}/description" for part in ("terms", "elements/1.1")),
+}
 _XL_LABELS = {f"{_SKOS_XL}{name}": f"{SKOS}{name}" for name in ("prefLabel", "altLabel")}
 _OF_RELATIONS = {
     *(f"{RDFS}{name}" for name in ("subPropertyOf", "domain", "range")),
@@ -65,7 +70,6 @@ _AXIOMS = {
     *(f"{OWL}{name}" for name in ("equivalentClass", "disjointWith", "disjointUnionOf")),
     *_BROADER,
     *_NARROWER,
-    *_XL_LABELS,
     *(f"{OWL}{name}" for name in ("sameAs", "differentFrom")),
 }
 _BEYOND_EL = {
@@ -170,7 +174,8 @@ class _Triples:
         self._axioms = Axioms()
         self._statements: set[tuple[str, str, str]] = set()
         self._structure: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        self._forms: dict[str, tuple[str, str]] = {}
+        self._forms: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._notes: list[tuple[str, str, str]] = []
         self._typed: defaultdict[str, set[str]] = defaultdict(set)
         self._about: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._links: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -185,11 +190,15 @@ class _Triples:
         if predicate in ABOUT_ONTOLOGY:
             self._about[subject].append((predicate, value))
         if predicate in ANNOTATIONS:
-            if not isinstance(subject_node, BNode) and not isinstance(value_node, BNode):
+            if predicate in _TEXTS and not isinstance(value_node, Literal):
+                self._notes.append((subject, predicate, value))
+            elif not isinstance(subject_node, BNode) and not isinstance(value_node, BNode):
                 self._axioms.annotate(subject, predicate, value, language)
         elif predicate in _STRUCTURE:
             is_literal = predicate == f"{OWL}hasValue" and isinstance(value_node, Literal)
             self._structure[subject][predicate] = value_node.n3() if is_literal else value
+        elif predicate in _XL_LABELS:
+            self._notes.append((subject, _XL_LABELS[predicate], value))
         elif predicate in _AXIOMS:
             self._statements.add((subject, predicate, value))
         elif predicate == f"{RDF}type":
@@ -199,8 +208,8 @@ class _Triples:
                 self._axioms.annotate(subject, DEPRECATED, "true")
             elif value != f"{OWL}Axiom":
                 self._typed[value].add(subject)
-        elif predicate == f"{_SKOS_XL}literalForm":
-            self._forms[subject] = value, language
+        elif predicate in (f"{_SKOS_XL}literalForm", f"{RDF}value"):
+            self._forms[subject].append((value, language))
         elif predicate == f"{OWL}imports":
             self._axioms.draft.skipped[Skipped.IMPORTS].append(value)
         elif predicate in _BEYOND_EL:
@@ -228,6 +237,10 @@ class _Triples:
         for kind in _BEYOND_EL:
             for subject in typed[kind]:
                 self._cannot_use(kind, subject)
+        for subject, predicate, node in self._notes:
+            for text, language in () if subject.startswith(_BLANK) else self._forms[node]:
+                axioms.annotate(subject, predicate, text, language)
+        self._drop_kinds_of_concept()
         self._add_individuals()
         for subject, predicate, value in self._statements:
             if self._is_datatype(subject) or self._is_datatype(value):
@@ -240,8 +253,6 @@ class _Triples:
                 axioms.same([subject, value])
             elif predicate == f"{OWL}differentFrom":
                 axioms.different([subject, value])
-            elif predicate in _XL_LABELS:
-                axioms.annotate(subject, _XL_LABELS[predicate], *self._forms.get(value, ("", "")))
             elif predicate in _BROADER:
                 self._broader(subject, value, _BROADER[predicate])
             elif predicate in _NARROWER:
@@ -272,6 +283,27 @@ class _Triples:
                 "part_of": f"{_THESAURUS}broaderPartitive",
             }
         return axioms.finish()
+
+    def _drop_kinds_of_concept(self) -> None:
+        """A thesaurus's own classes, such as "Descriptor", sort its records and are no labels."""
+        typed, terms = self._typed, self._axioms.draft.terms
+        subclasses = [(a, b) for a, how, b in self._statements if how == f"{RDFS}subClassOf"]
+        related = [(a, b) for a, how, b in self._statements if how in _BROADER or how in _NARROWER]
+        concepts = typed[f"{SKOS}Concept"].union(*related)
+        kinds = {node for pair in subclasses for node in pair if node.startswith(SKOS)}
+        classes = typed[f"{OWL}Class"] | typed[f"{RDFS}Class"]
+        # An ontology may have a few concepts too, as individuals of its own classes.
+        if len(concepts - classes) > len(classes) or (
+            concepts.isdisjoint(classes) and kinds and related
+        ):
+            kinds |= {f"{SKOS}Concept", *(kind for kind in classes if typed.get(kind))} - concepts
+            while more := {
+                node for pair in subclasses if not kinds.isdisjoint(pair) for node in pair
+            }.difference(kinds, concepts):
+                kinds |= more
+        for kind in kinds:
+            terms.pop(short_id(kind), None)
+        self._statements = {one for one in self._statements if kinds.isdisjoint(one[::2])}
 
     def _add_individuals(self) -> None:
         axioms, typed = self._axioms, self._typed

@@ -15,8 +15,10 @@ from hexlearn.progress import Progress
 from hexlearn_ontologies.catalog import USUAL_NAME, Catalog
 from hexlearn_ontologies.records import Ontology
 
+_JSON_KINDS = (FileFormat.JSON, FileFormat.JSON_ARRAY, FileFormat.JSON_LINES)
 # By name, so that reading OBO does not wait for rdflib, nor need the 'owl' extra.
 _READERS = {
+    **dict.fromkeys(_JSON_KINDS, ("json_trees", "read")),
     FileFormat.OBO: ("obo", "read"),
     FileFormat.RDF_XML: ("rdf", "read_xml"),
     FileFormat.TURTLE: ("rdf", "read_turtle"),
@@ -32,6 +34,7 @@ _READERS = {
 }
 ONTOLOGY_KINDS = {*_READERS, FileFormat.HEX_JSON} - {
     *TABLE_KINDS,
+    *_JSON_KINDS,
     FileFormat.ARFF,
     FileFormat.MULAN_XML,
 }
@@ -48,8 +51,8 @@ _XML_KINDS = (
 _LABELLED_DATA = (
     FileFormat.GAF,
     FileFormat.GPAD,
-    FileFormat.JSON_LINES,
-    FileFormat.JSON_ARRAY,
+    FileFormat.FASTTEXT,
+    FileFormat.ANNDATA,
     FileFormat.PARQUET,
 )
 
@@ -62,7 +65,7 @@ def read_ontology(
     if kind not in _READERS:
         raise wrong_kind(path, kind, _advice(kind))
     read = _reader(*_READERS[kind])
-    if kind in TABLE_KINDS:
+    if kind in (*TABLE_KINDS, *_JSON_KINDS):
         ontology = read(path, reading)
     else:
         ontology = read(path) if kind in _XML_KINDS else read(path, reading.encoding)
@@ -157,5 +160,5 @@ def _advice(kind: FileFormat) -> str:
         return "Convert it to RDF/XML or Turtle first, for example with Protégé or ROBOT."
     return (
         "An ontology is needed: OBO, OWL, OBO Graphs JSON, SKOS, FunCat, Clus ARFF, GraphML, "
-        "or a table with child and parent columns."
+        "a table of parents, a list of paths or a JSON tree."
     )

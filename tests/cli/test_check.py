@@ -29,7 +29,7 @@ def test_a_protein_contradicts_a_declared_exclusion(hexlearn, cases, go):
 def test_the_report_accounts_for_what_was_dropped(hexlearn, cases, go):
     result = hexlearn("check", "--labels", cases / "not_qualifier.gaf", "--quiet")
     assert "Left out 2 instances with no accepted evidence. Namely: P3; P4." in result.stdout
-    assert f"such as P6: {G3} (paper sticking) but denied {G2} (sticking)" in result.stdout
+    assert f"{G3} (paper sticking) but not {G2} (sticking), such as P6" in result.stdout
     assert result.stderr == ""
     everything = hexlearn(
         "check", "--labels", cases / "not_qualifier.gaf", "--evidence=all", "--json"

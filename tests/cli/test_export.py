@@ -23,7 +23,7 @@ def test_all_adds_the_redundant_edges(hexlearn, cases):
 
 def test_labels_that_a_table_cannot_hold_are_counted(hexlearn, cases):
     hexlearn("build-hex", cases / "gci_qualified.obo", "--exclusions", "declared")
-    assert "3 label(s) that have no edge" in hexlearn("export").stderr
+    assert "3 labels with no edge" in hexlearn("export").stderr
 
 
 def test_mistakes_name_the_way_out(hexlearn, cases):

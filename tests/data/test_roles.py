@@ -200,7 +200,7 @@ PATHS = {"a": ("Home > Pots, Pans",), "b": ("Home > Other", "Toys, Games > Other
     [
         ["Home > Pots, Pans", "Home > Other|Toys, Games > Other", "Home"],
         ["Home>Pots, Pans", "Home >Other; Toys, Games> Other", "HOME"],
-        ["Home \u203a Pots, Pans", "Toys, Games -> Other, Home >> Other", "Home"],
+        ["Home \u203a Pots, Pans", "Toys, Games -> Other; Home >> Other", "Home"],
         ["['Home > Pots, Pans']", "['Home > Other', 'Toys, Games > Other']", "['Home']"],
     ],
 )

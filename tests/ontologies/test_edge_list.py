@@ -55,7 +55,7 @@ def test_only_the_accepted_rows_of_a_reviewed_sheet_count(build):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("dog\tanimal\ncat\tanimal\n", "needs a header with the columns child and parent"),
+        ("dog\tanimal\ncat\tanimal\n", "--id-column and --parent-column"),
         ("EntryID\tterm\taspect\nP1\tGO:1\tMFO\n", "data or annotations.*--from-cooccurrence"),
         ("child,parent\na,b\n,b\n", "line 3: an end of the edge is empty"),
         ("kind,source,target\nmaybe,a,b\n", "line 2: the kind is 'maybe'"),

@@ -2,7 +2,16 @@
 
 from dataclasses import replace
 
-from hexlearn.data.readers import arff, arrays, delimited, fasta, json_lines, parquet
+from hexlearn.data.readers import (
+    annotated_data,
+    arff,
+    arrays,
+    delimited,
+    fasta,
+    fasttext,
+    json_lines,
+    parquet,
+)
 from hexlearn.data.sheets import Sheet, with_distinct_names
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import LabelFinder
@@ -14,14 +23,16 @@ _TEXT_READERS = {
     FileFormat.JSON_LINES: json_lines.read_json_lines,
     FileFormat.JSON_ARRAY: json_lines.read_json_array,
     FileFormat.FASTA: fasta.read_fasta,
+    FileFormat.FASTTEXT: fasttext.read_fasttext,
 }
 _BINARY_READERS = {
     FileFormat.PARQUET: parquet.read_parquet,
     FileFormat.NPY: arrays.read_npy,
     FileFormat.NPZ: arrays.read_npz,
     FileFormat.HDF5: arrays.read_hdf5,
+    FileFormat.ANNDATA: annotated_data.read_h5ad,
 }
-_FORMATS = "CSV, TSV, .xlsx, JSON Lines, Parquet, ARFF, FASTA, .npy, .npz or HDF5"
+_FORMATS = "CSV, TSV, .xlsx, JSON, Parquet, ARFF, FASTA, fastText, .npy, .npz, HDF5 or .h5ad"
 
 
 def read_sheet(

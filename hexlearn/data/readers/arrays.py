@@ -69,30 +69,36 @@ def read_hdf5(path: StrPath) -> Sheet:
         raise missing_extra("hdf5", f"{path}: reading HDF5") from None
 
     arrays: dict[str, Any] = {}
-    size = 0
+    with unpacked(path, "HDF5") as plain, h5py.File(plain, "r") as file:
+        if file.attrs.get("encoding-type") == "anndata":
+            raise file_error(path, "this looks like AnnData. Give its name the ending .h5ad.")
+        for name, item in hdf5_items(path, file).items():
+            # Embedding tools number their data sets, or mangle "/", and keep the true id beside.
+            key = item.attrs.get("original_id", name.rpartition("/")[2])
+            key = key.decode() if isinstance(key, bytes) else str(key)
+            if key in arrays:
+                cause = f"several data sets are named {key!r}. Keep one for each id."
+                raise file_error(path, cause)
+            arrays[key] = np.asarray(item[()])
+        return _sheet(path, _with_sparse_matrix(path, arrays))
 
-    def visit(name: str, link: Any) -> None:
-        nonlocal size
-        item = file[name] if isinstance(link, h5py.HardLink) else None
+
+def hdf5_items(path: StrPath, file: Any) -> dict[str, Any]:
+    """Return an open file's data sets by name. Refuse links, and sizes past the limit."""
+    import h5py
+
+    links: list[tuple[str, Any]] = []
+    file.visititems_links(lambda name, link: links.append((name, link)))
+    items = {name: file[name] if isinstance(to, h5py.HardLink) else None for name, to in links}
+    found = {}
+    for name, item in items.items():
         if isinstance(item, h5py.Group):
-            return
+            continue
         if item is None or item.is_virtual or item.external:
             raise file_error(path, f"{name!r} only links to its data. Copy the data in.")
-        size += item.size * item.dtype.itemsize
-        check_declared_size(path, size)
-        # Embedding tools number their data sets, or mangle "/", and keep the true id beside.
-        key = item.attrs.get("original_id", name.rpartition("/")[2])
-        key = key.decode() if isinstance(key, bytes) else str(key)
-        if key in arrays:
-            raise file_error(path, f"several data sets are named {key!r}. Keep one for each id.")
-        arrays[key] = np.asarray(item[()])
-
-    with unpacked(path, "HDF5") as plain, h5py.File(plain, "r") as file:
-        links: list[tuple[str, Any]] = []
-        file.visititems_links(lambda name, link: links.append((name, link)))
-        for name, link in links:
-            visit(name, link)
-        return _sheet(path, _with_sparse_matrix(path, arrays))
+        found[name] = item
+    check_declared_size(path, sum((one.size or 0) * one.dtype.itemsize for one in found.values()))
+    return found
 
 
 def _load_npy(path: StrPath) -> NDArray:

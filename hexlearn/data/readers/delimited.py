@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice, zip_longest
 
 from hexlearn.data import headers
-from hexlearn.data.evidence_codes import is_evidence
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet, fixed_column
+from hexlearn.data.texts import is_wordy
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
 from hexlearn.io.cells import match_names, name_key
 from hexlearn.io.files import StrPath
 from hexlearn.io.formats import suffix
-from hexlearn.io.layouts import find_layout, missing_header
+from hexlearn.io.layouts import LAYOUTS, find_layout, missing_header
 from hexlearn.io.options import ReadOptions
 from hexlearn.io.tables import Row, Table, read_table
 
 _BLOCK_CELLS = 500_000
+_TERM = re.compile(r"[A-Za-z]+[:_]\d{5,}|://")
 _GLUE = "\x1f"
 
 
@@ -28,21 +30,20 @@ def read_delimited(path: StrPath, reading: ReadOptions, finder: LabelFinder | No
     table = read_table(path, () if is_gmt else headers.KNOWN_NAMES, reading)
     if is_gmt:
         return _read_gene_sets(table, finder)
-    if names := missing_header(table.header):
-        rows = table.rows(with_header=True, ragged=True)
-        return _sheet(
-            table,
-            names,
-            (Row(at, [*cells, *[""] * len(names)][: len(names)]) for at, cells in rows),
-        )
-    if _lacks_header(table, finder):
-        return _read_term_list(table, finder)
+    if names := missing_header("annotations", table.header):
+        table = table.unnamed(names)
+        return _sheet(table, table.rows(ragged=True))
+    if not table.has_header or _lacks_header(table, finder):
+        return _read_unnamed(table.unnamed() if table.has_header else table)
     # Editors strip the tab before an empty last cell, and people the comma before no labels.
     last = max((place for place, name in enumerate(table.header) if name), default=0)
     optional = table.separator == "\t" or headers.is_label_name(table.header[last])
-    trimmed = table.separator == "\t" and find_layout("annotations", table.header)[0] != "any"
-    rows = table.rows(required=1 if trimmed else last + 1 - optional)
-    return _sheet(table, table.header, _without_total(table, rows))
+    layout = find_layout("annotations", table.header)[0]
+    rows = table.rows(
+        required=1 if table.separator == "\t" and layout != "any" else last + 1 - optional,
+        ragged=LAYOUTS["annotations"][layout].get("surplus_cells", False),
+    )
+    return _sheet(table, _without_total(table, rows))
 
 
 def require_text_header(path: StrPath, reading: ReadOptions, trained: Sequence[str]) -> None:
@@ -65,14 +66,15 @@ def require_text_header(path: StrPath, reading: ReadOptions, trained: Sequence[s
         )
 
 
-def _sheet(table: Table, names: Sequence[str], rows: Iterator[Row]) -> Sheet:
+def _sheet(table: Table, rows: Iterator[Row]) -> Sheet:
+    names = table.header
     # A column is held as a few long strings: an object for each cell would take ten times more.
     pieces: list[list[str]] = [[] for _ in names]
     lines: list[int] = []
     while block := list(islice(rows, max(_BLOCK_CELLS // len(pieces), 1))):
         lines += [row.line for row in block]
         for held, cells in zip(
-            pieces, zip(*(row.cells for row in block), strict=True), strict=True
+            pieces, zip(*(row.cells[: len(names)] for row in block), strict=True), strict=True
         ):
             held.append(_GLUE.join(cells))
             if held[-1].count(_GLUE) >= len(block):
@@ -103,20 +105,18 @@ def _without_total(table: Table, rows: Iterator[Row]) -> Iterator[Row]:
         table.skipped[total.line] = "extra_rows", total.cells[0]
 
 
-def _terms_come_first(table: Table, finder: LabelFinder | None) -> bool:
-    """Return whether the rows are ``term, id``."""
-    if len(table.header) != 2 or (finder and finder.knows(table.header[1])):
-        return False
-    is_term = finder.knows_id if finder else re.compile(r"(GO|HP):\d{7}").fullmatch
-    rows = islice(table.rows(with_header=True, ragged=True), 10)
-    return all(is_term(cells[0]) and not cells[0].isdigit() for _, cells in rows)
-
-
 def _lacks_header(table: Table, finder: LabelFinder | None) -> bool:
+    """Return whether the first row holds the same kinds of thing as those below it."""
     first = table.header
     if match_names(table.reading.columns, first) or find_layout("annotations", first)[0] != "any":
         return False
-    if _terms_come_first(table, finder):
+    below = [row.cells for row in islice(table.rows(ragged=True), 1000)]
+    columns = [
+        *zip(first, zip_longest(*below, fillvalue="") if below else [()] * len(first), strict=False)
+    ]
+    if any(
+        _TERM.search(top) and (not below or any(map(_TERM.search, cells))) for top, cells in columns
+    ):
         return True
     if first[0] == "" or any(name_key(cell) in headers.KNOWN_NAMES for cell in first[:2]):
         return False
@@ -128,55 +128,53 @@ def _lacks_header(table: Table, finder: LabelFinder | None) -> bool:
         return False
     if 2 * sum(map(is_number, first)) > len(first):
         return True
-    below = [row.cells for row in islice(table.rows(ragged=True), 1000)]
-    seconds = {cells[1].lower() for cells in below}
-    on_off = seconds <= {"0", "1", "", "true", "false", "0.0", "1.0"}
-    if below and (
-        on_off or (not is_number(first[1]) and 2 * sum(map(is_number, seconds)) > len(seconds))
-    ):
+    if any(_heads(top, cells) for top, cells in columns):
         return False
-    names = {name.strip() for name in re.split("[|;@,]", first[1])} - {""}
-    later = {name.strip() for cells in below for name in re.split("[|;@,]", cells[1])}
     shape = re.sub(r"\d+", "0", first[0])
+    if "0" in shape and any(re.sub(r"\d+", "0", cells[0]) == shape for cells in below):
+        return True
     return any(
-        name in later or ONTOLOGY_ID.match(name) or (finder and finder.knows(name))
-        for name in names
-    ) or ("0" in shape and any(re.sub(r"\d+", "0", cells[0]) == shape for cells in below))
-
-
-def _read_term_list(table: Table, finder: LabelFinder | None) -> Sheet:
-    """Read rows of an id and one or more labels, such as CAFA's ground truth."""
-    step = -1 if _terms_come_first(table, finder) else 1
-    rows = list(table.rows(with_header=True, ragged=step > 0))
-    for _, cells in rows:
-        rest = [cell for cell in cells[::step][1:] if cell]
-        numbers = [
-            cell for cell in rest if is_number(cell) and not re.match(r"\d\d(\.\d\d)?$", cell)
-        ]
-        if len(cells) == 1 or (numbers and (len(rest) > 1 or not numbers[0].isdigit())):
-            raise file_error(
-                table.path,
-                "the table has no header, and holds numbers where a list of ids and labels would "
-                "hold labels. Add a first row that names the columns, such as: id, size, labels.",
-                table.header_line,
-            )
-    # Beside ontology ids, a column with none is something else: an aspect, evidence, a qualifier.
-    width = len(table.header)
-    ids, *later = map(
-        list, zip_longest(*(cells[::step][:width] for _, cells in rows), fillvalue="")
+        _parts([top]) & _parts(cells) or (finder and any(map(finder.knows, _parts([top]))))
+        for top, cells in columns
     )
-    coded = [any(ONTOLOGY_ID.match(c) and not is_evidence(c) for c in cells) for cells in later]
-    others = [at for at in range(1, width) if any(coded) and not coded[at - 1]]
-    labels = [
-        "|".join(c for at, c in enumerate(cells[::step]) if at and c and at not in others)
-        for _, cells in rows
+
+
+def _heads(top: str, cells: Sequence[str]) -> bool:
+    """Return whether a cell is unlike those below it, which are numbers, flags or sentences."""
+    filled = {cell.lower() for cell in cells if cell}
+    if not top or not filled or is_number(top) or top.lower() in ("true", "false"):
+        return False
+    numbers = 2 * sum(map(is_number, filled)) > len(filled)
+    return numbers or filled <= {"true", "false"} or (" " not in top and all(map(is_wordy, filled)))
+
+
+def _parts(cells: Sequence[str]) -> set[str]:
+    return {part.strip() for cell in cells for part in re.split("[|;@,]", cell)} - {""}
+
+
+def _read_unnamed(table: Table) -> Sheet:
+    """Read annotations that have no header, such as CAFA's ground truth. Features need one."""
+    sheet = replace(_sheet(table, table.rows()), has_header=False)
+    if table.reading.label_columns or table.reading.levels:
+        return sheet
+    columns = [column for column in sheet.columns if column.sample]
+    has_terms = any(column.mostly(_TERM.search) for column in columns)
+    numbers = [column for column in columns[1:] if not column.are_words]
+    scores = [
+        column
+        for column in columns
+        if column.is_measurement and not column.mostly(re.compile(r"\d\d\.\d\d").fullmatch)
     ]
-    columns = [
-        fixed_column("column 1", ids, "id"),
-        fixed_column(f"column {2 + (coded.index(True) if others else 0)}", labels, "labels"),
-    ]
-    columns += [fixed_column(f"column {at + 1}", later[at - 1]) for at in others]
-    return Sheet(table.path, len(rows), columns, [row.line for row in rows], notes=table.notes)
+    whole_list = len(numbers) == 1 == len(columns) - 1 or has_terms
+    if len(columns) < 2 or scores or (numbers and not whole_list):
+        raise file_error(
+            table.path,
+            "the table has no header, and holds numbers where a list of ids and labels would "
+            "hold labels. Add a first row that names the columns, such as: id, size, labels. Or "
+            "name them by their place, as in: --id-column column1 --label-column column2",
+            table.header_line + 1,
+        )
+    return replace(sheet, columns=columns)
 
 
 def _read_gene_sets(table: Table, finder: LabelFinder | None) -> Sheet:

@@ -1,19 +1,17 @@
 """JSON Lines, and a JSON list of the same records."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from hexlearn.data.sheets import Column, Sheet, Values, fixed_column
+from hexlearn.data.structured_cells import WRAPPERS
 from hexlearn.errors import file_error
-from hexlearn.io import limits
-from hexlearn.io.cells import clean, number_text
+from hexlearn.io.cells import clean
 from hexlearn.io.files import StrPath, open_text, read_lines
+from hexlearn.io.json_text import cell_text, parse_json
 
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _SHORTEST_VECTOR = 16
 _MOST_GAPS = 50_000_000
 
@@ -27,7 +25,7 @@ def read_json_lines(path: StrPath, encoding: str | None) -> Sheet:
             text = line.strip().removesuffix(",")
             if text and not text.startswith(("#", "//", "```")):
                 lines.append(number)
-                yield _parse(path, text, number)
+                yield parse_json(path, text, number)
 
     return _sheet(path, records(), lines)
 
@@ -35,7 +33,7 @@ def read_json_lines(path: StrPath, encoding: str | None) -> Sheet:
 def read_json_array(path: StrPath, encoding: str | None) -> Sheet:
     """Read a list of objects."""
     with open_text(path, encoding) as stream:
-        return _sheet(path, _parse(path, stream.read(), None), None)
+        return _sheet(path, parse_json(path, stream.read()), None)
 
 
 def cells_as_values(cells: list[Any]) -> Values:
@@ -47,43 +45,22 @@ def cells_as_values(cells: list[Any]) -> Values:
             gap = [None] * len(given[0])
             return np.array([gap if cell is None else cell for cell in cells], np.float64)
         return [
-            [*map(_text, cell)] if isinstance(cell, list | np.ndarray) else [_text(cell) or "?"]
+            [*map(cell_text, cell)]
+            if isinstance(cell, list | np.ndarray)
+            else [cell_text(cell) or "?"]
             for cell in cells
         ]
     if float in kinds and kinds <= {int, float, bool} and all(map(_fits, given)):
         return np.array(cells, np.float64)
-    return list(map(_text, cells))
-
-
-def _parse(path: StrPath, text: str, line: int | None) -> Any:
-    if text.count("[") + text.count("{") > limits.MAX_NESTING:
-        brackets = np.frombuffer(_STRING.sub("", text).encode(), np.uint8)
-        brackets = brackets[np.isin(brackets, list(b"[]{}"))]
-        if (
-            np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1)).max(initial=0)
-            > limits.MAX_NESTING
-        ):
-            cause = f"the JSON nests deeper than the limit of {limits.MAX_NESTING}. Flatten it."
-            raise file_error(path, cause, line)
-    try:
-        return json.loads(text, strict=False)
-    except ValueError as error:
-        cause = (
-            f"the JSON is cut short or damaged ({getattr(error, 'msg', 'a number is too long')})."
-        )
-        advice = "Write one whole object on each line."
-        raise file_error(
-            path, f"{cause} {advice}", line or getattr(error, "lineno", None)
-        ) from None
+    return list(map(cell_text, cells))
 
 
 def _sheet(path: StrPath, records: Iterable[Any], lines: list[int] | None) -> Sheet:
     held: dict[str, dict[int, Any]] = {}
     size = filled = 0
-    for size, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            cause = 'a record is not an object. Write {"id": ..., "labels": [...], ...}.'
-            raise file_error(path, cause, lines[-1] if lines else None)
+    places: list[int] = []
+    for size, record in enumerate(_rows(path, records, lines), 1):
+        places += lines[-1:] if lines else []
         for name, value in _flatten(record, ""):
             held.setdefault(name, {})[size - 1] = value
             filled += 1
@@ -92,9 +69,55 @@ def _sheet(path: StrPath, records: Iterable[Any], lines: list[int] | None) -> Sh
             raise file_error(path, cause)
     columns: list[Column] = [
         fixed_column(name, cells_as_values([cells.get(row) for row in range(size)]))
-        for name, cells in _merge_spellings(held).items()
+        for name, cells in _merge_spellings(_with_whole_objects(held)).items()
     ]
-    return Sheet(path, size, columns, lines)
+    # A list that is always empty, such as doccano's comments, says nothing.
+    columns = [c for c in columns if c.texts() or c.sample or not isinstance(c.read(), list)]
+    return Sheet(path, size, columns, places or None)
+
+
+def _rows(
+    path: StrPath, records: Iterable[Any], lines: list[int] | None
+) -> Iterator[dict[str, Any]]:
+    for record in records:
+        if not isinstance(record, dict):
+            cause = 'a record is not an object. Write {"id": ..., "labels": [...], ...}.'
+            raise file_error(path, cause, lines[-1] if lines else None)
+        is_task = isinstance(record.get("data"), dict) and isinstance(
+            record.get("annotations"), list
+        )
+        yield from _studio_rows(record) if is_task else [record]
+
+
+def _studio_rows(task: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Turn a task of Label Studio's full export into the rows of its short one."""
+    given = [
+        one for one in task["annotations"] if isinstance(one, dict) and not one.get("was_cancelled")
+    ]
+    for number, annotation in enumerate(given or [{}], 1):
+        answers: dict[str, list[Any]] = {}
+        results = annotation.get("result")
+        for result in results if isinstance(results, list) else ():
+            if isinstance(result, dict) and "value" in result:
+                answers.setdefault(str(result.get("from_name", "labels")), []).append(
+                    result["value"]
+                )
+        own = {"id": task["id"]} if "id" in task else {}
+        annotation_id = annotation.get("id", number) if given else None
+        yield own | task["data"] | answers | {"annotator": None, "annotation_id": annotation_id}
+
+
+def _with_whole_objects(held: dict[str, dict[int, Any]]) -> dict[str, dict[int, Any]]:
+    """Put an object together again if other records have a text or a list under its key."""
+    for name in [name for name in held if "." in name]:
+        outer, _, inner = name.partition(".")
+        others = held.get(outer, {})
+        if any(cell is not None for cell in others.values()) and not any(
+            others.get(row) is not None and not isinstance(others[row], dict) for row in held[name]
+        ):
+            for row, value in held.pop(name).items():
+                others[row] = (others.get(row) or {}) | {inner: value}
+    return held
 
 
 def _merge_spellings(held: dict[str, dict[int, Any]]) -> dict[str, dict[int, Any]]:
@@ -113,7 +136,7 @@ def _merge_spellings(held: dict[str, dict[int, Any]]) -> dict[str, dict[int, Any
 def _flatten(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         name = prefix + clean(key)
-        if isinstance(value, dict):
+        if isinstance(value, dict) and not (value and value.keys() <= {*WRAPPERS}):
             yield from _flatten(value, f"{name}.")
         elif isinstance(value, list) and len(value) >= _SHORTEST_VECTOR and _is_vector(value):
             yield name, np.array(value, np.float64)
@@ -131,18 +154,3 @@ def _is_vector(cell: Any) -> bool:
 
 def _fits(number: Any) -> bool:
     return not isinstance(number, int) or abs(number) < 2**1000
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, str):
-        # A lone surrogate is valid JSON, but could not be written to any result.
-        return (
-            value.strip("\0").strip()
-            if value.isascii()
-            else clean(value.encode(errors="replace").decode()).strip()
-        )
-    if isinstance(value, float):
-        return number_text(value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace").strip()
-    return "" if value is None else str(value)

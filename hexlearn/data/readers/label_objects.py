@@ -15,7 +15,8 @@ from hexlearn.errors import HexlearnError, plural
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import number_text
-from hexlearn.io.paths import STEP, join_levels
+from hexlearn.io.json_text import cell_text
+from hexlearn.io.paths import STEP, level_steps
 
 FORMS = (
     "Give a list of labels for each row, or a matrix of 0, 1 and NaN with a column for each label."
@@ -88,7 +89,9 @@ def _levels(
     Args:
         table: The rows came as an array or a DataFrame, and not as lists of labels.
     """
-    if not all(isinstance(row, list) for row in rows):
+    if not all(
+        isinstance(row, list) and not any(isinstance(c, list | dict) for c in row) for row in rows
+    ):
         return None
     if graph is None:
         filled = [tuple(cell for cell in row if cell not in (None, "")) for row in rows]
@@ -101,7 +104,7 @@ def _levels(
     elif not any(STEP in label for label in graph.labels):
         return None
     try:
-        paths = [*map(join_levels, rows)]
+        paths = [STEP.join(level_steps(row)) for row in rows]
     except HexlearnError as error:
         if graph is None:
             raise HexlearnError(f"y: {error}") from None
@@ -166,10 +169,10 @@ def _warn_if_sorted(matrix: sparse.csr_array, graph: HexGraph) -> None:
 
 def _cells(given: Any) -> GivenLabels:
     cells = [*map(plain, given)]
-    listed = any(isinstance(cell, LISTS) for cell in cells)
+    listed = any(isinstance(cell, (*LISTS, dict)) for cell in cells)
     lists = [cell if isinstance(cell, LISTS) else [cell] for cell in cells]
     items = [item for row in lists for item in row if item is not None]
-    numbered = bool(items) and not any(isinstance(item, str) for item in items)
+    numbered = bool(items) and not any(isinstance(item, str | dict | list) for item in items)
     if numbered and not listed and len(items) < len(cells):
         raise HexlearnError("Input y contains NaN. Leave out the rows whose class is not known.")
     names = [[_name(item) for item in row if item is not None] for row in lists]
@@ -183,6 +186,8 @@ def _cells(given: Any) -> GivenLabels:
 def _name(item: Any) -> str:
     if isinstance(item, str):
         return item.strip()
+    if isinstance(item, dict | list):
+        return cell_text(item)
     if isinstance(item, int | float) and float(item).is_integer():
         return number_text(item)
     if isinstance(item, float) and np.isinf(item):

@@ -8,7 +8,14 @@ from scipy import sparse
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.readers.json_lines import cells_as_values
-from hexlearn.data.sheets import Column, Declared, Sheet, fixed_column
+from hexlearn.data.sheets import (
+    Column,
+    Declared,
+    Sheet,
+    block_column,
+    fixed_column,
+    with_distinct_names,
+)
 from hexlearn.errors import HexlearnError
 from hexlearn.io.cells import listing
 
@@ -29,6 +36,8 @@ def feature_sheet(
             f"X is {'None' if table is None else 'one string'}. Give an array, a DataFrame or a "
             "list of texts. Files are read by the command line, or by pandas."
         )
+    if hasattr(table, "obs_names") and hasattr(table, "X"):  # AnnData
+        return _annotated(table)
     if isinstance(table, Iterator):
         table = list(table)
     _check_rows(table)
@@ -52,6 +61,15 @@ def feature_sheet(
     if not size:
         raise HexlearnError("X has no rows. Give at least one.")
     return Sheet("X", size, [row_numbers(size), *columns])
+
+
+def _annotated(data: Any) -> Sheet:
+    matrix = _numbers(data.X)
+    by_column = matrix.tocsc() if sparse.issparse(matrix) else matrix
+    columns = [block_column(str(name), by_column, at) for at, name in enumerate(data.var_names)]
+    return with_distinct_names(
+        Sheet("X", len(data), [row_numbers(len(data)), *columns], block=matrix)
+    )
 
 
 def row_numbers(size: int) -> Column:
