@@ -42,7 +42,6 @@ features = np.array([centres[kind] for kind in kinds]) + random.normal(0, 0.3, (
 # The defaults put accuracy first. These hold the balls to every constraint, with a visible gap.
 settings = {
     "constraint_weight": 3.0,
-    "constraint_target": 1.0,
     "constraint_margin": 0.12,
     "learning_rate": 0.02,
     "weight_decay": 0.0,

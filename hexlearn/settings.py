@@ -32,6 +32,8 @@ PRETRAINED = "hf:"
 Overrides = NewType("Overrides", Mapping[str, Any])
 """The settings that the user gave, checked. ``training/defaults.py`` fills in the rest."""
 
+# Every file that tune wrote in release 0.1 holds these.
+_RETIRED = ("constraint_target", "start_steps")
 _VECTORS = ("vectors", "cascaded", "identity")
 _OF_PERCEPTRONS = (
     *("members", "hidden_layers", "hidden_width", "skip"),
@@ -41,11 +43,11 @@ _OF_INSTANCES = (
     *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
     *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
     *("split_by", "single_path", "aligner", "zero_shot"),
-    *("refit", "patience", "start", "start_steps"),
+    *("refit", "patience", "start"),
 )
 _OF_BALLS = (
     *("use_implications", "use_exclusions", "mine_exclusions", "mined_share"),
-    *("constraint_weight", "constraint_target", "constraint_margin", "start", "start_steps"),
+    *("constraint_weight", "constraint_margin", "start"),
     "zero_shot",
 )
 
@@ -85,7 +87,6 @@ class Settings:
     mine_implications: bool = True
     mine_exclusions: bool = False
     constraint_weight: float = _number(0.1, 0)
-    constraint_target: float = _number(0.96, 0, 1)
     mined_share: float = _number(0.03, 0, 1)
     constraint_margin: float = _number(0.01, 0, 1)
     constraint_batch: int = _number(256, 1)
@@ -106,8 +107,7 @@ class Settings:
     dim: int = _number(128, 2, 8192)
     labels: str = _choice("halfspaces", "anchors", *_VECTORS)
     label_metric: str = _choice("hyperbolic", "euclidean")
-    start: str = _choice("gnn", "random")
-    start_steps: int = _number(10, 1)
+    start: str = _choice("gnn", "text", "random")
     score: str = _choice("distance", "ball", "dot")
     temperature: float = _number(4.0, 0.01, 1000)
 
@@ -159,7 +159,6 @@ class Settings:
             (not has_balls, "where labels are vectors", _OF_BALLS),
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
             (self.single_path, "with a single path", ("objective", "zero_shot")),
-            (self.start == "random", "with a random start", ("start_steps",)),
             (not self.mine_implications, "when no implication is mined", ("mined_share",)),
         )
         return {name: why for holds, why, names in reversed(rules) if holds for name in names}
@@ -185,7 +184,9 @@ def check_values(values: Mapping[str, Any]) -> Overrides:
     known = {entry.name: entry for entry in fields(Settings)}
     # A record holds None for what a run did not use.
     values = {
-        name: value for name, value in values.items() if value is not None or name not in known
+        name: value
+        for name, value in values.items()
+        if name not in _RETIRED and (value is not None or name not in known)
     }
     for name, value in values.items():
         if name not in known:

@@ -22,7 +22,6 @@ SMALL = {
     "members": 1,
     "epochs": 5,
     "batch_size": 32,
-    "start_steps": 2,
 }
 
 

@@ -86,6 +86,29 @@ class Nesting(nn.Module):
                 return units, cap_offsets(caps.minimum(limits)).float()
             units = unit(units + 0.25 * unit(units.mean(0) + 1e-3))
 
+    @torch.no_grad()
+    def apart(self, units: Tensor, offsets: Tensor, exclusions: Pairs, most: float) -> Tensor:
+        """Return offsets at which nested balls on the CPU still nest, and exclusive ones are apart.
+
+        Both caps of a pair shrink, with their descendants', by the same share of what they could.
+        A pair that would need a larger share than ``most`` is left as it is.
+        """
+        if not len(exclusions):
+            return offsets
+        children, parents = self.children_of_edges.cpu(), self.parents_of_edges.cpu()
+        gaps = _exact_angles(units, children, parents) + self._margin
+        edges, caps = self.by_level(children, parents, gaps), cap_angles(offsets.double())
+        narrowest = cap_angles(torch.full_like(caps, MAX_OFFSET))
+        slack, ends = caps - _grow(narrowest, edges), torch.from_numpy(exclusions).long().T
+        overlaps = caps[ends].sum(0) + _MARGIN - _exact_angles(units, *ends)
+        shares = overlaps / slack[ends].sum(0).clamp_min(1e-12)
+        shares = shares * ((shares > 0) & (shares <= most))
+        wanted = caps[ends] - shares * slack[ends]
+        caps.scatter_reduce_(0, ends.flatten(), wanted.flatten(), "amin")
+        for below, above, gap in reversed(edges):
+            caps.scatter_reduce_(0, below, caps[above] - gap, "amin")
+        return cap_offsets(caps).float()
+
     def by_level(self, *columns: Tensor) -> list[tuple[Tensor, ...]]:
         """Cut tensors that have an entry for each edge into levels, from the leaves up."""
         return list(zip(*(column.split(self._sizes) for column in columns), strict=True))

@@ -23,11 +23,13 @@ def to_poincare(points: Tensor) -> Tensor:
     return points[..., :-1] / (1 + points[..., -1:])
 
 
-def translate(points: Tensor, by: Tensor) -> Tensor:
-    """Return the Möbius sum ``by ⊕ p`` of a ball point and hyperboloid points, on the hyperboloid.
+def lift_and_shift(space: Tensor, by: Tensor) -> Tensor:
+    """Return the Möbius sum ``by ⊕ lift(space)``, on the hyperboloid. ``by`` is a ball point.
 
     Done there as a Lorentz boost, it keeps its precision where float32 ball points run out of it.
     """
-    shift, space, time = from_poincare(by), points[..., :-1], points[..., -1:]
-    along = (space * shift[..., :-1]).sum(-1, keepdim=True)
-    return lift(space + shift[..., :-1] * (along / (1 + shift[..., -1:]) + time))
+    shift, shift_time = from_poincare(by).split([by.shape[-1], 1], -1)
+    time = (1 + torch.linalg.vector_norm(space, dim=-1, keepdim=True).square()).sqrt()
+    along = torch.linalg.vecdot(space, shift).unsqueeze(-1)
+    moved = torch.addcmul(space, shift, along / (1 + shift_time) + time)
+    return torch.cat([moved, along + shift_time * time], -1)

@@ -78,7 +78,8 @@ def migrated(folder: Path, manifest: Mapping[str, Any], labels: int) -> Plain:
         plain["training_rows"] = rows | {"ids": _read(folder, "rows")}
     if domain := _within("domain", evidence):
         plain["domain"] = domain | {n: domain[n].item() for n in ("cutoff", "empty_is_usual")}
-    plain["label_gnn"] = _within("label_gnn", weights) or None
+    if gnn := _within("label_gnn", weights):  # it did not read a label's own text
+        plain["label_gnn"] = gnn | {"gates": np.pad(gnn["gates"], (0, 1))}
     plain["evidence"] = []
     if "zero_shot" in weights:
         plain["evidence"].append({"kind": "unseen labels", "placed": weights["zero_shot"]})

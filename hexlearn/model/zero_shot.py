@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,17 +11,30 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
+from hexlearn.encoders.label_text import encoded_texts
 from hexlearn.encoders.terms import Vocabulary
 from hexlearn.geometry.halfspaces import unit
 from hexlearn.geometry.nesting import fit_inside
 from hexlearn.graph.edges import adjacency
 from hexlearn.model.classifier import Classifier
-from hexlearn.nn.zero_shot import EDGE_FEATURES, RELATIONS, Neighbourhoods, ZeroShotGnn
+from hexlearn.nn.devices import CPU
+from hexlearn.nn.gnn import EDGE_FEATURES, MOST_NEIGHBOURS, RELATIONS, LabelGnn, Neighbourhoods
 
-_NEIGHBOURS = 8
 _BLOCK_ENTRIES = 4_000_000
 # An n-gram in more of the trained labels than this tells little, and makes the product dense.
 _COMMON_SHARE, _NEVER_COMMON = 0.05, 50
+
+
+class GnnInputs(NamedTuple):
+    """What the GNN reads for some labels' directions, and the features for their offsets."""
+
+    neighbourhoods: Neighbourhoods
+    features: Tensor
+
+    def balls(self, gnn: LabelGnn, table: Tensor, mean: Tensor) -> tuple[Tensor, Tensor]:
+        """Return those labels' directions and offsets, given the trained directions."""
+        directions = gnn(self.neighbourhoods, table, mean)
+        return directions, gnn.offsets(self.features, directions, mean)
 
 
 class LabelNeighbours:
@@ -38,7 +52,7 @@ class LabelNeighbours:
         self._depths = np.diff(ancestors.indptr)[labels] - np.diff(self._ancestors.indptr)
         self._descendants = np.bincount(ancestors.indices, minlength=ancestors.shape[0])[labels]
 
-    def neighbourhoods(self, rows: int | None = None) -> Neighbourhoods:
+    def neighbourhoods(self, rows: int | None = None) -> GnnInputs:
         """Return the network's inputs, from the model's first ``rows`` rows or from all."""
         model, trained = self._model, self._trained
         assert model.training_rows is not None
@@ -59,9 +73,8 @@ class LabelNeighbours:
             self._best(together),
         )
         places, strengths = (np.stack(parts, axis=1) for parts in zip(*relations, strict=True))
-        namespaces = np.unique([term.namespace for term in model.graph.terms], return_inverse=True)[
-            1
-        ]
+        terms = model.graph.terms
+        namespaces = np.unique([term.namespace for term in terms], return_inverse=True)[1]
         same = namespaces[trained[places]] == namespaces[self.labels, None, None]
         edges = np.stack([strengths, np.log(support[places]) / 4, same], axis=-1)
         assert edges.shape[1::2] == (len(RELATIONS), EDGE_FEATURES)
@@ -73,12 +86,14 @@ class LabelNeighbours:
             2 * strengths[:, 1, 0] - 1,
         ]
         prototypes = own @ model.training_rows.directions[:rows].astype(np.float32)
-        return Neighbourhoods(
+        centre, encoder = torch.tensor(model.training_rows.centre), model.network.to(CPU).encoder
+        neighbourhoods = Neighbourhoods(
             torch.from_numpy(np.where(strengths > 0, trained[places], -1)),
             torch.from_numpy(edges).float(),
-            torch.from_numpy(np.stack(features, axis=1)).float(),
             unit(torch.from_numpy(prototypes)),
+            encoded_texts([terms[i] for i in self.labels], model.inputs, encoder, centre, CPU),
         )
+        return GnnInputs(neighbourhoods, torch.from_numpy(np.stack(features, axis=1)).float())
 
     @cached_property
     def _similar(self) -> tuple[NDArray, NDArray]:
@@ -94,17 +109,17 @@ class LabelNeighbours:
 
     def _best(self, scores: Callable[[slice], sparse.csr_array]) -> tuple[NDArray, NDArray]:
         """Return each label's highest columns and their values, falling. Zeros fill the rest."""
-        places = np.zeros((len(self.labels), _NEIGHBOURS), np.int64)
+        places = np.zeros((len(self.labels), MOST_NEIGHBOURS), np.int64)
         values = np.zeros(places.shape, np.float32)
         step = max(1, _BLOCK_ENTRIES // len(self._trained))
         for start in range(0, len(self.labels), step):
             block = sparse.csr_array(scores(slice(start, start + step)))
             # Each row's entries side by side: far narrower than the trained labels.
             lengths = np.diff(block.indptr)
-            filled = np.arange(max(_NEIGHBOURS, lengths.max())) < lengths[:, None]
+            filled = np.arange(max(MOST_NEIGHBOURS, lengths.max())) < lengths[:, None]
             table, columns = np.zeros(filled.shape, np.float32), np.zeros(filled.shape, np.int32)
             table[filled], columns[filled] = block.data, block.indices
-            best, order = torch.from_numpy(table).topk(_NEIGHBOURS)
+            best, order = torch.from_numpy(table).topk(MOST_NEIGHBOURS)
             values[start : start + step] = best.numpy()
             places[start : start + step] = np.take_along_axis(columns, order.numpy(), axis=1)
         return places, values
@@ -121,7 +136,7 @@ def fill_in(
     model: Classifier,
     weights: Mapping[str, NDArray],
     labels: NDArray,
-    neighbourhoods: Neighbourhoods,
+    inputs: GnnInputs,
     nested: bool = False,
 ) -> Classifier:
     """Return the model with the GNN's balls for these labels.
@@ -129,10 +144,10 @@ def fill_in(
     Args:
         nested: Whether the model's balls all nest, and must go on doing so.
     """
-    gnn, geometry = ZeroShotGnn(), model.network.geometry
+    gnn, geometry = LabelGnn(), model.network.geometry
     gnn.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     balls, places = (geometry.directions, geometry.offsets), torch.from_numpy(labels)
-    found = gnn(neighbourhoods, *trained_directions(model))
+    found = inputs.balls(gnn, *trained_directions(model))
     directions, offsets = (
         old.index_copy(0, places, new) for old, new in zip(balls, found, strict=True)
     )

@@ -42,6 +42,9 @@ class CooccurrenceLoss:
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
         """Undo :meth:`state_dict`."""
 
+    def step(self) -> None:
+        """Do nothing: this term has no state to update after a step."""
+
     def draw(self) -> Tensor:
         """Return, for some pairs in turn: a label, its partner, and the labels to beat."""
         keys, counts, size = self._keys, self._counts, self._labels

@@ -90,6 +90,12 @@ def larger_batch(device: torch.device, rows: int) -> int | None:
     return next((size for size in sizes if rows >= _LEAST_STEPS * size), None)
 
 
+def prefers_bfloat16(device: torch.device) -> bool:
+    """Return whether the device is a processor with instructions for bfloat16 products."""
+    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return device == CPU and native and torch.backends.mkldnn.is_available()
+
+
 def random_state(device: torch.device) -> dict[str, Tensor]:
     """Return the state of the generators that training on a device draws from."""
     state = {"cpu": torch.get_rng_state()}

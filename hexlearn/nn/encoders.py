@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from hexlearn.geometry.points import from_poincare, lift, translate
+from hexlearn.geometry.points import from_poincare, lift_and_shift
 from hexlearn.nn.layers import Linear, dropout, jitter
 from hexlearn.nn.poincare import geoopt, unit_ball
 from hexlearn.settings import Settings
@@ -80,7 +80,7 @@ class PerceptronEncoder(nn.Module):
         self.shift = geoopt.ManifoldParameter(origins, manifold=self.ball)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return translate(lift(self.perceptron(inputs) * _OUTPUT_SCALE), self.shift)
+        return lift_and_shift(self.perceptron(inputs) * _OUTPUT_SCALE, self.shift)
 
 
 class MobiusEncoder(nn.Module):

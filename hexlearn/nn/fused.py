@@ -37,10 +37,14 @@ class Gradients(NamedTuple):
 
 
 class FusedCrossEntropy:
-    """The weighted cross-entropy of ``T asinh(cosh(a) <u, v> / |u| - sinh(a) time)``."""
+    """The weighted cross-entropy of ``T asinh(cosh(a) <u, v> / |u| - sinh(a) time)``.
 
-    def __init__(self) -> None:
-        self._space = torch.empty(0)
+    Args:
+        mixed_precision: Whether the three products take their factors in bfloat16.
+    """
+
+    def __init__(self, mixed_precision: bool = False) -> None:
+        self._mixed_precision, self._space = mixed_precision, torch.empty(0)
 
     @torch.no_grad()
     def __call__(
@@ -60,22 +64,26 @@ class FusedCrossEntropy:
             targets: [batch, labels].
         """
         flat, dim = points.flatten(0, 1), directions.shape[1]
+        factors = flat.to(torch.bfloat16 if self._mixed_precision else flat.dtype)
         lengths = torch.linalg.vector_norm(directions, dim=1)
         sinh, cosh = offsets.sinh(), offsets.cosh()
-        stretch, scaled = (cosh / lengths).unsqueeze(1), flat * temperature
+        stretch = (cosh / lengths).unsqueeze(1)
         by_points, by_temperature = torch.zeros_like(flat), 0 * temperature
         by_offsets = []
         for block in label_blocks(points, len(offsets), unsplit=False):
-            normals = torch.cat([directions[block] * stretch[block], -sinh[block, None]], dim=1)
-            given = (flat, normals, temperature, targets[:, block], weights.of(block))
+            own = directions[block]
+            normals = torch.cat([own * stretch[block], -sinh[block, None]], dim=1).to(factors.dtype)
+            given = (factors, normals, temperature, targets[:, block], weights.of(block))
             errors, part = self._errors(*given)
             by_temperature += part
-            by_points.addmm_(errors, normals)
-            by_space, by_time = (errors.T @ scaled).split([dim, 1], dim=1)
-            by_block = torch.mul(by_space, stretch[block], out=direction_gradients[block])
-            radial = (by_block * directions[block]).sum(1)
-            by_block.addcmul_(directions[block], (radial / lengths[block] ** 2)[:, None], value=-1)
-            by_offsets.append(radial * sinh[block] / cosh[block] - by_time[:, 0] * cosh[block])
+            by_points += errors @ normals
+            by_space, by_time = (errors.T @ factors).to(flat.dtype).split([dim, 1], dim=1)
+            scale = stretch[block] * temperature
+            by_block = torch.mul(by_space, scale, out=direction_gradients[block])
+            radial = torch.linalg.vecdot(by_block, own)
+            by_block.addcmul_(own, (radial / lengths[block] ** 2)[:, None], value=-1)
+            by_time = by_time[:, 0] * temperature
+            by_offsets.append(radial * sinh[block] / cosh[block] - by_time * cosh[block])
         by_points = by_points.mul_(temperature).view_as(points)
         return Gradients(by_points, torch.cat(by_offsets), by_temperature)
 
@@ -85,13 +93,16 @@ class FusedCrossEntropy:
         """Return the products' gradient over the temperature, and the temperature's gradient."""
         size = 3 * len(points) * len(normals)
         if self._space.numel() < size or self._space.device != points.device:
-            self._space = points.new_empty(size)
+            self._space = temperature.new_empty(size)
         outside, roots, errors = self._space[:size].view(3, len(points), len(normals))
-        torch.mm(points, normals.T, out=outside)
+        if self._mixed_precision:
+            outside.copy_(points @ normals.T)
+        else:
+            torch.mm(points, normals.T, out=outside)
         # -asinh(x) = log(sqrt(1 + x²) - x). The extra millionth keeps that difference above 0.
         torch.addcmul(roots.new_ones(()), outside, outside, value=1 + 1e-6, out=roots).sqrt_()
         torch.sub(roots, outside, out=outside).log_()
         torch.mul(outside, -temperature, out=errors).sigmoid_()
         errors.view(len(points) // max(len(targets), 1), *targets.shape).sub_(targets).mul_(weights)
         by_temperature = -(errors.flatten() @ outside.flatten())
-        return errors.div_(roots), by_temperature
+        return errors.div_(roots).to(points.dtype), by_temperature

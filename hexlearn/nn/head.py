@@ -126,9 +126,8 @@ class HexLoss(nn.Module):
     The constraint loss draws a few hundred constraints at each call, so its cost does not grow
     with the graph. It has no parameters of its own, and follows the head to its device.
 
-    In training, the constraint weight eases off while 96% of a kind of constraint holds. That
-    state is in `state_dict()`. After `eval()` a call changes nothing, and always takes the same
-    constraints.
+    Each constraint has a hinge of the same weight, so the balls lean towards obeying it, and
+    `HexHead.predict` gives the guarantee. After `eval()` a call always takes the same constraints.
 
     Args:
         head: The head whose labels are to obey its graph.
@@ -138,8 +137,6 @@ class HexLoss(nn.Module):
     >>> loss = HexLoss(head)(head(torch.randn(2, 16)), torch.tensor([[1, 1], [0, 1]]))
     >>> loss.backward()
     """
-
-    ease: Tensor
 
     def __init__(self, head: HexHead, *, constraint_weight: float = 0.1) -> None:
         super().__init__()
@@ -151,7 +148,6 @@ class HexLoss(nn.Module):
         self._head = (head,)
         self._settings = Settings(constraint_weight=constraint_weight)
         self._on_device: dict[torch.device, ConstraintLoss] = {}
-        self.register_buffer("ease", torch.zeros(3))
 
     def forward(
         self,
@@ -191,15 +187,11 @@ class HexLoss(nn.Module):
             return membership * logits.shape[-1] + self._constraint_term(self._on_device[device])
 
     def _constraint_term(self, constraints: ConstraintLoss) -> Tensor:
-        constraints.load_state_dict({"ease": self.ease.float()})
         drawn = constraints.draw(at_random=self.training)
-        loss = constraints.of(*(part.float() for part in self._head[0].labels().take(drawn)))
-        if self.training:
-            self.ease = constraints.state_dict()["ease"]
-        return loss
+        return constraints.of(*(part.float() for part in self._head[0].labels().take(drawn)))
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *rest: Any) -> None:
-        state.setdefault(f"{prefix}ease", self.ease)  # the first release stored nothing
+        state.pop(f"{prefix}ease", None)  # a state that 0.1 saved holds this
         super()._load_from_state_dict(state, prefix, *rest)
 
 

@@ -9,9 +9,11 @@ from torch import Tensor, nn
 from hexlearn.geometry.balls import anchors_of, offsets_of
 from hexlearn.geometry.halfspaces import MAX_OFFSET, unit
 from hexlearn.geometry.nesting import Nesting
+from hexlearn.graph.edges import Pairs
 from hexlearn.nn.poincare import geoopt, unit_ball
 
 _MIN_ANCHOR_OFFSET = 0.1
+_MOST_MENDED = 0.2
 
 
 class LabelTable(NamedTuple):
@@ -46,25 +48,42 @@ class LabelSpace(nn.Module, ABC):
 
 
 class HalfSpaces(LabelSpace):
-    """A free direction and a signed offset for each label."""
+    """A free direction and a signed offset for each label.
+
+    Args:
+        trained: How many labels, from the first, are trained. The others stay as they are given,
+            and only :meth:`finished` returns them. By default all are trained.
+    """
 
     learns_temperature = True
 
-    def __init__(self, directions: Tensor, offsets: Tensor) -> None:
+    def __init__(self, directions: Tensor, offsets: Tensor, trained: int | None = None) -> None:
         super().__init__()
-        self.directions = nn.Parameter(unit(directions.detach()))
-        self.offsets = nn.Parameter(offsets.detach().clone())
+        directions, offsets = unit(directions.detach()), offsets.detach()
+        self.directions = nn.Parameter(directions[:trained].clone())
+        self.offsets = nn.Parameter(offsets[:trained].clone())
+        self._rest = directions[len(self.offsets) :].clone(), offsets[len(self.offsets) :].clone()
 
     def forward(self) -> LabelTable:
         return LabelTable(self.directions, self.offsets.clamp(-MAX_OFFSET, MAX_OFFSET))
 
+    def finished(self) -> tuple[Tensor, Tensor]:
+        directions, offsets = map(torch.cat, zip(super().finished(), self._rest, strict=True))
+        return directions, offsets.clamp(-MAX_OFFSET, MAX_OFFSET)
+
 
 class NestedHalfSpaces(HalfSpaces):
-    """Half-spaces of which each parent grows until it holds its children."""
+    """Half-spaces of which each parent grows until it holds its children.
 
-    def __init__(self, directions: Tensor, offsets: Tensor, nesting: Nesting) -> None:
+    Args:
+        exclusions: Pairs that the loss holds apart. :meth:`finished` mends what little it leaves.
+    """
+
+    def __init__(
+        self, directions: Tensor, offsets: Tensor, nesting: Nesting, exclusions: Pairs
+    ) -> None:
         super().__init__(directions, offsets)
-        self.nesting = nesting
+        self.nesting, self._exclusions = nesting, exclusions
 
     def forward(self) -> LabelTable:
         own = super().forward()
@@ -72,7 +91,8 @@ class NestedHalfSpaces(HalfSpaces):
 
     def finished(self) -> tuple[Tensor, Tensor]:
         own = super().forward()
-        return self.nesting.exact(own.directions, own.offsets)
+        units, offsets = self.nesting.exact(own.directions, own.offsets)
+        return units, self.nesting.apart(units, offsets, self._exclusions, _MOST_MENDED)
 
 
 class Anchors(LabelSpace):

@@ -13,7 +13,7 @@ class RowWeights(NamedTuple):
     """The weight of each row, [batch, 1], of each row in each namespace, or of each cell.
 
     Attributes:
-        namespaces: Each label's column of ``values``, if there are several.
+        namespaces: [namespaces, labels], with a 1 for each label's column of ``values``.
     """
 
     values: Tensor
@@ -23,7 +23,7 @@ class RowWeights(NamedTuple):
         """Return weights that broadcast to [batch, those labels]."""
         if self.namespaces is None:
             return self.values if self.values.shape[1] == 1 else self.values[:, labels]
-        return self.values.index_select(1, self.namespaces[labels])
+        return self.values @ self.namespaces[:, labels]  # quicker than gathering the columns
 
 
 def membership_loss(logits: Tensor, targets: Tensor, weights: Tensor, objective: str) -> Tensor:
@@ -36,8 +36,8 @@ def membership_loss(logits: Tensor, targets: Tensor, weights: Tensor, objective:
     return (penalty(shortfall) * weights).sum()
 
 
-def cap_violations(directions: Tensor, offsets: Tensor, implications: int, margin: float) -> Tensor:
-    """Return by what angle each pair of half-spaces falls short of its constraint.
+def cap_margins(directions: Tensor, offsets: Tensor, implications: int) -> Tensor:
+    """Return the angle that each pair of half-spaces has to spare; negative if it is broken.
 
     Args:
         directions: [2, pairs, dim].
@@ -47,15 +47,12 @@ def cap_violations(directions: Tensor, offsets: Tensor, implications: int, margi
     between = torch.acos(halfspaces.cosines(directions).clamp(-MAX_COSINE, MAX_COSINE))
     inside = halfspaces.inside_margins(between[:implications], *offsets[:, :implications])
     apart = halfspaces.disjoint_margins(between[implications:], *offsets[:, implications:])
-    return torch.relu(margin - torch.cat([inside, apart]))
+    return torch.cat([inside, apart])
 
 
-def ball_violations(
-    directions: Tensor, offsets: Tensor, implications: int, margin: float
-) -> Tensor:
-    """As :func:`cap_violations`, by the HMI paper's equations 3 and 4 on enclosing balls."""
+def ball_margins(directions: Tensor, offsets: Tensor, implications: int) -> Tensor:
+    """As :func:`cap_margins`, by the HMI paper's equations 3 and 4 on enclosing balls."""
     centres, radii = balls.enclosing_balls(directions, offsets)
     nested = map(balls.Balls, centres[:, :implications], radii[:, :implications])
     disjoint = map(balls.Balls, centres[:, implications:], radii[:, implications:])
-    margins = torch.cat([balls.inside_margins(*nested), balls.disjoint_margins(*disjoint)])
-    return torch.relu(margin - margins)
+    return torch.cat([balls.inside_margins(*nested), balls.disjoint_margins(*disjoint)])

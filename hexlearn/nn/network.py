@@ -29,6 +29,15 @@ def as_tensor(matrix: Matrix, device: torch.device) -> Tensor:
     return tensor.coalesce().to(device)
 
 
+def encode(encoder: nn.Module, inputs: Matrix, device: torch.device) -> Iterator[Tensor]:
+    """Yield hyperboloid points [members, rows, dim + 1] for blocks of rows."""
+    for start in range(0, inputs.shape[0], _BLOCK_ROWS):
+        block = as_tensor(inputs[start : start + _BLOCK_ROWS], device)
+        with torch.no_grad():
+            points = encoder(block)
+        yield points
+
+
 def signed_scores(score: str, points: Tensor, directions: Tensor, offsets: Tensor) -> Tensor:
     """Return [..., labels] scores of hyperboloid points, positive inside, by one product."""
     if score == "dot":
@@ -108,11 +117,7 @@ class Network:
 
     def points(self, inputs: Matrix) -> Iterator[Tensor]:
         """Yield hyperboloid points [members, rows, dim + 1] for blocks of rows."""
-        for start in range(0, inputs.shape[0], _BLOCK_ROWS):
-            block = as_tensor(inputs[start : start + _BLOCK_ROWS], self.geometry.offsets.device)
-            with torch.no_grad():
-                points = self.encoder(block)
-            yield points
+        return encode(self.encoder, inputs, self.geometry.offsets.device)
 
     def scores(self, inputs: Matrix) -> NDArray[np.float32]:
         """Return the geometry's own [rows, labels] scores: the members' mean probability."""

@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from hexlearn.geometry.points import lift, translate
+from hexlearn.geometry.points import lift_and_shift
 from hexlearn.nn.devices import send
 from hexlearn.nn.poincare import geoopt, unit_ball
 
@@ -27,7 +27,7 @@ class NgramEncoder(nn.Module):
 
     def place(self, sums: Tensor) -> Tensor:
         """Return the points of [batch, dim] sums of table rows."""
-        return translate(lift(sums), self.shift)
+        return lift_and_shift(sums, self.shift)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.place(torch.sparse.mm(inputs, self.table)).unsqueeze(0)

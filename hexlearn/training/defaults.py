@@ -13,7 +13,7 @@ from hexlearn.encoders.registry import encoder_name
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
 from hexlearn.graph.edges import as_pairs
-from hexlearn.nn.devices import CPU, larger_batch
+from hexlearn.nn.devices import CPU, larger_batch, prefers_bfloat16
 from hexlearn.settings import PRETRAINED, Overrides, Settings
 from hexlearn.training import text_defaults
 
@@ -31,7 +31,6 @@ _HMI = {
     "temperature": 8.0,
     "mine_implications": False,
     "constraint_weight": 0.005,
-    "constraint_target": 1.0,
     "constraint_margin": 0.0,
     "row_balance": 0.0,
     "batch_size": 4,
@@ -63,12 +62,11 @@ _HIDDEN_PRESETS = {
     "hidden-flat": _HIDDEN | {"labels": "identity", "cooccurrence_weight": 0.0},
     "hidden-euclidean": _HIDDEN | {"label_metric": "euclidean"},
 }
-# Only enforced exclusions are left for the hinge, and all of them should hold.
-_NESTED = {"nested": True, "constraint_weight": 0.1, "constraint_target": 1.0}
+_NESTED = {"nested": True, "constraint_weight": 0.1}
 # A text on several topics, or a protein with several functions, lies between their balls. Nested
 # ones are too narrow to reach it, so the loss only leans on free balls. The final pass is the
 # guarantee.
-_FREE = {"constraint_weight": 0.004, "constraint_target": 1.0}
+_FREE = {"constraint_weight": 0.004}
 # Features that all but decide the labels want less noise, and sharper scores.
 _EASY = {
     "input_dropout": 0.0,
@@ -87,12 +85,12 @@ _ONTOLOGY = {
     "learning_rate": 0.01,
     "averaging": 0.0,
     "constraint_weight": 1.0,
-    "constraint_target": 1.0,
 }
 _MANY_ROWS, _MANY_COLUMNS, _MANY_LABELS, _MANY_TERMS = 5_000, 60, 1_000, 10_000
 # Under so many implications, caps that must hold all their descendants' can grow too wide to tell
 # much, and only validation shows whether they did.
 _MANY_EDGES = 2_000
+_FEW_ROWS = 500
 _SINGLE_PATH_SHARE = 0.9
 
 
@@ -106,6 +104,7 @@ class DataShape:
         holds: ``text``, ``feature columns``, or a kind of ``sequences``.
         has_hex: Whether the user gave a graph. Without one, exclusions are mined.
         batch_size: What the device prefers, if it has a say.
+        bfloat16: Whether the device is a processor that multiplies faster in bfloat16.
     """
 
     rows: int
@@ -116,6 +115,7 @@ class DataShape:
     holds: str = "feature columns"
     has_hex: bool = True
     batch_size: int | None = None
+    bfloat16: bool = False
 
     @property
     def is_large(self) -> bool:
@@ -132,8 +132,10 @@ class DataShape:
         rows, columns = splits.train.matrix.shape
         labels = int(np.count_nonzero(label_counts(targets)))
         encoder, holds = encoder_name(splits.columns, settings), splits.columns.holds
-        single_path, batch_size = _single_path(targets), larger_batch(device, rows)
-        return cls(rows, columns, labels, single_path, encoder, holds, has_hex, batch_size)
+        of_device = larger_batch(device, rows), prefers_bfloat16(device)
+        return cls(
+            rows, columns, labels, _single_path(targets), encoder, holds, has_hex, *of_device
+        )
 
 
 def before_data(overrides: Overrides) -> Settings:
@@ -220,7 +222,7 @@ def for_ontology(overrides: Overrides, labels: int) -> Settings:
 def _settings(shape: DataShape, easy: bool, overrides: Mapping[str, Any]) -> Settings:
     defaults = _perceptron(shape, easy)
     if shape.holds == "feature columns":
-        defaults |= {"start": "random", "hidden_layers": 2 if shape.is_large else 3}
+        defaults |= {"hidden_layers": 2 if shape.is_large else 3}
     else:
         defaults = text_defaults.for_shape(shape, defaults)
     # Beside a graph, mined implications only cap scores, so withheld edges shape no ball.
@@ -241,6 +243,7 @@ def _perceptron(shape: DataShape, easy: bool) -> dict[str, Any]:
         "batch_size": batch_size,
         "patience": max(12, 100 // -(-shape.rows // batch_size)),
         "learning_rate": 0.004 if batch_size > 200 else 0.002,
+        "mixed_precision": shape.bfloat16 and shape.rows >= _FEW_ROWS,
     }
     if shape.labels <= _MANY_LABELS:
         # With few labels, an ensemble and more dimensions cost little.

@@ -40,7 +40,7 @@ class InstanceLearner:
         self._log_temperature = nn.Parameter(log_temperature, labels.learns_temperature)
         others = [*labels.parameters(), self._log_temperature]
         self._optimiser = Optimiser(encoder, others, self.settings)
-        self._fused = FusedCrossEntropy()
+        self._fused = FusedCrossEntropy(self.settings.mixed_precision)
         self._fuses = self.settings.objective == "cross-entropy" and problem.path_loss is None
         self._table_gradient: Tensor | None = None
 
@@ -66,6 +66,7 @@ class InstanceLearner:
         others = (*self._labels.parameters(), self._log_temperature)
         self._group.average(weight.grad for weight in others if weight.grad is not None)
         self._optimiser.step()
+        self._problem.label_loss.step()
 
     def loss(self, inputs: Tensor, targets: Tensor) -> Tensor:
         """Return the loss on a batch: its mean over the processes, if there are several."""

@@ -4,30 +4,40 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from hexlearn.data.views import Matrix, blocks
+from hexlearn.data.views import take_rows
+from hexlearn.encoders.label_text import encoded_texts, projected_texts, space_coordinates
 from hexlearn.errors import HexlearnError
 from hexlearn.geometry.halfspaces import MAX_OFFSET, unit
 from hexlearn.geometry.nesting import Nesting, inherit
 from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.graph.edges import Pairs, adjacency
+from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.constraint_loss import ConstraintLoss
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
+from hexlearn.nn.gnn import (
+    BEFORE_TRAINING,
+    EDGE_FEATURES,
+    MOST_NEIGHBOURS,
+    LabelGnn,
+    Neighbourhoods,
+)
 from hexlearn.nn.labels import (
     Anchors,
     HalfSpaces,
     LabelSpace,
-    LabelTable,
     NestedHalfSpaces,
     Vectors,
     offsets_from_frequencies,
 )
-from hexlearn.nn.network import as_tensor
-from hexlearn.training.instance_learner import InstanceLearner
 from hexlearn.training.problem import Problem
 
-_SHRINKAGE_ROWS = 10
-_IDENTITY_SHARE, _LEAN = 0.4, 0.17
+_SHRINKAGE_ROWS, _MOST_ROWS = 10, 20_000
+# The length of a random vector beside a label's text, so that labels with one text start apart.
+_IDENTITY = 0.1
 _SPREAD = 0.3
+_PARTING_STEPS, _PARTING_RATE, _PULL = 100, 0.2, 0.02
 # A small data set ends in a few hundred steps, too few for the second term to shape random vectors.
 _STEPS_ALONE, _RATE_ALONE = {"vectors": 100, "cascaded": 300}, 0.01
 _MOST_FLAT_LABELS = 8_192
@@ -35,81 +45,112 @@ _MOST_FLAT_LABELS = 8_192
 
 def first_labels(problem: Problem, encoder: nn.Module) -> LabelSpace:
     """Return the labels that training starts from, in the space that the settings name."""
-    settings = problem.settings
+    settings, device = problem.settings, problem.device
     if isinstance(problem.label_loss, CooccurrenceLoss):
         return _first_vectors(problem, problem.label_loss)
-    directions, offsets = _random_balls(problem)
-    if settings.start == "gnn":
-        directions, offsets = _from_graph(problem, encoder, directions, offsets)
+    directions = _first_directions(problem, encoder)
     if settings.labels == "anchors":
-        return Anchors(directions, offsets).to(problem.device)
-    if settings.nested:
-        nesting = Nesting(problem.implications, len(offsets)).to(problem.device)
-        return NestedHalfSpaces(directions, offsets, nesting)
-    return HalfSpaces(directions, offsets)
+        return Anchors(directions, torch.ones(len(directions))).to(device)
 
-
-def _random_balls(problem: Problem) -> tuple[Tensor, Tensor]:
-    """Return random directions, and offsets at which each label scores its frequency."""
-    settings, targets = problem.settings, problem.rows.targets
+    targets = problem.rows.targets
     counts, known = (
-        torch.from_numpy(each[problem.order]).to(problem.device)
+        torch.from_numpy(each[problem.order])
         for each in (label_counts(targets), problem.rows.supervision.rows_per_label(targets))
     )
-    directions = unit(torch.randn(len(counts), settings.dim, device=problem.device))
     # A root is also counted in rows that say nothing else of its namespace.
     offsets = offsets_from_frequencies(counts.minimum(known), known, settings.temperature)
-    if settings.labels == "anchors":
-        offsets = torch.ones_like(offsets)
-    if settings.nested:
-        directions = inherit(directions, problem.implications, _SPREAD)
-        offsets = offsets.masked_fill(counts == 0, MAX_OFFSET)
-    return directions, offsets
+    if not settings.nested:
+        return HalfSpaces(directions.to(device), offsets.to(device), problem.size)
+    directions = inherit(directions, problem.implications, _SPREAD)
+    nesting = Nesting(problem.implications, len(offsets))
+    own = offsets.masked_fill(counts == 0, MAX_OFFSET)
+    labels = NestedHalfSpaces(directions, own, nesting, problem.exclusions).to(device)
+    if len(problem.exclusions):
+        frequencies = torch.sigmoid(-settings.temperature * offsets[: problem.scored])
+        _part(labels, problem.label_loss, frequencies.to(device), settings.temperature)
+    return labels
 
 
-class _Embedded(LabelSpace):
-    """Labels that a graph network computes."""
+def _part(
+    labels: NestedHalfSpaces, loss: ConstraintLoss, frequencies: Tensor, temperature: float
+) -> None:
+    """Move exclusive labels apart, in large steps and with no rows: as if all lay at the origin.
 
-    def __init__(self, embedder: nn.Module, labels: Tensor) -> None:
-        super().__init__()
-        self.embedder, self._labels = embedder, labels
-
-    def forward(self) -> LabelTable:
-        return LabelTable(*self.embedder(self._labels))
-
-
-def _from_graph(
-    problem: Problem, encoder: nn.Module, directions: Tensor, offsets: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Train the GNN with the encoder for a few steps, and return its labels."""
-    from hexlearn.nn.gnn import GraphEmbedder
-
-    settings, device, rows = problem.settings, problem.device, problem.rows
-    assert isinstance(problem.label_loss, ConstraintLoss)
-    profiles = mean_instances(rows.matrix, rows.targets[:, problem.order], settings.dim)
-    features = as_tensor(profiles, device) + _IDENTITY_SHARE * directions
-    edges = problem.label_loss.implications, problem.label_loss.exclusions
-    if settings.nested:
-        features = inherit(features, problem.implications, _SPREAD)
-        edges = torch.from_numpy(problem.implications).to(device), edges[1]
-    embedder = GraphEmbedder(features, offsets, *edges, _LEAN).to(device)
-    labels = _Embedded(embedder, torch.arange(len(offsets), device=device))
-    learner = InstanceLearner(problem, encoder, labels)
-    for batch in problem.batches.shuffled(settings.batch_size, settings.start_steps):
-        learner.step(*batch)
-    with torch.no_grad():
-        return labels.finished()
+    At the rows' pace that takes hundreds of steps, in which little else is learned.
+    """
+    turn = _PARTING_RATE * labels.directions.shape[1] ** -0.5
+    groups = [{"params": [labels.directions], "lr": turn}, {"params": [labels.offsets]}]
+    optimiser = torch.optim.Adam(groups, _PARTING_RATE, betas=(0.8, 0.9))
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _PARTING_STEPS)
+    for _ in range(_PARTING_STEPS):
+        table = labels()
+        logits = -temperature * table.offsets[: len(frequencies)]
+        fit = binary_cross_entropy_with_logits(logits, frequencies, reduction="sum")
+        (_PULL * fit + table.penalty + loss.of(*table.take(loss.draw()))).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+        schedule.step()
+        loss.step()
 
 
-def mean_instances(inputs: Matrix, targets: sparse.csr_array, dim: int) -> np.ndarray:
-    """Return each label's mean instance in ``dim`` random directions, shrunk where rows are few."""
-    projection = torch.randn(inputs.shape[1], dim).numpy()
-    projected = np.vstack([block @ projection for block in blocks(inputs)])
-    projected -= projected.mean(axis=0)
+@torch.no_grad()
+def start_matrix(graph: HexGraph) -> sparse.csr_array:
+    """Return the GNN's start as a [labels, labels] matrix, to multiply the labels' vectors by.
+
+    Before training the GNN is linear, so this serves for sparse vectors too.
+    """
+    size = len(graph.labels)
+    parents = _parents(graph.asserted_implications.pairs, size)
+    (sources, labels), weights = LabelGnn(BEFORE_TRAINING).edges(*parents)
+    heard = sparse.csr_array((weights.numpy(), (labels.numpy(), sources.numpy())), (size, size))
+    return heard + BEFORE_TRAINING.text * sparse.eye_array(size, dtype=np.float32, format="csr")
+
+
+@torch.no_grad()
+def _first_directions(problem: Problem, encoder: nn.Module) -> Tensor:
+    """Return unit directions on the CPU: random, from each label's text, or from the GNN."""
+    settings, rows, scored = problem.settings, problem.rows, problem.scored
+    identities = unit(torch.randn(len(problem.order), settings.dim))
+    if settings.start == "random":
+        return identities
+
+    some = np.arange(0, rows.targets.shape[0], 1 + rows.targets.shape[0] // _MOST_ROWS)
+    points = space_coordinates(encoder.eval(), take_rows(rows.matrix, some), problem.device)
+    centre, graph = points.mean(0), rows.constraints.kept
+    terms = [graph.terms[label] for label in problem.order[:scored]]
+    texts = torch.zeros_like(identities)
+    if rows.inputs.columns.holds == "text":
+        texts[:scored] = encoded_texts(terms, rows.inputs, encoder, centre, problem.device)
+    else:
+        texts[:scored] = projected_texts(terms, settings.dim)
+    encoder.train()
+    texts = unit(texts + _IDENTITY * identities)
+    if settings.start == "text":
+        return texts
+
+    prototypes = _prototypes(points - centre, rows.targets[some][:, problem.order])
+    heard = problem.implications[: None if settings.use_implications else 0]
+    labels = Neighbourhoods(*_parents(heard, len(texts)), prototypes, texts)
+    return LabelGnn(BEFORE_TRAINING)(labels, unit(texts + prototypes), torch.zeros(settings.dim))
+
+
+def _parents(implications: Pairs, size: int) -> tuple[Tensor, Tensor]:
+    """Return each label's parents as the GNN's first relation, with features that favour none."""
+    table = adjacency(implications, size)
+    counts = np.diff(table.indptr)
+    filled = np.arange(counts.max(initial=1)) < counts[:, None]
+    parents = np.full(filled.shape, -1)
+    parents[filled] = table.indices
+    neighbours = torch.from_numpy(parents[:, None, :MOST_NEIGHBOURS])
+    return neighbours, torch.zeros(*neighbours.shape, EDGE_FEATURES)
+
+
+def _prototypes(points: Tensor, targets: sparse.csr_array) -> Tensor:
+    """Return each label's mean point, shrunk where rows are few. A typical one has length 1."""
     counts = label_counts(targets)
-    means = (targets.T.astype(np.float32) @ projected) / (counts + _SHRINKAGE_ROWS)[:, None]
-    typical = np.linalg.norm(means[counts > 0], axis=1).mean()
-    return means / max(typical, 1e-6)
+    means = (targets.T.astype(np.float32) @ points.numpy()) / (counts + _SHRINKAGE_ROWS)[:, None]
+    typical = np.linalg.norm(means, axis=1).sum() / max(np.count_nonzero(counts), 1)
+    return torch.from_numpy(means / max(typical, 1e-6)).float()
 
 
 def flat_dimension(targets: sparse.csr_array) -> int:

@@ -60,7 +60,7 @@ class PackedTargets:
         row_balance: float,
         device: torch.device,
     ) -> None:
-        self._count, self._row_balance, self._namespace_of = len(labels), row_balance, None
+        self._count, self._row_balance, self._namespaces = len(labels), row_balance, None
         taken = targets[:, labels]
         cells, self._has_marks = taken.astype(np.float32), False
         marks = ((supervision.negatives, _STATED_FALSE), (supervision.unknown, _UNKNOWN))
@@ -72,7 +72,8 @@ class PackedTargets:
         extras = [(weights / weights.mean())[:, None]]
         if (known := supervision.namespaces) is not None:
             extras.append(known.known)
-            self._namespace_of = torch.from_numpy(known.namespace_of[labels]).to(device)
+            members = np.arange(known.known.shape[1])[:, None] == known.namespace_of[labels]
+            self._namespaces = torch.from_numpy(members).float().to(device)
         extra = sparse.csr_array(np.hstack(extras, dtype=np.float32))
         self.matrix = sparse.hstack([cells, extra], format="csr")
 
@@ -88,8 +89,8 @@ class PackedTargets:
             balance = targets.sum(1, keepdim=True).clamp_min(1) ** -self._row_balance
         of_rows = (given * balance * (scale / balance.sum()))[rows]
         weights = RowWeights(of_rows)
-        if self._namespace_of is not None:
-            weights = RowWeights(of_rows * known[rows], self._namespace_of)
+        if self._namespaces is not None:
+            weights = RowWeights(of_rows * known[rows], self._namespaces)
         if self._has_marks:
             cells = cells[rows]
             of_cells = torch.where(cells == _STATED_FALSE, of_rows, weights.of(slice(None)))

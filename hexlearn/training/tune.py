@@ -11,7 +11,7 @@ from hexlearn.training import defaults, from_instances
 from hexlearn.training.dataset import Sources, read_dataset
 from hexlearn.training.loop import DivergenceError, Job
 
-_OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions")
+_OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions", "mixed_precision")
 
 
 @dataclass(frozen=True)

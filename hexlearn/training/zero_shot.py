@@ -1,4 +1,4 @@
-"""Fit the zero-shot GNN on the validation rows, which carry labels that training lacks."""
+"""Fit the GNN on the validation rows, which carry labels that training lacks."""
 
 from dataclasses import replace
 
@@ -12,9 +12,9 @@ from hexlearn.data.views import take_rows
 from hexlearn.evidence.unseen import placeable, places_unseen
 from hexlearn.geometry.halfspaces import signed_distances
 from hexlearn.model.classifier import Classifier
-from hexlearn.model.zero_shot import LabelNeighbours, fill_in, trained_directions
+from hexlearn.model.zero_shot import GnnInputs, LabelNeighbours, fill_in, trained_directions
 from hexlearn.nn.devices import seeded
-from hexlearn.nn.zero_shot import Neighbourhoods, ZeroShotGnn
+from hexlearn.nn.gnn import LabelGnn
 from hexlearn.progress import SILENT, Progress
 from hexlearn.training.splits import Splits
 
@@ -39,7 +39,7 @@ def add_zero_shot(
     with progress.task("Placing the rare and unseen labels"), seeded(model.settings.seed):
         nested, rows = model.settings.nested, len(splits.train.ids)
         neighbours = LabelNeighbours(held_out, _untrained(held_out))
-        weights = {name: value.numpy() for name, value in ZeroShotGnn().state_dict().items()}
+        weights = {name: value.numpy() for name, value in LabelGnn().state_dict().items()}
         same = held_out is model
         if len(neighbours.labels):
             inputs = neighbours.neighbourhoods(rows)
@@ -59,7 +59,7 @@ def _untrained(model: Classifier) -> NDArray[np.intp]:
 
 
 def _fit(
-    model: Classifier, splits: Splits, labels: NDArray, inputs: Neighbourhoods
+    model: Classifier, splits: Splits, labels: NDArray, inputs: GnnInputs
 ) -> dict[str, NDArray]:
     """Directions learn to rank each label's rows first, and offsets to give true probabilities."""
     assert splits.valid is not None
@@ -73,8 +73,9 @@ def _fit(
     matrix = model.inputs.transform(take_rows(valid.matrix, rows))
     members = torch.cat(list(model.network.points(matrix)), dim=1)
 
-    gnn, balls = ZeroShotGnn(), trained_directions(model)
-    inputs, cells = inputs.take(torch.from_numpy(chosen)), float(true.sum())
+    gnn, balls = LabelGnn(), trained_directions(model)
+    some, cells = torch.from_numpy(chosen), float(true.sum())
+    inputs = GnnInputs(inputs.neighbourhoods.take(some), inputs.features[some])
     temperature = model.network.geometry.temperature
     caps = _parents_logits(model, members, inputs)
     held = (gnn.attention, gnn.gates, gnn.offset.weight)
@@ -84,7 +85,7 @@ def _fit(
     seen = true.any(0)
     for step in range(_STEPS):
         points = members[step % len(members)]
-        directions, offsets = gnn(inputs, *balls)
+        directions, offsets = inputs.balls(gnn, *balls)
         logits = temperature * signed_distances(points, directions.detach(), offsets)
         logits = -torch.logaddexp(-logits, -caps)  # as the final pass caps them, but smoothly
         loss = binary_cross_entropy_with_logits(logits, true, known * weights, reduction="sum")
@@ -108,9 +109,9 @@ def _sample(seen: NDArray[np.bool_], random: np.random.Generator) -> tuple[NDArr
     return np.concatenate(chosen), torch.from_numpy(np.concatenate(weights)).float()
 
 
-def _parents_logits(model: Classifier, members: Tensor, inputs: Neighbourhoods) -> Tensor:
+def _parents_logits(model: Classifier, members: Tensor, inputs: GnnInputs) -> Tensor:
     """Return the lowest logit among each label's nearest trained ancestors, [rows, labels]."""
-    ancestors = inputs.neighbours[:, 0]
+    ancestors = inputs.neighbourhoods.neighbours[:, 0]
     ancestors = torch.where(ancestors >= 0, ancestors, ancestors[:, :1])
     distinct, places = ancestors.unique(return_inverse=True)
     logits = model.network.geometry.only(distinct.numpy()).logits(members).mean(0)

@@ -126,16 +126,12 @@ def test_a_target_outside_0_to_1_is_refused_at_any_call(wrong):
         HexHead(graph, 4, targets=np.array([[0, wrong]]))
 
 
-def test_the_loss_is_still_in_eval_and_its_state_moves_to_another():
+def test_the_loss_is_still_in_eval_and_takes_a_saved_state():
     graph = HexGraph.from_edges([(f"leaf{number}", "top") for number in range(300)])
-    head, targets = HexHead(graph, 4, dim=4), torch.ones(1, 301)
-    head.labels.offsets.data[graph.index["top"]] = -8  # every leaf nests, so the weight eases off
-    loss, other, logits = HexLoss(head), HexLoss(head).eval(), torch.zeros(1, 301)
-    for _ in range(20):
-        loss(logits, targets)
+    head, targets, logits = HexHead(graph, 4, dim=4), torch.ones(1, 301), torch.zeros(1, 301)
     head.labels.offsets.data[graph.index["top"]] = 2
-    first = loss.eval()(logits, targets)
-    assert loss(logits, targets) == first < other(logits, targets)
-    other.load_state_dict(loss.state_dict())
-    assert other(logits, targets) == first
+    loss, other = HexLoss(head), HexLoss(head).eval()
+    assert loss(logits, targets) != loss(logits, targets)
+    assert loss.eval()(logits, targets) == loss(logits, targets) == other(logits, targets)
+    other.load_state_dict({"ease": torch.zeros(3)})
     other.load_state_dict({})

@@ -47,7 +47,7 @@ def test_float32_stays_right_far_from_the_plane(seed):
 def test_translation_is_moebius_addition(seed):
     inner, directions, _ = scene(seed)
     shift = BALL.expmap0(directions[0] / 3)
-    moved = points.translate(points.from_poincare(inner), shift)
+    moved = points.lift_and_shift(points.from_poincare(inner)[:, :-1], shift)
     assert_close(points.to_poincare(moved), BALL.mobius_add(shift, inner), atol=1e-6, rtol=0)
 
 

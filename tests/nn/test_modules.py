@@ -10,7 +10,7 @@ from hexlearn.geometry import halfspaces, points
 from hexlearn.nn import losses
 from hexlearn.nn.encoders import MobiusEncoder, Noise, Perceptron
 from hexlearn.nn.fused import FusedCrossEntropy
-from hexlearn.nn.gnn import GraphEmbedder
+from hexlearn.nn.gnn import BEFORE_TRAINING, LabelGnn, Neighbourhoods
 from hexlearn.nn.layers import dropout
 from hexlearn.nn.losses import RowWeights
 from hexlearn.nn.network import as_tensor, signed_scores
@@ -41,6 +41,16 @@ def test_the_fused_gradients_are_autograds(seed):
     assert_close(ours, torch.autograd.grad(loss, given), rtol=1e-4, atol=1e-4)
 
 
+def test_bfloat16_products_give_nearly_the_same_gradients():
+    torch.manual_seed(0)
+    given = points.lift(torch.randn(2, 30, 16) / 4), torch.randn(40, 16), torch.rand(40)
+    rest = torch.tensor(3.0), torch.rand(30, 40).round(), RowWeights(torch.ones(30, 1))
+    tables = torch.empty(2, 40, 16)
+    exact, rough = (FusedCrossEntropy(bool(n))(*given, *rest, tables[n]) for n in (0, 1))
+    for one, other in zip((*exact, tables[0]), (*rough, tables[1]), strict=True):
+        assert 0 < (one - other).norm() < 0.02 * one.norm()
+
+
 def test_the_hinge_is_equations_5_and_6():
     scores, targets = torch.tensor([[0.5, -0.25, 2.0, -1.0]]), torch.tensor([[1.0, 1, 0, 0]])
     assert losses.membership_loss(scores, targets, torch.ones(1, 1), "hinge") == 0.25 + 2.0
@@ -51,14 +61,14 @@ def test_the_hinge_is_equations_5_and_6():
 def test_zero_constraint_loss_gives_consistent_predictions(score, seed):
     torch.manual_seed(seed)
     directions, offsets = torch.randn(2, 300, 2).double(), torch.randn(2, 300).double()
-    violations = losses.cap_violations
+    margins = losses.cap_margins
     if score == "ball":
-        offsets, violations = offsets.abs(), losses.ball_violations
+        offsets, margins = offsets.abs(), losses.ball_margins
     instances = points.lift(torch.randn(200, 2).double() * torch.randn(200, 1).mul(2).exp())
     first, second = (
         signed_scores(score, instances, *end) for end in zip(directions, offsets, strict=True)
     )
-    nested, apart = (violations(directions, offsets, count, 1e-3) == 0 for count in (300, 0))
+    nested, apart = (margins(directions, offsets, count) >= 1e-3 for count in (300, 0))
     assert nested.any()
     assert apart.any()
     assert (first <= second)[:, nested].all()
@@ -99,18 +109,13 @@ def test_sparse_and_dense_inputs_give_the_same_outputs():
     assert_close(perceptron(as_tensor(matrix, cpu)), perceptron(as_tensor(matrix.toarray(), cpu)))
 
 
-def test_the_gnn_hears_both_kinds_of_edge_and_only_neighbours():
-    features = torch.eye(5, requires_grad=True)
-    embedder = GraphEmbedder(
-        features, torch.zeros(5), torch.tensor([[0, 1]]), torch.tensor([[0, 2]]), 0.2
-    )
-    directions, _ = embedder(torch.arange(5))
-    assert directions[0, 1] > directions[1, 0] > 0
-    assert_close(directions[3:], features[3:])
-    for weight in embedder.parameters():
-        weight.data.normal_()
-    embedder(torch.tensor([0]))[0].sum().backward()
-    assert features.grad.abs().sum(1).gt(0).tolist() == [True, True, True, False, False]
+def test_the_gnn_adds_its_neighbours_mean_to_a_labels_own_text():
+    texts, neighbours = torch.eye(4), torch.tensor([[[1, 2]], [[2, -1]], [[-1, -1]], [[-1, -1]]])
+    labels = Neighbourhoods(neighbours, torch.zeros(4, 1, 2, 3), torch.zeros(4, 4), texts)
+    expected = texts.clone()
+    expected[0, 1:3], expected[1, 2] = 0.1, 0.2
+    found = LabelGnn(BEFORE_TRAINING)(labels, texts, torch.zeros(4))
+    assert_close(found, halfspaces.unit(expected))
 
 
 def test_a_row_table_moves_the_rows_in_use_down_their_gradient():

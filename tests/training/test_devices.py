@@ -127,13 +127,13 @@ def test_rows_that_fit_are_read_once_and_the_others_a_batch_at_a_time(monkeypatc
         read.clear()
 
 
-def test_mixed_precision_reaches_the_encoders_layers_and_never_the_geometry():
+def test_mixed_precision_reaches_the_products_and_never_the_geometry():
     learner = learner_on(CPU, mixed_precision=True, start="random")
     with Operations() as operations:
         learner.step(*next(learner.batches.shuffled(8)))
     halved = {name for name, x in operations.seen if getattr(x, "dtype", None) == torch.bfloat16}
     whole = {name for name, _ in operations.seen} - halved
-    assert "baddbmm" in halved and {"mm", "cosh", "sinh", "acos", "sqrt_"} <= whole
+    assert {"baddbmm", "mm"} <= halved and {"cosh", "sinh", "acos", "sqrt_", "log_"} <= whole
     assert {weight.dtype for weight in learner.parameters()} == {torch.float32}
 
 
@@ -157,10 +157,9 @@ def meta_adam(monkeypatch):
         {"encoder": "textcnn"},
     ],
 )
-def test_a_step_stays_on_its_device_and_never_waits_for_it(overrides, monkeypatch):
-    # The first directions are arranged on the host, before any step.
-    monkeypatch.setattr("hexlearn.training.label_start.inherit", lambda first, *_: first)
-    learner = learner_on(META, **overrides)
+def test_a_step_stays_on_its_device_and_never_waits_for_it(overrides):
+    # The start is arranged before any step, and may wait.
+    learner = learner_on(META, start="random", use_exclusions=False, **overrides)
     learner.step(*next(learner.batches.shuffled(8)))
     assert {weight.device for weight in learner.parameters()} == {META}
 

@@ -63,7 +63,6 @@ def test_the_constraint_loss_makes_the_balls_obey():
         "epochs": 60,
         "patience": 60,
         "learning_rate": 0.02,
-        "constraint_target": 1.0,
         "nested": False,
     }
     free, bound = (fit(dataset(), {**overrides, "constraint_weight": w}) for w in (0.0, 1.0))
@@ -74,7 +73,7 @@ def test_the_constraint_loss_makes_the_balls_obey():
 @pytest.mark.parametrize("nested", [False, True])
 def test_the_step_follows_the_gradient_of_the_loss(nested):
     task = splits()
-    exact = {"dropout": 0.0, "input_dropout": 0.0, "input_noise": 0.0, "constraint_target": 1.0}
+    exact = {"dropout": 0.0, "input_dropout": 0.0, "input_noise": 0.0}
     learner = TrainingSet.of(task, task.train, Settings(**SMALL, **exact, nested=nested)).learner(
         CPU
     )

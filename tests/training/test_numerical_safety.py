@@ -25,7 +25,7 @@ COLUMNS = {
 }
 CHANCES = {"never": 0, "rare": 0.05, "some": 0.5, "always": 1}
 NO_EDGES = HexGraph.from_edges(labels="abcdefg")
-TINY = {"hidden_width": 8, "epochs": 2, "batch_size": 16, "start_steps": 1}
+TINY = {"hidden_width": 8, "epochs": 2, "batch_size": 16}
 
 choices = st.fixed_dictionaries(
     {

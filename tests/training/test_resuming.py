@@ -101,7 +101,7 @@ def test_training_on_an_ontologys_text(overrides):
     graph = named_tree()
     terms = [term._replace(name=f"kind {term.name}") for term in graph.terms]
     graph = graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
-    overrides = {"dim": 4, "epochs": 2, "batch_size": 8, "start_steps": 1} | overrides
+    overrides = {"dim": 4, "epochs": 2, "batch_size": 8} | overrides
     check_every_checkpoint(
         lambda checkpointer: pipeline.fit(Dataset(graph), overrides, Job(checkpointer)),
         "Training",

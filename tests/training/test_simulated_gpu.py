@@ -1,6 +1,7 @@
 """The commands on a simulated GPU: real values, and the rules of a device."""
 
 import json
+import warnings
 
 import pytest
 import torch
@@ -17,7 +18,8 @@ from synthetic import SMALL, namespaced_dataset, text_dataset
 
 @pytest.fixture(params=["cuda", "mps"])
 def gpu(request, monkeypatch):
-    import hexlearn.nn.gnn  # noqa: F401  PyG inspects torch as it loads
+    with warnings.catch_warnings(action="ignore"):
+        import torch_geometric  # noqa: F401  it inspects torch as it loads
 
     with SimulatedGpu(request.param).installed(monkeypatch) as gpu:
         yield gpu
@@ -42,7 +44,7 @@ def scores(path):
 
 
 def test_the_whole_chain_runs_and_agrees_with_the_cpu(gpu, hexlearn, example, tmp_path):
-    (tmp_path / "small.toml").write_text("members = 1\nhidden_width = 32\nstart_steps = 1\n")
+    (tmp_path / "small.toml").write_text("members = 1\nhidden_width = 32\n")
     device, test = ("--device", gpu.device), example / "test.csv"
     quick = ("--epochs", 2, "--dim", 8, *device)
     hexlearn("build-hex", example / "instruments.obo")
