@@ -32,7 +32,7 @@ PRETRAINED = "hf:"
 Overrides = NewType("Overrides", Mapping[str, Any])
 """The settings that the user gave, checked. ``training/defaults.py`` fills in the rest."""
 
-# Every file that tune wrote in release 0.1 holds these.
+# These have no effect any more. Every file that tune wrote in release 0.1 holds them.
 _RETIRED = ("constraint_target", "start_steps")
 _VECTORS = ("vectors", "cascaded", "identity")
 _OF_PERCEPTRONS = (
@@ -165,7 +165,7 @@ class Settings:
 
     def record(self, on_ontology: bool) -> dict[str, Any]:
         """Return every setting by name, with None for those that have no effect."""
-        return asdict(self) | dict.fromkeys(self.unused(on_ontology))
+        return asdict(self) | dict.fromkeys((*self.unused(on_ontology), *_RETIRED))
 
 
 def unused_notes(overrides: Overrides, unused: Mapping[str, str]) -> tuple[Note, ...]:

@@ -62,7 +62,8 @@ def test_a_config_with_every_setting_trains_and_a_reviewed_sheet_is_followed(sto
     settings = HexClassifier.load("model").settings_
     settings = settings if isinstance(settings, dict) else vars(settings)
     config = tomllib.loads(Path("config.toml").read_text())
-    assert {name: settings[name] for name in config} == config | {"cooccurrence_weight": None}
+    unused = dict.fromkeys(["cooccurrence_weight", "constraint_target", "start_steps"])
+    assert {name: settings[name] for name in config} == config | unused
 
     stored("infer-relations", "--accept", "reviewed.tsv", "--format", "kgcl")
     assert Path("relations.kgcl").read_text() == "create edge TST:5 rdfs:subClassOf TST:2\n"

@@ -59,6 +59,6 @@ def test_a_setting_that_these_rows_leave_idle_is_reported(make, given):
 def test_the_record_keeps_every_name_and_only_the_values_that_were_used():
     settings = replace(Settings(**SMALL), dropout=0.125)
     record = settings.record(on_ontology=True)
-    assert record.keys() == asdict(settings).keys()
+    assert record.keys() >= asdict(settings).keys()
     assert (record["dropout"], record["members"], record["dim"]) == (None, None, 8)
     assert settings.record(on_ontology=False)["dropout"] == 0.125
