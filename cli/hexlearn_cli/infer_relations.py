@@ -100,8 +100,8 @@ def infer_relations(
     progress: Progress,
     **options: Any,
 ) -> Result:
-    """Rank missing relations, with evidence. The whole list can be accepted safely. The ranking is
-    kept beside the model, so only the first list takes long.
+    """Rank missing relations, with evidence. No set of the rows breaks an axiom that the reasoner
+    can use. The ranking is kept beside the model, so only the first list takes long.
 
     \b
     Examples:

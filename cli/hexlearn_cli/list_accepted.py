@@ -6,6 +6,7 @@ from pathlib import Path
 from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.review.accepted import recorded_changes, sheet_changes
 from hexlearn.curation.review.decisions import Decisions
+from hexlearn.graph.coverage import unused_note
 from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result
@@ -29,7 +30,7 @@ def export_accepted(
             rows, notes = recorded_changes(decisions, graph.facts)
         else:
             rows, notes = sheet_changes(sheet, graph.facts, decisions, reading)
-    found = Ranking(rows, notes=(*remarks, *notes))
+    found = Ranking(rows, notes=(*remarks, *notes, *unused_note(graph)))
     return write_result(found, graph, to, progress, what="accepted")
 
 

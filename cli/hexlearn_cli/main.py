@@ -17,6 +17,7 @@ _COMMANDS = (
     "explain",
     "report",
     "decide",
+    "apply",
     "backtest",
     "export",
     "tune",

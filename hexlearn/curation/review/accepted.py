@@ -67,7 +67,7 @@ def edges_of(facts: HexGraph, rows: Sequence[Suggestion]) -> list[ScoredEdge]:
 
 def in_graph(facts: HexGraph, rows: Sequence[Suggestion]) -> list[bool]:
     """Return which rows the graph entails, or states by a relation that is no implication in it."""
-    ledger, stated = Ledger(facts), _stated(facts)
+    ledger, stated = Ledger(facts), stated_edges(facts)
     return [
         ledger.follows(edge) or Edge(row.source, row.target, as_axiom(row).relation) in stated
         for row, edge in zip(rows, edges_of(facts, rows), strict=True)
@@ -138,7 +138,7 @@ def _changes(
 ) -> Changes:
     joined = [e for e in entries if _asks_for_change(e.row) and e.row.source == e.row.target]
     entries = [e for e in entries if not e.unknown and e.row.source != e.row.target]
-    accepted, stated = _additions(entries), _stated(facts)
+    accepted, stated = _additions(entries), stated_edges(facts)
     relations: dict[tuple[str, str], list[str]] = {}
     for source, target, relation in stated:
         relations.setdefault((source, target), []).append(relation)
@@ -174,7 +174,7 @@ def _changes(
     return [entry.row for entry in sorted(removals + additions, key=lambda e: e.line)], notes
 
 
-def _stated(facts: HexGraph) -> set[Edge]:
+def stated_edges(facts: HexGraph) -> set[Edge]:
     """Return the edges that the source states. An exclusion is there both ways round."""
     implications = facts.asserted_implications.by_origin().items()
     parts = [("part_of", facts.links["part_of"])] if "part_of" in facts.links else []
@@ -215,12 +215,12 @@ def _refuse_harm(
     for entry, edge in zip(entries, edges_of(facts, [e.row for e in entries]), strict=True):
         if harm := ledger.conflict(edge):
             row = entry.row
-            named = f" ({row.statement})" if row.source_name else ""
+            named = f" In words: {row.statement}." if row.source_name else ""
             raise file_error(
                 path,
-                f"{row.source} {row.relation} {row.target} would {harm}{named}, given the ontology "
-                "and the other accepted rows. Nothing was written. Reject or clear one of them "
-                "with hexlearn decide.",
+                f"{row.source} {row.relation} {row.target} would {harm}, given the ontology and "
+                f"the other accepted rows.{named} Nothing was written. Reject or clear one of the "
+                "rows with hexlearn decide.",
                 entry.line,
             )
         ledger.accept(edge)
