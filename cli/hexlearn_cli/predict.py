@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, plural
 from hexlearn.io.options import ReadOptions
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
-from hexlearn_cli.options import device_option, model_option, model_words, raw_option
+from hexlearn_cli.options import device_option, model_option, raw_option
 from hexlearn_cli.reading import reading_options
 
 if TYPE_CHECKING:
     from hexlearn.model.trained import Model
+    from hexlearn.predicting.predictor import PredictionOptions, PredictionSummary
 
 hits_option = click.option(
     "--hits",
@@ -66,7 +67,14 @@ features_option = click.option(
     "--specific, all that are predicted]",
 )
 @click.option("--min-score", type=click.FloatRange(0, 1), help="List no label below this score.")
+@click.option(
+    "--include-unusual",
+    is_flag=True,
+    help="Predict labels also for rows that are empty or unlike the training rows.",
+)
 @click.option("--taxon", type=click.IntRange(1), metavar="ID", help="The NCBI taxon, for gaf.")
+@click.option("--database", metavar="PREFIX", help="Where the ids come from, such as SGD, for gaf.")
+@click.option("--reference", metavar="ID", help="The PMID, DOI or GO_REF of the method, for gaf.")
 @click.option("--hex", "newer", metavar="FILE", help="Answer in the terms of this newer graph.")
 @hits_option
 @features_option
@@ -102,6 +110,7 @@ def predict(
         from hexlearn.io.outputs import Output, choose_output
         from hexlearn.model.submission import MOST_TERMS
         from hexlearn.predicting import run
+        from hexlearn.predicting.gaf import check_gaf
         from hexlearn.predicting.predictor import DEFAULT_TOP_K, PredictionOptions
 
         table = format_ if format_ in ("cafa", "wide") else "tsv"
@@ -115,8 +124,11 @@ def predict(
     given["top_k"] = given["top_k"] or (MOST_TERMS if format_ == "cafa" else usual)
     given["min_score"] = given["min_score"] or 0.0
     options = PredictionOptions(**given)
+    # What cannot be done is refused before a long search.
     if options.precision is not None:
-        model.at_precision(options.precision)  # refuse an older model before a long search
+        model.at_precision(options.precision)
+    if format_ == "gaf":
+        check_gaf(model, options)
     with progress.task(f"Reading {source}"):
         rows = run.read_rows(
             model, source, options.device, progress, hits=hits, features=features, reading=reading
@@ -124,22 +136,10 @@ def predict(
     with target.replacing():
         written = run.write_predictions(model, rows, output, format_, options, progress)
 
-    kind = "most specific" if options.specific else "predicted"
-    each = (
-        f"targets, with {written.listed / written.rows:,.1f} terms"
-        if format_ == "cafa"
-        else f"rows, with {written.predicted / written.rows:,.1f} {kind} labels"
-    )
-    lines = [f"Wrote {output}: {written.rows:,} {each} each on average."]
-    lines += (f"  {line}" for line in written.preview)
-    if options.precision is not None and written.predicted:
-        lines.append(
-            f"About {100 * options.precision:g}% of the {kind} labels below the roots should be "
-            "right, if these rows are like the validation rows."
-        )
-    if format_ == "tsv" and not (options.specific or model.kind == "terms"):
-        lines.append("Add --specific for the most specific calls alone.")
-    lines.append(f"Next: hexlearn infer-relations{model_words(model_path)}")
+    refused = 0 if options.include_unusual else len(rows.unusual)
+    lines = _describe(output, format_, options, written, refused)
+    if model.kind != "terms" and format_ == "tsv" and not options.specific:
+        lines.append("Next: for a short table of the calls alone, add --specific --format wide.")
     data = {
         "output": output,
         "format": format_,
@@ -151,6 +151,30 @@ def predict(
         **written.data,
     }
     return Result("\n".join(lines), data, [*upgrade_notes, *written.notes, *notes, *target.notes])
+
+
+def _describe(
+    output: str,
+    format_: str,
+    options: "PredictionOptions",
+    written: "PredictionSummary",
+    refused: int,
+) -> list[str]:
+    kind = "most specific" if options.specific else "predicted"
+    what, count = f"{kind} label", written.predicted
+    if format_ in ("cafa", "gaf"):
+        what, count = "scored term" if format_ == "cafa" else "annotation", written.listed
+    found, rows = plural(count, f"{{}} {what}[|s]"), plural(written.rows, "{} row[|s]")
+    lines = [f"Wrote {output}: {found} for {rows}.", *(f"  {line}" for line in written.preview)]
+    if options.precision is not None and written.predicted:
+        lines.append(
+            f"About {100 * options.precision:g}% of the {kind} labels below the roots should be "
+            "right, if these rows are like the validation rows."
+        )
+    if refused:
+        words = "{} unusual row[|s] got no label. To label [it|them] anyway, add --include-unusual."
+        lines.append(plural(refused, words))
+    return lines
 
 
 def load_for_graph(path: str, newer: str | None) -> tuple["Model", list[Note]]:
@@ -175,8 +199,9 @@ def _check(format_: str, given: dict[str, Any]) -> list[Note]:
             raise HexlearnError(f"--{name.replace('_', '-')} must be a number from 0 to 1.")
     if given["explain"] and format_ != "tsv":
         raise HexlearnError("--explain adds columns to --format tsv. Use that, or leave it out.")
-    if given["taxon"] and format_ != "gaf":
-        raise HexlearnError("--taxon is for --format gaf. Use that, or leave it out.")
+    for name in ("taxon", "database", "reference"):
+        if given[name] is not None and format_ != "gaf":
+            raise HexlearnError(f"--{name} is for --format gaf. Use that, or leave it out.")
     if format_ == "cafa" and (given["specific"] or given["precision"]):
         raise HexlearnError(
             "A CAFA submission lists the scores of terms with all their ancestors, and no "

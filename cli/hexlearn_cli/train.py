@@ -74,6 +74,8 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         learned = f"{trained:,} of {plural(labels, '{} label[|s]')}"
         lines = [f"Wrote {output}: learned {learned} from {plural(rows, '{} row[|s]')}."]
         lines += _accuracy(model) + _guarantees(model, counts) + _recovery(counts)
+        if model.holds_sequences:
+            lines.append(f"{output} holds the training sequences. Share it only where they may go.")
         following = shell.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
     data = {
         "output": output,
@@ -85,6 +87,7 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         "epochs": len(model.history),
         "threshold": model.threshold if isinstance(model.threshold, float) else None,
         "metrics": model.metrics if isinstance(model, Classifier) else {},
+        "validation_overlap": model.validation_overlap if isinstance(model, Classifier) else 0,
         **counts,
         "settings": model.used_settings,
     }
@@ -95,6 +98,9 @@ def _accuracy(model: "Classifier") -> list[str]:
     if model.metrics:
         own, baseline = (model.metrics[who]["map"] for who in ("model", "baseline"))
         line = f"Validation mAP: {own:.1%}, against {baseline:.1%} for label frequencies alone."
+        if model.validation_overlap:
+            words = " That may be too high: {} validation row[|s] repeat[s|] a training row."
+            line += plural(model.validation_overlap, words)
         return [line, MAP_EXPLAINED]
     if model.validation is None:
         return []

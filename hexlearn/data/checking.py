@@ -1,5 +1,6 @@
 """Check labelled data against a graph: what matches, what is lost, and what is contradicted."""
 
+import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,7 +24,7 @@ from hexlearn.graph.lookup import LabelFinder
 from hexlearn.graph.validation import describe
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
-from hexlearn.io.outputs import atomic_text
+from hexlearn.io.outputs import atomic_text, spreadsheet_id
 
 _LISTED = 100
 _SHOWN = 5
@@ -81,12 +82,13 @@ class DataCheck:
 
     def write_labels(self, path: StrPath) -> None:
         """Write the closed labels as ``id``, ``label`` rows."""
-        labels, closed = self.graph.labels, self.closed
+        labels, closed = [*map(spreadsheet_id, self.graph.labels)], self.closed
         with atomic_text(path) as stream:
-            stream.write("id\tlabel\n")
-            for row, id_ in enumerate(self.ids):
+            table = csv.writer(stream, "excel-tab", lineterminator="\n")
+            table.writerow(("id", "label"))
+            for row, id_ in enumerate(map(spreadsheet_id, self.ids)):
                 places = closed.indices[closed.indptr[row] : closed.indptr[row + 1]]
-                stream.writelines(f"{id_}\t{labels[place]}\n" for place in places.tolist())
+                table.writerows((id_, labels[place]) for place in places.tolist())
 
     def __str__(self) -> str:
         instances = plural(len(self.ids), "{} instance[|s] [has|have]")

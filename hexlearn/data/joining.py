@@ -29,6 +29,8 @@ def accessions(id_: str) -> list[str]:
     >>> accessions("sp|P69905|HBA_HUMAN")
     ['sp|P69905|HBA_HUMAN', 'P69905', 'HBA_HUMAN']
     """
+    if re.match("'[=+@-]", id_):  # as hexlearn writes it, lest a spreadsheet run it
+        return [id_, id_[1:]]
     if found := re.fullmatch(r"[a-z]{2,4}\|([^|]+)(?:\|(\S*).*)?", id_):
         return [id_, *filter(None, found.groups())]
     if found := re.fullmatch(r"[A-Za-z]\w*:(\S+)|((?:[A-Z]{2}_|ENS[A-Z]+)\d+)\.\d+", id_):

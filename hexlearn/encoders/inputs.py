@@ -14,7 +14,6 @@ from hexlearn.data.instances import Features
 from hexlearn.data.views import Matrix, RowView, blocks, stack_columns, take_columns
 from hexlearn.encoders.registry import encoder_name, vectoriser_class
 from hexlearn.encoders.scaling import UNSCALED, Scaler
-from hexlearn.encoders.sequence_profile import SequenceProfile
 from hexlearn.encoders.terms import TermEmbedder, TermVectors, Vocabulary
 from hexlearn.encoders.vectoriser import Vectoriser
 from hexlearn.errors import HexlearnError, Note, tally
@@ -54,14 +53,12 @@ class InstanceInputs:
 
     Attributes:
         table_weight: Keeps the other columns from drowning the texts.
-        profile: Tells the sequences that are unlike those of training.
     """
 
     columns: Columns
     vectoriser: Vectoriser | None = None
     scaler: Scaler = UNSCALED
     table_weight: float = 1.0
-    profile: SequenceProfile | None = None
 
     @classmethod
     def choose(
@@ -72,13 +69,11 @@ class InstanceInputs:
         name = encoder_name(columns, settings)
         if not columns.texts:
             return cls(columns), []
-        texts, profile = columns.documents(features), None
+        texts = columns.documents(features)
         if not any(map(str.strip, texts)):
             raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
         vectoriser, notes = vectoriser_class(name).prepare(texts, columns.holds, settings, progress)
-        if columns.holds != "text":
-            profile = SequenceProfile.fit(texts, columns.holds == "protein sequences")
-        return cls(columns, vectoriser, profile=profile), notes
+        return cls(columns, vectoriser), notes
 
     @property
     def width(self) -> int:

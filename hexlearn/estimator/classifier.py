@@ -20,7 +20,7 @@ from hexlearn.data.columns import Columns
 from hexlearn.data.loading import read_instances
 from hexlearn.data.readers.label_objects import label_sheet
 from hexlearn.data.readers.objects import feature_sheet, input_names, input_order
-from hexlearn.errors import HexlearnError, Note, memory_explained
+from hexlearn.errors import HexlearnError, memory_explained
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
 from hexlearn.estimator.rows import (
     check_lengths,
@@ -199,11 +199,19 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         A DataFrame's columns are found by name. A model of the graph's own text takes new terms:
         a list of names, or a DataFrame with `name`, `definition` and `synonyms`.
         """
-        scores, _, notes = self._predict(X)
-        warn_of_losses(notes)
+        predictor = self._predictor(X)
+        scores, _ = self._arrays(predictor)
+        warn_of_losses(predictor.rows.notes)
         return scores
 
-    def predict(self, X: Any, *, precision: float | None = None, specific: bool = False) -> NDArray:
+    def predict(
+        self,
+        X: Any,
+        *,
+        precision: float | None = None,
+        specific: bool = False,
+        include_unusual: bool = False,
+    ) -> NDArray:
         """Return the [rows, labels] indicator matrix of the predicted sets.
 
         It is boolean, or of the type of an indicator `y`. If `graph` is None and `y` was a flat
@@ -214,18 +222,31 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             precision: The share of the calls below the roots that should be right, on rows like
                 the validation rows. A warning says where it cannot be reached.
             specific: Keep only the most specific labels, and state the precision for those.
+            include_unusual: Label also the rows that are empty or unlike the training rows.
+                Without it they get a warning and no label. In the place of a best class, they
+                get `""` or, if the classes are numbers, a negative number that is no class.
         """
-        scores, chosen, notes = self._predict(X, precision, specific)
-        warn_of_losses(notes)
+        predictor = self._predictor(X, precision, specific, include_unusual)
+        scores, chosen = self._arrays(predictor)
+        warn_of_losses([*predictor.rows.notes, *predictor.notes])
         if _one_class_each(self._model) and precision is None and not specific:
-            return self.classes_[scores.argmax(axis=1)]
+            best = self.classes_[scores.argmax(axis=1)]
+            best[predictor.refused] = (
+                "" if best.dtype == object else min(self.classes_.min(), 0) - 1
+            )
+            return best
         return chosen.astype(self._dtype, copy=False)
 
     def predict_labels(
-        self, X: Any, *, precision: float | None = None, specific: bool = False
+        self,
+        X: Any,
+        *,
+        precision: float | None = None,
+        specific: bool = False,
+        include_unusual: bool = False,
     ) -> list[list[Any]]:
         """As `predict`, as a list of label ids for each row, by falling score."""
-        predictor = self._predictor(X, precision, specific)
+        predictor = self._predictor(X, precision, specific, include_unusual)
         with memory_explained():
             found = [
                 self.classes_[listed.best.labels[span]].tolist()
@@ -394,7 +415,11 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
 
     @memory_explained()
     def _predictor(
-        self, table: Any, precision: float | None = None, specific: bool = False
+        self,
+        table: Any,
+        precision: float | None = None,
+        specific: bool = False,
+        include_unusual: bool = False,
     ) -> Predictor:
         check_is_fitted(self)
         model, device = self._model, choose_device(str(self.device))
@@ -408,20 +433,21 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             rows = model.rows(ids, features, device, self._progress())
         every = len(model.graph.labels)
         options = PredictionOptions(
-            device=str(self.device), top_k=every, specific=specific, precision=precision
+            device=str(self.device),
+            top_k=every,
+            specific=specific,
+            precision=precision,
+            include_unusual=include_unusual,
         )
         return Predictor(model, rows, options)
 
     @memory_explained()
-    def _predict(
-        self, table: Any, precision: float | None = None, specific: bool = False
-    ) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[Note]]:
-        predictor = self._predictor(table, precision, specific)
+    def _arrays(self, predictor: Predictor) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         scores, chosen = predictor.arrays()
         if _one_class_each(self._model):
             scores += np.finfo(np.float32).tiny
             scores /= scores.sum(axis=1, keepdims=True)
-        return scores, chosen, [*predictor.rows.notes, *predictor.notes]
+        return scores, chosen
 
 
 def _one_class_each(model: Model) -> bool:

@@ -18,6 +18,7 @@ _LOSSES = frozenset(
         "label_columns_unused",
         "no_label_left",
         "obsolete_labels",
+        "overlap",
         "possible_leak",
         "precision_not_reached",
         "sequence_marks",
@@ -27,7 +28,6 @@ _LOSSES = frozenset(
         "unlabelled",
         "unseen_categories",
         "unusual_rows",
-        "unusual_sequences",
         "unused_columns",
     }
 )

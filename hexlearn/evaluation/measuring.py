@@ -32,6 +32,7 @@ from hexlearn.metrics.cafa import information_accretion
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.calibration import Bin
 from hexlearn.model.classifier import Classifier
+from hexlearn.model.top_k import without_rows
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
@@ -93,7 +94,8 @@ def evaluate_rows(
 ) -> Evaluation:
     """Measure the model on labelled rows, and find those that it disagrees with."""
     rows = model.rows(data.ids, data.features, choose_device(device), progress, hits)
-    trained_on = np.zeros(len(data.ids), bool)
+    trained_on = model.trained_on(data.features)
+    trained_on = np.zeros(len(data.ids), bool) if trained_on is None else trained_on
     measured = measure_model(
         model.on(choose_device(device, len(data.ids) * len(model.graph.labels))),
         rows.matrix,
@@ -102,6 +104,7 @@ def evaluate_rows(
         accretion=accretion,
         found=rows.found,
         unknown=data.labels.unknown,
+        unusual=np.isin(np.arange(len(data.ids)), [*rows.unusual]),
         named=NamedRows(data.ids, trained_on, model.inputs.columns.documents(data.features)),
         progress=progress,
     )
@@ -122,6 +125,7 @@ def measure_model(
     accretion: NDArray | None = None,
     found: Found | None = None,
     unknown: sparse.csr_array | None = None,
+    unusual: NDArray[np.bool_] | None = None,
     named: NamedRows | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
@@ -130,6 +134,7 @@ def measure_model(
     Args:
         accretion: Each label's weight, or NaN for none. By default a graph with namespaces takes
             it from the rows that the model was given, and another has no CAFA metrics.
+        unusual: The rows that get no predicted label, as in ``predict``.
         named: With it, the result lists the rows that the model disagrees with.
     """
     truth = model.ground_truth(annotated, unknown)
@@ -141,7 +146,7 @@ def measure_model(
     with progress.task("Measuring", 2 * annotated.shape[0]) as advance:
         measured = _measure(
             truth,
-            lambda: _blocks(model.score_blocks(matrix, raw, found), advance),
+            lambda: _blocks(model.score_blocks(matrix, raw, found), advance, unusual),
             method,
             accretion,
             named,
@@ -281,11 +286,14 @@ def _sliced(scores: NDArray | sparse.csr_array, chosen: sparse.csr_array) -> Ite
 
 
 def _blocks(
-    predictions: Iterable[tuple[NDArray, sparse.csr_array]], advance: Advance | None = None
+    predictions: Iterable[tuple[NDArray, sparse.csr_array]],
+    advance: Advance | None = None,
+    unusual: NDArray[np.bool_] | None = None,
 ) -> Iterator[ScoreBlock]:
     start = 0
     for scores, chosen in predictions:
         lines = np.arange(len(scores))
+        chosen = chosen if unusual is None else without_rows(chosen, unusual[start + lines])
         yield ScoreBlock(start + lines, scores, chosen, lines)
         start += len(scores)
         if advance:

@@ -18,7 +18,7 @@ from hexlearn.errors import Note, file_error, plural, tally
 from hexlearn.graph.edges import IS_A, Edges, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import STANDARD_OUTPUT, atomic_text
+from hexlearn.io.outputs import STANDARD_OUTPUT, atomic_text, spreadsheet_id
 from hexlearn_ontologies.records import ASSUMED, Edge, Ontology
 
 _ROWS_AT_ONCE = 100_000
@@ -144,7 +144,7 @@ def write_tsv(selection: ExportedEdges, stream: TextIO) -> None:
     """Write a row for each edge."""
     table = csv.writer(stream, delimiter="\t", lineterminator="\n")
     table.writerow(("kind", "source", "target", "origin"))
-    table.writerows((kind, *edge) for kind, edge in selection.rows())
+    table.writerows((kind, *map(spreadsheet_id, edge)) for kind, edge in selection.rows())
 
 
 def write_graphml(selection: ExportedEdges, stream: TextIO) -> None:

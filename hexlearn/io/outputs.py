@@ -6,6 +6,7 @@ import glob
 import hashlib
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -22,6 +23,7 @@ STANDARD_OUTPUT = "-"
 RECORD = ".hexlearn-outputs.json"
 """In each folder, the command and the SHA-256 of each file that hexlearn wrote there."""
 
+_FORMULA_SIGNS = ("=", "+", "-", "@")
 _FORMAT_ENDINGS = (
     *(".gz", ".bz2", ".xz", ".zip", ".zst"),
     *(".tsv", ".csv", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".gaf", ".gpad", ".fasta"),
@@ -128,6 +130,7 @@ def _copies(file: Path, word: str) -> list[tuple[int, Path]]:
 
 def refuse_inside_model(path: StrPath) -> None:
     """Refuse a place in a model's folder, whose files are checked and replaced as a whole."""
+    _refuse_loop(path)
     for folder in Path(path).resolve().parents:
         with suppress(OSError), (folder / "model.json").open("rb") as manifest:
             if b'"hexlearn-model"' in manifest.read(200):
@@ -160,6 +163,7 @@ def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrP
         raise HexlearnError("The output is a folder, and cannot go to standard output. Change -o.")
     if path == STANDARD_OUTPUT:
         return
+    _refuse_loop(path)
     target = Path(path)
     if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
         raise file_error(path, "the output would replace an input. Give it another name with -o.")
@@ -171,6 +175,15 @@ def check_writable(path: StrPath, *, folder: bool = False, inputs: Iterable[StrP
     home = next(parent for parent in target.resolve().parents if parent.exists())
     if not _is_stream(target) and not (home.is_dir() and os.access(home, os.W_OK)):
         raise file_error(path, f"cannot write in {home}. Choose another place with -o.")
+
+
+def _refuse_loop(path: StrPath) -> None:
+    try:
+        Path(path).stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            cause = "symbolic links lead here in a loop. Remove one, or name another place with -o."
+            raise file_error(path, cause) from None
 
 
 def beside(path: StrPath, ending: str) -> Path:
@@ -327,4 +340,14 @@ def _flush(file: Path) -> None:
 def spreadsheet_text(text: str) -> str:
     """Return one line that a spreadsheet shows as text, where it would have run a formula."""
     line = " ".join(text.split())
-    return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
+    return f"'{line}" if line.startswith(_FORMULA_SIGNS) else line
+
+
+def spreadsheet_id(id_: str) -> str:
+    """As :func:`spreadsheet_text`, but change nothing else, so that the id can still be joined.
+
+    >>> spreadsheet_id("=6+6"), spreadsheet_id("-1"), spreadsheet_id("a  b")
+    ("'=6+6", '-1', 'a  b')
+    """
+    is_formula = id_.lstrip().startswith(_FORMULA_SIGNS) and not re.fullmatch(r"-[\d.]+", id_)
+    return f"'{id_}" if is_formula else id_

@@ -17,16 +17,17 @@ from hexlearn.data.copies import Fingerprints
 from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
 from hexlearn.encoders.inputs import InstanceInputs, Rows
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.evidence.registry import SOURCES
 from hexlearn.evidence.source import Block, Evidence, Found, Query
-from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.graph import cooccurrence
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn.metrics.by_label import LabelCounts
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.model.calibration import Calibration
-from hexlearn.model.domain import Domain, with_unusual
+from hexlearn.model.domain import Domain
 from hexlearn.model.neighbours import TrainingRows
 from hexlearn.model.top_k import TieOrder, TopKSearch
 from hexlearn.model.trained import Model, Scores
@@ -47,12 +48,15 @@ class Classifier(Model):
         observed: The labels of the training and validation rows, closed under the whole graph.
         evidence: What adjusts the network's scores, in order.
         metrics: What ``evaluate`` gives on the validation rows, under ``model`` and ``baseline``.
+        label_counts: The same for each label.
+        metric_notes: What those figures leave out.
         calibration: How often it was right on those rows.
         training_rows: The rows of ``observed``, by id and point.
         fingerprints: What recognises those rows, and their near copies.
         validation_overlap: How many validation rows were copies of a training row.
         domain: How far from those rows an input may lie before it is flagged.
         label_gnn: The weights of the GNN that gives untrained labels their balls.
+        data_name: The name of the file that it was trained on, if there was one.
         one_class_each: Whether ``y`` gave each row one class, so that ``predict`` names one.
         numbered_labels: Whether ``y`` gave the labels as numbers.
     """
@@ -63,19 +67,22 @@ class Classifier(Model):
     observed: sparse.csr_array
     evidence: tuple[Evidence, ...] = ()
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    label_counts: LabelCounts | None = None
+    metric_notes: tuple[Note, ...] = ()
     calibration: Calibration | None = None
     training_rows: TrainingRows | None = None
     fingerprints: Fingerprints | None = None
     validation_overlap: int = 0
-    domain: Domain | None = None
+    domain: Domain = field(default_factory=Domain)
     label_gnn: Mapping[str, NDArray] | None = None
+    data_name: str = ""
     one_class_each: bool = False
     numbered_labels: bool = False
 
     @cached_property
     def support(self) -> NDArray[np.int64]:
         """The number of training rows that carry each label."""
-        return label_counts(self.targets)
+        return cooccurrence.label_counts(self.targets)
 
     @cached_property
     def roots(self) -> NDArray[np.bool_]:
@@ -101,6 +108,12 @@ class Classifier(Model):
     @property
     def used_settings(self) -> dict[str, Any]:
         return self.settings.record(on_ontology=False)
+
+    @property
+    def holds_sequences(self) -> bool:
+        """Whether the training sequences can be read from it: it compares new ones with them."""
+        compares = self.settings.encoder != "textcnn" or self.source(Homology) is not None
+        return self.inputs.columns.holds.endswith("sequences") and compares
 
     def source(self, cls: type[Source]) -> Source | None:
         """Return its source of evidence of a class, if it has one."""
@@ -168,8 +181,12 @@ class Classifier(Model):
             found |= {} if looked_up is None else {source.kind: looked_up}
             notes += more
         matrix, unread = self.inputs.encode(features, device, progress)
-        rows = Rows(ids, matrix, (*unread, *notes), found=found)
-        return with_unusual(rows, features, self.inputs, self.domain)
+        unusual = self.domain.unusual(self.inputs.columns, features)
+        message = "{} row[|s] [is|are] unlike the training rows, so the scores mean little."
+        notes += tally(
+            "unusual_rows", message, [f"{ids[row]} ({why})" for row, why in unusual.items()]
+        )
+        return Rows(ids, matrix, (*unread, *notes), found=found, unusual=unusual)
 
     def _thresholds_at(
         self, precision: float, specific: bool

@@ -31,7 +31,7 @@ VERSION = 3
 _MANIFEST, _GRAPH, _PARTS = "model.json", "hex.json", "parts"
 _KINDS: Mapping[str, Any] = {cls.kind: cls for cls in (Classifier, TermModel)}
 # What a person may want to read is in the manifest. So is the threshold, if there is just one.
-_IN_MANIFEST = ("kind", "settings", "metrics", "validation", "notes", "history")
+_IN_MANIFEST = ("kind", "data_name", "settings", "metrics", "validation", "notes", "history")
 _SIGNS_OF_DAMAGE = (
     ValueError,
     LookupError,
@@ -56,6 +56,21 @@ def check_destination(path: StrPath) -> None:
         raise file_error(path, "this folder holds other files. Name a new or empty one with -o.")
 
 
+def describe_stored(path: StrPath) -> str | None:
+    """Say in a few words what model a folder holds, if it holds one."""
+    if not (Path(path, _MANIFEST).is_file() or _has_model_files(Path(path))):
+        return None
+    try:
+        manifest = _read_manifest(path)
+    except HexlearnError:
+        return "an unreadable model"
+    if (kind := manifest.get("kind")) == TermModel.kind:
+        return "a model of an ontology's text"
+    if name := manifest.get("data_name"):
+        return f"a classifier that was trained on {name}"
+    return "a classifier" if kind == Classifier.kind else "a model from an earlier hexlearn"
+
+
 def save_model(model: Model, path: StrPath) -> None:
     """Write a model. An earlier one stays usable until this one is complete."""
     check_destination(path)
@@ -70,9 +85,13 @@ def save_model(model: Model, path: StrPath) -> None:
             digests = {file.name: _digest(file) for file in sorted(folder.iterdir())}
             manifest = {"format": FORMAT, "version": VERSION, "sha256": digests, **contents}
             write_json(folder / _MANIFEST, manifest, indent=1)
-        for file in former:
+        # The lists of relations that were ranked for the earlier model go with it.
+        rankings = beside(Path(path).resolve(), "ranking")
+        for file in (*former, *rankings.glob("*.safetensors")):
             with suppress(OSError):
                 file.unlink()
+        with suppress(OSError):
+            rankings.rmdir()
 
 
 def load_model(path: StrPath) -> Model:

@@ -211,3 +211,10 @@ def _select(tile: Tensor, floors: NDArray, needed: NDArray) -> tuple[NDArray, ND
     reaching[low] |= products[low] >= needed[low, None]
     found = np.flatnonzero(reaching)
     return found, products.ravel()[found]
+
+
+def without_rows(chosen: sparse.csr_array, emptied: NDArray[np.bool_]) -> sparse.csr_array:
+    """Return predicted sets of which those of a mask are empty."""
+    if not emptied.any():
+        return chosen
+    return sparse.csr_array(sparse.diags_array(~emptied, dtype=bool) @ chosen)

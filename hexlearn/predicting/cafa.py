@@ -20,8 +20,8 @@ def write_submission(predictor: Predictor, path: StrPath) -> PredictionSummary:
     rows, graph, options = predictor.rows, predictor.model.graph, predictor.options
     if repeated := [id_ for id_, count in Counter(rows.ids).items() if count > 1]:
         raise HexlearnError(
-            f"A CAFA submission names each target once, and {len(repeated):,} id(s) stand on "
-            f"several rows, such as '{repeated[0]}'. Remove or rename those rows."
+            f"A CAFA submission names each target once, and '{repeated[0]}' stands on "
+            "several rows. Remove or rename those rows."
         )
     labels, submission = graph.labels, Submission(graph, options.top_k)
     quoted, used = np.array([*map(cells, labels)], object), np.zeros(len(labels), bool)
@@ -29,6 +29,7 @@ def write_submission(predictor: Predictor, path: StrPath) -> PredictionSummary:
     with atomic_text(path) as stream:
         for scores, chosen in predictor.blocks():
             block = slice(start, start + len(scores))
+            scores[predictor.refused[block]] = 0  # the format has no place for a flag
             entries = submission.entries(submission.closed(scores), options.min_score)
             columns = quoted[entries.labels], entries.values
             stream.writelines(lines(rows.ids[block], entries.rows, "\t%s\t%.3g\n", columns))
@@ -37,16 +38,18 @@ def write_submission(predictor: Predictor, path: StrPath) -> PredictionSummary:
             start, predicted = block.stop, predicted + chosen.nnz
     names = [*rows.ids, *(labels[place] for place in np.flatnonzero(used))]
     spaced = [name for name in names if len(name.split()) != 1]
-    absent = [rows.ids[row] for row in np.flatnonzero(counts == 0).tolist()]
+    absent = [rows.ids[row] for row in np.flatnonzero((counts == 0) & ~predictor.refused).tolist()]
     wrapped = [id_ for id_ in rows.ids if _UNIPROT_HEADER.match(id_)]
     notes = (
         *tally(
             "ids_not_accessions",
-            "{} target(s) are named as in UniProt's FASTA files. CAFA's tools match ids letter for "
-            "letter: if the truth has bare accessions, cut the headers down to those.",
+            "{} target[|s] [is|are] named as in UniProt's FASTA files. CAFA's tools match ids "
+            "letter for letter: if the truth has bare accessions, cut the headers down to those.",
             wrapped,
         ),
-        *tally("targets_not_listed", "{} target(s) have no score high enough to list.", absent),
-        *tally("ids_with_spaces", "{} id(s) hold a space, where CAFA's tools split lines.", spaced),
+        *tally("targets_not_listed", "{} target[|s] [has|have] no score to list.", absent),
+        *tally(
+            "ids_with_spaces", "{} id[|s] hold[s|] a space, where CAFA's tools split lines.", spaced
+        ),
     )
     return PredictionSummary(len(rows.ids), predicted, int(counts.sum()), notes)

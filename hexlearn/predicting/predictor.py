@@ -1,7 +1,7 @@
 """A model applied to some rows, with the user's options. Every format and the estimator use it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.encoders.inputs import Rows
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.model.terms import TermModel
-from hexlearn.model.top_k import TieOrder, TopK
+from hexlearn.model.top_k import TieOrder, TopK, without_rows
 from hexlearn.model.trained import Model, Scores, Sets, SparseBlocks
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
@@ -29,7 +29,10 @@ class PredictionOptions:
         specific: Keep only the most specific predicted labels.
         precision: The share of the calls that should be right, in place of the best F1.
         explain: Add to each line of a table the training rows that it rests on.
+        include_unusual: Predict labels also for the rows that are unlike those of training.
         taxon: The NCBI taxon of a GAF file's gene products.
+        database: Its column 1: where their ids come from.
+        reference: Its column 6: what describes the method.
     """
 
     raw: bool = False
@@ -39,7 +42,10 @@ class PredictionOptions:
     specific: bool = False
     precision: float | None = None
     explain: bool = False
+    include_unusual: bool = False
     taxon: int | None = None
+    database: str | None = None
+    reference: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,7 @@ class Predictor:
     Attributes:
         model: The model on its device, with the thresholds of the stated precision.
         notes: Where that precision cannot be had.
+        refused: Which rows get scores but no predicted label, since they are unusual.
     """
 
     def __init__(
@@ -80,6 +87,8 @@ class Predictor:
     ) -> None:
         self.rows, self.options, self.progress = rows, options, progress
         self.notes: list[Note] = []
+        self.refused = np.zeros(len(rows.ids), bool)
+        self.refused[[*rows.unusual]] = not options.include_unusual
         if options.precision is not None:
             if options.raw:
                 raise HexlearnError("--precision is for consistent scores. Leave out --raw.")
@@ -91,7 +100,10 @@ class Predictor:
     def blocks(self) -> SparseBlocks:
         """Yield every score, and the predicted sets."""
         with self.progress.task("Predicting", len(self.rows.ids)) as advance:
+            start = 0
             for scores, chosen in self._whole_sets():
+                chosen = without_rows(chosen, self.refused[start : start + len(scores)])
+                start += len(scores)
                 yield scores, self.model.most_specific(chosen) if self.options.specific else chosen
                 advance(len(scores), "")
 
@@ -124,6 +136,8 @@ class Predictor:
         start = 0
         for best in blocks:
             ids = self.rows.ids[start : start + best.chosen.shape[0]]
+            chosen = without_rows(best.chosen, self.refused[start : start + len(ids)])
+            best = replace(best, chosen=chosen)
             yield Listed(start, ids, best.only(best.scores >= self.options.min_score))
             start += len(ids)
 
@@ -155,9 +169,9 @@ class Counts:
         )
         self._shown += len(best.rows) if flags is None else int(flags.sum())
         if flags is None:
-            self._silent += [
-                listed.ids[row] for row in np.flatnonzero(np.diff(best.chosen.indptr) == 0).tolist()
-            ]
+            refused = self._predictor.refused[listed.start : listed.start + len(listed.ids)]
+            silent = np.flatnonzero((np.diff(best.chosen.indptr) == 0) & ~refused)
+            self._silent += [listed.ids[row] for row in silent.tolist()]
 
     def summary(self) -> PredictionSummary:
         """Return the counts, with a note on whatever is missing from the file."""
@@ -166,8 +180,9 @@ class Counts:
             tally("rows_without_calls", _NO_CALLS, self._silent),
         )
         if cut:
-            message = (
-                f"{cut:,} predicted label(s) are not listed. Raise --top-k or lower --min-score."
+            message = plural(
+                cut,
+                "{} predicted label[|s] [is|are] not listed. Raise --top-k or lower --min-score.",
             )
             notes.append(Note("predicted_not_listed", cut, message))
         return PredictionSummary(

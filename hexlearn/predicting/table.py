@@ -4,7 +4,7 @@ import numpy as np
 
 from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_text, spreadsheet_text
+from hexlearn.io.outputs import atomic_text, spreadsheet_id, spreadsheet_text
 from hexlearn.model.terms import TermModel
 from hexlearn.predicting.cells import cells, lines, spans
 from hexlearn.predicting.explain import Explainer
@@ -30,13 +30,14 @@ def write_table(predictor: Predictor, path: StrPath) -> PredictionSummary:
             best, flags = listed.best, listed.best.predicted()
             for label in np.unique(best.labels[~spelled[best.labels]]).tolist():
                 term, spelled[label] = terms[label], True
-                names[label] = cells(term.id, spreadsheet_text(term.name))
+                names[label] = cells(spreadsheet_id(term.id), spreadsheet_text(term.name))
                 namespaces[label] = cells(spreadsheet_text(term.namespace))
             columns = [names[best.labels], best.scores, flags, namespaces[best.labels]]
             columns += [reasons[listed.start + best.rows]]
             columns += [explainer(listed)] if explainer else []
             layout = "\t%s\t%.6g\t%d" + "\t%s" * (len(columns) - 3) + "\n"
-            stream.writelines(lines(listed.ids, best.rows, layout, columns))
+            ids = [*map(spreadsheet_id, listed.ids)]
+            stream.writelines(lines(ids, best.rows, layout, columns))
             counts.add(listed, None if options.specific else flags)
     return counts.summary()
 
@@ -51,12 +52,12 @@ def write_wide(predictor: Predictor, path: StrPath) -> PredictionSummary:
             for line, span in enumerate(spans(best.rows, len(listed.ids))):
                 called = [terms[label] for label in best.labels[span].tolist()]
                 parts = (
-                    ";".join(term.id for term in called),
+                    spreadsheet_id(";".join(term.id for term in called)),
                     spreadsheet_text(";".join(display_name(t).replace(";", ",") for t in called)),
                     ";".join(f"{score:.3g}" for score in best.scores[span].tolist()),
                     spreadsheet_text(predictor.rows.unusual.get(listed.start + line, "")),
                 )
-                stream.write(cells(listed.ids[line], *parts) + "\n")
+                stream.write(cells(spreadsheet_id(listed.ids[line]), *parts) + "\n")
             counts.add(listed)
     return counts.summary()
 

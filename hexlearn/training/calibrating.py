@@ -21,9 +21,9 @@ from hexlearn.graph.counted import counted_labels
 from hexlearn.metrics.ground_truth import GroundTruth
 from hexlearn.metrics.ranking import rank_last
 from hexlearn.model.classifier import Classifier
-from hexlearn.model.domain import Domain, has_domain
 from hexlearn.model.neighbours import TrainingRows
 from hexlearn.progress import SILENT, Progress
+from hexlearn.training.enforcing import harm_notes, harmful_exclusions, without
 from hexlearn.training.splits import Split, Splits
 from hexlearn.training.thresholds import choose_threshold
 from hexlearn.training.zero_shot import add_zero_shot
@@ -48,7 +48,12 @@ def prepare_prediction(
     model, held_out = add_zero_shot(model, held_out, splits, progress)
     held_out, rows, notes = fit_evidence(held_out.on(device), splits, progress)
     model = replace(model, evidence=held_out.evidence, notes=(*model.notes, *notes))
-    model = replace(model, fingerprints=splits.fingerprints, validation_overlap=splits.overlap)
+    model = replace(
+        model,
+        fingerprints=splits.fingerprints,
+        validation_overlap=splits.overlap,
+        domain=splits.domain,
+    )
     model = _with_coverage_note(model)
     if splits.valid is None or rows is None:
         return model
@@ -97,11 +102,10 @@ def fit_evidence(
 
 
 def _remember(model: Classifier, rows: Split, device: torch.device) -> Classifier:
-    """Keep what explains a call and flags an odd input. The rows are those of ``observed``."""
+    """Keep what explains a call. The rows are those of ``observed``."""
     matrix = model.inputs.transform(rows.matrix)
-    domain = Domain.fit(matrix) if has_domain(model.inputs, model.settings.encoder) else None
     training_rows = TrainingRows.of(model.network.to(device), rows.ids, matrix)
-    return replace(model, training_rows=training_rows, domain=domain)
+    return replace(model, training_rows=training_rows)
 
 
 def _with_coverage_note(model: Classifier) -> Classifier:
@@ -150,12 +154,17 @@ def calibrate(
 
     if found:  # early stopping chose a threshold for the network's scores alone
         held_out = replace(held_out, threshold=_threshold(held_out, truth, blocks()))
+    if len(harmful := harmful_exclusions(held_out, truth, blocks())):
+        model, held_out = without(model, harmful), without(held_out, harmful)
+        model = replace(model, notes=(*model.notes, *harm_notes(model, harmful)))
     measured = measure_model(held_out, matrix, annotated, found=found, unknown=unknown)
     return replace(
         model,
         threshold=held_out.threshold,
         calibration=fit_calibration(held_out, truth, blocks(), measured.reliability),
         metrics={"model": measured.model, "baseline": measured.baseline},
+        label_counts=measured.label_counts,
+        metric_notes=measured.notes,
     )
 
 

@@ -1,15 +1,17 @@
 """A whole run of ``hexlearn train``: from files to a folder, with nothing lost on the way."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import torch
 
-from hexlearn.errors import HexlearnError, memory_explained
+from hexlearn.errors import HexlearnError, Note, memory_explained
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import beside, locked, refuse_inside_model
-from hexlearn.model.storage import check_destination, save_model
+from hexlearn.model.classifier import Classifier
+from hexlearn.model.storage import check_destination, describe_stored, save_model
 from hexlearn.model.trained import Model
 from hexlearn.nn.devices import CPU, choose_device
 from hexlearn.progress import SILENT, Progress
@@ -53,7 +55,9 @@ def train(
         group.led(lambda: refuse_inside_model(output))
         group.led(lambda: check_destination(output))
         group.led(lambda: stack.enter_context(locked(output)))
-        checkpoints = CheckpointFiles(output)
+        checkpoints, earlier = CheckpointFiles(output), describe_stored(output)
+        if earlier:
+            run.progress.say(f"{output} holds {earlier}, which this run will replace.")
         try:
             with memory_explained():
                 model = run.fit(sources, checkpoints, resume)
@@ -62,7 +66,8 @@ def train(
             if checkpoints.place and not isinstance(error, DivergenceError):
                 error.add_note(f"Add --resume to go on after {checkpoints.place}.")
             raise
-    return model if group.leads else None
+    notes = [Note("model_replaced", 1, f"Replaced {earlier}.")] if earlier else []
+    return replace(model, notes=(*model.notes, *notes)) if group.leads else None
 
 
 @dataclass(frozen=True)
@@ -86,11 +91,14 @@ class _Run:
             progress.say(f"Training on {device}{processes}.")
         job = Job(checkpointer or Checkpointer(), group, device)
         try:
-            return pipeline.fit(dataset, self.overrides, job, progress)
+            model = pipeline.fit(dataset, self.overrides, job, progress)
         except DivergenceError as error:
             # The others wait, or torchrun would end the leader while it writes.
             group.led(partial(self._keep_last_good, error))
             raise
+        if not isinstance(model, Classifier):
+            return model
+        return replace(model, data_name="/".join(Path(sources.data[0]).parts[-2:]).lstrip("/"))
 
     def write(self, model: Model, checkpoints: CheckpointFiles) -> None:
         with self.progress.task(f"Writing {self.output}"):

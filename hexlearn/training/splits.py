@@ -1,7 +1,7 @@
 """Training and validation rows: vectorised and split."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -18,9 +18,10 @@ from hexlearn.encoders.inputs import InstanceInputs
 from hexlearn.errors import Note
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
+from hexlearn.model.domain import Domain
 from hexlearn.nn.devices import CPU
 from hexlearn.progress import SILENT, Progress
-from hexlearn.settings import Settings
+from hexlearn.settings import PRETRAINED, Settings
 from hexlearn.training.split_by import Division, divide
 
 
@@ -97,6 +98,7 @@ class Splits:
         fingerprints: Those of both kinds of row.
         overlap: How many validation rows are copies of a training row.
         hits: The user's BLAST table of the rows against themselves.
+        domain: What the rows of the training file are like.
     """
 
     graph: HexGraph
@@ -107,6 +109,7 @@ class Splits:
     fingerprints: Fingerprints | None = None
     overlap: int = 0
     hits: StrPath | None = None
+    domain: Domain = field(default_factory=Domain)
 
     @classmethod
     def of(
@@ -144,9 +147,13 @@ class Splits:
         elif aside.any():
             train, held_out = train.take(np.flatnonzero(~aside)), train.take(np.flatnonzero(aside))
         notes += division.notes
-        return cls(
-            graph, inputs, train, held_out, (*notes,), division.fingerprints, division.overlap, hits
+        # A pretrained encoder knows words that neither the rows nor the labels hold.
+        label_texts = None if settings.encoder.startswith(PRETRAINED) else _label_texts(graph)
+        domain = Domain.fit(
+            inputs.columns, data.features, division.copies[: len(data.ids)], label_texts
         )
+        known = division.fingerprints, division.overlap
+        return cls(graph, inputs, train, held_out, (*notes,), *known, hits, domain)
 
     @property
     def given(self) -> sparse.csr_array:
@@ -170,3 +177,7 @@ def of_validation(notes: Iterable[Note]) -> tuple[Note, ...]:
         replace(note, code=f"validation_{note.code}", message=f"Validation: {note.message}")
         for note in notes
     )
+
+
+def _label_texts(graph: HexGraph) -> list[str]:
+    return [" ".join([t.name or t.id, *t.synonyms, t.definition]) for t in graph.terms]

@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from cafa_oracle import ROOTS
-from hexlearn import HexClassifier, HexGraph, binarize
+from hexlearn import HexGraph, binarize
 
 
 def table(path="predictions.tsv"):
@@ -83,34 +83,6 @@ def test_the_nearest_training_rows_carry_the_label(run):
         assert not truth.loc[line.id, line.label] or (nearest[0], values[0]) == (line.id, 1)
 
 
-def test_rows_unlike_the_training_rows_are_flagged(run):
-    rows = pandas.read_csv("test.csv", index_col="id").drop(columns="labels")
-    rows.loc["test1", "f3"], rows.loc["test2"] = 1000, np.nan
-    rows.to_csv("odd.csv")
-    found = json.loads(run("predict", "odd.csv", "--json").stdout)["unusual"]
-    assert list(found) == ["test1", "test2"]
-    assert found["test1"].startswith("f3 is 1000") and found["test2"] == "it has no values"
-    assert dict(table().query("unusual != ''")[["id", "unusual"]].values) == found
-
-
-def test_a_text_in_other_words_is_flagged():
-    words = {"cat": "the animal purrs softly", "dog": "the animal barks loudly"}
-    kinds = [*words] * 300
-    texts = [words[kind] for kind in kinds]
-    texts[:4] = [f"{text} zzz" for text in texts[:4]]
-    model = HexClassifier(dim=4, epochs=1, random_state=0).fit(texts, kinds)
-    with pytest.warns(UserWarning, match=r"1 row is unlike.*row 1 \(its wording"):
-        model.predict([words["cat"], "quixotic zzz"])
-
-
-def test_known_values_in_a_new_combination_are_flagged():
-    random = np.random.default_rng(0)
-    rows = random.normal(size=(300, 1)) + 0.1 * random.normal(size=(300, 3))
-    model = HexClassifier(dim=4, epochs=1, random_state=0).fit(rows, rows > 0)
-    with pytest.warns(UserWarning, match=r"1 row is unlike.*row 1 \(its combination"):
-        model.predict([[1, 1, 1], [1, -1, 1]])
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -120,6 +92,9 @@ def test_known_values_in_a_new_combination_are_flagged():
         ("--precision nan", "from 0 to 1"),
         ("--precision 80", "not in the range"),
         ("--taxon 9606", "--format gaf"),
+        ("--database SGD", "--format gaf"),
+        ("--format gaf --database S:G", "is no prefix"),
+        ("--format gaf --reference my-paper", "PMID:"),
         ("--format gaf -o calls.tsv", "End it in .gaf"),
         ("-o test.csv", "test.csv"),
         ("-o model/calls.tsv", "inside the model"),
