@@ -12,7 +12,6 @@ from hexlearn.data.account import feature_roles
 from hexlearn.data.annotations import Annotations
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import LabelledInstances
-from hexlearn.data.leaks import leak_warnings
 from hexlearn.data.loading import label_rows, read_rows
 from hexlearn.data.matching import Matched, match_entries
 from hexlearn.data.sheets import NoFeaturesError
@@ -178,7 +177,7 @@ def _read(
     except NoFeaturesError as error:
         rows, matched, data = read(False)
         notes = (Note("no_features", 1, f"Only the labels were checked. {error}"),)
-    return rows, matched, replace(data, notes=(*data.notes, *notes, *leak_warnings(data)))
+    return rows, matched, replace(data, notes=(*data.notes, *notes))
 
 
 def _broken_implications(

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.data.instances import LabelledInstances
+from hexlearn.data.columns import Columns
+from hexlearn.data.copies import Fingerprints
+from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.data.label_cells import split_labels
 from hexlearn.data.sheets import NoFeaturesError
 from hexlearn.data.views import RowView, take_columns
@@ -20,6 +22,7 @@ from hexlearn.io.cells import column_note, fold, listing, match_names, name_key
 
 _FEWEST_ERRORS = 10
 _ALL_BUT, _MOSTLY = 0.9, 0.6
+_SAMPLE_ROWS, _COLUMNS_AT_ONCE, _FEWEST_DISTINCT = 5_000, 2_000, 20
 _SAMPLE_CELLS, _LONGEST_NAMES = 200, 200
 _LABEL_WORD = re.compile(r"label|class|target|term")
 _FILLERS = re.compile(r"(?:ontology|term|label|name|text|code|index|idx|id|s|\d)+$")
@@ -30,77 +33,149 @@ def spelled_labels(
 ) -> tuple[LabelledInstances, list[Note]]:
     """Drop the feature columns that spell the labels, unless ``--feature-column`` names them.
 
-    Such a column names the row's labels, their ancestors or their descendants. Or its own name is
-    akin to that of the labels' column, and either of the two all but determines the other.
+    Such a column names the row's labels, their ancestors or their descendants. Or its value alone
+    all but determines them, as a class's number does. Or the labels determine its value, and its
+    name is akin to that of their column.
     """
     features, finder = data.features, LabelFinder(graph)
-    words, numbers = {**features.categorical, **features.texts}, features.numeric_names or ()
-    sets, found = _label_sets(data.labels.true), []
-    for name in (name for name in (*words, *numbers) if _is_akin(name, label_columns)):
-        cells = (
-            words[name]
-            if name in words
-            else RowView.of(take_columns(features.numeric, np.array([numbers.index(name)])))[
-                :
-            ].ravel()
+    words = {**features.categorical, **features.texts}
+    sample = _sample(data)
+    sets = _label_sets(sample.labels.true)
+    determining = _determining(sample.features, sets)
+    if determining:  # among copies of a row, every column would seem to
+        sample = _without_copies(sample)
+        sets = _label_sets(sample.labels.true)
+        determining = _determining(sample.features, sets)
+    sampled = {**sample.features.categorical, **sample.features.texts}
+    sure = [name for name in determining if isinstance(name, str) and _is_akin(name, label_columns)]
+    for name, cells in sampled.items():
+        akin = _is_akin(name, label_columns)
+        pairs = (sets, cells.tolist()), (cells.tolist(), sets)
+        if name not in sure and (
+            (akin and any(_determines(*pair) for pair in pairs))
+            or _names_labels(words[name], data, finder)
+        ):
+            sure.append(name)
+
+    def not_asked(names: list[str]) -> list[str]:
+        asked = match_names(features.reading.feature_columns, names).values()
+        return [name for name in names if name not in asked]
+
+    named = [name for name in determining if isinstance(name, str) and name not in sure]
+    found = not_asked([*sure, *named])
+    # With nothing else to learn from, a column that only determines the labels is the task. And
+    # columns that go by their places cannot be asked for.
+    if _is_bare(_without(features, found)) or _go_by_place(features):
+        found = not_asked(sure)
+    if found and _is_bare(_without(features, found)):
+        raise NoFeaturesError(
+            f"Every feature column ({listing(found)}) spells the labels. Add others, or give "
+            "--feature-column."
         )
-        found += [name] * (
-            _determines(cells.tolist(), sets)
-            or (name in words and _determines(sets, cells.tolist()))
-        )
-    found += [
-        name for name in words if name not in found and _names_labels(words[name], data, finder)
-    ]
-    asked = match_names(features.reading.feature_columns, found).values()
-    if not (found := [name for name in found if name not in asked]):
-        return data, []
-    kept = [place for place, name in enumerate(numbers) if name not in found]
+    left_out = (
+        "Left {} column[|s] out of the features, since [it spells|they spell] the labels and "
+        "would be a leak. To keep one, give --feature-column."
+    )
+    kept = (
+        "{} column[|s] alone all but determine[s|] the labels, so the scores may be a leak. If "
+        "new rows will not have such a column, train again without it."
+    )
+    still = [x if isinstance(x, str) else f"column {x + 1}" for x in determining if x not in found]
+    notes = column_note("label_columns_unused", left_out, found)
+    return replace(data, features=_without(features, found)), notes + column_note(
+        "possible_leak", kept, still
+    )
+
+
+def _without(features: Features, names: Sequence[str]) -> Features:
+    numbers = features.numeric_names or ()
+    kept = [place for place, name in enumerate(numbers) if name not in names]
     if len(kept) < len(numbers):
         numeric = take_columns(features.numeric, np.array(kept, np.intp))
         features = replace(
             features, numeric=numeric, numeric_names=(*(numbers[at] for at in kept),)
         )
-    features = replace(
+    return replace(
         features,
-        categorical={
-            name: cells for name, cells in features.categorical.items() if name not in found
-        },
-        texts={name: cells for name, cells in features.texts.items() if name not in found},
+        categorical={name: x for name, x in features.categorical.items() if name not in names},
+        texts={name: cells for name, cells in features.texts.items() if name not in names},
     )
-    if not (features.categorical or features.texts or features.numeric.shape[1]):
-        raise NoFeaturesError(
-            f"Every feature column ({listing(found)}) spells the labels. Add others, or give "
-            "--feature-column."
-        )
-    message = (
-        "Left {} column[|s] out of the features, since [it spells|they spell] the labels and "
-        "would be a leak. To keep one, give --feature-column."
-    )
-    return replace(data, features=features), column_note("label_columns_unused", message, found)
 
 
-def leak_warnings(data: LabelledInstances) -> list[Note]:
-    """Name the categorical columns that alone all but determine the labels."""
-    columns, sets = data.features.categorical, _label_sets(data.labels.true)
-    message = (
-        "{} categorical column[|s] alone all but determine[s|] the labels, so the scores may be a "
-        "leak. If new rows will not have such a column, train again with --ignore-column NAME."
-    )
-    found = [name for name, cells in columns.items() if _determines(cells.tolist(), sets)]
-    return column_note("possible_leak", message, found)
+def _is_bare(features: Features) -> bool:
+    return not (features.categorical or features.texts or features.numeric.shape[1])
+
+
+def _go_by_place(features: Features) -> bool:
+    """The columns of an array of words and numbers are named x0, x1 and so on."""
+    names = {*(features.numeric_names or ()), *features.categorical, *features.texts}
+    return bool(features.categorical) and names == {f"x{place}" for place in range(len(names))}
+
+
+def _sample(data: LabelledInstances) -> LabelledInstances:
+    if len(data.ids) <= _SAMPLE_ROWS:
+        return data
+    return data.take(np.sort(np.random.default_rng(0).choice(len(data.ids), _SAMPLE_ROWS, False)))
+
+
+def _without_copies(data: LabelledInstances) -> LabelledInstances:
+    """Keep one of each group of copies, unless the rows take only a few values anyway."""
+    groups = Fingerprints.of(Columns.fit(data.features), data.features).groups()
+    firsts = np.unique(groups, return_index=True)[1]
+    return data.take(firsts) if len(firsts) >= _FEWEST_DISTINCT else data
+
+
+def _determining(features: Features, sets: Sequence[int]) -> list[str | int]:
+    """Return the categories and numbers that determine the labels, by name or else by place."""
+    columns, names = features.categorical, features.numeric_names
+    found: list[str | int] = [name for name in columns if _determines(columns[name].tolist(), sets)]
+    for place, values in _repeating_columns(features, np.array(sets, np.intp)):
+        if _determines(values.tolist(), sets) and not _is_measurement(values, sets):
+            found.append(place if names is None else names[place])
+    return found
+
+
+def _repeating_columns(features: Features, sets: NDArray) -> Iterator[tuple[int, NDArray]]:
+    """Yield the few numeric columns in which rows of equal value mostly have equal labels."""
+    numeric, places = features.numeric, np.arange(features.numeric.shape[1])
+    if isinstance(numeric, sparse.csr_array):  # a column must be set in the rows that it explains
+        errors = len(sets) - np.bincount(sets).max(initial=0)
+        places = np.flatnonzero(numeric.count_nonzero(axis=0) >= _MOSTLY * errors)
+    for start in range(0, len(places), _COLUMNS_AT_ONCE):
+        some = places[start : start + _COLUMNS_AT_ONCE]
+        values = np.nan_to_num(RowView.of(take_columns(numeric, some))[:].T, nan=-np.inf)
+        order = np.argsort(values, axis=1)
+        ordered = np.take_along_axis(values, order, axis=1)
+        equal, alike = ordered[:, 1:] == ordered[:, :-1], np.diff(sets[order]) == 0
+        pairs = equal.sum(axis=1)
+        likely = (4 * pairs >= len(sets)) & ((equal & alike).sum(axis=1) >= _MOSTLY * pairs)
+        yield from zip(some[likely].tolist(), values[likely], strict=True)
+
+
+def _is_measurement(values: NDArray, sets: Sequence[int]) -> bool:
+    """Return whether each set of labels has a range of several values, as an age group has."""
+    counts = Counter(zip(values.tolist(), sets, strict=True))
+    commonest = {value: labels for (value, labels), _ in reversed(counts.most_common())}
+    ordered = [commonest[value] for value in sorted(commonest)]
+    runs = 1 + np.count_nonzero(np.diff(ordered))
+    return len(ordered) > 2 * len(set(ordered)) and 2 * runs < len(ordered)
 
 
 def _determines(causes: Sequence[Hashable], effects: Sequence[Hashable]) -> bool:
     """Return whether knowing the cause mends nine in ten errors of guessing the commonest effect.
 
-    A row's guess is the commonest effect of its cause, if another row has that pair too.
+    A row's guess is the commonest effect of its cause, if another row has that pair too. A cause
+    that comes once tells nothing, and most must come oftener.
     """
-    errors = len(effects) - max(Counter(effects).values(), default=0)
+    rows = Counter(causes)
+    pairs = [pair for pair in zip(causes, effects, strict=True) if rows[pair[0]] > 1]
+    errors = len(pairs) - max(Counter(effect for _, effect in pairs).values(), default=0)
     right: dict[Hashable, int] = {}
-    for (cause, _), count in Counter(zip(causes, effects, strict=True)).items():
+    for (cause, _), count in Counter(pairs).items():
         right[cause] = max(right.get(cause, 0), count if count > 1 else 0)
-    left = len(effects) - sum(right.values())
-    return errors >= _FEWEST_ERRORS and left <= (1 - _ALL_BUT) * errors
+    left = len(pairs) - sum(right.values())
+    enough = errors >= _FEWEST_ERRORS and len(pairs) >= _MOSTLY * len(causes)
+    return enough and left <= (1 - _ALL_BUT) * errors
 
 
 def _is_akin(name: str, label_columns: Sequence[str]) -> bool:
@@ -134,7 +209,10 @@ def _names_labels(cells: NDArray, data: LabelledInstances, finder: LabelFinder[H
     return hits > _MOSTLY * len(rows)
 
 
-def _label_sets(targets: sparse.csr_array) -> list[bytes]:
-    return [
-        row.tobytes() for row in np.split(targets.sorted_indices().indices, targets.indptr[1:-1])
-    ]
+def _label_sets(targets: sparse.csr_array) -> list[int]:
+    """Number each distinct set of labels."""
+    rows, numbers = (
+        np.split(targets.sorted_indices().indices, targets.indptr[1:-1]),
+        dict[bytes, int](),
+    )
+    return [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows][: targets.shape[0]]

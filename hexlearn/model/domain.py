@@ -25,7 +25,7 @@ _FEWEST_ROWS, _MOST_ROWS, _MOST_ENTRIES = 50, 8_000, 20_000_000
 _FIT_ROWS, _AXES, _LEAST_VARIANCE = 1_000, 32, 0.02
 # However alike the training rows are, no limit is tighter than these.
 _LEAST_SPANS, _LEAST_UNKNOWN_WORDS, _LEAST_BITS = 2.0, 0.5, 1.0
-_SPANS_OF_FEW, _OFTEN_EMPTY = 10.0, 0.005
+_SPANS_OF_FEW, _OFTEN_EMPTY = 10.0, 0.02
 
 Reasons = Iterator[tuple[int, str]]
 
@@ -148,8 +148,8 @@ class Domain:
 
     Attributes:
         shortest: A sequence of fewer residues is a fragment.
-        often_blank: Whether training rows often lack a text beside their columns or, in a sparse
-            matrix, hold only zeros.
+        often_blank: Whether training rows often lack their text or, in a table with no texts,
+            every value. A model of texts never accepts a row with neither.
     """
 
     ranges: Ranges | None = None
@@ -157,7 +157,7 @@ class Domain:
     words: Words | None = None
     letters: Letters | None = None
     shortest: int = 0
-    often_blank: bool = True
+    often_blank: bool = False
 
     @classmethod
     def fit(
@@ -214,9 +214,9 @@ class Domain:
     def _reasons(self, columns: Columns, table: NDArray, texts: Sequence[str]) -> Reasons:
         """Yield rows with a reason each, the plainest reasons first."""
         what = "values" if not columns.texts else "text" if columns.holds == "text" else "sequence"
-        empty = _empty(columns, table, texts)
-        if not self.often_blank:
-            empty |= _blank(columns, table, texts)
+        empty = _blank(columns, table, texts)
+        if self.often_blank:
+            empty &= _lack_values(columns, table) & bool(columns.texts)
         yield from ((row, f"it has no {what}") for row in np.flatnonzero(empty).tolist())
         numbers = table[:, : columns.numeric_count]
         if self.ranges is not None:
@@ -272,22 +272,18 @@ def _beyond_range(ranges: Ranges, numbers: NDArray, names: Sequence[str] | None)
         )
 
 
-def _empty(columns: Columns, table: NDArray, texts: Sequence[str]) -> NDArray[np.bool_]:
-    """Return the rows with no text, no number and no known category."""
+def _blank(columns: Columns, table: NDArray, texts: Sequence[str]) -> NDArray[np.bool_]:
+    """Return the rows that lack their text or, in a table with no texts, every value."""
+    if columns.texts:
+        return np.array([not text.strip() for text in texts], bool)
+    return _lack_values(columns, table) | (not _is_dense(table) and (table != 0).sum(axis=1) == 0)
+
+
+def _lack_values(columns: Columns, table: NDArray) -> NDArray[np.bool_]:
+    """Return the rows with no number and no known category."""
     numbers, categories = table[:, : columns.numeric_count], table[:, columns.numeric_count :]
     missing = (numbers != numbers).sum(axis=1) == columns.numeric_count
-    return missing & (categories.sum(axis=1) == 0) & _lack_text(texts)
-
-
-def _blank(columns: Columns, table: NDArray, texts: Sequence[str]) -> NDArray[np.bool_]:
-    """Return the rows that lack a text or, in a sparse table with no texts, hold only zeros."""
-    if columns.texts:
-        return _lack_text(texts)
-    return np.zeros(len(texts), bool) if _is_dense(table) else (table != 0).sum(axis=1) == 0
-
-
-def _lack_text(texts: Sequence[str]) -> NDArray[np.bool_]:
-    return np.array([not text.strip() for text in texts], bool)
+    return missing & (categories.sum(axis=1) == 0)
 
 
 def _is_dense(matrix: Matrix) -> bool:

@@ -76,8 +76,7 @@ def migrated(folder: Path, manifest: Mapping[str, Any], labels: int) -> Plain:
         plain["calibration"] = _calibration(_read(folder, "calibration"))
     if rows := _within("rows", evidence):
         plain["training_rows"] = rows | {"ids": _read(folder, "rows")}
-    if domain := _within("domain", evidence):
-        plain["domain"] = domain | {n: domain[n].item() for n in ("cutoff", "empty_is_usual")}
+    plain["domain"] = _domain(inputs, input_arrays, _within("domain", evidence))
     if gnn := _within("label_gnn", weights):  # it did not read a label's own text
         plain["label_gnn"] = gnn | {"gates": np.pad(gnn["gates"], (0, 1))}
     plain["evidence"] = []
@@ -110,8 +109,6 @@ def _instance_inputs(document: Plain, arrays: Arrays) -> Plain:
     if columns["texts"]:
         own = document["reader"], document["reading"], _within("reading", arrays)
         plain |= {"vectoriser": _vectoriser(*own), "table_weight": document["table_weight"]}
-    if "profile" in document:
-        plain["profile"] = document["profile"] | _within("profile", arrays)
     return plain
 
 
@@ -183,6 +180,15 @@ def _homology(document: Plain, arrays: Arrays) -> Plain:
         "training_rows": document["training_rows"],
         "rule": document["rule"],
     }
+
+
+def _domain(document: Plain, arrays: Arrays, former: Arrays) -> Plain:
+    """The former tests of oddness flagged too many real rows to deny them labels. Two remain."""
+    plain: Plain = {"shortest": document.get("profile", {}).get("shortest", 0) // 2}
+    plain["often_blank"] = bool(document["keeps_zeros"] or former.get("empty_is_usual"))
+    if len(knots := arrays["knots"]) and not document["keeps_zeros"]:
+        plain["ranges"] = {"low": knots[:, 0], "high": knots[:, -1], "limit": 10.0}
+    return plain
 
 
 def _calibration(document: Plain) -> Plain:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from hexlearn.constraints.paths import check_single_path
-from hexlearn.data.leaks import leak_warnings
 from hexlearn.errors import Note
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
@@ -38,7 +37,7 @@ def fit(
     shape = defaults.DataShape.of(splits, early, dataset.has_hex, job.device)
     unused = defaults.unused_on(splits, defaults.for_instances(overrides, shape))
     ignored = _report_unused(overrides, unused, progress)
-    splits = replace(splits, notes=(*splits.notes, *ignored, *leak_warnings(dataset.data)))
+    splits = replace(splits, notes=(*splits.notes, *ignored))
     best = from_instances.train(splits, overrides, shape, job, progress)
     model = held_out = from_instances.as_model(splits, best)
 

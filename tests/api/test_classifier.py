@@ -121,7 +121,7 @@ def test_a_frames_columns_go_by_name_and_may_be_categories_or_missing():
         }
     )
     with pytest.warns(UserWarning, match="further ids"):
-        model = classifier(THINGS).fit(frame, kinds)
+        model = classifier(THINGS, reading=ReadOptions(feature_columns="sound")).fit(frame, kinds)
     shuffled = frame[["legs", "sound"]].assign(extra=1)
     np.testing.assert_array_equal(model.predict(shuffled), binarize(kinds, THINGS))
     with pytest.warns(UserWarning, match="sound = moo"):
@@ -147,7 +147,8 @@ def test_unnamed_columns_of_several_kinds_never_change_places(tmp_path):
     classifier(THINGS).fit(table, kinds, X_val=table, y_val=kinds).save(tmp_path / "unnamed")
     assert HexClassifier.load(tmp_path / "unnamed").score(table, kinds) == 1
 
-    named = classifier(THINGS).fit(pandas.DataFrame(table, columns=["kind", "age"]), kinds)
+    named = classifier(THINGS, reading=ReadOptions(feature_columns="kind"))
+    named.fit(pandas.DataFrame(table, columns=["kind", "age"]), kinds)
     assert named.score(table, kinds) == 1
     named.save(tmp_path / "named")
     with pytest.raises(HexlearnError, match=r"DataFrame with the columns.*age"):

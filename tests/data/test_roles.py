@@ -11,7 +11,6 @@ from scipy import sparse
 from hexlearn import HexGraph, HexlearnError, build_hex
 from hexlearn.data.checking import check_data
 from hexlearn.data.columns import Columns
-from hexlearn.data.leaks import leak_warnings
 from hexlearn.data.loading import load_labelled, load_targets, read_instances, read_label_sets
 from hexlearn.data.taxonomy import read_taxonomy
 from hexlearn.encoders.scaling import Scaler
@@ -180,16 +179,6 @@ def test_a_column_that_spells_the_labels_is_no_feature(write, go, name, spell, l
     assert (check_data([path], go, labels=file).columns[name] == "ignored") == leaks
     asked = ReadOptions(feature_columns=(name,))
     assert check_data([path], go, labels=file, reading=asked).columns[name] != "ignored"
-
-
-def test_a_category_that_determines_the_labels_is_warned_of(write, zoo):
-    rows = table(
-        "id,shelf,side,lot,labels",
-        lambda r: f"r{r},s{r % 4},{'lmr'[r % 3]},c{r % 59},{['dog', 'cat'][r % 2]}",
-        60,
-    )
-    (warning,) = leak_warnings(load_labelled([write("t.csv", rows)], zoo))
-    assert warning.examples == ("shelf",)
 
 
 PATHS = {"a": ("Home > Pots, Pans",), "b": ("Home > Other", "Toys, Games > Other"), "c": ("Home",)}
