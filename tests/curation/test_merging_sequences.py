@@ -135,12 +135,14 @@ class Curators(RuleBasedStateMachine):
                 {"note": "see #12 | (later)"},
             ]
         ),
-        then_download=st.booleans(),
+        then=st.sampled_from(["", "download", "download and merge"]),
     )
-    def decide(self, who, keys, change, then_download):
+    def decide(self, who, keys, change, then):
         self.act(who, "edit", keys, change)
-        if then_download:
+        if "download" in then:
             self.download(who)
+        if "merge" in then:
+            self.merge(0, None)
 
     @rule(who=CURATORS, edge=st.booleans())
     def choose_part_of(self, who, edge):
@@ -161,6 +163,9 @@ class Curators(RuleBasedStateMachine):
         path.write_text(desk.page["result"], "utf-8")
         assert desk.page["pending"] == 0
         live = set(desk.page["kept"]) - set(desk.page["aside"])
+        sent = {act for _, acts in self.downloads for act in acts.values()}
+        for key, act in desk.mine.items():  # whatever overtakes a download is downloaded too
+            assert key in desk.page["kept"] or not (act.saw & sent) - desk.filed[key]
         self.downloads.append((path, {key: desk.mine[key] for key in live}))
 
     @precondition(lambda self: self.downloads)
