@@ -42,9 +42,9 @@ features_option = click.option(
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(["tsv", "wide", "npz", "cafa", "gaf"]),
+    type=click.Choice(["tsv", "wide", "npz", "cafa", "gaf", "obo"]),
     help="A line for each label, a line for each instance, arrays of all scores, a CAFA "
-    "submission, or GO annotations. [default: as -o ends, or tsv]",
+    "submission, GO annotations, or a stanza for each new term. [default: as -o ends, or tsv]",
 )
 @click.option("--specific", is_flag=True, help="Give only the most specific predicted labels.")
 @click.option(
@@ -97,13 +97,14 @@ def predict(
     """Score every label for each row, text or sequence of INPUT, which needs no labels.
 
     For a model of an ontology's text, INPUT lists new terms in the columns name and, if you have
-    them, id, definition and synonyms. The first line for each is its best parent.
+    them, id, definition and synonyms. Each gets its parents and the five nearest existing terms.
 
     \b
     Examples:
         hexlearn predict test.csv --specific --format wide
         hexlearn predict proteins.fasta --specific --precision 0.7 --explain
         hexlearn predict test.csv -o scores.npz
+        hexlearn predict requests.tsv --format obo
         hexlearn predict proteins.fasta --format cafa -o submission.tsv
     """
     with progress.task(f"Reading {model_path}"):
@@ -114,7 +115,7 @@ def predict(
         from hexlearn.predicting.predictor import DEFAULT_TOP_K, PredictionOptions
 
         table = format_ if format_ in ("cafa", "wide") else "tsv"
-        endings = {table: ".tsv", "npz": ".npz", "gaf": ".gaf"}
+        endings = {table: ".tsv", "npz": ".npz", "gaf": ".gaf", "obo": ".obo"}
         output, format_ = choose_output(output, format_, "predictions", endings)
         notes = _check(format_, given)
         target = Output(output, "predict", inputs=[source, hits, newer, *features])
@@ -127,6 +128,11 @@ def predict(
     # What cannot be done is refused before a long search.
     if options.precision is not None:
         model.at_precision(options.precision)
+    if format_ == "obo" and model.kind != "terms":
+        raise HexlearnError(
+            "--format obo writes new terms, and this model predicts labels for rows. Train one "
+            "on the ontology alone: hexlearn train, without --data."
+        )
     if format_ == "gaf":
         check_gaf(model, options)
     with progress.task(f"Reading {source}"):
@@ -140,6 +146,10 @@ def predict(
     lines = _describe(output, format_, options, written, refused)
     if model.kind != "terms" and format_ == "tsv" and not options.specific:
         lines.append("Next: for a short table of the calls alone, add --specific --format wide.")
+    elif format_ == "tsv" and "new_terms" in written.data:
+        lines.append("Next: for stanzas to paste, add --format obo.")
+    elif format_ == "obo" and written.listed:
+        lines.append("Next: check each stanza, and paste it into the ontology.")
     data = {
         "output": output,
         "format": format_,
@@ -164,6 +174,8 @@ def _describe(
     what, count = f"{kind} label", written.predicted
     if format_ in ("cafa", "gaf"):
         what, count = "scored term" if format_ == "cafa" else "annotation", written.listed
+    elif format_ == "obo":
+        what, count = "stanza", written.listed
     found, rows = plural(count, f"{{}} {what}[|s]"), plural(written.rows, "{} row[|s]")
     lines = [f"Wrote {output}: {found} for {rows}.", *(f"  {line}" for line in written.preview)]
     if options.precision is not None and written.predicted:
@@ -202,6 +214,10 @@ def _check(format_: str, given: dict[str, Any]) -> list[Note]:
     for name in ("taxon", "database", "reference"):
         if given[name] is not None and format_ != "gaf":
             raise HexlearnError(f"--{name} is for --format gaf. Use that, or leave it out.")
+    for name in ("specific", "raw", "top_k", "min_score"):
+        if given[name] and format_ == "obo":
+            flag = name.replace("_", "-")
+            raise HexlearnError(f"A stanza holds a term's direct parents. Leave out --{flag}.")
     if format_ == "cafa" and (given["specific"] or given["precision"]):
         raise HexlearnError(
             "A CAFA submission lists the scores of terms with all their ancestors, and no "

@@ -11,13 +11,15 @@ from hexlearn.io.formats import TABLE_KINDS, FileFormat, sniff, wrong_kind
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.tables import read_table
 from hexlearn_ontologies.reading import read_ontology
-from hexlearn_ontologies.records import Term
+from hexlearn_ontologies.records import SCOPES, Term, scoped
 
 _HEADERS = {
     "id": ("id", "term id", "identifier"),
     "name": ("name", "term name", "label", "term", "text"),
     "definition": ("definition", "def", "description"),
     "synonyms": ("synonyms", "synonym"),
+    **{scope: (f"{scope.lower()} synonyms", f"{scope.lower()} synonym") for scope in SCOPES},
+    "namespace": ("namespace",),
 }
 _ADVICE = (
     "This model reads text. Give it a table or JSON Lines with a name or a definition for each "
@@ -90,15 +92,17 @@ def _fields(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _term(path: StrPath, line: int, fields: Mapping[str, Any]) -> Term:
-    id_, name, definition = (
+    id_, name, definition, namespace = (
         "" if fields.get(key) is None else str(fields[key]).strip()
-        for key in ("id", "name", "definition")
+        for key in ("id", "name", "definition", "namespace")
     )
     if not name and not definition:
         raise file_error(path, "the term has no name and no definition. Fill one in.", line)
-    synonyms = fields.get("synonyms") or ()
-    if not isinstance(synonyms, list | tuple):
-        synonyms = str(synonyms).split("|")
-    return Term(
-        id_ or name or f"line {line}", name or definition, definition, tuple(map(str, synonyms))
-    )
+    synonyms: dict[str, str] = {}
+    for scope in (*SCOPES, "synonyms"):
+        cell = fields.get(scope) or ()
+        for each in cell if isinstance(cell, list | tuple) else str(cell).split("|"):
+            if text := str(each).strip():
+                synonyms.setdefault(text, scoped(text, scope))
+    id_, name = id_ or name or f"line {line}", name or definition
+    return Term(id_, name, definition, tuple(synonyms.values()), namespace)

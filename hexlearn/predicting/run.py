@@ -12,7 +12,7 @@ from hexlearn.predicting.arrays import write_arrays
 from hexlearn.predicting.cafa import write_submission
 from hexlearn.predicting.gaf import write_gaf
 from hexlearn.predicting.predictor import PredictionOptions, PredictionSummary, Predictor
-from hexlearn.predicting.table import write_table, write_wide
+from hexlearn.predicting.table import write_stanzas, write_table, write_wide
 from hexlearn.progress import SILENT, Progress
 
 WRITERS: Mapping[str, Callable[[Predictor, StrPath], PredictionSummary]] = {
@@ -21,6 +21,7 @@ WRITERS: Mapping[str, Callable[[Predictor, StrPath], PredictionSummary]] = {
     "npz": write_arrays,
     "cafa": write_submission,
     "gaf": write_gaf,
+    "obo": write_stanzas,
 }
 
 

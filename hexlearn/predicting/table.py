@@ -62,12 +62,21 @@ def write_wide(predictor: Predictor, path: StrPath) -> PredictionSummary:
     return counts.summary()
 
 
-def _write_placements(predictor: Predictor, path: StrPath) -> PredictionSummary:
-    from hexlearn.curation.placement_table import write_placements
+def write_stanzas(predictor: Predictor, path: StrPath) -> PredictionSummary:
+    """Write an OBO stanza for each new term that has a place."""
+    return _write_placements(predictor, path, as_stanzas=True)
+
+
+def _write_placements(
+    predictor: Predictor, path: StrPath, as_stanzas: bool = False
+) -> PredictionSummary:
+    from hexlearn.curation.placing.table import PlacedRequests
 
     options = predictor.options
-    placed = write_placements(
-        predictor.model, predictor.rows, path, options.top_k, options.min_score, predictor.progress
-    )
+    requests = PlacedRequests(predictor.model, predictor.rows.terms, predictor.progress)
+    if as_stanzas:
+        placed = requests.write_stanzas(path)
+    else:
+        placed = requests.write_table(path, options.top_k, options.min_score)
     counts = placed.rows, placed.predicted, placed.listed
     return PredictionSummary(*counts, placed.notes, placed.sentences, {"new_terms": placed.records})

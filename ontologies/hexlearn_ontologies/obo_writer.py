@@ -9,7 +9,7 @@ import fastobo
 import pronto
 
 from hexlearn_ontologies.identifiers import LOCAL_NAMESPACE, OBO_PURL, short_id
-from hexlearn_ontologies.records import DISJOINT, SUBCLASS, Edge, Metadata, Ontology, scope_of
+from hexlearn_ontologies.records import DISJOINT, SUBCLASS, Edge, Metadata, Ontology, Term, scope_of
 
 _PLAIN_ID = re.compile(r"[A-Za-z]\w*:[\w.-]+|https?://[\w.-]+(/[\w./~-]*)?(#[\w./~-]*)?", re.ASCII)
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f"} | {
@@ -67,6 +67,19 @@ def to_obo(ontology: Ontology, comments: Mapping[Edge, str] | None = None) -> st
 def edge_line(edge: Edge, metadata: Metadata, qualifiers: Mapping[str, str]) -> str:
     """Return the line that states an edge in its source's stanza, with ``{key="value"}``."""
     return str(_qualified(_clause(edge, metadata), qualifiers)).translate(_SHOW)
+
+
+def text_lines(term: Term) -> list[str]:
+    """Return the lines of a stanza that name and describe its term."""
+    clauses: list[Any] = [fastobo.term.NameClause(term.name)]
+    if term.namespace:
+        clauses.append(fastobo.term.NamespaceClause(fastobo.id.parse(_id(term.namespace))))
+    if term.definition:
+        clauses.append(fastobo.term.DefClause(term.definition, []))
+    for text in term.synonyms:
+        synonym = fastobo.syn.Synonym(str(text), scope_of(text) or "RELATED")
+        clauses.append(fastobo.term.SynonymClause(synonym))
+    return [line.translate(_SHOW) for line in (f"id: {_id(term.id)}", *map(str, clauses))]
 
 
 def _id(key: str) -> str:

@@ -28,15 +28,20 @@ def stored(hexlearn, tmp_path):
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind):
     shutil.copytree(STORED.parent / kind, "old")
-    hexlearn("predict", "old/input.tsv", "--model", "old/model")
+    # New terms are placed anew by their text. What a model of terms stores is the balls' scores.
+    of_terms = kind.endswith("terms")
+    hexlearn("predict", "old/input.tsv", "--model", "old/model", *["--raw"] * of_terms)
     ours, theirs = (
         {(row["id"], row["label"]): row for row in tables.read(path)}
         for path in ("predictions.tsv", "old/predictions.tsv")
     )
-    assert ours.keys() == theirs.keys()
+    if of_terms:
+        theirs = {key: row for key, row in theirs.items() if key[1] in ("TST:4", "TST:5")}
+        assert "furry pet" in hexlearn("predict", "old/input.tsv", "--model", "old/model").stdout
+    assert theirs and (of_terms or ours.keys() == theirs.keys())
     for key, row in theirs.items():
         assert float(ours[key]["score"]) == pytest.approx(float(row["score"]), abs=1e-4)
-        assert ours[key]["predicted"] == row["predicted"]
+        assert of_terms or ours[key]["predicted"] == row["predicted"]
     hexlearn("infer-relations", "--model", "old/model", "--top", 5)
     assert tables.read("relations.tsv")
 
