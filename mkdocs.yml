@@ -28,7 +28,8 @@ nav:
       - Instances and labels: data.md
       - Encoders: encoders.md
       - Training: training.md
-      - Predicting and evaluating: predicting.md
+      - Predicting: predicting.md
+      - Evaluating: evaluating.md
       - Homology: proteins.md
       - Rare, unseen and new labels: unseen-labels.md
       - Long and large runs: scale.md

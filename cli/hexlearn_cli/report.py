@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hexlearn import shell
-from hexlearn.errors import HexlearnError, file_error
+from hexlearn.errors import HexlearnError, file_error, plural
 from hexlearn.io.files import StrPath
 from hexlearn.progress import Progress
 from hexlearn_cli.console import Result, reporting
@@ -38,7 +38,7 @@ from hexlearn_cli.reading import reading_options
 @click.option(
     "--root",
     metavar="TERM",
-    help="Draw this term's branch, and find suggestions in it. [default: draw the largest]",
+    help="Show this term first, draw its branch, and find suggestions in it.",
 )
 @decisions_option
 @click.option("--figures", metavar="DIR", help="Also write the figures as PNG and SVG.")
@@ -52,8 +52,8 @@ def report(
     progress: Progress,
     **options: Any,
 ) -> Result:
-    """Write one HTML file that works offline: metrics, a picture of the labels, constraint
-    satisfaction, training curves, and suggestions to accept or reject.
+    """Write one HTML file that works offline: metrics, the labels that go wrong, a picture of
+    any label among its neighbours, and suggestions to accept or reject.
 
     \b
     Examples:
@@ -66,6 +66,11 @@ def report(
         raise HexlearnError("--sheet shows a whole list, and --top finds a new one. Give one.")
     if "labels" in options and "test" not in options:
         raise HexlearnError("--labels holds the labels of test rows. Give those with --test.")
+    if "test" not in options:
+        reading = options["reading"]
+        if reading.evidence_given or reading.columns:
+            flag = "--evidence" if reading.evidence_given else reading.words()[0]
+            raise HexlearnError(f"{flag} says how to read test rows. Give those with --test.")
     if output != "-" and not output.lower().endswith((".html", ".htm")):
         raise file_error(
             output, "the report is a web page: end its name in .html. --figures DIR writes images."
@@ -94,12 +99,12 @@ def report(
 
     found, where = built.suggestions, model_words(model_path)
     rows = len(found.rows) if found else 0
-    what = "doubtful edge(s)" if found and any(r.existing for r in found.rows) else "suggestion(s)"
+    what = "doubtful edge" if found and any(r.existing for r in found.rows) else "suggestion"
     lines = [
-        f"Wrote {output}" + (f", with {rows:,} {what} to review." if rows else "."),
+        f"Wrote {output}" + (plural(rows, f", with {{}} {what}[|s] to review.") if rows else "."),
         *([found.ending] if found and found.ending else []),
         *([f"Wrote {', '.join(map(str, images))}."] if images else []),
-        f"{built.picture.title}.",
+        *(part.warning for part in built.parts if part.warning),
     ]
     if rows:
         named = decisions_path not in (None, DEFAULT_PATH)
@@ -116,7 +121,9 @@ def report(
         "suggestions": rows,
         "exact": built.picture.exact,
         "labels_drawn": len(built.picture.terms),
-        "metrics": built.metrics,
+        "metrics": {part.key: part.metrics for part in built.parts},
+        "trained_on": built.test.trained_on if built.test else None,
     }
     copies = [note for target in targets.values() for note in target.notes]
-    return Result("\n".join(lines), data, [*built.notes, *(found.notes if found else ()), *copies])
+    notes = [note for each in (built.test, found) if each for note in each.notes]
+    return Result("\n".join(lines), data, [*notes, *copies])

@@ -2,23 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hexlearn.curation.missing import ListOptions, infer_relations
 from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.review.decisions import Decisions
-from hexlearn.errors import HexlearnError, Note
+from hexlearn.errors import HexlearnError
+from hexlearn.evaluation.measuring import evaluate
+from hexlearn.evaluation.result import Evaluation
 from hexlearn.evaluation.satisfaction import Satisfaction, satisfaction
 from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
-from hexlearn.model.calibration import Bin, StatedPrecision
 from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.report.disk import draw_disk
 from hexlearn.report.figures import Image, draw_curves, draw_reliability
-from hexlearn.report.picture import Picture, picture_of
+from hexlearn.report.metrics import MeasuredRows
+from hexlearn.report.neighbourhood import neighbourhood_data
+from hexlearn.report.picture import Picture, picture_of, shown_graph
 from hexlearn.report.review import MOST_ROWS, read_list
 
 
@@ -49,23 +54,23 @@ class ReportContents:
     """A report, before it is laid out.
 
     Attributes:
-        metrics: For ``validation`` and ``test`` rows, those of the ``model`` and the ``baseline``.
-        precisions: What requests for a precision gave on the test rows.
-        figures: The ``disk``, the ``curves`` and, if it was measured, the ``calibration``.
+        parts: The validation rows and the test rows, as far as there are any.
+        neighbours: What the page draws a label's neighbourhood from.
+        figures: The ``disk`` and, if there is anything to plot, ``curves`` and ``calibration``.
         suggestions: None if none were asked for.
     """
 
     model: Model
     facts: HexGraph
     options: ReportOptions
-    metrics: Mapping[str, Mapping[str, Mapping[str, float]]]
-    precisions: Sequence[StatedPrecision]
+    parts: Sequence[MeasuredRows]
+    test: Evaluation | None
+    neighbours: Mapping[str, Any]
     satisfaction: list[Satisfaction]
     picture: Picture
     figures: Mapping[str, Image]
     suggestions: Ranking | None
     decisions: Decisions
-    notes: tuple[Note, ...]
 
 
 def build_report(
@@ -81,20 +86,17 @@ def build_report(
     )
     with progress.task("Drawing"):
         picture = picture_of(model, options.root)
-        score = "mAP" if isinstance(model, Classifier) else "MRR"
-        figures = {"disk": draw_disk(picture), "curves": draw_curves(model.history, score)}
+        start = None if options.root is None else LabelFinder(model.graph).find(options.root)
+        neighbours = neighbourhood_data(model, shown_graph(model), start)
+        figures = {"disk": draw_disk(picture)}
+        if model.history:
+            score = "mAP" if isinstance(model, Classifier) else "MRR"
+            figures["curves"] = draw_curves(model.history, score)
 
-    metrics = (
-        {"validation": model.metrics} if isinstance(model, Classifier) and model.metrics else {}
-    )
-    reliability: dict[str, Sequence[Bin]] = {}
-    if isinstance(model, Classifier) and model.calibration is not None:
-        reliability["Validation rows"] = model.calibration.reliability
-    precisions: Sequence[StatedPrecision] = ()
-    notes: tuple[Note, ...] = ()
+    parts, test = [], None
+    if isinstance(model, Classifier) and model.metrics:
+        parts.append(MeasuredRows.of_validation(model))
     if options.test is not None:
-        from hexlearn.evaluation.measuring import evaluate
-
         test = evaluate(
             model,
             options.test,
@@ -103,8 +105,8 @@ def build_report(
             reading=reading,
             progress=progress,
         )
-        metrics["test"], notes = {"model": test.model, "baseline": test.baseline}, test.notes
-        reliability["Test rows"], precisions = test.reliability, test.precisions
+        parts.append(MeasuredRows.of_test(test))
+    reliability = {part.title: part.reliability for part in parts if part.reliability}
     if any(each.count for bins in reliability.values() for each in bins):
         figures["calibration"] = draw_reliability(reliability)
     with progress.task("Checking the constraints"):
@@ -122,12 +124,12 @@ def build_report(
         model,
         store.facts,
         options,
-        metrics,
-        precisions,
+        parts,
+        test,
+        neighbours,
         counts,
         picture,
         figures,
         found,
         decisions,
-        notes,
     )

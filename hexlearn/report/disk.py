@@ -13,7 +13,7 @@ from scipy.optimize import isotonic_regression
 
 from hexlearn.graph.lookup import display_name
 from hexlearn.report.figures import COLOURS, MUTED, Image, printable, styled
-from hexlearn.report.picture import NAMED, DiskBalls, Picture
+from hexlearn.report.picture import DiskBalls, Picture
 
 _INCHES_PER_RADIUS, _REACH = 2.55, 1.25
 _STEPS = 65
@@ -31,29 +31,29 @@ def draw_disk(picture: Picture) -> Image:
 
 
 def disk_figure(picture: Picture) -> Figure:
-    """Return the figure. Its parts for the label at place 3 have ids such as ``ball-3``."""
+    """Return the figure. The region of the label at place 3 has the id ``ball-3``."""
     figure = Figure(figsize=(2 * _REACH * _INCHES_PER_RADIUS,) * 2)
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-_REACH, _REACH), ylim=(-_REACH, _REACH))
     axes.set_axis_off()
     axes.add_patch(Circle((0, 0), 1, fill=False, color=MUTED, lw=1.2, zorder=3))
     colours, shapes = _colours(picture), picture.shapes
-    names = [display_name(term) for term in picture.terms[:NAMED]]
+    names = [display_name(term) for term in picture.terms]
     if isinstance(shapes, DiskBalls):
         marks = _draw_balls(axes, shapes, colours)
         names = [
             f"{name} (nearly the whole disk)" if span > _NEARLY_ALL else name
-            for name, span in zip(names, shapes.spans, strict=False)
+            for name, span in zip(names, shapes.spans, strict=True)
         ]
     else:
         marks = shapes
         for child, parent in picture.edges:
             line = _as_columns(_segment(marks[child], marks[parent])).T
-            axes.plot(*line, color=colours[child], lw=1.8, alpha=0.55, gid=f"edge-{child}-{parent}")
+            axes.plot(*line, color=colours[child], lw=1.8, alpha=0.55)
     for place, mark in enumerate(marks):
         size = 5 if isinstance(shapes, DiskBalls) else 8
         look: dict[str, Any] = {"color": colours[place], "ms": size, "mew": 0, "zorder": 4}
-        axes.plot(mark.real, mark.imag, "o", gid=f"mark-{place}", **look)
-    _write_names(axes, names, marks[:NAMED], colours)
+        axes.plot(mark.real, mark.imag, "o", **look)
+    _write_names(axes, names, marks, colours)
     top = max(1.1, *(text.get_position()[1] + 0.05 for text in axes.texts))
     title = "\n".join(textwrap.wrap(printable(picture.title), 80, max_lines=2, placeholder="…"))
     axes.text(0, top + 0.08, title, ha="center", va="bottom", color=MUTED, size=11)
@@ -73,7 +73,7 @@ def outline(centre: float, span: float) -> NDArray[np.complex128]:
 
 
 def _draw_balls(axes: Axes, balls: DiskBalls, colours: list[str]) -> NDArray[np.complex128]:
-    """Draw the largest first, and return a point on each named one's boundary."""
+    """Draw the largest first, and return a point on each one's boundary."""
     outlines = [outline(*arc) for arc in zip(balls.centres, balls.spans, strict=True)]
     # Where many overlap, their tints must not add up to a blot.
     turns = np.linspace(0, 2 * np.pi, 360)[:, None]
@@ -84,15 +84,12 @@ def _draw_balls(axes: Axes, balls: DiskBalls, colours: list[str]) -> NDArray[np.
         region = Polygon(_as_columns(points), fc=colour, alpha=min(0.13, 0.6 / max(layers, 1)))
         region.set_gid(f"ball-{place}")
         axes.add_patch(region)
-        if place < NAMED:  # a band along the inner side tells a ball from its outside
-            (band,) = axes.plot(*edge, color=colour, lw=9, alpha=0.2, gid=f"band-{place}")
-            band.set_clip_path(region)
-        look: dict[str, Any] = {
-            "lw": 1.4 if place < NAMED else 0.6,
-            "ls": "--" if balls.leaking[place] else "-",
-        }
-        axes.plot(*edge, color=colour, solid_capstyle="butt", gid=f"edge-{place}", **look)
-    return _marks(np.array([points[:_STEPS] for points in outlines[:NAMED]]))
+        # A band along the inner side tells a ball from its outside.
+        (band,) = axes.plot(*edge, color=colour, lw=9, alpha=0.2)
+        band.set_clip_path(region)
+        style = "--" if balls.leaking[place] else "-"
+        axes.plot(*edge, color=colour, solid_capstyle="butt", lw=1.4, ls=style)
+    return _marks(np.array([points[:_STEPS] for points in outlines]))
 
 
 def _marks(boundaries: NDArray[np.complex128]) -> NDArray[np.complex128]:
@@ -156,14 +153,13 @@ def _write_names(axes: Axes, names: Sequence[str], marks: NDArray, colours: Sequ
                 "ms": 4.5,
                 "mew": 0,
             }
-            axes.plot(path.real, path.imag, lw=0.6, clip_on=False, gid=f"line-{place}", **look)
+            axes.plot(path.real, path.imag, lw=0.6, clip_on=False, **look)
             axes.text(
                 across + side * 0.03,
                 level,
                 "\n".join(lines[place]),
                 ha=alignment,
                 va="center",
-                gid=f"name-{place}",
             )
 
 

@@ -95,8 +95,8 @@ def draw_curves(history: Sequence[Epoch], score: str) -> Image:
             for stage in stages
         ]
     with styled():
-        figure = Figure(figsize=(9, 3.5), layout="constrained")
-        row = figure.subplots(1, len(panels), squeeze=False)[0]
+        figure = Figure(figsize=(4.4, 0.8 + 2.1 * len(panels)), layout="constrained")
+        row = figure.subplots(len(panels), squeeze=False)[:, 0]
         for axes, (title, curves) in zip(row, panels.items(), strict=True):
             for number, points in enumerate(curves):
                 if points:
@@ -108,14 +108,14 @@ def draw_curves(history: Sequence[Epoch], score: str) -> Image:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
             axes.grid(axis="y")
         names = [printable(stage[0].stage) for stage in stages]
-        figure.legend(row[0].lines, names, loc="outside lower center", ncols=3)
+        figure.legend(row[0].lines, names, loc="outside lower center", ncols=1)
         return Image.of(figure)
 
 
 def draw_reliability(parts: Mapping[str, Sequence[Bin]]) -> Image:
     """Plot a reliability diagram, with a line for each set of rows."""
     with styled():
-        figure = Figure(figsize=(4.2, 4), layout="constrained")
+        figure = Figure(figsize=(4.4, 4), layout="constrained")
         axes = figure.add_subplot(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         axes.plot([0, 1], [0, 1], color=MUTED, lw=0.8, ls="--")
         for colour, (name, bins) in zip(COLOURS, parts.items(), strict=False):

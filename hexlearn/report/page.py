@@ -6,10 +6,8 @@ the page's content security policy lets no other script run and nothing be fetch
 
 import base64
 import hashlib
-import math
 import re
 from collections.abc import Iterable
-from dataclasses import asdict
 from functools import partial
 from importlib import metadata, resources
 from pathlib import Path
@@ -20,15 +18,18 @@ from markupsafe import Markup
 
 from hexlearn import shell
 from hexlearn.curation import summary
-from hexlearn.curation.neighbours import file_stem, link_of, title_of
-from hexlearn.evaluation.result import by_namespace
-from hexlearn.evaluation.wording import NAMESPACE_METRICS, wordings
+from hexlearn.curation.neighbours import file_stem, link_of
+from hexlearn.errors import plural
+from hexlearn.evaluation.sheets import names_of
+from hexlearn.evaluation.wording import BASELINE
 from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
 from hexlearn.io.outputs import atomic_file, atomic_text
+from hexlearn.model.classifier import Classifier
 from hexlearn.report import figures
 from hexlearn.report.contents import ReportContents
-from hexlearn.report.picture import NAMED, DiskBalls
+from hexlearn.report.metrics import label_scores, metric_groups
+from hexlearn.report.picture import DiskBalls
 from hexlearn.report.review import review_data
 
 FIGURES = ("disk", "curves", "calibration")
@@ -39,7 +40,6 @@ _THEME = {
     figures.GRID: "var(--line)",
     figures.PAPER: "none",
 }
-_LABEL_PART = re.compile(r"(ball|band|edge|mark|line|name)-(\d+)(-\d+)?")
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 
 
@@ -67,7 +67,9 @@ def _render(contents: ReportContents, name: str) -> str:
     def read(file: str) -> str:
         return (assets / file).read_text(encoding="utf-8")
 
-    script = "\n".join(map(read, ("disk.js", "decisions.js", "review.js")))
+    script = "\n".join(
+        map(read, ("neighbourhood.js", "label-table.js", "decisions.js", "review.js"))
+    )
     environment = Environment(
         loader=FunctionLoader(read),
         autoescape=True,
@@ -78,6 +80,8 @@ def _render(contents: ReportContents, name: str) -> str:
     environment.filters |= {
         "count": "{:,}".format,
         "percent": lambda share: f"{100 * share:.1f}",
+        "plural": plural,
+        "names": lambda labels: "; ".join(_first(names_of(contents.model.graph, labels))),
         "base64": _base64,
         "inline": _inline,
         "name": display_name,
@@ -90,45 +94,36 @@ def _render(contents: ReportContents, name: str) -> str:
     return environment.get_template("page.html").render(
         **vars(contents),
         name=name,
-        title=title_of(facts),
+        title=_title(contents, name),
         stem=file_stem(facts),
         link=partial(link_of, facts),
         version=metadata.version("hexlearn"),
         style=Markup(read("page.css")),
         script=Markup(script),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
-        metric_rows=_metric_rows(contents),
+        metric_groups=metric_groups(contents.parts),
+        label_scores=label_scores(contents.parts, contents.model.graph),
+        baseline=BASELINE,
         balls=picture.shapes if isinstance(picture.shapes, DiskBalls) else None,
-        named=NAMED,
-        neighbours=[asdict(each) for each in picture.surroundings],
         settings={name: value for name, value in settings.items() if value is not None},
         summary=summary,
         sheet=found and review_data(facts, found.rows, contents.decisions),
     )
 
 
-def _metric_rows(
-    contents: ReportContents,
-) -> list[tuple[str, bool, list[tuple[float, float] | None]]]:
-    """Return each title, whether it is a share, and both figures on each set of rows."""
-    parts = contents.metrics.values()
-    titles = {k: w.title for part in parts for k, w in wordings(part["model"]).items()} | {
-        f"{namespace}/{key}": f"{namespace}: {title}"
-        for part in parts
-        for namespace in by_namespace(part["model"])
-        for key, (title, _) in NAMESPACE_METRICS.items()
-    }
-    rows = []
-    for key, title in titles.items():
-        pairs = [(p["model"].get(key, math.nan), p["baseline"].get(key, math.nan)) for p in parts]
-        cells = [pair if math.isfinite(sum(pair)) else None for pair in pairs]
-        if any(cells):
-            rows.append((title, not key.endswith("/smin"), cells))
-    return rows
+def _title(contents: ReportContents, name: str) -> str:
+    """Name the ontology and the training file, as far as they have names; or else the model."""
+    about, model = contents.facts.metadata, contents.model
+    data = model.data_name if isinstance(model, Classifier) else ""
+    return ", ".join(filter(None, (about.title or about.name, data))) or name
+
+
+def _first(names: list[str], most: int = 4) -> list[str]:
+    return names if len(names) <= most else [*names[:most], f"and {len(names) - most:,} more"]
 
 
 def _inline(svg: bytes, description: str) -> Markup:
-    """Return a figure as part of the page: in its colours, and with each label's parts marked."""
+    """Return a figure as part of the page, in its colours."""
     root = ElementTree.fromstring(svg)
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -137,8 +132,8 @@ def _inline(svg: bytes, description: str) -> Markup:
         if look := element.get("style"):
             element.set("style", re.sub("#[0-9a-f]{6}", lambda m: _THEME.get(m[0], m[0]), look))
         # Groups are numbered anew in each figure, and a page may hold an id only once.
-        if element.tag == "g" and (part := _LABEL_PART.fullmatch(element.attrib.pop("id", ""))):
-            element.attrib |= {"class": part[1], "data-label": part[2]}
+        if element.tag == "g":
+            element.attrib.pop("id", "")
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": description}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.curation.neighbours import Neighbours
+from hexlearn.errors import plural
 from hexlearn.geometry.halfspaces import cap_angles
 from hexlearn.geometry.points import to_poincare
 from hexlearn.graph.cooccurrence import label_counts
@@ -17,11 +17,11 @@ from hexlearn.graph.mining import minimal_mined_implications
 from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.nn.distances import label_points
+from hexlearn.nn.network import LabelGeometry
 from hexlearn.report.layout import BallRelations, arrange, circular_layout
 from hexlearn_ontologies.records import Term
 
-NAMED = 24
-_MOST_EXACT, _MOST_PROJECTED = 300, 16
+_MOST_LABELS, _MOST_PROJECTED_BALLS = 24, 16
 _PER_ANCESTOR = 0.42
 _FIRST_CHILDREN = 4
 _PER_LEVEL = 0.5
@@ -59,26 +59,6 @@ class DiskBalls:
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What contains a label and what excludes it.
-
-    Attributes:
-        above: The places in the picture of its ancestors; ``apart``, of the labels it excludes.
-        within: The names of its ancestors, drawn or not, nearest first.
-        excludes: The names of the labels that are declared to exclude it or an ancestor;
-            ``assumed``, of those that training took to do so.
-    """
-
-    id: str
-    name: str
-    above: list[int]
-    apart: list[int]
-    within: str
-    excludes: str
-    assumed: str
-
-
-@dataclass(frozen=True)
 class Picture:
     """Some labels, the most important first, as balls or as complex points of the unit disk.
 
@@ -96,7 +76,6 @@ class Picture:
     exact: bool
     root: Term | None
     branch_size: int
-    surroundings: list[Surroundings]
 
     @property
     def title(self) -> str:
@@ -104,22 +83,34 @@ class Picture:
         count = f"{len(self.terms):,}"
         count += f" of {self.branch_size:,}" if len(self.terms) < self.branch_size else ""
         how = "Exact picture" if self.exact else f"Projection from {self.dim:,} dimensions"
-        return f"{how}: {count} label(s)" + (
+        return f"{how}: {count} {plural(self.branch_size, 'label[|s]')}" + (
             f" under {display_name(self.root)}" if self.root else ""
         )
 
 
+def shown_graph(model: Model) -> HexGraph:
+    """Return the model's graph. If it has no hierarchy, that of the training rows stands in."""
+    graph = model.graph
+    if not isinstance(model, Classifier) or len(graph.asserted_implications):
+        return graph
+    found = minimal_mined_implications(model.targets, graph)
+    return graph.with_edges(Edges.of({"cooccurrence": found}))
+
+
+def arcs_of(geometry: LabelGeometry) -> tuple[NDArray, NDArray]:
+    """Return the centre and the span of each ball on the rim, for a model of two dimensions."""
+    across, up = geometry.directions.double().numpy().T
+    return np.arctan2(up, across), cap_angles(geometry.offsets.double()).numpy()
+
+
 def picture_of(model: Model, root: str | None = None) -> Picture:
     """Place the labels of ``root``'s branch, or of the largest one."""
-    graph, geometry = model.graph, model.network.geometry
+    graph, geometry = shown_graph(model), model.network.geometry
     targets = model.targets if isinstance(model, Classifier) else None
-    if targets is not None and not len(graph.asserted_implications):
-        found = minimal_mined_implications(targets, graph)
-        graph = graph.with_edges(Edges.of({"cooccurrence": found}))
     dim = geometry.directions.shape[1]
     # Text is fitted to rank parents. Its balls all overlap, and a projection of that says nothing.
     as_points = not geometry.has_balls or (targets is None and dim > 2)
-    room = _MOST_EXACT if dim == 2 else NAMED if as_points else _MOST_PROJECTED
+    room = _MOST_LABELS if as_points or dim == 2 else _MOST_PROJECTED_BALLS
     chosen, top, branch_size = choose_labels(graph, targets, root, room)
     labels = np.array(chosen)
     implied = _among(graph.minimal_implications.pairs, labels, len(graph.labels))
@@ -132,36 +123,7 @@ def picture_of(model: Model, root: str | None = None) -> Picture:
         dim == 2 and geometry.metric != "euclidean",
         None if top is None else graph.terms[top],
         branch_size,
-        _surroundings(model, graph, chosen),
     )
-
-
-def _surroundings(model: Model, graph: HexGraph, chosen: list[int]) -> list[Surroundings]:
-    near = Neighbours(graph.facts)
-    believed = [Neighbours(each) for each in (model.constraints.kept, model.constraints.withheld)]
-    lines = [[label, *near.ancestors(label)] for label in chosen]
-    found = []
-    for label, line in zip(chosen, lines, strict=True):
-        declared = dict.fromkeys(other for own in line for other in near.partners(own))
-        excluded = declared | dict.fromkeys(
-            other for own in line for each in believed for other in each.partners(own)
-        )
-        found.append(
-            Surroundings(
-                graph.labels[label],
-                near.name(label),
-                [place for place, other in enumerate(chosen) if other in line[1:]],
-                [
-                    place
-                    for place, other in enumerate(lines)
-                    if not excluded.keys().isdisjoint(other)
-                ],
-                near.names(line[1:], 12),
-                near.names(list(declared)),
-                near.names([other for other in excluded if other not in declared], 5),
-            )
-        )
-    return found
 
 
 def _among(pairs: Pairs, labels: NDArray, size: int) -> NDArray[np.bool_]:
@@ -175,14 +137,12 @@ def _balls(model: Model, labels: NDArray, implied: NDArray, above: NDArray) -> D
     true = BallRelations(
         *((m >= 0).reshape(count, count) & others for m in geometry.margins(pairs))
     )
-    exclusions = [g.asserted_exclusions.pairs for g in (constraints.kept, constraints.withheld)]
+    exclusions = [constraints.enforced, model.graph.facts.asserted_exclusions.pairs]
     excluded = _among(np.concatenate(exclusions), labels, len(model.graph.labels))
     stated = BallRelations(implied, excluded | excluded.T)
 
     if geometry.directions.shape[1] == 2:
-        across, up = geometry.directions[labels].double().numpy().T
-        centres = np.arctan2(up, across)
-        spans = cap_angles(geometry.offsets[labels].double()).numpy()
+        centres, spans = arcs_of(geometry.only(labels))
     else:
         entailed = BallRelations(above & others, above @ stated.apart @ above.T)
         centres, spans = arrange(true, stated, entailed)

@@ -159,3 +159,17 @@ def test_a_mistake_is_refused_before_any_work(hexlearn, options, message):
     Path("test.csv").write_text("id,labels\n")
     assert message in hexlearn("evaluate", *options.split(), fails=True).stderr
     assert Path("test.csv").read_text() == "id,labels\n"
+
+
+def test_rows_that_were_trained_on_are_counted_beside_the_figures(hexlearn, example):
+    hexlearn("build-hex", example / "instruments.obo")
+    hexlearn("train", "--data", example / "train.csv", "--epochs", 1, "--dim", 8)
+    seen, new = ((example / name).read_text().splitlines() for name in ("train.csv", "test.csv"))
+    Path("mixed.csv").write_text("\n".join(new[:11] + seen[1:6]))
+    said = hexlearn("evaluate", "mixed.csv", "--errors", "errors.tsv").stdout
+    assert "trained on 5 of these 15 rows" in said and "trained_on marks" in said
+    ids = {line.partition(",")[0] for line in seen[1:6]}
+    marks = {(row["id"] in ids, row["trained_on"]) for row in tables.read("errors.tsv")}
+    assert marks == {(True, "1"), (False, "0")}
+    assert "5 of these 15" in hexlearn("report", "--test", "mixed.csv", "--top", 0).stdout
+    assert "trained on 5 of these 15 rows" in Path("report.html").read_text()

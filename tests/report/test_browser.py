@@ -2,15 +2,12 @@
 
 import csv
 import json
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
 import tables
 from hexlearn import HexGraph
@@ -19,85 +16,6 @@ from hexlearn.model.storage import save_model
 HEADER = ["kind", "source", "target", "confidence", "relation", "decision"]
 QUICKLY = ("--dim", 8, "--epochs", 2)
 DOWNLOAD = "instr-reviewed.tsv"
-STEM = "script-script-document-title-ran-script"  # of the root's name, since the graph has none
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    binary = shutil.which("chromium") or shutil.which("chromium-browser")
-    driver = shutil.which("chromedriver")
-    if not binary or not driver:
-        pytest.skip("there is no browser; install Debian's chromium and chromium-driver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    for flag in (
-        "--headless=new",
-        "--no-sandbox",  # Chromium cannot set one up as root or in most containers
-        "--disable-dev-shm-usage",
-        "--disable-background-networking",
-        "--window-size=1280,900",
-    ):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    # Given the driver's path, Selenium looks for nothing and downloads nothing.
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        browser.set_network_conditions(offline=True, latency=0, throughput=0)
-        yield browser
-
-
-class Page:
-    def __init__(self, browser, folder):
-        self.browser, self.folder = browser, folder
-
-    def open(self, name="report.html"):
-        self.browser.get((self.folder / name).as_uri())
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
-        return self.browser.execute_script(script, selector)
-
-    def places(self):
-        return [int(text.replace(",", "")) for text in self.texts("#review .place")]
-
-    def pairs(self, state):
-        """The ids of the rows on the first page that have this decision."""
-        Select(self.find("#state")).select_by_value(state)
-        return set(zip(self.texts(".source .id"), self.texts(".target .id"), strict=True))
-
-    def click(self, selector):
-        element = self.find(selector)
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
-        element.click()
-
-    def resize(self, width):
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def search(self, text):
-        self.find("#search").send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.BACKSPACE, text)
-
-    def download(self, selector="#download", name=f"{STEM}-reviewed.tsv"):
-        file = self.folder / name
-        file.unlink(missing_ok=True)
-        self.find(selector).send_keys(Keys.ENTER)
-        WebDriverWait(self.browser, 60, 0.05).until(lambda _: file.exists() and file.stat().st_size)
-        return file
-
-
-@pytest.fixture
-def page(chromium, tmp_path):
-    where = {"behavior": "allow", "downloadPath": str(tmp_path)}
-    chromium.execute_cdp_cmd("Browser.setDownloadBehavior", where)
-    yield Page(chromium, tmp_path)
-    chromium.execute_script("localStorage.clear()")
-    chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert chromium.get_log("browser") == []  # no error, and nothing that the page's policy blocked
 
 
 @pytest.fixture
@@ -214,23 +132,6 @@ def test_a_long_sheet_is_paged_searched_and_sorted(run, page):
     ]
     page.search("nothing like it")
     assert (page.places(), page.find("#range").text) == ([], "No row matches")
-
-
-def test_a_picked_label_shows_what_contains_and_excludes_it(run, page, model):
-    run("report", "--top", 0, "--root", "g2", "--figures", "figures")
-    page.open()
-    page.find("#disk summary").send_keys(Keys.ENTER)
-    page.find(".labels [title=g23]").send_keys(Keys.ENTER)
-    names = {term.id: term.name for term in model.graph.terms}
-    assert page.texts("#disk .name.picked text") == ["kind 23"]
-    assert set(page.texts("#disk .name.excludes text")) == {f"kind 2{n}" for n in "0124"}
-    within, _, assumed = page.texts("#picked .contains, #picked .excludes")
-    assert within == f"Within: {names['g2']}; {names['top']}"  # the second is not drawn
-    assert "kind 20" in assumed
-    assert page.find("#disk .name.contains").value_of_css_property("opacity") == "1"
-    for name in ("disk.png", "curves.svg", "calibration.svg"):
-        saved = page.download(f"[download='{STEM}-{name}']", f"{STEM}-{name}")
-        assert saved.read_bytes() == Path("figures", name).read_bytes()
 
 
 def test_two_rounds_with_a_retrained_model_lose_nothing(curating, page):

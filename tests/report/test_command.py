@@ -35,7 +35,7 @@ def test_the_page_repeats_what_the_other_commands_measure(hexlearn, example):
 
     text, validation = words(), load_model("model").metrics
     figures = (validation["model"], validation["baseline"], tested, tested["baseline"])
-    assert " mAP " + " ".join(f"{100 * each['map']:.1f}" for each in figures) in text
+    assert "rank first " + " ".join(f"{100 * each['map']:.1f}" for each in figures) in text
     assert f"training {trained['kept_implications']} {trained['holding_implications']} " in text
     assert f"training {trained['kept_exclusions']} {trained['holding_exclusions']} " in text
     assert f"this ranking {inferred['recovery']['implication']['ranking']['mrr']:.2f}" in text
@@ -131,6 +131,6 @@ def test_figure_1_holds_every_constraint(hexlearn, monkeypatch, capsys):
     assert likely == {"person", "parent", "female", "mother"}
     text = words("figure1/report.html")
     assert "The picture is exact" in text
-    assert "Of 8 implication(s) between these labels, 8 hold" in text
-    assert "Of 4 exclusion(s) between these labels, 4 hold" in text
+    assert "Of 8 implications between these labels, 8 hold" in text
+    assert "Of 4 exclusions between these labels, 4 hold" in text
     assert Path("figure1/disk.png").stat().st_size

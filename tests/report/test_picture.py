@@ -35,7 +35,7 @@ def in_two_dimensions(model, seed):
 def test_the_exact_picture_tints_the_points_that_the_model_scores_inside(model, seed):
     model = in_two_dimensions(model, seed)
     picture = picture_of(model)
-    assert picture.exact and len(picture.terms) == len(model.graph.labels)
+    assert picture.exact and len(picture.terms) == 24
     points = unit(torch.randn(500, 2)) * 0.97 * torch.rand(500, 1).sqrt()
     depths = model.network.geometry.logits(from_poincare(points)).numpy()
     with styled():
