@@ -44,7 +44,7 @@ def test_the_page_repeats_what_the_other_commands_measure(hexlearn, example):
     assert mined and f"Mined from the rows, and so shown to training: {mined} of" in text
     assert "This is a projection" in text
     assert str(example) not in text.partition("Notes")[0]
-    assert "Calibration" in text and "on the test rows" in text
+    assert "How far a score can be believed" in text and "on the test rows" in text
     for name in ("disk", "curves", "calibration"):
         assert Path(f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert ElementTree.parse(f"out/{name}.svg").getroot().tag.endswith("svg")
