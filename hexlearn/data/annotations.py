@@ -136,6 +136,8 @@ def read_ids(sheet: Sheet, roles: Roles, rows_before: int = 0, blanks: bool = Fa
             fault = "holds a tab or a line break" if id_ else "is empty"
             cause = f"the id in the column {roles.ids[0].name!r} {fault}."
             raise sheet.error(row, f"{cause} Mend the row, or name another with --id-column.")
+    if all(re.fullmatch(r"\d+\.0", id_) for id_ in ids):  # as pandas writes them beside a gap
+        return [id_.removesuffix(".0") for id_ in ids]
     return ids
 
 
@@ -249,7 +251,9 @@ def _listed_labels(
     merged = [f"{name} as {other}" for name, other in spellings.items() if name != other]
     message = f"{sheet.path}: read {{}} label[|s] in their commoner letter case."
     rows = [names and [spellings[name] for name in names] for names in rows]
-    commas = [name for name in spellings if "," in name and not sheet.reading.label_separator]
+    said = sheet.reading.label_separator or sheet.reading.levels
+    escaped = any("\\," in cell for column in roles.labels for cell in column.texts() or ())
+    commas = [] if said or escaped else [name for name in spellings if "," in name]
     kept = (
         f"{sheet.path}: took the comma in {{}} label[|s] for part of the name. If commas part "
         'labels, give --label-separator ",".'

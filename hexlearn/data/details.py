@@ -81,7 +81,8 @@ def find_details(
                 flags.append(column)
         elif field in ("qualifier", "frequency") and listed:
             details[column] = field
-    if flags and (repeats or len(rest) - len(details) == 1) and "present" not in details.values():
+    is_long = repeats or not sheet.has_header or len(rest) - len(details) == 1
+    if flags and is_long and "present" not in details.values():
         raise file_error(
             sheet.path,
             f"a 0 in the column {flags[0].name!r} may mean that its row is no annotation. If so, "
@@ -108,9 +109,9 @@ def denied_rows(sheet: Sheet, details: Mapping[Column, str]) -> NDArray[np.bool_
 def _is_unmistakable(column: Column, field: str) -> bool:
     cells = _filled(column)
     if field == "evidence":
-        return all(cell.isupper() and evidence_in(cell) for cell in cells) and (
-            len(cells) > 1 or cells <= {"IEA", "IDA", "IBA"}
-        )
+        codes = {code for cell in cells for code in evidence_in(cell)}
+        is_plain = all(cell.isupper() and evidence_in(cell) for cell in cells)
+        return is_plain and (len(codes) > 1 or codes <= {"IEA", "IDA", "IBA"})
     if field == "qualifier":
         return any(_NOT.fullmatch(cell) and "NOT" in cell for cell in cells)
     return any(cell.startswith("HP:") for cell in cells)

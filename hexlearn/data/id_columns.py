@@ -51,9 +51,23 @@ def id_columns(
     # A running number is the poorest id: pandas writes one beside the real ones.
     likely.sort(key=lambda column: not column.are_words)
     first = sure or (_annotated_ids(sheet, columns, finder) if annotations else [])
-    ids = [*dict.fromkeys([*first, *likely])]
+    ids = [*dict.fromkeys([*first, *likely])] or _running_numbers(sheet, columns)
     is_list = annotations or len(sheet.columns) <= _WIDEST_TERM_LIST
     return ids if is_list else sorted(ids, key=lambda column: not column.distinct)
+
+
+def _running_numbers(sheet: Sheet, columns: list[Column]) -> list[Column]:
+    """Beside texts, whole numbers that count without a gap are ids, wherever they stand."""
+    loose = [column for column in columns if not column.declared]
+    if sheet.size < 5 or not any(column.mostly(is_wordy) for column in loose):
+        return []
+    for column in loose:
+        cells = column.texts() or [""]
+        if column.distinct and all(cell.isdecimal() and len(cell) < 19 for cell in cells):
+            numbers = [*map(int, cells)]
+            if max(numbers) - min(numbers) == sheet.size - 1:
+                return [column]
+    return []
 
 
 def _annotated_ids(sheet: Sheet, columns: list[Column], finder: LabelFinder | None) -> list[Column]:
@@ -122,7 +136,9 @@ def _looks_like_ids(sheet: Sheet, column: Column, spare: bool) -> bool:
             and len(sheet.columns) <= (_WIDEST_TERM_LIST if named else 2)
         )
     if named or (words and not column.mostly(is_quantity)):
-        return first or (words and (named or many)) or suffixed
+        shapes = {re.sub(r"\d+", "0", cell) for cell in column.sample}
+        numbered = sheet.size > 4 and len(shapes) == 1 and "0" in min(shapes)  # as doc1, doc2, ...
+        return first or (words and (named or many or numbered)) or suffixed
     numbers = [float(cell) for cell in column.texts() or () if first and cell.isdecimal()]
     # Measured whole numbers would not lie this close and never repeat.
     crowded = many and np.ptp(numbers or 0) < sheet.size**2 / _ROWS_TO_TRUST_DISTINCT + 1

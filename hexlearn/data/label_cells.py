@@ -18,7 +18,7 @@ from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.io.paths import STEP, are_paths, lineages_as_paths, steps
 from hexlearn.io.separators import other_splits, split_at, split_cells
 
-_LONGEST_PATH = 400
+_LONGEST_PATH = 2_000
 # These are far more often inside a name than between two.
 _WEAK_MARKS = ("", "and", "&", "-", ".", "_", ":")
 
@@ -138,7 +138,7 @@ class _Splitter:
         """Refuse the column if what is no label turns into labels at some other separator."""
         finder = self._finder
         cells = {name: cell for cell, names in sorted(found.items()) for name in names or ()}
-        knows = finder.knows if finder else cells.__contains__
+        knows = self._is_label if finder else cells.__contains__
         having: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
         for name in cells:
             if not (finder and (finder.knows(name) or ONTOLOGY_ID.fullmatch(name))):
@@ -153,7 +153,7 @@ class _Splitter:
                 cases
             ):
                 name, parts = (whole or some)[0]
-                text = shell.quote(mark.strip() if mark.strip() not in _WEAK_MARKS[:3] else mark)
+                text = f'"{mark}"' if shell.quote(mark) == mark else shell.quote(mark)
                 raise _CellError(
                     cells[name],
                     f"{name[:80]!r} would be one label{', which the graph lacks' * bool(finder)}, "
@@ -164,7 +164,9 @@ class _Splitter:
 
     def _could_part(self, name: str, mark: str, parts: list[str]) -> bool:
         """Rule out the marks within codes, IRIs and paths."""
-        if "://" in name or (STEP in name and (">" in mark or not self._finder)):
+        if "://" in name:
+            return all("://" in part for part in parts)
+        if STEP in name and (">" in mark or not self._finder):
             return False
         if all(map(str.isdigit, parts)) and mark in (".", "/", "-", "_"):
             labels = self._finder.graph.labels[:1000] if self._finder else ["."]
@@ -213,7 +215,8 @@ class _Splitter:
             return True
         if not re.search(r"[>\u203a\xbb\u2192]|&gt;", text) or len(text) > _LONGEST_PATH:
             return False
-        return all(map(self._finder.knows, self._labels(text)))
+        labels = self._labels(text)
+        return bool(labels) and all(map(self._finder.knows, labels))
 
 
 def _lists(sheet: Sheet, column: Column) -> list[list[str]]:

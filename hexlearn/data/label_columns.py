@@ -100,7 +100,9 @@ def _unnamed_labels(
     holding = [c for c in columns if _holds_labels(sheet, c, finder, by_name=False)]
     holding = holding or [c for c in columns if finder and _holds_labels(sheet, c, finder, True)]
     if not (holding := without(holding, sheet.columns[:1]) or holding):
-        return columns[1:] or _refuse_all(sheet, finder)
+        rest = columns[1:]  # with a graph, only numbers could still be its labels
+        is_list = not finder or len(rest) == 1 or not any(column.are_words for column in rest)
+        return rest if rest and is_list else _refuse_all(sheet, finder)
     is_coded = holding[0].mostly(ONTOLOGY_ID.search)
 
     def continues(column: Column) -> bool:

@@ -11,6 +11,7 @@ from hexlearn.data.details import detail_in, find_details
 from hexlearn.data.id_columns import id_columns
 from hexlearn.data.label_columns import label_columns, without
 from hexlearn.data.sheets import Column, Sheet
+from hexlearn.data.texts import is_wordy
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import listing
@@ -102,6 +103,9 @@ def assign_roles(
     if features is None:
         unfit = [column for column, field in details.items() if field != "date"]
         chosen = [c for c in without(rest, unfit) if c.is_feature or c in asked]
+        if any(not column.declared and column.mostly(is_wordy) for column in chosen):
+            # Labelling tools add a column for comments, which is mostly left empty.
+            chosen = [c for c in chosen if c.declared or c.sample or not c.texts() or c in asked]
     else:
         chosen = [column for column in rest if column in features]
     return Roles(ids, labels, indicators, without(lookalikes, details), chosen, details, layout)

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 from hexlearn.errors import HexlearnError, Note, file_error, tally
@@ -114,7 +114,9 @@ class Table:
         """
         header, width = list(self.header), len(self.header)
         repeats = not with_header and any(map(str.isalpha, "".join(header)))
-        for line, cells in self.read(self.header_line + (not with_header)):
+        # A cell of the header may span lines, so the next row need not be on the next line.
+        rows = self.read(self.header_line + (not self.has_header))
+        for line, cells in islice(rows, self.has_header and not with_header, None):
             if not any(cells[1:]) and not cells[0].strip("`"):  # a Markdown block ends with ```
                 continue
             if width > 1 and cells[0].startswith(_COMMENT_MARKS) and not any(cells[1:]):

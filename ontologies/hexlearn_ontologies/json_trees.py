@@ -67,11 +67,14 @@ def _tops(document: Any) -> list[Record]:
         return [item if isinstance(item, dict) else {"name": item} for item in document]
     if not isinstance(document, dict):
         return []
-    if any(name_key(key) in _OF_A_TERM and _is_plain(document[key]) for key in document):
+    if _is_node(document):
         return [document]
     nested = [value for value in document.values() if not _is_plain(value)]
     holds_nodes = [value for value in nested if _objects(value) or _is_node(value)]
-    if len(nested) == len(holds_nodes) == 1:  # as in {"version": 2, "categories": [...]}
+    # {"version": 2, "categories": [...]} only wraps its nodes. A root has the keys that they have.
+    own = {key for key in document if _is_plain(document[key])}
+    is_root = any(own & {*node} for value in nested for node in _objects(value))
+    if len(nested) == len(holds_nodes) == 1 and not is_root:
         return _tops(nested[0])
     if any(value and _is_plain(value) for value in document.values()):
         return [document]

@@ -24,6 +24,7 @@ THING = re.compile(r"(owl:|https?://www\.w3\.org/2002/07/owl#)Thing")
 CURIE = re.compile(r"[A-Za-z]\w*:[^\s,;|]+")
 
 _NO_PARENT = re.compile(r"[0-]+|-1|#|nil|<?null>?")
+_RETIRING = {"obsolete", "obsoleted", "deprecated", "retired", "inactive", "deleted", "archived"}
 _NEARLY_ALL = 0.9
 _SAMPLE = 200
 _LONGEST_NAME = 120
@@ -191,7 +192,10 @@ class _Finder:
             self.fields["name"], id_ = [id_], self.fields["id"][0]
         if not exactly:
             parents = self._counting(id_, main, parents)
-            self._refuse_further_parents(id_, parents)
+            by_name = self.given_id is None and len(parents) == 1 and self._are_words(id_)
+            if by_name and (coded := self._by_codes(self.links(id_, main))):
+                self.fields["name"], id_, parents = [id_], coded.id, [coded.parent]
+            parents = self._with_further_parents(id_, parents)
         return replace(self._reading(id_, parents, also), lists_edges=lists_edges)
 
     def _proposed_id(self, others: list[int]) -> int | None:
@@ -286,25 +290,33 @@ class _Finder:
                 self.fields.setdefault("parent_name", [parent])
         return counting
 
-    def _refuse_further_parents(self, id_: int, parents: list[int]) -> None:
-        """Stop at a column of another name that looks just like one of parents."""
-        found = [self.links(id_, parent) for parent in parents]
+    def _with_further_parents(self, id_: int, parents: list[int]) -> list[int]:
+        """Add a column that is numbered as the first is. Stop at any other that looks like it."""
+        found, parents = [self.links(id_, parent) for parent in parents], [*parents]
         edges = frozenset[tuple[int, int]]().union(*(links.edges for links in found))
+        first = self.names[parents[0]]
         for at in self._unexplained([id_, *parents]):
             links = self.links(id_, at)
-            if (
-                links.edges
-                and links.share == 1
-                and found[0].tops <= links.tops
-                and not _has_cycle(edges | links.edges)
-                and not _implied(links.edges, edges)
-            ):
+            same_tops = found[0].tops <= links.tops or frozenset() < links.tops <= found[0].tops
+            if not (links.edges and links.share == 1 and same_tops):
+                continue
+            if _has_cycle(edges | links.edges) or _implied(links.edges, edges):
+                continue
+            if _stem(self.names[at]) != _stem(first) or _stem(first) in ("", "column"):
                 raise self._refusal(
-                    f"the column {self.names[at]!r} holds ids of other rows, as "
-                    f"{self.names[parents[0]]!r} does. Leave it out if they are no parents.",
+                    f"the column {self.names[at]!r} holds ids of other rows, as {first!r} does. "
+                    "Leave it out if they are no parents.",
                     id_,
                     [*parents, at],
                 )
+            parents.append(at)
+        return parents
+
+    def _by_codes(self, by_name: _Links) -> _Links | None:
+        """Return the columns that spell the same hierarchy by ids, if there are such."""
+        codes = [at for at in self.places if self._is_filled(at) and not self._are_words(at)]
+        pairs = (self.links(at, parent) for at in codes for parent in self._unexplained([at]))
+        return next((links for links in pairs if links.edges == by_name.edges and links.fits), None)
 
     def _by_values(self) -> ParentColumns:
         """With no help from the header, accept only a hierarchy that no other reading rivals."""
@@ -327,10 +339,14 @@ class _Finder:
                 if place != at
             )
         ]
-        numbered = len({(links.id, _stem(self.names[links.parent])) for links in best}) == 1
-        if len(best) == 1 or (numbered and self._are_further_parents(best)):
-            reading = self._reading(best[0].id, [links.parent for links in best])
-            return replace(reading, lists_edges=not best[0].tops)
+        if len({links.id for links in best}) == 1:
+            main = max(best, key=lambda links: len(links.edges))
+            try:
+                parents = self._with_further_parents(main.id, [main.parent])
+            except HexlearnError as error:
+                raise NoParentsError(str(error)) from None
+            if {links.parent for links in best} <= {*parents}:
+                return replace(self._reading(main.id, parents), lists_edges=not main.tops)
         if best:
             raise NoParentsError(str(self._two_readings(best)))
         raise NoParentsError(
@@ -359,14 +375,6 @@ class _Finder:
         repeats_agree = len(self.keys(links.id)) in (size, len({*zip(*rest, strict=True)}))
         return links.share >= _NEARLY_ALL and upwards and varied and repeats_agree
 
-    def _are_further_parents(self, found: list[_Links]) -> bool:
-        """Return whether these are parent 1 and parent 2, and not the levels of a path."""
-        cells = self.grid.columns
-        pairs = (zip(cells[links.id], cells[links.parent], strict=True) for links in found)
-        named = not self.names[found[0].parent].startswith("column")
-        edges = frozenset[tuple[int, int]]().union(*(links.edges for links in found))
-        return named and not _has_cycle(edges) and all(a != b for each in pairs for a, b in each)
-
     def _reading(self, id_: int, parents: list[int], also: Sequence[int] = ()) -> ParentColumns:
         taken = {id_, *parents}
         fields = {
@@ -377,7 +385,12 @@ class _Finder:
         }
         spellings = fields.pop("id", []) if self.layout.get("owl") else []
         fields.pop("id", None)
-        if "name" not in fields and not self._are_words(id_):
+        retiring = (at for at in self.places if _RETIRING & {*header_words(self.names[at])})
+        if flags := [
+            at for at in retiring if at not in taken and "by" not in header_words(self.names[at])
+        ]:
+            fields["obsolete"] = flags
+        if "name" not in fields and not (self._are_words(id_) or self.layout.get("lists_edges")):
             used = {*taken, *(at for places in fields.values() for at in places)}
             texts = [
                 at

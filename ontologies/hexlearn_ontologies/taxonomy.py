@@ -120,8 +120,8 @@ def advice(grid: Grid) -> str:
         if name and are_paths(cells):
             return f"To read the paths of labelled rows, add: --label-column {shell.quote(name)}"
     return (
-        "For paths such as 'A > B', add --label-column or --levels. To mine a graph from labelled "
-        "data, add --from-cooccurrence."
+        "For paths, add --label-column, --levels or --path-separator. To mine a graph from "
+        "labelled data, add --from-cooccurrence."
     )
 
 

@@ -47,6 +47,11 @@ def test_lines_count_titles_blanks_and_line_breaks_in_cells(table):
     assert [(note.code, note.examples) for note in read.notes] == [("title_rows", ("Title",))]
 
 
+def test_a_cell_of_the_header_may_span_lines(table):
+    rows = table('child,parent,"a\nnote"\na,b,c\n').rows()
+    assert [tuple(row) for row in rows] == [(3, ["a", "b", "c"])]
+
+
 def test_a_table_without_a_header_keeps_its_first_row(table):
     rows = table("a\tb\nc\td\n").rows(with_header=True)
     assert [row.cells for row in rows] == [["a", "b"], ["c", "d"]]

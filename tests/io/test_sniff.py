@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 
+from hexlearn import HexlearnError
 from hexlearn.io.formats import FileFormat, sniff
 
 GAF_LINE = "DB\tP1\tp1\t\tGO:0000001\tREF:1\tIDA\t\tF\n"
@@ -85,3 +86,20 @@ def test_real_files(real_data):
     }
     for pattern, kind in expected.items():
         assert {sniff(path) for path in real_data.rglob(pattern)} == {kind}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("taxonomy.qza", b"PK\x03\x04", "QIIME 2 artifact.*qiime tools export"),
+        ("cells.loom", b"\x89HDF\r\n", "Loom.*write_h5ad"),
+        ("cells", gzip.compress(b"X\n\0\0\0\3", mtime=0), "an R object.*write.csv"),
+        ("shop.db", b"SQLite format 3\0", "SQLite.*sqlite3 -header -csv"),
+        ("tree.yaml", b"garden:\n  - tools\n", "YAML.*JSON"),
+    ],
+    ids=["qza", "loom", "rds", "sqlite", "yaml"],
+)
+def test_a_format_without_a_reader_is_named_with_its_conversion(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(HexlearnError, match=message):
+        sniff(tmp_path / name)

@@ -54,6 +54,14 @@ def test_the_sheet_is_never_guessed(workbook):
         build_hex(path, reading=ReadOptions(sheet_name="newer"))
 
 
+def test_a_merged_column_makes_no_rows(workbook):
+    path = workbook(
+        lambda sheet: sheet.merged_cells.add("C1:C1048576"),
+        data=[["child", "parent", "note"], ["a", "b"]],
+    )
+    assert [row.cells[:2] for row in read_table(path, ["child"]).rows()] == [["a", "b"]]
+
+
 def test_a_merged_cell_holds_for_all_of_its_rows(workbook):
     rows = [["top", "sub"], ["pet", "dog"], [None, "cat"]]
     path = workbook(lambda sheet: sheet.merge_cells("A2:A3"), data=rows)

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice, zip_longest
 
 from hexlearn.data import headers
+from hexlearn.data.label_cells import split_labels
 from hexlearn.data.numbers import is_number
 from hexlearn.data.sheets import Column, Sheet, fixed_column
 from hexlearn.data.texts import is_wordy
@@ -130,13 +131,17 @@ def _lacks_header(table: Table, finder: LabelFinder | None) -> bool:
         return True
     if any(_heads(top, cells) for top, cells in columns):
         return False
-    shape = re.sub(r"\d+", "0", first[0])
-    if "0" in shape and any(re.sub(r"\d+", "0", cells[0]) == shape for cells in below):
+    shapes = [(_shape(top), cells) for top, cells in columns if re.search(r"\d", top)]
+    if any(shape in map(_shape, cells) for shape, cells in shapes):
         return True
-    return any(
-        _parts([top]) & _parts(cells) or (finder and any(map(finder.knows, _parts([top]))))
-        for top, cells in columns
-    )
+    if any(_parts([top]) & _parts(cells) for top, cells in columns):
+        return True
+    lists = split_labels([*first], finder, table.reading) if finder else []
+    return any(finder and finder.knows(name) for names in lists for name in names or ())
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
 
 
 def _heads(top: str, cells: Sequence[str]) -> bool:

@@ -1,0 +1,124 @@
+"""Tables, lists and JSON trees in which the values must bear the reading out."""
+
+import json
+
+import pytest
+
+from graph_checks import counts, stated, term
+from hexlearn import HexlearnError, ReadOptions, build_hex
+
+OBO = "http://purl.obolibrary.org/obo/"
+
+
+@pytest.mark.parametrize(
+    ("content", "edges"),
+    [
+        ("id,code,parent_code\n1,A,\n2,B,A\n3,C,A\n", "B>A C>A"),
+        ("row,code,parent\n1,3,\n2,1,3\n3,2,1\n4,4,1\n", "1>3 2>1 4>1"),
+        ("id;up;title\n0;-1;Garden\n1;0;Tools\n2;1;Spades\n3;0;Plants\n", "1>0 2>1 3>0"),
+        ("id,parent_id,position\n1,1,1\n2,1,1\n3,1,2\n4,2,1\n", "2>1 3>1 4>2"),
+        ("id,parent,second parent\nA,,\nB,,\nC,A,B\n", "C>A C>B"),
+        ("id,parent_id,parent_count\n1,,0\n2,,0\n3,2,1\n", "3>2"),
+        ("animal,\ndog,animal\ncat,animal\npug,dog\n", "dog>animal cat>animal pug>dog"),
+        ("child,parent\n2,0\n3,0\n4,1\n", "2>0 3>0 4>1"),
+        ("id,parent\n001,\n002,1.0\n", "002>001"),
+        (f"IRI,Parent\n{OBO}X_1,owl:Thing\n<{OBO}X_2>,X:1\n{OBO}X_3,X_2\n", "X:2>X:1 X:3>X:2"),
+        ("rdfs:label,SubClass Of [ANY]\npart,owl:Thing\nbud,part\nowl:Thing,\n", "bud>part"),
+        ("T,N,Is a\nID,A rdfs:label,SC %\nX:1,tool,EXT:9\nX:2,saw,tool\n", "X:1>EXT:9 X:2>X:1"),
+        ("# v1\ngid://s/ap   : Pets\ngid://s/ap-1 : Pets > Fish\n", "gid://s/ap-1>gid://s/ap"),
+        ('[{"id": "a", "child_ids": ["b"]}, {"id": "b", "child_ids": []}]', "b>a"),
+        ('{"billing": ["refund"], "delivery": {"late": null}}', "refund>billing late>delivery"),
+        ('{"N": "a", "Below": [{"N": "b", "Below": [{"N": "c"}]}]}', "b>a c>b"),
+    ],
+)
+def test_the_ids_are_what_the_parents_refer_to(build, content, edges):
+    graph = build(content)
+    assert stated(graph) == {*edges.split()}
+    assert {*graph.labels} <= {"1", *edges.replace(">", " ").split()}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "id_", "parents", "edges"),
+    [
+        ("a,b,parent\n1,2,\n2,1,\n3,4,1\n4,3,2\n", "two readings", "b", ["parent"], "4>1 3>2"),
+        ("id,name,parent\n1,a,\n2,b,77\n3,c,78\n", "no id of a row", "id", ["parent"], "2>77 3>78"),
+        ("id,parent,x\nA,,\nB,,\nC,A,B\n", "'x' holds ids", "id", ["parent", "x"], "C>A C>B"),
+        ("id,parent,x\nA,,\nB,,\nC,A,B\n", "'x' holds ids", "id", ["parent"], "C>A"),
+        ("id,kids\nA,B|C\nB,\nC,\n", "no column holds", "id", ["kids"], "A>B A>C"),
+        ("dog\tpet\ncat\tpet\n", "no column holds", "column1", ["column2"], "dog>pet cat>pet"),
+    ],
+)
+def test_a_doubtful_table_names_the_options_that_settle_it(
+    build, content, cause, id_, parents, edges
+):
+    with pytest.raises(HexlearnError, match=f"{cause}.*--id-column and --parent-column"):
+        build(content)
+    said = ReadOptions(id_column=id_, parent_columns=parents)
+    assert stated(build(content, reading=said)) == {*edges.split()}
+
+
+@pytest.mark.parametrize(
+    ("name", "live", "dead"),
+    [("Obsolete?", "", "x"), ("is_active", "1", "0"), ("Zustand", "ok", "Deprecated")],
+)
+def test_a_column_that_retires_terms_is_obeyed(build, name, live, dead):
+    graph = build(f"id,parent,{name},replaced by\nA,,{live},\nB,A,{dead},C\nC,A,{live},\n")
+    assert (graph.labels, graph.aliases) == (("A", "C"), {"B": "C"})
+
+
+def test_a_synonyms_row_names_its_taxon(build):
+    graph = build("ID,parentID,status,name\nG,,accepted,Aa\nS,G,accepted,Ab\nT,S,synonym,Ac\n")
+    assert (graph.aliases, term(graph, "S").synonyms) == ({"T": "S"}, ("Ac",))
+
+
+def test_a_parent_without_a_row_is_counted(build):
+    assert counts(build("id,parent\nA,\nB,A\nC,Z\n")) == {"stub_labels": 1}
+
+
+def test_one_id_for_two_terms_points_to_lost_zeros(build):
+    with pytest.raises(HexlearnError, match=r"line 5: .*'Managers' and 'Officers'.*leading zeros"):
+        build("id,parent,name\n1,,Managers\n11,1,Chiefs\n0,,Army\n1,0,Officers\n")
+
+
+def test_nested_terms_of_one_name_stay_apart(build):
+    tree = [{"name": name, "children": [{"name": "Other"}]} for name in "ab"]
+    assert {*build(json.dumps(tree)).implications} == {("a > Other", "a"), ("b > Other", "b")}
+
+
+def test_escos_concepts_name_the_ends_of_its_relations(tmp_path):
+    (tmp_path / "o.csv").write_text(
+        'conceptUri,preferredLabel,altLabels,description\nurn:b,baker,"a\nb",Bakes.\n'
+    )
+    (tmp_path / "r.csv").write_text("conceptType,conceptUri,broaderUri\nO,urn:b,urn:g\n")
+    graph = build_hex([tmp_path / "r.csv", tmp_path / "o.csv"])
+    assert term(graph, "urn:b")[1:4] == ("baker", "Bakes.", ("a", "b"))
+    assert graph.implications == (("urn:b", "urn:g"),)
+
+
+def test_a_list_of_paths_may_have_another_separator(build):
+    with pytest.raises(HexlearnError, match="--path-separator"):
+        build("/Arts\n/Arts/Film\n")
+    graph = build("/Arts\n/Arts/Film\n", reading=ReadOptions(path_separator="/"))
+    assert graph.implications == (("Arts > Film", "Arts"),)
+
+
+def test_the_options_for_parents_leave_the_data_alone(hexlearn, tmp_path):
+    (tmp_path / "t.csv").write_text("low,high\ndog,pet\ncat,pet\n")
+    (tmp_path / "d.csv").write_text("id,x,labels\na,1,dog|cat\n")
+    options = ["--id-column", "low", "--parent-column", "high", "--data", tmp_path / "d.csv"]
+    built = json.loads(hexlearn("build-hex", tmp_path / "t.csv", *options, "--json").stdout)
+    assert (built["implications"], built["exclusions"]) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("child,parent\n" + "".join(f"n{n + 1},n{n}\n" for n in range(25_000)), "200,000,000"),
+        ("a\n" + " > ".join("a" * 5_000), "line 2: a path has 5,000 steps, and the limit is 200"),
+        ('{"name": "a", "children": [' * 300 + "]}" * 300, "limit of 200"),
+    ],
+    ids=["chain", "path", "tree"],
+)
+def test_what_is_too_deep_is_refused_with_its_limit(build, content, message):
+    with pytest.raises(HexlearnError, match=message):
+        build(content)
