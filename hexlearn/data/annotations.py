@@ -12,7 +12,7 @@ import numpy as np
 
 from hexlearn.data import headers
 from hexlearn.data.dates import read_dates
-from hexlearn.data.details import denied_rows
+from hexlearn.data.details import denied_rows, joined_texts
 from hexlearn.data.evidence_codes import EvidenceCodes, evidence_code, evidence_in
 from hexlearn.data.indicators import indicator_states, read_indicators
 from hexlearn.data.label_cells import path_labels, read_label_column
@@ -181,7 +181,7 @@ def sheet_annotations(
     notes += tally("absent_rows", message, [sheet.place(row) for row in absent])
     with suppress(KeyError, HexlearnError):  # only a split by date needs them, and says so
         days = read_dates(sheet, fields["date"])
-    codes = fields["evidence"].texts() if "evidence" in fields else None
+    codes = joined_texts(fields["evidence"]) if "evidence" in fields else None
     if sheet.reading.evidence_given and not codes:
         message = f"{sheet.path}: no column holds evidence codes, so --evidence left nothing out."
         notes.append(Note("no_evidence_column", 1, message))
@@ -207,7 +207,7 @@ def _with_evidence(
     """Pair a row's labels with its codes: one for all, one for each, or several for one."""
     codes = evidence_in(cell or "")
     if len(codes) < 2:
-        return [(labels, cell)]
+        return [(labels, codes[0] if codes else cell)]
     if not labels or len(labels) == 1:
         return [(labels, code) for code in codes]
     if len(codes) != len(labels):

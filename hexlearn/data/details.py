@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from hexlearn.data.evidence_codes import evidence_in
 from hexlearn.data.indicators import indicator_share, indicator_states
 from hexlearn.data.sheets import Column, Sheet
+from hexlearn.data.texts import is_wordy
 from hexlearn.errors import file_error
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import NO_VALUE, name_key
@@ -24,6 +25,8 @@ _NOT = re.compile(rf"(?i)not(?:[_ ,]+(?:{GO_RELATION})|\|.+)?|.+\|not")
 _DENIAL = re.compile(r"(?i)negated|absent|excluded")
 _NEVER_SEEN = re.compile(r"0/\d+|0([.,]0+)? ?%|HP:0040285")
 _FREQUENCY = re.compile(r"\d+/\d+|[\d.,]+ ?%|HP:004028[0-5]")
+_EVIDENCE_IN_WORDS = re.compile(r"(?i)inferred (from|by) |(non.)?traceable author")
+_POLES = ({"+", "-"}, {"positive", "negative"}, {"pos", "neg"})
 _MOST_QUALIFIERS = 50
 
 
@@ -32,6 +35,8 @@ def detail_in(column: Column, finder: LabelFinder | None) -> str | None:
     if column.declared or column.numeric:
         return None
     if column.mostly(evidence_in) and not (finder and column.mostly(finder.knows_id)):
+        return "evidence"
+    if column.mostly(_EVIDENCE_IN_WORDS.match):
         return "evidence"
     cells = _filled(column)
     if len(cells) <= _MOST_QUALIFIERS and any(
@@ -81,13 +86,17 @@ def find_details(
                 flags.append(column)
         elif field in ("qualifier", "frequency") and listed:
             details[column] = field
+        elif listed and {*map(str.lower, column.sample)} in _POLES:
+            flags.append(column)
+        elif field == "evidence" and listed and column.are_words and not column.mostly(is_wordy):
+            details[column] = field
     is_long = repeats or not sheet.has_header or len(rest) - len(details) == 1
     if flags and is_long and "present" not in details.values():
         raise file_error(
             sheet.path,
-            f"a 0 in the column {flags[0].name!r} may mean that its row is no annotation. If so, "
-            "name the column 'present'; if a 1 means that, name it 'negated'. If neither, leave "
-            "it out with --ignore-column.",
+            f"the column {flags[0].name!r} may say that some rows are no annotations. If a 0 says "
+            "so, name the column 'present'; if a 1 does, name it 'negated'; if a word does, write "
+            "NOT for it. Otherwise leave the column out with --ignore-column.",
         )
     return details
 
@@ -98,12 +107,19 @@ def denied_rows(sheet: Sheet, details: Mapping[Column, str]) -> NDArray[np.bool_
     for column, field in details.items():
         if field == "negated":
             denied |= indicator_states(column) == 1
-        elif field in ("qualifier", "frequency") and (cells := column.texts()):
+        elif field in ("qualifier", "frequency") and (cells := joined_texts(column)):
             tests = (_NOT, _DENIAL) if field == "qualifier" else (_NEVER_SEEN,)
             denials = {cell for cell in {*cells} if any(test.fullmatch(cell) for test in tests)}
             denials |= {cell for cell in {*cells} if cell.startswith("NOT ")}
             denied |= [cell in denials for cell in cells]
     return denied
+
+
+def joined_texts(column: Column) -> list[str]:
+    """Return a text for each row, with bars between the items of a list."""
+    values = column.read()
+    lists = values if isinstance(values, list) else []
+    return column.texts() or ["|".join(items) for items in lists]
 
 
 def _is_unmistakable(column: Column, field: str) -> bool:
@@ -118,4 +134,4 @@ def _is_unmistakable(column: Column, field: str) -> bool:
 
 
 def _filled(column: Column) -> set[str]:
-    return {cell for cell in {*(column.texts() or ())} if cell.lower() not in NO_VALUE}
+    return {cell for cell in {*joined_texts(column)} if cell.lower() not in NO_VALUE}

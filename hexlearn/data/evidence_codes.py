@@ -9,6 +9,10 @@ from typing import Self
 from hexlearn.errors import HexlearnError
 
 _EXPERIMENTAL = re.findall(r"\w+", "EXP IDA IPI IMP IGI IEP HTP HDA HMP HGI HEP TAS IC PCS")
+# An ECO id's PURL, a remark in brackets, and who assigned the code.
+_BESIDE_A_CODE = re.compile(
+    r"https?://\S+/(?=ECO_)| ?\([^()]*\)|(?<=[A-Z]{2})(?<!ECO):[A-Za-z][\w.-]*"
+)
 _CODES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _BY_ECO = {
     f"ECO:{str(number).zfill(7 * isinstance(number, int))}": code
@@ -30,10 +34,10 @@ def is_evidence(text: str) -> bool:
 def evidence_in(cell: str) -> list[str]:
     """Return the codes in a cell, or nothing if it holds anything else.
 
-    >>> evidence_in("IDA|IEA"), evidence_in("IDA or so")
+    >>> evidence_in("IDA|IEA:InterPro"), evidence_in("IDA or so")
     (['IDA', 'IEA'], [])
     """
-    codes = re.findall(r"[^|;,\s]+", cell[:2000])
+    codes = re.findall(r"""[^|;,\s"'\[\]]+""", _BESIDE_A_CODE.sub("", cell[:2000]))
     return codes if all(map(is_evidence, codes)) else []
 
 

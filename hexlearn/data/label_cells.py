@@ -9,7 +9,7 @@ import numpy as np
 
 from hexlearn import shell
 from hexlearn.data.sheets import Column, Sheet
-from hexlearn.data.structured_cells import Item, structured_items
+from hexlearn.data.structured_cells import QUALIFIED, Item, qualifies, structured_items
 from hexlearn.data.unlisted import CommaError, split_paths, split_words
 from hexlearn.errors import HexlearnError, file_error
 from hexlearn.graph.lookup import ONTOLOGY_ID, LabelFinder
@@ -19,8 +19,9 @@ from hexlearn.io.paths import STEP, are_paths, lineages_as_paths, steps
 from hexlearn.io.separators import other_splits, split_at, split_cells
 
 _LONGEST_PATH = 2_000
+_INNER_ARROW = re.compile(r"(?s)(?=.+(?:[>\u203a\xbb\u2192]|&gt;).)[^>].*[^>]")
 # These are far more often inside a name than between two.
-_WEAK_MARKS = ("", "and", "&", "-", ".", "_", ":")
+_WEAK_MARKS = ("", "and", "or", "&", "-", ".", "_", ":")
 
 
 class _CellError(HexlearnError):
@@ -140,13 +141,17 @@ class _Splitter:
         cells = {name: cell for cell, names in sorted(found.items()) for name in names or ()}
         knows = self._is_label if finder else cells.__contains__
         having: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+        has_ids = any(map(ONTOLOGY_ID.match, cells))
         for name in cells:
+            if has_ids and qualifies(name.rpartition(" ")[2].strip("()[]")):
+                raise _CellError(cells[name], f"{name[:80]!r} {QUALIFIED}")
             if not (finder and (finder.knows(name) or ONTOLOGY_ID.fullmatch(name))):
                 for mark, parts in other_splits(name, within_words=True):
                     if self._could_part(name, mark, parts):
                         having[mark].append((name, parts))
-        for mark, cases in having.items():
-            whole = [case for case in cases if all(map(knows, case[1]))]
+        wholes = {m: [c for c in cases if all(map(knows, c[1]))] for m, cases in having.items()}
+        for mark in sorted(having, key=lambda mark: -len(wholes[mark])):
+            cases, whole = having[mark], wholes[mark]
             is_weak = mark.strip() in _WEAK_MARKS
             some = [case for case in cases if sum(map(knows, case[1])) > is_weak]
             if (len(some) > 1 or (whole and (finder or not is_weak))) and 2 * len(some) >= len(
@@ -196,24 +201,31 @@ class _Splitter:
         if step := self._reading.path_separator:
             return cell.replace(step, STEP)
         if self._finder and self._finder.has_paths:
-            path = re.sub("[;|/]", STEP, cell)
+            path = re.sub(r"\s*[;|/]\s*", STEP, cell)
             return path if path != cell and self._finder.knows(path) else lineages_as_paths(cell)
         return lineages_as_paths(cell)
 
     def _labels(self, item: Item) -> list[str]:
+        finder = self._finder
         if isinstance(item, tuple):
-            return path_labels(steps(STEP.join(item), STEP), self._finder)
-        if not self._has_paths or (self._finder and self._finder.knows(item)):
+            labels = path_labels(steps(STEP.join(item), STEP), finder)
+            if finder and all(map(finder.knows, item)) and not all(map(finder.knows, labels)):
+                # No path starts below the top, so this is a list in needless brackets.
+                starts = finder.graph.ancestors[[*finder.candidates(item[0])[1]]]
+                return [*item] if starts.nnz > starts.shape[0] else labels
+            return labels
+        if not self._has_paths or (finder and finder.knows(item)):
             return [item]
         step = self._reading.path_separator
         names = steps(item.replace(step, STEP), STEP) if step else steps(item)
-        return path_labels(names, self._finder)
+        labels = path_labels(names, finder)
+        return [item] if finder and labels and not any(map(finder.knows, labels)) else labels
 
     def _is_label(self, text: str) -> bool:
         assert self._finder is not None
         if self._finder.knows(text) or ONTOLOGY_ID.fullmatch(text):
             return True
-        if not re.search(r"[>\u203a\xbb\u2192]|&gt;", text) or len(text) > _LONGEST_PATH:
+        if not _INNER_ARROW.fullmatch(text) or len(text) > _LONGEST_PATH:
             return False
         labels = self._labels(text)
         return bool(labels) and all(map(self._finder.knows, labels))

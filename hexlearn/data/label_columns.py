@@ -16,6 +16,7 @@ from hexlearn.io.cells import listing, name_key
 from hexlearn.io.paths import are_paths
 
 _LONGEST_PROBED_CELL = 2_000
+_FURTHER = re.compile(r"(?i)^(second|2nd|additional|further|extra[ _]|other[ _])")
 
 
 def label_columns(
@@ -61,6 +62,10 @@ def label_columns(
         if on_off and (len(given) > 1 or (finder and finder.knows(given[0].name))):
             return [], given, without(every, given)
         return given, [], without(every, given)
+    for column in others if finder and find_labels else ():
+        if _FURTHER.search(column.name) and _holds_labels(sheet, column, finder, by_name=True):
+            cause = f"the column {column.name!r} seems to hold further labels. Give --label-column"
+            raise file_error(sheet.path, f"{cause} for each column that counts.")
     exported = [column for column in known.get("labels", ()) if column in others]
     if exported and not any(name_key(column.name).startswith("label") for column in named):
         rivals = [column for column in holding if finder and not {*exported} & {*holding, *named}]

@@ -19,8 +19,16 @@ Item: TypeAlias = str | tuple[str, ...]
 WRAPPERS = ("choices", "taxonomy", "labels")
 """The keys under which Label Studio lists an answer."""
 
+QUALIFIED = (
+    "holds an evidence code or a negation among the labels. Give these annotations with --labels, "
+    "as a table with a row for each, and the code in a column of its own."
+)
+
 _NAMING_KEYS = ("uri", "iri", "@id", "term", "code", "label", "name", "id", "value", "text")
 _DENYING_KEYS = ("negated", "isnegated", "excluded", "absent", "not")
+_AFFIRMING_KEYS = ("value", "selected", "checked", "present", "score", "confidence", "probability")
+_OFF, _ON = {"false", "0", "0.0"}, {"true", "1", "1.0"}
+_QUOTED = re.compile(r"""(?:(?:"[^"]+"|'[^']+')[\s,]*)+""")
 _IRIS = re.compile(r"(?:<[^<>\s]+:[^<>\s]+>[\s,;|]*)+")
 _LITERAL = re.compile(r"(?s)\[(.*)\]|\{(.*)\}|c?\((['\"].*|\d+,[\d, ]*|)\)")
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|np\.\w+\('?(.*?)'?\)|([^\s,'"][^,]*)""")
@@ -41,17 +49,27 @@ def structured_items(cell: str, finder: LabelFinder | None, in_list: bool) -> li
     """
     if _IRIS.fullmatch(cell):
         return re.findall(r"<([^<>]+)>", cell)
-    if literal := _LITERAL.fullmatch(cell):
-        if (value := _parse(cell)) is not None:
-            return [*_items(value, finder, in_list)]
+    if cell.startswith("__label__"):
+        return [*map(str.strip, cell.split("__label__")[1:])]
+    literal = _LITERAL.fullmatch(f"[{cell}]" if _QUOTED.fullmatch(cell) and not in_list else cell)
+    if literal and (value := _parse(literal[0])) is not None:
+        return [*_items(value, finder, in_list)]
+    if re.match(r"""\[?\{["'][^"']*["']:""" if literal else r"""[\[{]+["']""", cell):
+        raise HexlearnError(f"{cell[:60]!r} is cut short or damaged. Mend it, or export it again.")
+    if literal:
         if in_list:
             return None
-        inner = "".join(literal.groups(""))
+        inner = re.sub(r"\][\s,;|]*\[", ",", "".join(literal.groups("")))
         if re.fullmatch(r"[\d\s]+", inner):
             return [*inner.split()]
         return ["".join(item).strip() for item in _LIST_ITEM.findall(inner)]
     pieces = [piece.strip() for piece in re.split("[|;]", cell)] if _QUOTED_ID.search(cell) else []
     return [id_ for piece in pieces for id_ in _QUOTED_ID.findall(piece) or [piece]] or None
+
+
+def qualifies(text: str) -> bool:
+    """Return whether a text is ``NOT`` or an evidence code such as ``IEA``."""
+    return text == "NOT" or (text.isalpha() and text.isupper() and is_evidence(text))
 
 
 def _parse(cell: str) -> Any:
@@ -82,34 +100,22 @@ def _items(value: Any, finder: LabelFinder | None, in_list: bool) -> Iterator[It
 
 def _of_object(record: dict[Any, Any], finder: LabelFinder | None) -> Iterator[Item]:
     texts = {name_key(str(key)): cell_text(value) for key, value in record.items()}
-    if any(texts.get(key, "").lower() in ("true", "1") for key in _DENYING_KEYS) or (
-        len(texts) > 1
-        and any(
-            text == "NOT" or (text.isupper() and is_evidence(text))
-            for key, text in texts.items()
-            if key not in _NAMING_KEYS
-        )
+    others = [text for key, text in texts.items() if key not in _NAMING_KEYS and len(texts) > 1]
+    if any(texts.get(key, "").lower() in _ON for key in _DENYING_KEYS) or any(
+        qualifies(text) or (text.startswith("ECO") and is_evidence(text)) for text in others
     ):
-        raise HexlearnError(
-            "an object among the labels holds an evidence code or a negation. Give these "
-            "annotations with --labels, as a table with a row for each."
-        )
+        raise HexlearnError(f"an object {QUALIFIED}")
     lists = [value for value in record.values() if isinstance(value, list | tuple)]
     wrapped = [record[key] for key in WRAPPERS if key in record]
     named = [texts[key] for key in _NAMING_KEYS if texts.get(key)]
-    if wrapped or len(lists) == len(record):
+    if wrapped or len(lists) == len(record) or (len(lists) == 1 and not named):
         for value in wrapped or lists:
             yield from _items(value, finder, False)
-    elif not named and {*map(str.lower, texts.values())} <= {
-        "true",
-        "false",
-        "1",
-        "0",
-        "1.0",
-        "0.0",
-    }:
-        yield from (str(key) for key, on in record.items() if cell_text(on)[0] in "tT1")
-    else:
+    elif not named and {*map(str.lower, texts.values())} <= _ON | _OFF:
+        yield from (str(key) for key, on in record.items() if cell_text(on).lower() in _ON)
+    elif not named and all(re.fullmatch(r"[01](\.\d+)?", text) for text in texts.values()):
+        raise HexlearnError("an object gives each label a score. List only those that apply.")
+    elif len(texts) == 1 or all(texts.get(key, "").lower() not in _OFF for key in _AFFIRMING_KEYS):
         words = [text for text in texts.values() if re.search(r"[^\W\d]", text)]
         known = [text for text in (*named, *words) if finder and finder.knows(text)]
         yield next(iter(known or named), words[0] if len(words) == 1 else cell_text(record))

@@ -125,7 +125,7 @@ def sniff(path: StrPath) -> FileFormat:
     kind = _text_kind(re.sub(r"\r\n?", "\n", text).lstrip())
     named = _SUFFIXES.get(suffix(path), kind)
     trusted = FileFormat.TABLE in (named, kind) and kind.name not in _UNMISTAKABLE
-    return named if trusted else kind
+    return named if trusted and not re.match(r"__label__[^\s,;]+\s", text) else kind
 
 
 def suffix(path: StrPath) -> str:

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from hexlearn.errors import HexlearnError
 from hexlearn.io import limits
-from hexlearn.io.cells import NO_VALUE, commonest_spellings, number_text
+from hexlearn.io.cells import MISSING, NO_VALUE, commonest_spellings, number_text
 
 STEP = " > "
 _LONGEST_PATH = 2_000
@@ -43,13 +43,13 @@ def level_steps(cells: Iterable[object]) -> list[str]:
     """
     texts = [number_text(c) if isinstance(c, float) else "" if c is None else str(c) for c in cells]
     texts = _checked([*map(str.strip, texts)])
-    while texts and texts[-1].lower() in NO_VALUE:
+    while texts and texts[-1].lower() in NO_VALUE | {"unassigned"}:
         texts.pop()
     if not all(texts):
         raise HexlearnError(
             f"the level above {texts[-1]!r}, or a higher one, is empty. Fill it in."
         )
-    return texts
+    return [*texts[:1], *(text for text in texts[1:] if text.lower() not in MISSING)]
 
 
 def are_paths(cells: Collection[str]) -> bool:

@@ -9,7 +9,10 @@ _SURE = r"[|;\n\t]"
 _SPACES = r"\s+"
 _MOST_PARTS_OF_A_NAME = 8
 # A hyphen, full stop, colon or underscore between letters belongs to the name.
-_ODD = re.compile(r"\s+(?:and|[^\w\s()\[\]]+)\s+|[^\w\s.:'\u2019()\[\]-]+|([-.:_])\1+|\s+")
+_ODD = re.compile(
+    r"<\w+ ?/?>|\[[A-Z]+\]|\s+(?:(?i:and|or)|[^\w\s()\[\]]+)\s+"
+    r"|[^\w\s.:'\u2019()\[\]-]+|([-.:_])\1+|\s+"
+)
 
 
 def split_cells(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from hexlearn.errors import HexlearnError, Note, tally
+from hexlearn.errors import HexlearnError, Note, file_error, tally
 from hexlearn.io.cells import NO_VALUE, fold, listing, name_key
 from hexlearn.io.decisions import parse_decision
 from hexlearn.io.files import StrPath
@@ -16,6 +16,7 @@ from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.grids import Grid, read_grid
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.parent_columns import (
+    RETIRED,
     THING,
     NoParentsError,
     ParentColumns,
@@ -39,19 +40,25 @@ _TEXTS = {
 }
 _TEXTS |= dict.fromkeys(("altlabel", "hasexactsynonym", "synonym"), "synonyms")
 _DISJOINT = ("disjointfrom", "disjointwith", "excludes")
-_RETIRED = {"obsolete", "deprecated", "retired", "inactive", "withdrawn", "deleted", "discontinued"}
+_RETIRED = re.compile(rf"{RETIRED.pattern}|invalid|(not |un)accepted")
+_NO_CLASS = re.compile(r"(?i)property|individual|datatype")
 _OTHER_NAME = re.compile(r"(\w+[ _])?synonym|misapplied( name)?")
-_OFF = NO_VALUE | {"0", "0,0", "false", "f", "no", "n"}
+_OFF = NO_VALUE | {"0", "0,0", "false", "f", "no", "n", "nein", "non", "falsch", "faux", "falso"}
 _MOST_STATES = 12
 
 
 def read(path: StrPath, reading: ReadOptions) -> Ontology:
     """Read a table of parents or of paths, or a plain list of paths."""
+    # Commas in its names make a list of paths look like a table.
+    listed, is_whole = taxonomy.read_path_list(path, reading)
+    if listed and is_whole:
+        return listed
     try:
         return from_grid(read_grid(path, reading))
     except HexlearnError:
-        if not reading.parent_columns and (listed := taxonomy.read_path_list(path, reading)):
+        if listed:
             return listed
+        taxonomy.refuse_outline(path, reading)
         raise
 
 
@@ -82,7 +89,7 @@ def from_columns(grid: Grid, columns: ParentColumns) -> Ontology:
         try:
             if parse_decision(row.get("decision", "accept")) != "accept":
                 draft.skipped[Skipped.UNACCEPTED_ROWS].append(" ".join(terms.cells(place)))
-            elif not THING.fullmatch(row["id"]):
+            elif not (THING.fullmatch(row["id"]) or _NO_CLASS.search(row.get("type", ""))):
                 read.append((row, terms.ends(place, row, draft)))
         except HexlearnError as error:
             raise grid.error(place, str(error)) from None
@@ -91,6 +98,10 @@ def from_columns(grid: Grid, columns: ParentColumns) -> Ontology:
     named = Counter(key for row, ends in read for key in (row["id"], *(end for _, end in ends)))
     usual, respelled = ({}, []) if terms.is_export else _usual_spellings(named, terms.ids)
     live = {row["id"] for row, _ in read if not row["state"]}
+    if read and not live:
+        flags = [*states, *columns.fields.get("obsolete", ()), *columns.fields.get("active", ())]
+        cause = f"the column {listing([grid.names[at] for at in flags])} marks every term obsolete."
+        raise file_error(grid.path, f"{cause} If it means something else, give --ignore-column.")
     for row, ends in read:
         key, ends = usual.get(row["id"], row["id"]), [(how, usual.get(to, to)) for how, to in ends]
         if not row["state"]:
@@ -140,6 +151,8 @@ class _Terms:
         zeros = {part for part in rowless if id_key(part) == "0"}
         real = columns.lists_edges and (zeros == parents or not all(map(means_none, rowless)))
         self._none = {*filter(means_none, rowless)} - (zeros if real else set())
+        if not columns.lists_edges and all(re.search(r"\d", id_) for id_ in self.ids):
+            self._none |= {part for part in rowless if fold(part) in ("root", "top")}
 
     def cells(self, place: int) -> list[str]:
         """Return a row's id and its parents, as they are written."""
@@ -210,8 +223,9 @@ def _rows(grid: Grid, columns: ParentColumns, states: list[int]) -> Iterator[Row
         row["synonyms"] = "|".join(texts)
         row["id"] = cell if "kind" in row else _without_decimals(cell) if floats else plain_id(cell)
         said = [fold(grid.columns[at][place]) for at in states]
-        retired = _is_set(row.get("obsolete")) or fold(row.get("active") or "1") in _OFF - NO_VALUE
-        row["state"] = "obsolete" if retired or _RETIRED.intersection(said) else ""
+        retired = any(_is_set(grid.columns[at][place]) for at in columns.fields.get("obsolete", ()))
+        retired = retired or fold(row.get("active") or "1") in _OFF - NO_VALUE
+        row["state"] = "obsolete" if retired or any(map(_RETIRED.fullmatch, said)) else ""
         if any(map(_OTHER_NAME.fullmatch, said)):
             row["state"] = "synonym"
         yield row
@@ -221,12 +235,14 @@ def _status_columns(grid: Grid, columns: ParentColumns) -> list[int]:
     """Return the columns of a few words, of which one says that a term is no longer in use."""
     used = {columns.id, *columns.parents, *columns.also}
     used.update(at for places in columns.fields.values() for at in places)
+    # A column of levels may repeat the name of a term, such as "Retired".
+    names = {cell for at in (columns.id, *columns.also) for cell in grid.columns[at]}
     few = {at: {*cells} for at, cells in enumerate(grid.columns) if at not in used}
     return [
         at
         for at, words in few.items()
         if len(words) <= _MOST_STATES
-        and any(fold(word) in _RETIRED or _OTHER_NAME.fullmatch(fold(word)) for word in words)
+        and any(_RETIRED.fullmatch(w) or _OTHER_NAME.fullmatch(w) for w in map(fold, words - names))
     ]
 
 

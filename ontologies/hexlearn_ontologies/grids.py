@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from hexlearn.errors import HexlearnError, Note, file_error
@@ -10,7 +10,7 @@ from hexlearn.io.cells import column_note, match_names, name_key
 from hexlearn.io.files import StrPath
 from hexlearn.io.layouts import layout_names, missing_header
 from hexlearn.io.options import ReadOptions
-from hexlearn.io.tables import Table, read_table
+from hexlearn.io.tables import Row, Table, read_table
 
 _KNOWN_NAMES = layout_names("edges", "id", "parent", "kind", "name")
 _PARENT_WORDS = {"parent", "parents", "broader", "hypernym", "hypernyms"}
@@ -61,6 +61,8 @@ def read_grid(path: StrPath, reading: ReadOptions) -> Grid:
     table = read_table(path, _KNOWN_NAMES, reading)
     if names := missing_header("edges", table.header):
         table = table.unnamed(names)
+    elif table.has_header and (row := _header_below_banner(table)):
+        table = replace(table, header=(*row.cells,), header_line=row.line)
     elif table.has_header and _starts_with_data(table):
         table = table.unnamed()
     # An export of hexlearn fills every cell, so a short row there was cut.
@@ -110,6 +112,21 @@ def says_child(name: str) -> bool:
 def says_id(name: str) -> bool:
     """Return whether a column's name says that it holds ids."""
     return not _ID_WORDS.isdisjoint(header_words(name)[-1:])
+
+
+def _header_below_banner(table: Table) -> Row | None:
+    """Return the second row, if the first only heads groups of columns, as the IAB's does."""
+    first = table.header
+    if "" not in first[1:-1] or any(name_key(cell) in _KNOWN_NAMES for cell in first):
+        return None
+    rows = [*islice(table.rows(ragged=True), 10_000)]
+    if len(rows) < 3 or rows[0].cells.count("") >= first.count(""):
+        return None
+    # Of two rows of data, one would name a parent that other rows name too, or have a code.
+    top = [*filter(None, (*first, *rows[0].cells))]
+    below = {cell for row in rows[1:] for cell in row.cells}
+    is_apart = below.isdisjoint(top) and len({*top}) == len(top)
+    return rows[0] if is_apart and not re.search(r"\d", rows[0].cells[0]) else None
 
 
 def _starts_with_data(table: Table) -> bool:

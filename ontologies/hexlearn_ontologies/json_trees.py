@@ -1,5 +1,6 @@
 """A hierarchy in JSON: nested objects, or a list of records that name their parents."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,7 @@ Record = dict[str, Any]
 
 _CHILDREN = layout_names("edges", "children") | {"categories", "items", "nodes"}
 _OF_A_TERM = layout_names("edges", "id", "name")
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s#]+")
 
 
 def read(path: StrPath, reading: ReadOptions) -> Ontology:
@@ -32,6 +34,10 @@ def read(path: StrPath, reading: ReadOptions) -> Ontology:
     else:
         with open_text(path, reading.encoding) as stream:
             document = parse_json(path, stream.read())
+    if pairs := _pairs(document):
+        keys, values = map(list, zip(*pairs, strict=True))
+        return edge_list.from_grid(Grid(path, reading, ["key", "value"], [keys, values]))
+    document = _with_lists(document, False)
     if records := [*_records_with_parents(document, reading)]:
         return edge_list.from_grid(_grid(path, reading, records))
     tops = _tops(document)
@@ -39,6 +45,36 @@ def read(path: StrPath, reading: ReadOptions) -> Ontology:
     if all(parent is None for _, parent in nodes):
         return edge_list.from_grid(_grid(path, reading, [node for node, _ in nodes]))
     return _from_nodes(path, reading, nodes)
+
+
+def _pairs(document: Any) -> list[tuple[str, str]]:
+    """Return the edges of a document that does not say which end is the parent.
+
+    In ``{"a": ["b"], "b": ["c"]}`` the lists may hold children or parents. Only where no name
+    comes twice, or the lists are long, is it a tree of two levels.
+    """
+    if isinstance(document, list):
+        fit = all(isinstance(x, list) and len(x) == 2 and all(map(_is_plain, x)) for x in document)
+        return [(cell_text(key), cell_text(value)) for key, value in document] if fit else []
+    if not isinstance(document, dict) or _is_node(document):
+        return []
+    lists = {key: held if isinstance(held, list) else [held] for key, held in document.items()}
+    if not all(_is_plain(item) for held in lists.values() for item in held):
+        return []
+    pairs = [(key, cell_text(item)) for key, held in lists.items() for item in held]
+    values = {value for _, value in pairs}
+    alone = [(key, "") for key, held in lists.items() if not held and key not in values]
+    return pairs + alone if values & lists.keys() or len(values) < len(dict(pairs)) else []
+
+
+def _with_lists(value: Any, are_children: bool) -> Any:
+    """Turn each object whose keys are the ids of its records into a list of those records."""
+    if not isinstance(value, dict):
+        return value if _is_plain(value) else [_with_lists(item, False) for item in value]
+    inner = {key: _with_lists(held, name_key(key) in _CHILDREN) for key, held in value.items()}
+    if len(inner) + are_children > 1 and all(map(_is_node, inner.values())):
+        return [{"id": key} | record for key, record in inner.items()]
+    return inner
 
 
 def _records_with_parents(value: Any, reading: ReadOptions) -> Iterator[Record]:
@@ -67,9 +103,15 @@ def _tops(document: Any) -> list[Record]:
         return [item if isinstance(item, dict) else {"name": item} for item in document]
     if not isinstance(document, dict):
         return []
-    if _is_node(document):
-        return [document]
     nested = [value for value in document.values() if not _is_plain(value)]
+    if _is_node(document):
+        # The scheme itself may have a name. It has no id, and lists its terms under another key.
+        tops = [node for value in nested for node in _objects(value)]
+        keys = _child_keys(tops)
+        is_scheme = keys and keys.isdisjoint(document) and not any(map(says_id, document))
+        return tops if is_scheme and len(nested) == 1 else [document]
+    if len(trees := [*filter(_holds_tree, nested)]) == 1 and isinstance(trees[0], dict):
+        return _tops(trees[0])
     holds_nodes = [value for value in nested if _objects(value) or _is_node(value)]
     # {"version": 2, "categories": [...]} only wraps its nodes. A root has the keys that they have.
     own = {key for key in document if _is_plain(document[key])}
@@ -120,7 +162,13 @@ def _from_nodes(
     reading.check_columns(grid.names, path, spare={*reading.columns} - {reading.id_column})
     fields = find_layout("edges", grid.names)[1]
     named_ids = [at for at, name in enumerate(grid.names) if says_id(name)]
-    choices = [*grid.find([reading.id_column]), *fields.get("id", ()), *named_ids]
+    codes = [
+        at
+        for at, cells in enumerate(grid.columns)
+        if len({*cells}) == grid.size > 1 and all(map(_CODE.fullmatch, cells))
+    ]
+    keyed = [*fields.get("id", ()), *named_ids, *codes[:1]]
+    choices = [*grid.find([reading.id_column]), *keyed]
     choices += fields.get("name", []) or [0] * (len(grid.names) == 1)
     if not choices:
         cause = f"no key of its nested objects is called id or name: {', '.join(grid.names)}."
@@ -132,9 +180,9 @@ def _from_nodes(
     ]
     rows = {id(node): row for row, (node, _) in enumerate(nodes)}
     above = [None if parent is None else rows[id(parent)] for _, parent in nodes]
-    by_name = choices[0] in fields.get("name", [choices[0]] * (len(grid.names) == 1))
+    by_name = choices[0] not in keyed
     if by_name and len(set(ids)) < len(ids):  # two called "Other" stay apart, as paths do
-        fields["name"] = choices[:1]
+        fields["name"] = fields.get("name", choices[:1])
         for row, parent in enumerate(above):
             ids[row] = ids[row] if parent is None else f"{ids[parent]}{STEP}{ids[row]}"
     parents = ["" if parent is None else ids[parent] for parent in above]
@@ -147,9 +195,13 @@ def _from_nodes(
 
 def _grid(path: StrPath, reading: ReadOptions, records: list[Record]) -> Grid:
     names = [*dict.fromkeys(key for record in records for key in record)]
-    names = [name for name in names if name not in reading.ignore_columns]
-    columns = [[_cell(record.get(name)) for record in records] for name in names]
-    return Grid(path, reading, names, columns)
+    columns = {name: [_cell(record.get(name)) for record in records] for name in names}
+    names = [
+        name
+        for name in names
+        if name not in reading.ignore_columns and not any(c[:2] == '{"' for c in columns[name])
+    ]
+    return Grid(path, reading, names, [columns[name] for name in names])
 
 
 def _cell(value: Any) -> str:
@@ -161,6 +213,14 @@ def _cell(value: Any) -> str:
 
 def _objects(value: Any) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _holds_tree(value: Any) -> bool:
+    if _is_node(value):
+        return bool(_child_keys([value]))
+    if isinstance(value, dict):
+        return any(map(_holds_tree, value.values()))
+    return bool(_child_keys(_objects(value)))
 
 
 def _is_plain(value: Any) -> bool:

@@ -17,22 +17,26 @@ from hexlearn.io.cells import NO_VALUE, fold, listing, name_key
 from hexlearn.io.layouts import LAYOUTS, find_layout
 from hexlearn.io.separators import Knows, other_splits, split_at, split_cells
 from hexlearn_ontologies.grids import Grid, header_words, says_child, says_id, says_parent
-from hexlearn_ontologies.identifiers import short_id
+from hexlearn_ontologies.identifiers import relation_name, short_id
 from hexlearn_ontologies.records import Edge, on_cycles
 
 THING = re.compile(r"(owl:|https?://www\.w3\.org/2002/07/owl#)Thing")
 CURIE = re.compile(r"[A-Za-z]\w*:[^\s,;|]+")
+RETIRED = re.compile(
+    r"obsoleted?|deprecated|retired|inactive|deleted|archived|withdrawn|discontinued|superseded"
+)
 
-_NO_PARENT = re.compile(r"[0-]+|-1|#|nil|<?null>?")
-_RETIRING = {"obsolete", "obsoleted", "deprecated", "retired", "inactive", "deleted", "archived"}
+_NO_PARENT = re.compile(r"[0-]+|-1|#|[<(\[]?(nil|null|none|no parent)[>)\]]?")
+_IN_A_LANGUAGE = re.compile(r"(?i)(pref(erred)?.?)?(label|name|title)[ _.@(-]+(?!id)[a-z]{2}\)?")
 _NEARLY_ALL = 0.9
 _SAMPLE = 200
 _LONGEST_NAME = 120
+_MOST_RELATIONS = 100
 # Columns that may well hold ids, or numbers that pass for them, and yet no parents.
 _OTHER_LINKS = re.compile(
     r"replac|success|accepted|seealso|related|consider|similar|equiv|same|opposite|sibling|next"
     r"|prev|child|narrow|sub|disjoint|root|top|ancestor|level|depth|tier|rank|order|position|sort"
-    r"|count|label|class$|target"
+    r"|count|label|class$|target|original|basionym"
 )
 
 
@@ -149,6 +153,9 @@ class _Finder:
         self.given_id = next(iter(grid.find([grid.reading.id_column])), None)
         self.keys, self.links = cache(self._keys), cache(self._links)
         self.places = [at for at, name in enumerate(grid.names) if name]
+        self.translations = [at for at in self.places if _IN_A_LANGUAGE.fullmatch(self.names[at])]
+        if names := [*dict.fromkeys([*self.fields.get("name", ()), *self.translations])]:
+            self.fields["name"] = names
 
     def find(self) -> ParentColumns:
         said, names = self.grid.reading, self.names
@@ -160,6 +167,8 @@ class _Finder:
             return self._with_parents(parents, exactly=False)
         if self.layout.get("lists_terms"):
             return self._reading(self.fields["id"][0], [])
+        if self.translations and (uri := self.grid.find(["uri"])):  # a vocabulary of Annif
+            return self._reading(uri[0], [])
         if children := [at for at in self.fields.get("children", ()) if at != self.given_id]:
             return replace(self._with_parents(children, exactly=True), lists_children=True)
         return self._by_values()
@@ -278,12 +287,12 @@ class _Finder:
         for parent in (at for at in parents if at != main):
             pairs = set(zip(cells, self.grid.columns[parent], strict=True))
             follows = len(pairs) == len({*cells}) and all(bool(a) == bool(b) for a, b in pairs)
-            own = self.links(id_, parent)
-            elsewhere = (self.links(at, parent) for at in self.places if at not in (id_, *parents))
+            fits = [at for at in self.places if at not in parents and self.links(at, parent).fits]
+            edges = self.links(id_, main).edges
             if (
                 not follows
                 or any(" some " in cell for _, cell in pairs)
-                or (own.fits and all(other.share < own.share for other in elsewhere))
+                or (fits and all(edges.isdisjoint(self.links(at, parent).edges) for at in fits))
             ):
                 counting.append(parent)
             elif {"name", "label", "pt"} & {*header_words(self.names[parent])}:
@@ -297,17 +306,20 @@ class _Finder:
         first = self.names[parents[0]]
         for at in self._unexplained([id_, *parents]):
             links = self.links(id_, at)
-            same_tops = found[0].tops <= links.tops or frozenset() < links.tops <= found[0].tops
-            if not (links.edges and links.share == 1 and same_tops):
+            # A flag, or the number of a shop or a language, passes for the first few ids.
+            cells = {*self.grid.columns[at]}
+            has_gaps = any(map(means_none, cells)) and not cells <= {"", "0", "1"}
+            same_tops = found[0].tops <= links.tops or links.tops <= found[0].tops
+            if not (links.edges and links.share == 1 and same_tops and has_gaps):
                 continue
             if _has_cycle(edges | links.edges) or _implied(links.edges, edges):
                 continue
             if _stem(self.names[at]) != _stem(first) or _stem(first) in ("", "column"):
                 raise self._refusal(
                     f"the column {self.names[at]!r} holds ids of other rows, as {first!r} does. "
-                    "Leave it out if they are no parents.",
+                    "If they are parents too, name it with a further --parent-column.",
                     id_,
-                    [*parents, at],
+                    parents,
                 )
             parents.append(at)
         return parents
@@ -385,11 +397,14 @@ class _Finder:
         }
         spellings = fields.pop("id", []) if self.layout.get("owl") else []
         fields.pop("id", None)
-        retiring = (at for at in self.places if _RETIRING & {*header_words(self.names[at])})
-        if flags := [
-            at for at in retiring if at not in taken and "by" not in header_words(self.names[at])
-        ]:
-            fields["obsolete"] = flags
+        for at in (at for at in self.places if at not in taken):
+            words = {*header_words(self.names[at])}
+            if any(map(RETIRED.fullmatch, words)) and "by" not in words:
+                fields.setdefault("active" if words & {"not", "non"} else "obsolete", []).append(at)
+        for at in self._unexplained([*taken]):
+            kinds = {*self.grid.columns[at]}
+            if len(kinds) <= _MOST_RELATIONS and {"is_a", "part_of"} & {*map(relation_name, kinds)}:
+                fields.setdefault("relation", [at])
         if "name" not in fields and not (self._are_words(id_) or self.layout.get("lists_edges")):
             used = {*taken, *(at for places in fields.values() for at in places)}
             texts = [

@@ -7,7 +7,7 @@ from hexlearn.io.layouts import find_layout
 from hexlearn_ontologies.grids import Grid
 from hexlearn_ontologies.parent_columns import ParentColumns
 
-_AXIOM = re.compile(r"(SC|C|DC|EC) +(?:(.+?) +some +)?%(?: +SPLIT=.+)?")
+_AXIOM = re.compile(r"(SC|C|DC|EC)(?: *(?:(.+?) +some +)?%|(?<=^C)I)(?: +SPLIT=.+)?")
 _ANNOTATION = re.compile(r"A[LTI]? +(.+?)(?:@[\w-]+|\^\^\S+)?(?: +SPLIT=.+)?")
 
 

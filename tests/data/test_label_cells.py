@@ -20,7 +20,7 @@ def rows(*cells):
 
 
 @pytest.mark.parametrize("graph", [TOPICS, None])
-@pytest.mark.parametrize("mark", ["+", "/", " ~ "])
+@pytest.mark.parametrize("mark", ["+", "/", " ~ ", "[SEP]"])
 def test_another_separator_is_named_and_then_obeyed(write, graph, mark):
     path = write("t.tsv", rows("late", "refund", f"damaged{mark}late", f"refund{mark}invoice"))
 
@@ -33,6 +33,66 @@ def test_another_separator_is_named_and_then_obeyed(write, graph, mark):
     with pytest.raises(HexlearnError, match=f'line 4: .*--label-separator "{re.escape(mark)}"'):
         count()
     assert (count(label_separator=mark), count(label_separator="|")) == (6, 2 if graph else 4)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "'damaged', 'late'",
+        "[damaged][late]",
+        "__label__damaged __label__late",
+        '[["damaged", "late"]]',
+        '{"picked": ["damaged", "late"], "n": 2}',
+        '[{"name": "damaged"}, {"name": "late", "major": false}, {"name": "refund", "score": 0}]',
+    ],
+)
+def test_a_cell_is_parsed_as_what_it_is(write, label_sets, cell):
+    data = load_targets([write("t.tsv", rows("refund", cell))], TOPICS)
+    assert label_sets(data.ids, data.labels.true, TOPICS)["1"] == {"damaged", "late"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (rows("late", '{"choices": ["damaged", "la'), "line 3: .*cut short"),
+        (rows("late", '{"late": 0.9, "refund": 0.1}'), "line 3: .*a score"),
+        (rows("late", "GO:0005634 (IEA)"), "line 3: .*evidence code"),
+        ("id,labels,second topic\na,late,\nb,late,refund\n", "'second topic'.*--label-column"),
+        ("a\tlate\t+\na\trefund\t-\nb\tlate\t+\n", "'column3' may say.*--ignore-column"),
+        ("id,labels,how\na,late,Inferred from Electronic Annotation\n", "--evidence all"),
+        ("id,labels,evidence\na,late,manual\nb,late,electronic\n", "--evidence all"),
+    ],
+)
+def test_what_would_be_lost_is_refused(write, text, message):
+    with pytest.raises(HexlearnError, match=message):
+        load_targets([], TOPICS, labels=write("t.txt", text))
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["IDA", "IEA"],
+        "IDA:UniProtKB|IEA:InterPro",
+        "ECO:0000314 (IDA); http://purl.obolibrary.org/obo/ECO_0000501",
+    ],
+)
+def test_evidence_in_any_spelling_goes_with_its_label(write, label_sets, codes):
+    record = json.dumps({"id": "a", "labels": ["late", "refund"], "how": codes})
+    data = load_targets([], TOPICS, labels=write("t.jsonl", record))
+    assert label_sets(data.ids, data.labels.true, TOPICS) == {"a": {"late"}}
+
+
+def test_annifs_subjects_may_fill_further_columns(write, label_sets):
+    graph = HexGraph.from_edges(labels=["http://e.org/a", "http://e.org/b"])
+    text = "a text on one thing\t<{0}>\na text on two things\t<{0}>\t<{1}>\n".format(*graph.labels)
+    data = load_targets([write("t.tsv", text)], graph)
+    assert label_sets(data.ids, data.labels.true, graph)["2"] == {*graph.labels}
+
+
+def test_a_rank_without_a_name_is_no_label(write):
+    path = write("t.csv", "id,k,p,c\na,B,NA,X\nb,B,A,Unassigned\n")
+    found = read_label_sets([path], reading=ReadOptions(levels=["k", "p", "c"]))
+    assert found.labels == (("B > X",), ("B > A",))
 
 
 def test_names_that_hold_marks_stay_whole_without_a_graph(write):

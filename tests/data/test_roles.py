@@ -134,7 +134,7 @@ def test_gene_sets_are_named_in_many_ways(write, go, label_sets):
 
 def test_a_column_of_0_and_1_beside_annotations_must_be_explained(write, go):
     path = write("l.csv", f"id,term,flag\nA,{G3},1\nA,{G4},0\n")
-    with pytest.raises(HexlearnError, match=r"'flag' may mean.*--ignore-column"):
+    with pytest.raises(HexlearnError, match=r"'flag' may say.*--ignore-column"):
         load_targets([], go, labels=path)
     data = load_targets(
         [], go, labels=path, reading=ReadOptions(ignore_columns=("flag",), evidence_given=True)

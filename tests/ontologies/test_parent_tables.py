@@ -29,6 +29,27 @@ OBO = "http://purl.obolibrary.org/obo/"
         ('[{"id": "a", "child_ids": ["b"]}, {"id": "b", "child_ids": []}]', "b>a"),
         ('{"billing": ["refund"], "delivery": {"late": null}}', "refund>billing late>delivery"),
         ('{"N": "a", "Below": [{"N": "b", "Below": [{"N": "c"}]}]}', "b>a c>b"),
+        ("id,parent_id,name\n1,root,a\n2,1,b\n3,(none),c\n4,3,d\n5,4,e\n", "2>1 4>3 5>4"),
+        ("id,parent_id,shop\n1,,1\n2,1,1\n3,,1\n4,3,1\n", "2>1 4>3"),
+        ("id,name,parent_id,also_parent\nA,ape,,\nB,bee,,\nC,cat,A,bee\n", "C>A C>B"),
+        ("Nr.,,Stufen,\nKennung,Ober,Eins,Zwei\n10,,a,\n11,10,a,b\n12,10,a,c\n", "11>10 12>10"),
+        ("child,parent,how\nb,a,is_a\nb,c,regulates\nc,a,is_a\n", "b>a c>a"),
+        ("id,parent,tier\nWork,,\nRetired,Work,Retired\n", "Retired>Work"),
+        ("id,label,parent\nID,LABEL,CI\nX:1,tool,\nX:2,saw,X:1\n", "X:2>X:1"),
+        ("ID,SubClass Of [ID],Type\nX:1,,Class\nX:2,X:1,Class\nR:1,,Object property\n", "X:2>X:1"),
+        ("1 - Food, Drink\n2 - Food, Drink > Tea\n3 - Food, Drink > Rice\n", "2>1 3>1"),
+        ("Level 0 URI,Level 0 term,Level 1 URI,Level 1 term\nu:a,A,,\nu:a,A,u:b,B\n", "u:b>u:a"),
+        ('{"a": ["b", "c"], "b": ["d"]}', "b>a c>a d>b"),
+        ('{"b": "a", "c": "a", "d": "b"}', "b>a c>a d>b"),
+        ('{"1": {"name": "A", "parent": null}, "2": {"name": "B", "parent": "1"}}', "2>1"),
+        ('{"id": "a", "children": {"b": {"name": "B"}}}', "b>a"),
+        ('{"meta": {"v": 1}, "data": {"tree": {"id": "a", "sub": [{"id": "b"}]}}}', "b>a"),
+        ('{"name": "Mine", "terms": [{"id": "a", "children": [{"id": "b"}]}]}', "b>a"),
+        ('{"value": "g1", "label": "A", "children": [{"value": "g2", "label": "B"}]}', "g2>g1"),
+        (
+            '[{"id": "a", "sub": [{"id": "c"}]}, {"id": "b", "sub": [{"id": "c"}]}]',
+            "c>a c>b",
+        ),
     ],
 )
 def test_the_ids_are_what_the_parents_refer_to(build, content, edges):
@@ -46,6 +67,7 @@ def test_the_ids_are_what_the_parents_refer_to(build, content, edges):
         ("id,parent,x\nA,,\nB,,\nC,A,B\n", "'x' holds ids", "id", ["parent"], "C>A"),
         ("id,kids\nA,B|C\nB,\nC,\n", "no column holds", "id", ["kids"], "A>B A>C"),
         ("dog\tpet\ncat\tpet\n", "no column holds", "column1", ["column2"], "dog>pet cat>pet"),
+        ('{"dog": ["pet"], "cat": ["pet"]}', "no column", "key", ["value"], "dog>pet cat>pet"),
     ],
 )
 def test_a_doubtful_table_names_the_options_that_settle_it(
@@ -59,11 +81,36 @@ def test_a_doubtful_table_names_the_options_that_settle_it(
 
 @pytest.mark.parametrize(
     ("name", "live", "dead"),
-    [("Obsolete?", "", "x"), ("is_active", "1", "0"), ("Zustand", "ok", "Deprecated")],
+    [
+        ("Obsolete?", "", "x"),
+        ("is_active", "1", "0"),
+        ("Zustand", "ok", "Deprecated"),
+        ("not_obsolete", "1", "0"),
+        ("archived,discontinued", "f,0", "f,1"),
+        ("usage", "valid", "invalid"),
+    ],
 )
 def test_a_column_that_retires_terms_is_obeyed(build, name, live, dead):
     graph = build(f"id,parent,{name},replaced by\nA,,{live},\nB,A,{dead},C\nC,A,{live},\n")
     assert (graph.labels, graph.aliases) == (("A", "C"), {"B": "C"})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,parent,obsolete\nA,,nee\nB,A,ja\n", "'obsolete' marks every term.*--ignore-column"),
+        ("Garden\n  Tools\n    Spades\nMusic\n  Strings\n", "indented outline"),
+        ("1 - A\n2 - A > B\n3 - A > C\n4 - A > D\n2 - A > E\n", "line 5: its id or its path"),
+    ],
+)
+def test_a_refusal_names_its_cause(build, content, message):
+    with pytest.raises(HexlearnError, match=message):
+        build(content)
+
+
+def test_a_table_gives_names_in_several_languages(build):
+    graph = build("uri,label_fi,label_sv\nurn:a,savi,lera\n")
+    assert term(graph, "urn:a")[1:4] == ("savi", "", ("lera",))
 
 
 def test_a_synonyms_row_names_its_taxon(build):

@@ -60,6 +60,8 @@ def read_sheet(
 def _advice(kind: FileFormat) -> str:
     if kind in (FileFormat.GAF, FileFormat.GPAD, FileFormat.MULAN_XML):
         return "Give it with --labels, beside a file of features."
+    if kind is FileFormat.JSON:
+        return 'Write a list with an object for each instance: [{"id": ..., "labels": [...]}, ...]'
     if kind is FileFormat.HEX_JSON:
         return f"Give it with --hex, and the instances as {_FORMATS}."
     if "ontology" in kind.description or kind in (

@@ -31,9 +31,10 @@ def read_delimited(path: StrPath, reading: ReadOptions, finder: LabelFinder | No
     table = read_table(path, () if is_gmt else headers.KNOWN_NAMES, reading)
     if is_gmt:
         return _read_gene_sets(table, finder)
-    if names := missing_header("annotations", table.header):
+    names = missing_header("annotations", table.header)
+    if names and len(table.unnamed().header) <= len(names):
         table = table.unnamed(names)
-        return _sheet(table, table.rows(ragged=True))
+        return _sheet(table, table.rows())
     if not table.has_header or _lacks_header(table, finder):
         return _read_unnamed(table.unnamed() if table.has_header else table)
     # Editors strip the tab before an empty last cell, and people the comma before no labels.
