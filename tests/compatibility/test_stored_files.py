@@ -9,6 +9,7 @@ import pytest
 
 import tables
 from hexlearn import HexClassifier, HexGraph, build_hex
+from hexlearn_ontologies.records import scope_of
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
 MODELS = [
@@ -88,3 +89,17 @@ def test_a_checkpoint_gets_a_clear_message_and_is_kept(stored):
         Path("stopped.checkpoint").read_bytes()
         == (STORED / "files/stopped.checkpoint").read_bytes()
     )
+
+
+def test_a_graph_of_format_3_opens_whole(tmp_path):
+    folder = STORED.parent / "version-3"
+    stored = HexGraph.load(folder / "hex.json")
+    stored.save(tmp_path / "again.json")
+    built = build_hex(folder / "cells.obo", relations="is_a,part_of", reason=True)
+    for graph in (stored, HexGraph.load(tmp_path / "again.json")):
+        assert graph == built and graph.is_a.entails("guard cell", "tissue cell")
+        assert (graph.logic, graph.recipe) == (built.logic, built.recipe)
+        assert graph.recipe.reason and graph.logic.unused and graph.logic.remarks
+        assert list(map(scope_of, graph.terms[0].synonyms)) == ["EXACT", "BROAD"]
+        assert [term.name for term in graph.retired] == ["obsolete pore cell"]
+        assert (graph.facts.exclusions, graph.facts.is_a.exclusions) == ((), (("TST:1", "TST:2"),))
