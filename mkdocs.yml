@@ -37,6 +37,7 @@ nav:
       - Reviewing suggestions: review.md
       - Suspect edges: suspects.md
       - New terms: new-terms.md
+      - Pull requests: pull-requests.md
       - The report: report.md
       - Exports: exports.md
   - Reference:

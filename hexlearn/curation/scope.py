@@ -1,6 +1,6 @@
 """Narrow a list to a branch, to an ontology's own terms, or to the terms that an edit changed."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,6 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import listing
 from hexlearn_ontologies.identifiers import local_name
-from hexlearn_ontologies.records import ASSUMED, Term
 
 
 @dataclass(frozen=True)
@@ -70,48 +69,6 @@ def prefix_of(label: str) -> str:
         return label.partition(":")[0] if ":" in label else ""
     prefix, _, number = local_name(label).rpartition("_")
     return prefix if prefix and number.isdigit() else label.removesuffix(local_name(label))
-
-
-def changed_terms(old: HexGraph, new: HexGraph) -> set[str]:
-    """Return the ids in ``new`` that ``old`` lacks, or whose text or own edges differ there.
-
-    Only the relations that ``new`` has are compared, and only between its labels, since the
-    two may have been built with other options.
-    """
-    before, after = _edges_by_origin(old), _edges_by_origin(new)
-    changed = {
-        term.id
-        for term in new.terms
-        if term.id not in old.index or _text(term) != _text(old.terms[old.index[term.id]])
-    }
-    for origin in after.keys() | before.keys() & {"is_a", "disjoint"}:
-        for source, target in before[origin] ^ after[origin]:
-            if source in new.index and (target in new.index or target in new.obsolete):
-                changed |= {source, target} if origin == "disjoint" else {source}
-    definitions = {old.labels[place]: each for place, each in old.definitions.items()}
-    changed |= {
-        label
-        for place, label in enumerate(new.labels)
-        if new.definitions and definitions.get(label) != new.definitions.get(place)
-    }
-    return changed & new.index.keys()
-
-
-def _text(term: Term) -> tuple[object, ...]:
-    return term.name, term.definition, frozenset(term.synonyms)
-
-
-def _edges_by_origin(graph: HexGraph) -> dict[str, set[tuple[str, ...]]]:
-    """Return the stated edges by relation, whether or not the graph took them as implications."""
-    labels, edges = graph.labels, defaultdict[str, set[tuple[str, ...]]](set)
-    stated = graph.asserted_implications.by_origin()
-    for origin, pairs in [*stated.items(), *graph.links.items()]:
-        if origin not in ("entailed", *ASSUMED):
-            edges[origin] |= {(labels[a], labels[b]) for a, b in pairs.tolist()}
-    declared = graph.asserted_exclusions[graph.asserted_exclusions.declared()].pairs.tolist()
-    for pair in declared + graph.clashing_exclusions.pairs.tolist():
-        edges["disjoint"].add(tuple(sorted(labels[end] for end in pair)))
-    return edges
 
 
 def _having_prefix(graph: HexGraph, prefix: str) -> Mask:

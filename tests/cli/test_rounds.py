@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import yaml
 from markdown_it import MarkdownIt
 
 import tables
@@ -19,7 +17,6 @@ from hexlearn import HexClassifier, HexGraph, build_hex
 from hexlearn.curation.patches.markdown import to_markdown
 from hexlearn.curation.ranking import scoring, store
 from hexlearn.curation.ranking.result import Ranking
-from hexlearn.curation.scope import changed_terms
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.model.storage import load_model, save_model
 
@@ -235,63 +232,11 @@ def test_explain_agrees_with_the_list(trained, infer, explain):
     assert "your decision: reject, 'not always'" in trained("explain", row["source"], *MODEL).stdout
 
 
-def edited(path, label, change):
-    stanzas = Path("instruments.obo").read_text().split("\n\n")
-    Path(path).write_text("\n\n".join(change(s) if f"\nid: {label}\n" in s else s for s in stanzas))
-    return path
-
-
-@pytest.mark.parametrize(
-    ("change", "count"),
-    [
-        (lambda stanza: stanza + "\ncomment: Says nothing.", 0),
-        (lambda stanza: "", 1),
-        (lambda stanza: stanza.replace("name: ", "name: old "), 1),
-        (lambda stanza: stanza.replace('def: "', 'def: "Old. '), 1),
-        (lambda stanza: stanza + "\nis_a: INSTR:0005", 1),
-        (lambda stanza: re.sub("\nis_a: .*", "", stanza), 1),
-    ],
-)
-def test_a_term_has_changed_if_its_text_or_its_own_edges_have(hexlearn, example, change, count):
-    shutil.copy(example / "instruments.obo", ".")
-    old = build_hex(edited("old.obo", "INSTR:0050", change), exclusions="declared")
-    assert changed_terms(old, build_hex("instruments.obo")) == set(["INSTR:0050"][:count])
-
-
-def test_the_manuals_ci_job_fails_on_a_missing_parent_until_it_is_decided(trained, infer):
-    manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text("utf-8")
-    (job,) = yaml.safe_load(re.search(r"(?ms)^```yaml\n(.*?)^```", manual)[1])["jobs"].values()
-    lines = [line for step in job["steps"] for line in step.get("run", "").splitlines()]
-    row = infer("--top", 1, "--kind", "implication")["list"][0]
-    edited("ontology.obo", row["source"], lambda stanza: "")
-    git = "git init -q; git add ontology.obo; git -c user.name=t -c user.email=t commit -qm t"
-    subprocess.run(f"{git}; git update-ref refs/remotes/origin/main HEAD", shell=True, check=True)
-    shutil.copy("instruments.obo", "ontology.obo")
-    variables = os.environ | {"GITHUB_BASE_REF": "main", "GITHUB_STEP_SUMMARY": "summary.md"}
-
-    def run_job(fails):
-        Path("summary.md").unlink(missing_ok=True)
-        for line in lines:
-            if line == "hexlearn train":  # the demo has trained on this very file
-                shutil.copytree("text-model", "model", dirs_exist_ok=True)
-                shutil.copytree("text-model.ranking", "model.ranking", dirs_exist_ok=True)
-            elif line.startswith("hexlearn"):
-                trained(*shlex.split(line)[1:], fails=fails and "--fail-above" in line)
-            elif not line.startswith("pip"):
-                subprocess.run(line, shell=True, check=True, env=variables)
-        return [line for line in Path("summary.md").read_text().splitlines() if "](http" in line]
-
-    table = run_job(fails=True)
-    assert row["target"] in table[0] and all(row["source"] in line for line in table)
-    decide(trained, row | {"decision": "reject"})
-    assert table[0] not in run_job(fails=False)
-
-
 def test_names_stay_text_in_markdown():
     name = "a|b <img src=x> *c* _d_ `e` [f](g) @team #12 &amp; \\ www.example.org :tada:\n# h"
     row = Suggestion("implication", "x_1", name, "y", "", 0.5, "is_a", evidence=name)
     text, _ = to_markdown(Ranking([row]), HexGraph.from_edges([("x_1", "y")]))
-    cells = [t for t in MarkdownIt().enable("table").parse(text) if t.type == "inline"][7:]
+    cells = [t for t in MarkdownIt().enable("table").parse(text) if t.type == "inline"][8:]
     assert {child.type for cell in cells for child in cell.children} == {"text"}
     shown = ["".join(child.content for child in cell.children) for cell in cells]
     line = " ".join(name.split())

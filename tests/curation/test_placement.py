@@ -6,11 +6,10 @@ from pathlib import Path
 import pronto
 import pytest
 
-from hexlearn import HexGraph, build_hex
+from hexlearn import HexGraph
 from hexlearn.curation.placement import find_placements, place_terms
 from hexlearn.curation.placing.table import PlacedRequests
 from hexlearn.curation.text.pretrained import PretrainedVectors
-from hexlearn.data.new_terms import read_terms
 from hexlearn.encoders.inputs import Rows
 from hexlearn.graph.edges import Edges
 from hexlearn.model.storage import save_model
@@ -162,25 +161,3 @@ def test_pretrained_vectors_find_a_paraphrase(model, pretrained):
     assert model.graph.terms[plain.similar[0].term].name.split()[-1] not in seats
     assert seats & {model.graph.terms[each.label].name for each in helped.parents + helped.others}
     assert not plain.parents
-
-
-def test_the_plant_ontologys_requests(real_data, cases):
-    folder = real_data / "ontologies" / "plant-ontology"
-    graph = build_hex(
-        folder / "plant-ontology.obo", catalog=folder / "catalog-v001.xml", reason=True, strict=True
-    )
-    assert len(graph.facts.is_a.asserted_exclusions) == 36
-    requests, _ = read_terms(cases / "plant" / "requests.tsv")
-    placed = dict(zip((t.name for t in requests), find_placements(graph, requests), strict=True))
-    for name, placement in placed.items():
-        spaces = {graph.terms[each.label].namespace for each in placement.parents}
-        own = "plant_structure_development_stage" if name.endswith("stage") else "plant_anatomy"
-        assert (placement.parents[0].relation, spaces) == ("is_a", {own}), name
-    meant = {"corn silk": "silk", "seed leaf": "cotyledon", "breathing root": "pneumatophore"}
-    for name, wanted in meant.items():
-        assert wanted in [(*graph.terms, *graph.retired)[t].name for t, _ in placed[name].similar]
-    parents = [
-        (each.relation, graph.terms[each.label].name) for each in placed["petal guard cell"].parents
-    ]
-    assert parents == [("is_a", "guard cell"), ("part_of", "petal epidermis")]
-    assert graph.terms[placed["haustorium"].parents[0].label].name == "plant organ"

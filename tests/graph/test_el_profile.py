@@ -7,6 +7,7 @@ import pytest
 import rdflib
 
 import hermit
+from graph_checks import justified
 from hexlearn import build_hex
 from hexlearn.curation.review.safety import ScoredEdge, reasoner_of, unsafe
 from hexlearn.graph.coverage import unused_note
@@ -207,3 +208,32 @@ def test_individuals_loops_and_ranges_agree_with_hermit(tmp_path):
         assert (reasoner.add(Edge(*ends, "is_a")) is not None) == breaks, edge
         refused += breaks
     assert 5 < refused < 55
+
+
+@pytest.mark.parametrize("case", BREAKING)
+def test_every_corner_is_justified(tmp_path, case):
+    text = document(f"{BREAKING[case]} SubClassOf(:A :B) SubClassOf(:A :T)")
+    axioms = justified(graph_of(tmp_path, "o.ofn", text))[f"{BASE}A"]
+    assert "'A' is_a 'B'" in axioms and "'A' is_a 'T'" not in axioms
+
+
+def test_random_worlds_with_individuals_are_justified(tmp_path):
+    rng = random.Random(1)
+    texts = [document(random_world(rng, 0)[1], "") for _ in range(40)]
+    assert sum(len(justified(graph_of(tmp_path, "o.ofn", text))) for text in texts) > 10
+
+
+def test_a_justification_is_spelled_path_by_path(tmp_path):
+    text = document(
+        "SubClassOf(:A :B) SubClassOf(:A ObjectSomeValuesFrom(:r :T)) SubClassOf(:B :C) "
+        "EquivalentClasses(:D ObjectIntersectionOf(:C ObjectSomeValuesFrom(:s :T))) "
+        "SubObjectPropertyOf(:r :s) DisjointClasses(:A :D)"
+    )
+    assert justified(graph_of(tmp_path, "o.ofn", text))[f"{BASE}A"] == [
+        "'A' is_a 'B'",
+        "'B' is_a 'C'",
+        "'A' r 'T'",
+        "r implies s",
+        "'D' equivalent_to ('C' and (s some 'T'))",
+        "'A' disjoint_from 'D'",
+    ]

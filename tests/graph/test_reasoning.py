@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hermit
+from graph_checks import justified
 from hexlearn import build_hex
 from hexlearn.curation.review.safety import ScoredEdge, inferable, reasoner_of, safe_list
 from hexlearn.graph.reasoning import Reasoner
@@ -222,3 +223,9 @@ def test_what_lies_outside_el_is_never_concluded_from():
     reasoner = Reasoner([Edge("ant", "animal", "is_a"), Edge("ant", "leg", "has")], [], logic)
     assert reasoner.superclasses("ant") == {"ant", "animal", "legged", "owner"}
     assert reasoner.superclasses("biped") == {"biped", "animal", "legged", "owner"}
+
+
+def test_unsatisfiable_classes_are_justified(tmp_path):
+    rng, path = random.Random(1), tmp_path / "worlds.ofn"
+    path.write_text(document([a for world in range(WORLDS) for a in random_axioms(rng, world)]))
+    assert len(justified(build_hex(path, exclusions="declared"))) > 10

@@ -1,17 +1,21 @@
 """A list as a comment on a pull request. Names come from the change, so all of them stay text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 from urllib.parse import quote
 
+from hexlearn.curation.changes import Changes, Unsatisfiable
+from hexlearn.curation.duplicates import Duplicate
 from hexlearn.curation.neighbours import link_of, title_of
 from hexlearn.curation.ranking.result import Ranking
 from hexlearn.curation.suggestions import PRECEDENT_SEPARATOR, Suggestion
-from hexlearn.errors import Note
+from hexlearn.errors import Note, plural
 from hexlearn.graph.hexgraph import HexGraph
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
-_MOST_DUPLICATES = 20
+_MOST_ITEMS = 20
+_RULE = "|---:" + "|---" * 5 + "|"
 _MARKS = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 # GitHub makes links and notifications of these, even after a backslash. A word joiner parts them.
 _TRIGGERS = re.compile(r"@(?=\w)|#(?=\d)|:(?=//|\w+:)|(?<=www)(?=\.)", re.IGNORECASE)
@@ -21,32 +25,34 @@ def to_markdown(
     found: Ranking, graph: HexGraph, remarks: Sequence[str] = ()
 ) -> tuple[str, list[Note]]:
     """Return the comment, and a note if it had to be cut to fit into one."""
-    rows = found.rows
-    doubts = any(row.existing for row in rows)
-    what = "doubtful edge(s)" if doubts else "suggested relation(s)"
-    lines = [f"### hexlearn: {len(rows):,} {what} in {escape(title_of(graph))}", ""]
-    lines += [line for remark in remarks for line in (escape(remark), "")]
-    closing = ["", escape(found.ending), *_duplicates(found, graph)]
-    table = []
-    if rows:
-        headings = (
-            ("Doubt", "Why doubt it", "Why keep it") if doubts else ("Confidence", "For", "Against")
-        )
-        lines += [
-            "| {} | Source | Relation | Target | {} | {} |".format(*headings),
-            "|---:" + "|---" * 5 + "|",
-        ]
-    room = _MOST_CHARACTERS - sum(map(len, lines + closing))
-    for row in rows:
+    changes = (
+        found if isinstance(found, Changes) else Changes(found.rows, duplicates=found.duplicates)
+    )
+    headings = changes.headings
+    title = ", ".join(headings.values()) or "nothing to report"
+    opening = [f"### hexlearn: {title} in {escape(title_of(graph))}", *map(escape, remarks)]
+    warnings = [str(note) for note in found.notes if note.code == "unused_axioms"]
+    closing = [escape(line) for line in (found.ending, *warnings) if line]
+    sections = {
+        "unsatisfiable": _first(_unsatisfiable(each, graph) for each in changes.unsatisfiable),
+        "suspects": [
+            "| Chance that it is wrong | Source | Relation | Target | Why | Why not |",
+            _RULE,
+        ],
+        "duplicates": _first(_duplicate(each, graph) for each in found.duplicates),
+        "missing": ["| Confidence | Source | Relation | Target | For | Against |", _RULE],
+    }
+    room, notes = _MOST_CHARACTERS - len("".join(chain(opening, closing, *sections.values()))), []
+    for written, row in enumerate(found.rows):
         line = _line(row, graph)
         if (room := room - len(line) - 1) < 0:
+            cut = len(found.rows) - written
+            message = "Left out the last {} row[|s], to fit into a comment. TSV holds them all."
+            notes.append(Note("markdown_cut", cut, plural(cut, message)))
             break
-        table.append(line)
-    notes = []
-    if cut := len(rows) - len(table):
-        message = f"Left out the last {cut:,} row(s), to fit into a comment. TSV holds them all."
-        notes, closing = [Note("markdown_cut", cut, message)], ["", message, *closing]
-    return re.sub("\n{3,}", "\n\n", "\n".join([*lines, *table, *closing])) + "\n", notes
+        sections["suspects" if row.existing else "missing"].append(line)
+    body = (f"#### {text}\n\n" + "\n".join(sections[kind]) for kind, text in headings.items())
+    return "\n\n".join([*opening, *body, *map(str, notes), *closing]) + "\n", notes
 
 
 def escape(text: str) -> str:
@@ -79,13 +85,27 @@ def _term(graph: HexGraph, label: str, name: str) -> str:
     return f"{escape(name)} ({id_})" if name else id_
 
 
-def _duplicates(found: Ranking, graph: HexGraph) -> list[str]:
-    if not found.duplicates:
-        return []
-    lines = ["", f"{len(found.duplicates):,} pair(s) of terms may be duplicates:", ""]
-    for each in found.duplicates[:_MOST_DUPLICATES]:
-        terms = (graph.terms[each.first], graph.terms[each.second])
-        pair = " and ".join(_term(graph, term.id, term.name) for term in terms)
-        lines.append(f"- Compare {pair}: {escape(each.reason)}")
-    more = len(found.duplicates) - _MOST_DUPLICATES
-    return lines + [f"- and {more:,} more"] * (more > 0)
+def _unsatisfiable(found: Unsatisfiable, graph: HexGraph) -> str:
+    opening = f"- Nothing can be {_term(graph, found.term.id, found.term.name)}"
+    opening += plural(len(found.dependents), ", or {} class[|es] that lead[s|] to it") * bool(
+        found.dependents
+    )
+    axioms = (
+        f"  - {'**New:** ' if axiom in found.new_axioms else 'Before: '}{escape(axiom)}"
+        for axiom in found.axioms
+    )
+    return "\n".join([opening + (". These axioms cause it:" if found.axioms else "."), *axioms])
+
+
+def _duplicate(found: Duplicate, graph: HexGraph) -> str:
+    terms = (graph.terms[found.first], graph.terms[found.second])
+    pair = " and ".join(_term(graph, term.id, term.name) for term in terms)
+    return f"- Compare {pair}: {escape(found.reason)}"
+
+
+def _first(items: Iterable[str]) -> list[str]:
+    """Return as many items as a part of a comment has room for, and a count of the rest."""
+    items = list(items)
+    fitting = sum(size <= _MOST_CHARACTERS // 4 for size in accumulate(map(len, items)))
+    more = len(items) - (shown := min(fitting, _MOST_ITEMS))
+    return items[:shown] + [f"- and {more:,} more"] * (more > 0)
