@@ -15,7 +15,7 @@ from scipy import sparse
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
-from hexlearn.data.views import Matrix, blocks, take_columns
+from hexlearn.data.views import Matrix, blocks, stack_rows, take_columns
 from hexlearn.encoders.tokens import tokens
 from hexlearn.errors import plural
 
@@ -26,6 +26,8 @@ _FIT_ROWS, _AXES, _LEAST_VARIANCE = 1_000, 32, 0.02
 # However alike the training rows are, no limit is tighter than these.
 _LEAST_SPANS, _LEAST_UNKNOWN_WORDS, _LEAST_BITS = 2.0, 0.5, 1.0
 _SPANS_OF_FEW, _OFTEN_EMPTY = 10.0, 0.02
+# Among fewer columns, zero in all of them may be a measurement.
+_FEWEST_ZEROS = 5
 
 Reasons = Iterator[tuple[int, str]]
 
@@ -64,10 +66,12 @@ class Combinations:
     """How the numeric columns vary together: a Mahalanobis distance under probabilistic PCA.
 
     Attributes:
+        units: A column that is never negative is read on a log scale, in this unit. Otherwise 0.
         axes: The principal axes, [axes, columns].
         variances: The variance along each axis, then that of every other direction.
     """
 
+    units: NDArray[np.float32]
     centre: NDArray[np.float32]
     scales: NDArray[np.float32]
     axes: NDArray[np.float32]
@@ -78,6 +82,8 @@ class Combinations:
     def of(cls, numbers: NDArray) -> Self:
         """Fit on rows that lack no value."""
         count, width = numbers.shape
+        units = np.float32([np.quantile(c[c > 0], 0.1) if _is_amount(c) else 0 for c in numbers.T])
+        numbers = _on_log_scale(numbers, units)
         centre, scales = numbers.mean(axis=0, dtype=float), numbers.std(axis=0, dtype=float)
         scales[np.ptp(numbers, axis=0) == 0] = np.inf
         _, lengths, axes = np.linalg.svd(np.arcsinh((numbers - centre) / scales), False)
@@ -85,12 +91,12 @@ class Combinations:
         rest = variances[kept:].sum() / max(width - kept, 1)
         least = _LEAST_VARIANCE * variances.sum() / width + 1e-12
         floored = np.maximum(np.append(variances[:kept], rest), least)
-        return cls(*(np.float32(each) for each in (centre, scales, axes[:kept], floored)))
+        return cls(*(np.float32(each) for each in (units, centre, scales, axes[:kept], floored)))
 
     def measure(self, numbers: NDArray) -> NDArray:
         """Return each row's squared distance; NaN for a row that lacks a value."""
         with np.errstate(over="ignore", invalid="ignore"):
-            tamed = np.arcsinh((numbers - self.centre) / self.scales)
+            tamed = np.arcsinh((_on_log_scale(numbers, self.units) - self.centre) / self.scales)
             along = np.square(tamed @ self.axes.T)
             rest = np.maximum(np.einsum("ij,ij->i", tamed, tamed) - along.sum(axis=1), 0)
         return along @ (1 / self.variances[:-1]) + rest / self.variances[-1]
@@ -150,6 +156,7 @@ class Domain:
         shortest: A sequence of fewer residues is a fragment.
         often_blank: Whether training rows often lack their text or, in a table with no texts,
             every value. A model of texts never accepts a row with neither.
+        zeros_are_blank: Whether a row of zeros is rare in training, and so stands for no values.
     """
 
     ranges: Ranges | None = None
@@ -158,24 +165,27 @@ class Domain:
     letters: Letters | None = None
     shortest: int = 0
     often_blank: bool = False
+    zeros_are_blank: bool = False
 
     @classmethod
     def fit(
         cls,
         columns: Columns,
-        features: Features,
+        parts: Sequence[Features],
         copies: NDArray[np.intp],
         further_texts: Sequence[str] | None,
     ) -> Self:
         """Learn what the training rows are like.
 
         Args:
+            parts: The rows of training and, if they were given apart, those of validation.
             copies: A number that a row shares with its copies. One of each sets the limits.
             further_texts: Other texts whose words the model knows. None if it knows any word.
         """
-        if not len(features):
+        if not len(copies):
             return cls()
-        table, documents = columns.encode(features), columns.documents(features)
+        table = stack_rows([*map(columns.encode, parts)])
+        documents = [each for part in parts for each in columns.documents(part)]
         most = min(_MOST_ROWS, _MOST_ENTRIES // max(1, table.shape[1] * _is_dense(table)))
         distinct = np.unique(copies, return_index=True)[1]
         pool = distinct if len(distinct) >= _FEWEST_ROWS else np.arange(len(copies))
@@ -183,6 +193,10 @@ class Domain:
         halves = (sample[::2], sample[1::2]) if len(sample) >= _FEWEST_ROWS else None
         blank = _blank(columns, table[sample], [documents[row] for row in sample])
         domain = cls(often_blank=bool(blank.mean() > _OFTEN_EMPTY))
+        if columns.numeric_count >= _FEWEST_ZEROS and not columns.texts:
+            some = np.random.default_rng(0).permutation(len(copies))[: len(sample)]
+            zeros = _all_zero(table[some]).mean()  # with their copies, which they all are
+            domain = replace(domain, zeros_are_blank=bool(zeros <= _RARE_SHARE))
         if columns.numeric_count:
             domain = domain._with_numbers(take_columns(table, slice(columns.numeric_count)), halves)
         if not columns.texts or halves is None:
@@ -218,6 +232,9 @@ class Domain:
         if self.often_blank:
             empty &= _lack_values(columns, table) & bool(columns.texts)
         yield from ((row, f"it has no {what}") for row in np.flatnonzero(empty).tolist())
+        if self.zeros_are_blank:
+            zeros = np.flatnonzero(_all_zero(table))
+            yield from ((row, "all its values are 0") for row in zeros.tolist())
         numbers = table[:, : columns.numeric_count]
         if self.ranges is not None:
             yield from _beyond_range(self.ranges, numbers, columns.numeric_names)
@@ -254,11 +271,27 @@ class Domain:
         lengths = [len(each) for each in documents if each]
         if not (lengths and columns.holds.endswith("sequences")):
             return self
-        return replace(self, shortest=int(np.quantile(lengths, _RARE_SHARE) / _MARGIN))
+        shortest = np.quantile(lengths, _RARE_SHARE) / _widened(_MARGIN, len(lengths))
+        return replace(self, shortest=int(shortest))
 
 
 def _limit(measured: NDArray, least: float, margin: float = _MARGIN) -> float:
-    return max(least, margin * float(np.quantile(measured, 1 - _RARE_SHARE, method="higher")))
+    rare = np.quantile(measured, 1 - _RARE_SHARE, method="higher")
+    return max(least, _widened(margin, len(measured)) * float(rare))
+
+
+def _widened(margin: float, rows: int) -> float:
+    """Too few rows to hold a rare one understate how odd a real row can be."""
+    return 1 + (margin - 1) * max(1, (_RARE_SHARE * max(rows, _FEWEST_ROWS)) ** -0.5)
+
+
+def _is_amount(column: NDArray) -> bool:
+    return bool(column.min() >= 0 < column.max())
+
+
+def _on_log_scale(numbers: NDArray, units: NDArray) -> NDArray:
+    """Amounts often span decades, and on a linear scale all the small ones would look alike."""
+    return np.where(units > 0, np.arcsinh(numbers / np.where(units > 0, units, np.inf)), numbers)
 
 
 def _beyond_range(ranges: Ranges, numbers: NDArray, names: Sequence[str] | None) -> Reasons:
@@ -276,7 +309,11 @@ def _blank(columns: Columns, table: NDArray, texts: Sequence[str]) -> NDArray[np
     """Return the rows that lack their text or, in a table with no texts, every value."""
     if columns.texts:
         return np.array([not text.strip() for text in texts], bool)
-    return _lack_values(columns, table) | (not _is_dense(table) and (table != 0).sum(axis=1) == 0)
+    return _lack_values(columns, table)
+
+
+def _all_zero(table: NDArray) -> NDArray[np.bool_]:
+    return (table != 0).sum(axis=1) == 0
 
 
 def _lack_values(columns: Columns, table: NDArray) -> NDArray[np.bool_]:

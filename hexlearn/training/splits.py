@@ -98,7 +98,7 @@ class Splits:
         fingerprints: Those of both kinds of row.
         overlap: How many validation rows are copies of a training row.
         hits: The user's BLAST table of the rows against themselves.
-        domain: What the rows of the training file are like.
+        domain: What the rows of both kinds are like.
     """
 
     graph: HexGraph
@@ -149,9 +149,8 @@ class Splits:
         notes += division.notes
         # A pretrained encoder knows words that neither the rows nor the labels hold.
         label_texts = None if settings.encoder.startswith(PRETRAINED) else _label_texts(graph)
-        domain = Domain.fit(
-            inputs.columns, data.features, division.copies[: len(data.ids)], label_texts
-        )
+        seen = [part.features for part in (data, valid) if part is not None]
+        domain = Domain.fit(inputs.columns, seen, division.copies, label_texts)
         known = division.fingerprints, division.overlap
         return cls(graph, inputs, train, held_out, (*notes,), *known, hits, domain)
 

@@ -13,6 +13,7 @@ from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
 from hexlearn.model.domain import Domain
+from tests.proteins import QUICK, write_files
 
 
 def table(path="predictions.tsv"):
@@ -21,7 +22,7 @@ def table(path="predictions.tsv"):
 
 def unusual(train, asked):
     columns = Columns.fit(train)
-    return Domain.fit(columns, train, np.arange(len(train)), []).unusual(columns, asked)
+    return Domain.fit(columns, [train], np.arange(len(train)), []).unusual(columns, asked)
 
 
 @pytest.fixture
@@ -110,12 +111,22 @@ def test_heavy_tails_in_many_columns_flag_few_real_rows(form):
     assert found.pop(999).startswith("column 8 is 1e+12") and len(found) <= 5
 
 
-def test_a_sparse_row_of_zeros_is_empty_unless_training_has_many():
-    rows = np.random.default_rng(0).random((200, 30)) < 0.3
-    zeros = Features(sparse.csr_array((1, 30), dtype=float))
-    assert unusual(Features(sparse.csr_array(rows, dtype=float)), zeros) == {0: "it has no values"}
-    rows[:20] = False
-    assert unusual(Features(sparse.csr_array(rows, dtype=float)), zeros) == {}
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_row_of_zeros_is_empty_unless_training_has_some_or_the_columns_are_few(form):
+    """A vector of zeros is what many scripts write where an embedding failed."""
+    rows, zeros = np.random.default_rng(0).normal(size=(200, 30)), np.zeros((1, 30))
+    assert unusual(Features(form(rows)), Features(form(zeros))) == {0: "all its values are 0"}
+    assert unusual(Features(form(rows[:, :3])), Features(form(zeros[:, :3]))) == {}
+    rows[:2] = 0
+    assert unusual(Features(form(rows)), Features(form(zeros))) == {}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_few_training_texts_flag_few_real_ones(seed):
+    random = np.random.default_rng(seed)
+    texts = [" ".join(f"w{n}x" for n in random.zipf(1.4, 8)) for _ in range(2100)]
+    rows = Features(np.zeros((len(texts), 0)), (), texts={"text": np.array(texts, object)})
+    assert len(unusual(rows.take(np.arange(100)), rows.take(np.arange(100, 2100)))) <= 10
 
 
 def test_the_demos_junk_is_flagged_and_its_test_rows_are_not(example, cases):
@@ -124,7 +135,8 @@ def test_the_demos_junk_is_flagged_and_its_test_rows_are_not(example, cases):
         read_instances(path, like=Columns.fit(train))
         for path in (cases / "faults/junk/junk.csv", example / "test.csv")
     )
-    assert {junk.ids[row] for row in unusual(train, junk.features)} >= {"empty", "huge", "truck"}
+    flagged = {junk.ids[row] for row in unusual(train, junk.features)}
+    assert flagged >= {"empty", "huge", "negative", "zeros", "truck"}
     assert not unusual(train, test.features)
 
 
@@ -134,3 +146,14 @@ def test_fragments_and_other_letters_are_flagged_among_real_proteins(real_data, 
     junk = read_instances(cases / "faults/junk/junk.fasta", like=Columns.fit(train))
     assert {junk.ids[row] for row in unusual(train, junk.features)} == {"polyA", "short", "dna"}
     assert len(unusual(train, test)) <= 0.005 * len(test)
+
+
+def test_a_protein_model_labels_no_fragment_and_no_empty_record(hexlearn, tmp_path, cases):
+    _, test = write_files(tmp_path)
+    hexlearn("train", "--data", "train.fasta", "--labels", "labels.tsv", *QUICK)
+    junk = (cases / "faults/junk/junk.fasta").read_text()
+    Path("mixed.fasta").write_text(f"{junk}>empty\n>real\n{test['b0_0'][0]}\n")
+    hexlearn("predict", "mixed.fasta", "--format", "wide")
+    rows = table().set_index("id")
+    assert set(rows.query("unusual != ''").index) == {"polyA", "short", "dna", "empty"}
+    assert set(rows.query("labels != ''").index) == {"shuffled", "real"}
