@@ -14,7 +14,7 @@ from hexlearn.data.copies import Fingerprints
 from hexlearn.data.instances import Features, LabelledInstances
 from hexlearn.data.label_cells import split_labels
 from hexlearn.data.sheets import NoFeaturesError
-from hexlearn.data.views import RowView, take_columns
+from hexlearn.data.views import RowView, blocks, take_columns
 from hexlearn.errors import Note
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import LabelFinder
@@ -22,7 +22,8 @@ from hexlearn.io.cells import column_note, fold, listing, match_names, name_key
 
 _FEWEST_ERRORS = 10
 _ALL_BUT, _MOSTLY = 0.9, 0.6
-_SAMPLE_ROWS, _COLUMNS_AT_ONCE, _FEWEST_DISTINCT = 5_000, 2_000, 20
+_SAMPLE_ROWS, _FEWEST_DISTINCT = 5_000, 20
+_CELLS_AT_ONCE, _MOST_PASSES = 100_000, 30
 _SAMPLE_CELLS, _LONGEST_NAMES = 200, 200
 _LABEL_WORD = re.compile(r"label|class|target|term")
 _FILLERS = re.compile(r"(?:ontology|term|label|name|text|code|index|idx|id|s|\d)+$")
@@ -138,12 +139,15 @@ def _determining(features: Features, sets: Sequence[int]) -> list[str | int]:
 def _repeating_columns(features: Features, sets: NDArray) -> Iterator[tuple[int, NDArray]]:
     """Yield the few numeric columns in which rows of equal value mostly have equal labels."""
     numeric, places = features.numeric, np.arange(features.numeric.shape[1])
+    if (errors := len(sets) - np.bincount(sets).max(initial=0)) < _FEWEST_ERRORS:
+        return
     if isinstance(numeric, sparse.csr_array):  # a column must be set in the rows that it explains
-        errors = len(sets) - np.bincount(sets).max(initial=0)
         places = np.flatnonzero(numeric.count_nonzero(axis=0) >= _MOSTLY * errors)
-    for start in range(0, len(places), _COLUMNS_AT_ONCE):
-        some = places[start : start + _COLUMNS_AT_ONCE]
-        values = np.nan_to_num(RowView.of(take_columns(numeric, some))[:].T, nan=-np.inf)
+    step = max(_CELLS_AT_ONCE // len(sets), len(places) // _MOST_PASSES)
+    for start in range(0, len(places), step):
+        some = places[start : start + step]
+        values = np.vstack([RowView.of(block[:, some])[:] for block in blocks(numeric)])
+        values = np.nan_to_num(values.T, nan=-np.inf)
         order = np.argsort(values, axis=1)
         ordered = np.take_along_axis(values, order, axis=1)
         equal, alike = ordered[:, 1:] == ordered[:, :-1], np.diff(sets[order]) == 0

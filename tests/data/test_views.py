@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from hexlearn.data import views
+from hexlearn.data import copies, views
 from hexlearn.data.loading import load_labelled
 from hexlearn.data.views import RowView, stack_columns, stack_rows, take_columns, take_rows
 from hexlearn.encoders import scaling
 from hexlearn.encoders.scaling import Scaler
+from hexlearn.model import domain
 from hexlearn.settings import Settings
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.pipeline import fit
@@ -72,14 +73,16 @@ def test_large_features_are_never_whole_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(views, "MOST_COPIED_ENTRIES", 100_000)
     monkeypatch.setattr(views, "_BLOCK_ENTRIES", 50_000)
     monkeypatch.setattr(scaling, "_MAX_FIT_ENTRIES", 50_000)
+    monkeypatch.setattr(copies, "_SAMPLE_ENTRIES", 50_000)
+    monkeypatch.setattr(domain, "_MOST_ENTRIES", 50_000)
     graph = tree()
-    features = np.random.default_rng(0).random((12_000, 600), np.float32)
+    features = np.random.default_rng(0).random((12_000, 900), np.float32)
     load = save(tmp_path, graph, features, clusters(graph, len(features)).labels.true)
     tracemalloc.start()
     try:
         task = Splits.of(graph, load(), None)
         rows = TrainingSet.of(task, task.all_rows(), Settings()).matrix
-        assert rows[:64].shape == (64, 600)
+        assert rows[:64].shape == (64, 900)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
