@@ -87,7 +87,7 @@ def save_model(model: Model, path: StrPath) -> None:
             write_json(folder / _MANIFEST, manifest, indent=1)
         # The lists of relations that were ranked for the earlier model go with it.
         rankings = beside(Path(path).resolve(), "ranking")
-        for file in (*former, *rankings.glob("*.safetensors")):
+        for file in (*former, *rankings.glob("*.safetensors"), rankings / ".gitignore"):
             with suppress(OSError):
                 file.unlink()
         with suppress(OSError):

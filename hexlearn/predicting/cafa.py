@@ -7,7 +7,7 @@ import numpy as np
 
 from hexlearn.errors import HexlearnError, tally
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_text
+from hexlearn.io.outputs import atomic_text, spreadsheet_id
 from hexlearn.model.submission import Submission
 from hexlearn.predicting.cells import cells, lines
 from hexlearn.predicting.predictor import PredictionSummary, Predictor
@@ -24,7 +24,8 @@ def write_submission(predictor: Predictor, path: StrPath) -> PredictionSummary:
             "several rows. Remove or rename those rows."
         )
     labels, submission = graph.labels, Submission(graph, options.top_k)
-    quoted, used = np.array([*map(cells, labels)], object), np.zeros(len(labels), bool)
+    quoted = np.array([cells(spreadsheet_id(label)) for label in labels], object)
+    ids, used = [*map(spreadsheet_id, rows.ids)], np.zeros(len(labels), bool)
     start, predicted, counts = 0, 0, np.zeros(len(rows.ids), np.int64)
     with atomic_text(path) as stream:
         for scores, chosen in predictor.blocks():
@@ -32,7 +33,7 @@ def write_submission(predictor: Predictor, path: StrPath) -> PredictionSummary:
             scores[predictor.refused[block]] = 0  # the format has no place for a flag
             entries = submission.entries(submission.closed(scores), options.min_score)
             columns = quoted[entries.labels], entries.values
-            stream.writelines(lines(rows.ids[block], entries.rows, "\t%s\t%.3g\n", columns))
+            stream.writelines(lines(ids[block], entries.rows, "\t%s\t%.3g\n", columns))
             counts[block] = np.bincount(entries.rows, minlength=len(scores))
             used[entries.labels] = True
             start, predicted = block.stop, predicted + chosen.nnz

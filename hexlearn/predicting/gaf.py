@@ -8,7 +8,7 @@ import numpy as np
 
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_text
+from hexlearn.io.outputs import atomic_text, spreadsheet_id
 from hexlearn.model.classifier import Classifier
 from hexlearn.model.trained import Model
 from hexlearn.predicting.predictor import Counts, PredictionOptions, PredictionSummary, Predictor
@@ -124,7 +124,7 @@ def product_of(id_: str, database: str | None = None) -> Product:
     database = database or own or ("UniProtKB" if accession else next(known, _NO_DATABASE))
     if database == "UniProtKB" and accession and accession[2]:
         return Product(database, accession[1], symbol or accession[1], f"{database}:{id_}")
-    return Product(database, id_, symbol or id_)
+    return Product(database, *map(spreadsheet_id, (id_, symbol or id_)))
 
 
 def _placeholder_notes(options: PredictionOptions, unplaced: list[str]) -> list[Note]:

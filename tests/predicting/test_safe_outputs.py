@@ -1,6 +1,7 @@
 """What is written cannot run in a spreadsheet, mislead about the figures, or leave data behind."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -18,6 +19,20 @@ def test_an_id_that_looks_like_a_formula_stays_text_and_is_read_back(run):
         run(*command.split(), "-o", "out.tsv")
         assert {row["id"] for row in tables.read("out.tsv")} == {"'=6+6", "'@x", "-1"}
     assert json.loads(run("evaluate", "f.csv", "--labels", "out.tsv", "--json").stdout)["rows"] == 3
+
+
+@pytest.mark.parametrize("format_", ["tsv", "wide", "cafa", "gaf"])
+def test_no_format_holds_a_formula_and_each_is_joined_to_its_rows_again(run, format_):
+    rows, name = pandas.read_csv("test.csv")[:3], f"out.{'gaf' if format_ == 'gaf' else 'tsv'}"
+
+    def f1(ids):
+        rows.assign(id=ids).to_csv("f.csv", index=False)
+        run("predict", "f.csv", "--format", format_, "-o", name)
+        measured = run("evaluate", "f.csv", "--predictions", name, "--json")
+        return json.loads(measured.stdout)["micro_f1"]
+
+    assert f1(["a", "b", "c"]) == f1(["=6+6", "@x", "+1+1"]) > 0.3
+    assert not re.search(r"(^|\t)[=@+]", Path(name).read_text(), re.MULTILINE)
 
 
 def test_a_label_that_looks_like_a_formula_is_exported_as_text(hexlearn):
@@ -44,6 +59,7 @@ def test_a_replaced_model_is_named_and_leaves_nothing_behind(run, cases, stored)
     Path("model/mine.txt").touch()
     Path("model.ranking").mkdir()
     Path("model.ranking/list.safetensors").touch()
+    Path("model.ranking/.gitignore").touch()
     said = run("train", *QUICK).stderr
     assert ("an earlier hexlearn" if stored else "trained on train.csv") in said
     files = {"model.json", "hex.json", "parts.json", "parts.safetensors", "mine.txt"}
