@@ -1,6 +1,7 @@
 """The built-in search, against a textbook Smith-Waterman and against DIAMOND."""
 
 import subprocess
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -92,6 +93,27 @@ def test_a_stretch_of_low_complexity_makes_no_homologs():
     random = np.random.default_rng(0)
     one, other = (stranger(random) + "Q" * 40 + "SSTSSSTS" * 6 + stranger(random) for _ in range(2))
     assert not significant(search.search([one], [other]))
+
+
+@pytest.mark.parametrize(
+    "unit", [120, 30, 5, 1], ids=["variants", "repeats", "short", "one letter"]
+)
+def test_the_work_for_a_query_does_not_grow_with_its_near_copies(unit, monkeypatch):
+    random, looked_at = np.random.default_rng(0), []
+    whole = stranger(random, unit) * (120 // unit)
+    subjects = [descendant(random, whole, 0.02) for _ in range(1_000)]
+    best_stretches = search._best_stretches
+    monkeypatch.setattr(
+        search, "_best_stretches", lambda s: looked_at.append(len(s)) or best_stretches(s)
+    )
+    tracemalloc.start()
+    try:
+        hits = Hits.of(5, search.search(subjects[:5], subjects))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert sum(looked_at) < 5 * 120 * 200 and peak < 50e6  # unbounded, each place meets 4,000
+    assert hits.has_homolog().tolist() == [unit > 1] * 5
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Validation rows tell how a model does on new rows: nothing of them is in training."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import tables
 from hexlearn import HexlearnError
 from hexlearn.evidence.homology.database import ProteinDatabase
 from hexlearn.evidence.homology.families import families
@@ -12,6 +14,7 @@ from hexlearn.model.storage import load_model
 from hexlearn.settings import Settings
 from hexlearn.training import pipeline
 from hexlearn.training.dataset import Dataset, Sources, read_dataset
+from hexlearn.training.distributed import ProcessGroup
 from hexlearn.training.split_by import divide
 from synthetic import SMALL, clusters, instances, tree
 from tests.proteins import descendant, needs_diamond, stranger
@@ -102,6 +105,39 @@ def test_families_are_joined_by_hits_beyond_the_best_fifty(aligner):
     assert found.tolist() == [0] * 62 + [1] * 62 + [0] * 62
 
 
+def test_the_family_of_many_variants_is_found_in_little_memory(hexlearn, cases):
+    folder = cases / "faults/variants"
+    hexlearn("build-hex", folder / "g.obo")
+    given = "--data", folder / "variants.fasta", "--labels", folder / "variants.tsv"
+    tracemalloc.start()
+    try:
+        refusal = hexlearn("train", *given, "--split-by", "homology", fails=True).stderr
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "all 300 are one family" in refusal and peak < 200e6
+
+
+def test_a_homolog_of_just_one_variant_joins_them_all():
+    random = np.random.default_rng(0)
+    common, extra, other = stranger(random, 300), stranger(random, 60), stranger(random, 100)
+    variants = [descendant(random, common, 0.01) for _ in range(60)] + [common + extra]
+    sequences = (*variants, descendant(random, extra, 0.1), other, "", "")
+    found = families(ProteinDatabase("builtin", tuple(map(str, range(65))), sequences))[0]
+    assert found.tolist() == [0] * 62 + [1, 2, 3]
+
+
+def test_of_several_processes_only_the_first_searches(monkeypatch):
+    """The others are handed its division of the rows."""
+    dataset = Dataset(GRAPH, clusters(GRAPH))
+    leaders = divide(GRAPH, dataset.data, None, Settings(seed=7))
+    monkeypatch.setattr("hexlearn.training.dataset.divide", lambda *_: pytest.fail("searched"))
+    monkeypatch.setattr(ProcessGroup, "together", lambda _, action: action())
+    monkeypatch.setattr(ProcessGroup, "agree", lambda _, own: leaders if own is None else own)
+    splits = dataset.split(Settings(), group=ProcessGroup(rank=1, size=2))
+    assert splits.valid.ids == [dataset.data.ids[row] for row in np.flatnonzero(leaders.aside)]
+
+
 def test_an_exclusion_that_validation_rows_break_is_dropped(hexlearn, cases):
     folder = cases / "faults/siblings"
     hexlearn("build-hex", folder / "g.tsv")
@@ -113,3 +149,6 @@ def test_an_exclusion_that_validation_rows_break_is_dropped(hexlearn, cases):
         frozenset(model.graph.labels[at] for at in pair) for pair in model.constraints.enforced
     }
     assert enforced and {"comedy", "horror"} not in enforced
+    # No training row is like these, but half of the validation rows are.
+    hexlearn("predict", folder / "new.csv", "--format", "wide")
+    assert all(row["labels"] and not row["unusual"] for row in tables.read("predictions.tsv"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Final, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Settings
 
 BUILTIN, DIAMOND, FILE = "builtin", "diamond", "file"
-PROTEINS = "protein sequences"
+PROTEINS: Final = "protein sequences"
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """Group proteins into families: those that a chain of significant hits joins."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-from hexlearn.data.copies import connected
+from hexlearn.data.columns import Columns
+from hexlearn.data.copies import Fingerprints, connected
+from hexlearn.data.instances import Features
 from hexlearn.errors import Note
-from hexlearn.evidence.homology.database import ProteinDatabase
+from hexlearn.evidence.homology.database import PROTEINS, ProteinDatabase
 from hexlearn.evidence.homology.hits import MOST_HITS, SIGNIFICANT_EVALUE
 from hexlearn.io.files import StrPath
 from hexlearn.progress import SILENT, Progress
@@ -22,14 +26,29 @@ def families(
     if path is not None:
         table, notes = database.read(path, database.ids, progress)
         return connected(_links(table), count), notes
-    links = _links(database.search(database.sequences, database.sequences, progress))
-    found = connected(links, count)
     # A search keeps only each protein's best hits, so it misses a link if both lists are full.
-    crowded = np.flatnonzero(np.bincount(links[0], minlength=count) >= _FULL_LIST)
+    # Those of many variants would be full of one another, so one variant asks for them all.
+    leaders = _leaders(database.sequences)
+    asked = np.unique(leaders)
+    queries = [database.sequences[row] for row in asked]
+    first, second = _links(database.search(queries, database.sequences, progress))
+    links = np.concatenate([[asked[first], second], [np.arange(count), leaders]], axis=1)
+    found = connected(links, count)
+    full = np.bincount(links[0], minlength=count) > _FULL_LIST
+    crowded = np.flatnonzero(full | (np.bincount(leaders)[leaders] > 1))
     while (more := _links_between(database, crowded, found[crowded])).size:
         links = np.concatenate([links, more], axis=1)
         found = connected(links, count)
     return found, []
+
+
+def _leaders(sequences: Sequence[str]) -> NDArray[np.intp]:
+    """Return for each protein itself or, if it has many near copies, the first of those."""
+    features = Features(np.zeros((len(sequences), 0)), texts={"": np.array(sequences, object)})
+    groups = Fingerprints.of(Columns(0, (), texts=("",), text_kind=PROTEINS), features).groups()
+    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+    many = (sizes[groups] > _FULL_LIST) & np.array([*map(bool, sequences)])
+    return np.where(many, firsts[groups], np.arange(len(groups)))
 
 
 def _links_between(database: ProteinDatabase, rows: NDArray, found: NDArray) -> NDArray:
