@@ -30,6 +30,13 @@ _ROWS_SHOWN = 10
     help="Maps the imports to local files, for the check. "
     "[default: catalog-v001.xml beside ONTOLOGY, if there is one]",
 )
+@click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    metavar="FILE",
+    help="A further ontology that build-hex was given. It is only read. Repeatable.",
+)
 @reporting
 def apply(
     ontology: str,
@@ -37,6 +44,7 @@ def apply(
     in_place: bool,
     decisions_path: str,
     catalog: str | None,
+    sources: tuple[str, ...],
     progress: Progress,
 ) -> Result:
     """Add the accepted rows to the editors' file and remove the rejected edges, so that git diff
@@ -55,12 +63,12 @@ def apply(
         raise HexlearnError("Give either -o FILE for an edited copy, or --in-place.")
     if output and Path(output).resolve() == Path(ontology).resolve():
         raise file_error(output, "the output would replace an input. To edit it, give --in-place.")
-    inputs, ending = [ontology, decisions_path, catalog], Path(ontology).suffix.lower()
+    inputs, ending = [ontology, decisions_path, catalog, *sources], Path(ontology).suffix.lower()
     # Either syntax may be named .owl, and the copy is in the syntax of the original.
     endings = (".obo",) if ending == ".obo" else (ending or ".obo", ".owl", ".ofn")
     target = Output(output, "apply", inputs=inputs, endings=endings) if output else None
     check_writable(output or ontology)
-    done = apply_decisions(ontology, decisions_path, catalog, progress)
+    done = apply_decisions(ontology, decisions_path, catalog, sources, progress)
     if target:
         with target.replacing(), atomic_file(target.path) as draft:
             draft.write_bytes(done.after)

@@ -90,6 +90,7 @@ def review_data(
                 terms[cells[end]] = {"definition": definition, "parents": parents, "url": url}
     return {
         "ontology": _identity(facts),
+        "name": ontology_name(facts).casefold(),
         "file": f"{file_stem(facts)}-reviewed.tsv",
         "columns": [*COLUMNS, "revisions"],
         "header": [*(name for name in COLUMNS if name not in CONTEXT), "revisions"],

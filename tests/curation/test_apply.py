@@ -4,6 +4,7 @@ import difflib
 import gzip
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -225,6 +226,49 @@ def test_the_imports_axioms_count_through_the_catalogue(hexlearn):
     shutil.move("other.xml", "catalog-v001.xml")
     assert "impossible" in hexlearn("apply", "edit.obo", "--in-place", fails=True).stderr
     assert Path("edit.obo").read_text() == OBO
+
+
+def test_a_term_of_another_source_can_be_a_target(hexlearn):
+    record("T:5 part_of U:1")
+    Path("edit.obo").write_text(OBO)
+    Path("more.obo").write_text("[Term]\nid: U:1\nname: shoot\n")
+    assert "none of the sources" in hexlearn("apply", "edit.obo", "--in-place").stderr
+    hexlearn("apply", "edit.obo", "--in-place", "--source", "more.obo")
+    assert diff(OBO, Path("edit.obo").read_text()) == [
+        f'+relationship: part_of U:1 {{comment="{SIGNED}"}} ! shoot'
+    ]
+
+
+def test_a_term_that_loses_its_last_parent_is_named():
+    record("T:4 is_a T:6 reject")
+    assert "orphaned_terms" not in applied(OBO)[1]
+    record("T:3 is_a T:1 reject part_of")
+    assert "orphaned_terms" in applied(OBO)[1]
+
+
+@pytest.mark.parametrize("name", ["plant-ontology/plant-ontology.obo", "cl-edit.ofn.gz"])
+def test_lines_cut_from_a_real_file_come_back_just_as_its_editors_had_them(real_data, name):
+    content = (real_data / "ontologies" / name).read_bytes()
+    text = (gzip.decompress(content) if name.endswith(".gz") else content).decode()
+    lines, claims, term = text.splitlines(keepends=True), {}, ""
+    for place, line in enumerate(lines):
+        term = line[4:].strip() if line.startswith("id: ") else term
+        if found := re.match(r"(?:relationship: )?(is_a|part_of):? (PO:\d+) ! ", line):
+            claims[place] = f"{term} {found[1]} {found[2]}"
+        elif found := re.fullmatch(r"SubClassOf\(obo:CL_(\d+) obo:CL_(\d+)\)\n", line):
+            claims[place] = f"CL:{found[1]} is_a CL:{found[2]}"
+    cut = dict(list(claims.items())[::25])
+    record(*cut.values())
+    rest = "".join(line for place, line in enumerate(lines) if place not in cut)
+    Path("edit.owl").write_text(rest, "utf-8")
+    done = apply_decisions("edit.owl", "decisions.tsv")
+    added = {f"{row.source} {row.relation} {row.target}" for row in done.added}
+    assert len(added) > 0.9 * len(cut) > 60  # the others follow from what is left
+    new = done.after.decode().replace(f' {{comment="{SIGNED}"}}', "")
+    new = new.replace(f'Annotation(rdfs:comment "{SIGNED}") ', "")
+    assert new.splitlines(keepends=True) == [
+        line for place, line in enumerate(lines) if place not in cut or cut[place] in added
+    ]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -122,6 +123,45 @@ def test_a_workbooks_sheet_is_chosen_by_name(run):
     name = re.search(r"one of '([^']+)'", run("decide", "two.xlsx", fails=True).stderr)[1]
     run("decide", "two.xlsx", "--sheet-name", name, "--by", "Kim")
     assert recorded("source", "by") == [("INSTR:0050", "Kim")]
+
+
+def test_a_workbook_with_a_whole_column_merged_is_read(run):
+    run("decide", "merged-column.xlsx")
+    assert recorded("source", "decision") == [("PATO:0000015", "reject")]
+
+
+def test_a_new_relation_for_an_existing_edge_must_be_a_replacement(run):
+    edge = {"source": "INSTR:0047", "target": "INSTR:0016", "existing": "yes"}
+    slip = fill_in("a.tsv", **edge, relation="part_of")
+    assert "write the new one under replacement" in run("decide", slip).stderr
+    mended = fill_in(slip, relation="is_a", decision="reject", replacement="part_of")
+    assert "under replacement" not in run("decide", mended).stderr
+    said = run("apply", "instruments.obo", "--in-place").stdout
+    assert "- recorder is_a flute" in said and "+ recorder part_of flute" in said
+
+
+def test_two_branches_of_the_file_merge_in_git(run):
+    def git(*words):
+        user = ["-c", "user.name=t", "-c", "user.email=t", "-c", "commit.gpgsign=false"]
+        subprocess.run(["git", *user, *words], check=True, capture_output=True)
+
+    Path(".gitattributes").write_text("decisions.tsv merge=union\n")
+    run("decide", listed("first.tsv", decision="unsure"))
+    git("init", "-b", "main")
+    git("add", ".gitattributes", "decisions.tsv")
+    git("commit", "-m", "first")
+    git("switch", "-c", "bob")
+    run("decide", listed("bob.tsv", decision="reject"))
+    git("commit", "-am", "bob")
+    git("switch", "main")
+    run("decide", "r3.tsv")
+    git("commit", "-am", "ann")
+    git("merge", "bob")
+    held = Decisions.read(build_hex("instruments.obo")).recorded.values()
+    assert {row.source: row.decision for row in held} == {
+        "INSTR:0023": "reject",
+        "INSTR:0050": "accept",
+    }
 
 
 def test_an_export_is_checked_against_todays_graph(run):

@@ -144,7 +144,7 @@ def test_two_rounds_with_a_retrained_model_lose_nothing(curating, page):
     Select(page.find("#review select")).select_by_value("part_of")
     page.find("#review tbody tr").send_keys("a")
     page.press("r", "n", "ask = a luthier", Keys.ENTER, "s")
-    assert page.find("#pending").text == "3 not yet downloaded"
+    assert page.find("#pending").text == "3 to download"
     first = [row for row in read(page.download(name=DOWNLOAD)) if row["decision"]]
     assert page.find("#pending").text == ""
     curating("decide", DOWNLOAD)
@@ -158,7 +158,7 @@ def test_two_rounds_with_a_retrained_model_lose_nothing(curating, page):
     for name in ("next/short.html", "next/week.html"):
         page.open(name)
         assert page.find("#tally").text.startswith("1 accepted, 3 rejected, 1 unsure")
-        assert page.find("#pending").text == "2 not yet downloaded"
+        assert page.find("#pending").text == "2 to download"
         assert page.pairs("reject") == undownloaded | ends(first[1])
         assert not page.pairs("") & (undownloaded | ends(*first))
     Select(page.find("#kind")).select_by_value("implication")
@@ -361,3 +361,31 @@ def test_no_button_moves_under_the_finger_on_a_phone(page, reopen):
         assert places() == before, button
     page.download(name=DOWNLOAD)
     assert places() == before
+
+    # Nor does the page scroll, though the top of the row is out of view.
+    for value in ("reject", "clear"):
+        button = page.find(f"#review [value={value}]")
+        script = "arguments[0].scrollIntoView(); scrollBy(0, -120); return scrollY"
+        scrolled = page.browser.execute_script(script, button)
+        button.click()
+        assert page.browser.execute_script("return scrollY") == scrolled
+
+
+def test_what_a_released_page_never_downloaded_is_still_there(curating, page, reopen):
+    stored = Path(__file__).parents[1] / "stored" / "version-2" / "review"
+    kept = json.loads((stored / "browser.json").read_text("utf-8"))
+    records = json.loads(kept["hexlearn-decisions:instr"])
+    last = [*records.values()][-1]
+    foreign = {"x": last | {"cells": last["cells"] | {"source": "COLOUR:1"}}}
+    kept["hexlearn-decisions:instr"] = json.dumps(records | foreign)
+    page.browser.execute_script("Object.assign(localStorage, arguments[0])", kept)
+    page.open()
+    assert page.find("#pending").text == "2 to download"
+    curating("decide", page.download(name=DOWNLOAD))
+    assert [(row["source"], row["decision"], row["by"]) for row in read("decisions.tsv")] == [
+        ("INSTR:0033", "reject", "Lee"),
+        ("INSTR:0066", "accept", "Lee"),
+    ]
+    reopen()
+    left = page.browser.execute_script("return localStorage['hexlearn-decisions:instr']")
+    assert (json.loads(left), page.find("#pending").text) == (foreign, "")

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from hexlearn.building import build_hex
@@ -40,19 +41,21 @@ def apply_decisions(
     path: StrPath,
     decisions_path: StrPath,
     catalog: StrPath | None = None,
+    sources: Sequence[StrPath] = (),
     progress: Progress = SILENT,
 ) -> Applied:
     """Return the file with the accepted rows added and the rejected edges removed.
 
     Args:
         catalog: Maps the imports to local files; by default the one beside the ontology.
+        sources: Further ontologies, whose terms the decisions name. They are only read.
     """
     is_obo = _check_format(path) is FileFormat.OBO
     if catalog is None and Path(path).with_name(USUAL_NAME).is_file():
         catalog = Path(path).with_name(USUAL_NAME)
     content = Path(path).read_bytes()
     with progress.task(f"Reading {path}"):
-        graph = _build(path, catalog)
+        graph = _build([path, *sources], catalog)
         decisions = Decisions.read(graph, decisions_path)
         rows, notes = recorded_changes(decisions, graph)
     if not rows:
@@ -70,7 +73,8 @@ def apply_decisions(
     with progress.task("Checking the result"), tempfile.TemporaryDirectory() as folder:
         (draft := Path(folder, Path(path).name)).write_bytes(result)
         try:
-            fault = _fault(graph, _build(draft, catalog, graph), added, removed)
+            edited = _build([draft, *sources], catalog, graph)
+            fault = _fault(graph, edited, added, removed)
         except HexlearnError as error:
             fault = f"would not load ({str(error).replace(str(draft), str(path))})"
     try:
@@ -85,7 +89,7 @@ def apply_decisions(
             f"with the decisions of {decisions_path}, the file {fault}. Nothing was written. "
             "Reject or clear the row at fault with hexlearn decide, or make the change by hand.",
         )
-    return Applied(content, result, added, removed, notes)
+    return Applied(content, result, added, removed, [*notes, *_orphans(edited, removed)])
 
 
 def _check_format(path: StrPath) -> FileFormat:
@@ -101,14 +105,14 @@ def _check_format(path: StrPath) -> FileFormat:
     return kind
 
 
-def _build(path: StrPath, catalog: StrPath | None, like: HexGraph | None = None) -> HexGraph:
+def _build(paths: list[StrPath], catalog: StrPath | None, like: HexGraph | None = None) -> HexGraph:
+    build = partial(build_hex, paths, exclusions="declared", catalog=catalog)
     if like:
-        relations = like.recipe.relations
-        return build_hex(path, relations=relations, exclusions="declared", catalog=catalog)
+        return build(relations=like.recipe.relations)
     try:
-        return build_hex(path, exclusions="declared", catalog=catalog)
+        return build()
     except HexlearnError:  # a cycle through part_of is sound OWL; any other fault comes again
-        return build_hex(path, relations="is_a", exclusions="declared", catalog=catalog)
+        return build(relations="is_a")
 
 
 def _editor(text: str, graph: HexGraph, is_obo: bool) -> OboFile | FunctionalFile:
@@ -152,6 +156,16 @@ def _edit(
         ),
     ]
     return added, removed, notes
+
+
+def _orphans(graph: HexGraph, removed: Sequence[Suggestion]) -> list[Note]:
+    placed = {edge.source for edge in stated_edges(graph) if edge.origin == "is_a"}
+    lost = [row for row in removed if row.relation == "is_a" and row.source not in placed]
+    return tally(
+        "orphaned_terms",
+        "{} term[ has|s have] no is_a left. hexlearn explain TERM suggests a parent.",
+        list(dict.fromkeys(row.source_name or row.source for row in lost)),
+    )
 
 
 def _signature(row: Suggestion) -> str:

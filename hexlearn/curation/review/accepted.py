@@ -19,7 +19,7 @@ from hexlearn_ontologies.records import DISJOINT, Edge
 Changes = tuple[list[Suggestion], list[Note]]
 """Rows to apply, and what was left out. A row about an existing edge removes it."""
 
-_GONE = "Left out {} decision[|s] about a term that is gone."
+_GONE = "Left out {} decision[|s] about a term that is obsolete, or in none of the sources."
 
 
 def recorded_changes(decisions: Decisions, facts: HexGraph) -> Changes:
@@ -158,7 +158,8 @@ def _changes(
     _refuse_harm(path, remaining, additions, beside)
 
     lines = {entry.line for entry in removals + additions}
-    done = {e.line: e.row.statement for e in accepted + doubted if e.line not in lines}
+    done = {e.line: e.row.statement for e in accepted if e.line not in lines}
+    done |= {e.line: f"removing {e.row.statement}" for e in doubted if e.line not in lines}
     notes = [
         *tally(
             "already_applied",

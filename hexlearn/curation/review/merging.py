@@ -5,12 +5,13 @@ file's present revision is among them. If not, both changed meanwhile, and they 
 """
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import Literal
 
+from hexlearn.curation.neighbours import Neighbours
 from hexlearn.curation.review.decisions import Record, clash_notes, records_of
 from hexlearn.curation.review.log import DEFAULT_PATH, editing, write_log
 from hexlearn.curation.review.revisions import Revision, digest, parse_revisions, verdict_of
@@ -169,7 +170,24 @@ def record_decisions(
         elif verdict_of(before[key].entry.row) != verdict_of(entry.row):
             done.changed.append((before[key].entry.row, entry.row))
     done.notes.extend([*clash_notes(path, merge.records), *merge.notes(path)])
+    done.notes.extend(_misnamed_edges(touched.values(), graph) if graph else ())
     return done
+
+
+def _misnamed_edges(entries: Iterable[ReviewedRow], graph: HexGraph) -> list[Note]:
+    """One changes a suggestion's ``relation``. To do so on an existing edge changes nothing."""
+    near, misnamed = Neighbours(graph), []
+    for row in (entry.row for entry in entries if entry.row.existing and not entry.unknown):
+        steps = near.parents(graph.index[row.source])
+        stated = {step.relation for step in steps if step.target == graph.index[row.target]}
+        if stated | {row.relation} == {"is_a", "part_of"} and row.replacement not in stated:
+            misnamed += [row.statement] * (row.relation not in stated)
+    return tally(
+        "misnamed_edges",
+        "{} row[ gives|s give] an existing edge another relation than it has, which changes "
+        "nothing. Put relation back, reject the row, and write the new one under replacement.",
+        misnamed,
+    )
 
 
 def decided_once(sheet: ReviewSheet) -> Iterator[ReviewedRow]:

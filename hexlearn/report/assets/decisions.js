@@ -10,6 +10,7 @@ class Review {
   static #editOf = ({ decision, relation, replacement, note, date, by }) => ({ decision, relation, replacement, note, date, by });
   static #stateOf = (row) => JSON.stringify([Review.verdictOf(row), row.note]);
   static #idsIn = (...cells) => cells.flatMap((cell) => cell.split(" | ")).flatMap((entry) => entry.match(/#(\w+)/)?.[1] ?? []);
+  static #newId = () => crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0");
 
   static #keyOf({ kind, source, target, existing }) {
     const ends = kind === "exclusion" ? [source, target].sort() : [source, target];
@@ -50,11 +51,30 @@ class Review {
       row.effect = sheet.effects[place];
     });
     this.#load();
+    if (this.saved) this.#migrate();
     const known = new Set(sheet.known);
     const recorded = Object.keys(this.#changes).filter((key) => known.has(this.#changes[key].id));
     for (const key of recorded) delete this.#changes[key];
     if (recorded.length) this.#store();
     this.recall();
+  }
+
+  // Earlier releases kept whole decisions, under a short name that other ontologies may share.
+  // Those of this ontology that were never downloaded become changes.
+  #migrate() {
+    const name = `hexlearn-decisions:${this.#sheet.name}`;
+    const records = Object.entries(JSON.parse(this.#storage().getItem(name)) ?? {});
+    const stemOf = (id) => id.replace(/[^:/#]*$/, "");
+    const stems = new Set(this.rows.map((row) => stemOf(row.source)));
+    const others = records.filter(([, { cells }]) => !stems.has(stemOf(cells.source)));
+    if (others.length === records.length) return;
+    for (const [, { cells, pending }] of records) {
+      if (!pending || !stems.has(stemOf(cells.source)) || !(cells.decision || cells.note)) continue;
+      const added = { decision: cells.decision || "unsure", replacement: "", based_on: "undecided", revisions: "" };
+      this.#changes[Review.#keyOf(cells)] ??= { cells: { ...cells, ...added }, id: Review.#newId() };
+    }
+    this.#store();
+    if (this.saved) this.#storage().setItem(name, JSON.stringify(Object.fromEntries(others)));
   }
 
   #add(cells) {
@@ -150,8 +170,7 @@ class Review {
         delete this.#changes[key];
         Object.assign(cells, { date: given.date, by: given.by });
       } else {
-        const id = crypto.getRandomValues(new Uint32Array(1))[0].toString(16).padStart(8, "0");
-        this.#changes[key] = { cells, id };
+        this.#changes[key] = { cells, id: Review.#newId() };
       }
       this.#show(key, cells);
     }

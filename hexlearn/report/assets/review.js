@@ -281,7 +281,7 @@
       (earlier ? ` ${count(earlier)} from earlier lists.` : "");
     const { pending } = review;
     byId("pending").textContent = pending
-      ? `${count(pending)} ${review.saved ? "not yet downloaded" : "unsaved: download now"}`
+      ? `${count(pending)} ${review.saved ? "to download" : "unsaved: download"}`
       : "";
     paintAside();
     byId("undo").disabled = !review.canUndo;
@@ -317,7 +317,9 @@
 
   function clear(row) {
     review.clear(row);
-    moveTo(matching.indexOf(row));
+    paint();
+    // The button is gone, so its row takes the focus. Nothing may scroll under the finger.
+    body.rows[matching.indexOf(row) % PAGE].focus({ preventScroll: true });
   }
 
   function undo() {
