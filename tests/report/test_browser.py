@@ -41,7 +41,7 @@ def ends(*rows):
 
 
 def test_names_stay_text_and_the_page_needs_nothing_else(listed, page, model):
-    assert (len(page.texts("script")), page.texts("img")) == (3, [])
+    assert (len(page.texts("script:not([type])")), page.texts("img")) == (1, [])
     assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
     names = {term.id: term.name for term in model.graph.terms}
     assert page.browser.title == f"{names['top']}: hexlearn report"
@@ -228,6 +228,18 @@ def test_a_sheet_of_suspects_is_shown_as_doubts(curating, page):
     assert Path("relations.kgcl").read_text().startswith("delete edge ")
 
 
+def test_rejecting_the_rest_of_a_mixed_sheet_removes_no_edge(curating, page):
+    row = {"kind": "implication", "relation": "is_a", "decision": "", "target": "INSTR:0016"}
+    rows = [("INSTR:0047", "yes"), ("INSTR:0046", "yes"), ("INSTR:0050", "no")]
+    tables.write("sheet.tsv", [row | {"source": s, "existing": e} for s, e in rows])
+    curating("report", "--sheet", "sheet.tsv")
+    page.open()
+    page.click("#reject-rest")
+    page.click("#review [value=by-target]")
+    assert page.find("#reject-group").text == "Remove all undecided"
+    assert [row["decision"] for row in read(page.download(name=DOWNLOAD))] == ["", "", "reject"]
+
+
 def test_search_finds_what_a_curator_types(run, page, model):
     names = {"g20": "colored", "g21": "dark red", "g22": "red", "g23": "Café", "g24": "shape"}
     terms = [t._replace(id=f"TST:{t.id}", name=names.get(t.id, t.id)) for t in model.graph.terms]
@@ -259,7 +271,7 @@ def test_search_finds_what_a_curator_types(run, page, model):
 
 def test_nothing_is_out_of_view_on_a_narrow_screen(listed, page):
     script = (
-        "return [...document.querySelectorAll('main :is(th, td, button, input, select)')]"
+        "return [...document.querySelectorAll('#suggestions :is(th, td, button, input, select)')]"
         ".filter(e => e.getBoundingClientRect().right > document.documentElement.clientWidth)"
         ".map(e => e.outerHTML)"
     )

@@ -133,7 +133,7 @@
   const fact = (title, text) => text && make("p", { className: "fact" }, make("b", {}, `${title} `), text);
 
   function relationOf(row) {
-    const stated = make("span", {}, row.relation || verbOf(row));
+    const stated = make("span", {}, row.relation || verbOf(row), row.existing === "yes" && make("b", { className: "stated" }, "stated now"));
     if (row.kind === "exclusion") return [stated];
     if (row.existing === "yes") {
       const others = ["", "is_a", "part_of"].filter((value) => !value || value !== row.relation);
@@ -220,6 +220,8 @@
   const firstShown = () => current - (current % PAGE);
   const shown = () => matching.slice(firstShown(), firstShown() + PAGE);
   const undecided = (some) => some.filter((row) => !row.decision);
+  // Among suggestions, "Reject the rest" must not remove an existing edge.
+  const rest = () => undecided(shown()).filter((row) => (row.existing === "yes") === sheet.doubts);
 
   function draw() {
     body.replaceChildren(...shown().map(lineOf));
@@ -231,6 +233,9 @@
     byId("next").disabled = first + PAGE >= matching.length;
     byId("group").hidden = !group;
     if (group) {
+      const [yes, no] = group.row.existing === "yes" ? ["Keep", "Remove"] : ["Accept", "Reject"];
+      byId("accept-group").textContent = `${yes} all undecided`;
+      byId("reject-group").textContent = `${no} all undecided`;
       const shared = group.by === "target" ? nameOf(group.row, "target") : plain(group.row.group);
       byId("group-name").replaceChildren(`${count(matching.length)} rows with the ${group.by} `, make("b", {}, shared));
     }
@@ -285,7 +290,7 @@
       : "";
     paintAside();
     byId("undo").disabled = !review.canUndo;
-    byId("accept-rest").disabled = byId("reject-rest").disabled = !undecided(shown()).length;
+    byId("accept-rest").disabled = byId("reject-rest").disabled = !rest().length;
     byId("accept-group").disabled = byId("reject-group").disabled = !undecided(matching).length;
   }
 
@@ -403,8 +408,8 @@
   const CLICKS = {
     previous: () => moveTo(firstShown() - PAGE),
     next: () => moveTo(firstShown() + PAGE),
-    "accept-rest": () => edit(undecided(shown()), { decision: "accept" }),
-    "reject-rest": () => edit(undecided(shown()), { decision: "reject" }),
+    "accept-rest": () => edit(rest(), { decision: "accept" }),
+    "reject-rest": () => edit(rest(), { decision: "reject" }),
     "accept-group": () => edit(undecided(matching), { decision: "accept" }),
     "reject-group": () => edit(undecided(matching), { decision: "reject" }),
     "leave-group": leaveGroup,
