@@ -91,10 +91,12 @@ def apply(
             *[f"  and {len(changes) - _ROWS_SHOWN:,} more"] * (len(changes) > _ROWS_SHOWN),
         ]
         words = ["--no-index", ontology, output] if output else [ontology]
-        lines += [f"Next: look at it with git diff {shell.join(words)}"] * (output != "-")
+        look = f"look at it with git diff {shell.join(words)}"
+        lines += [f"Next: {look}, then run hexlearn build-hex again"] * (output != "-")
     else:
         copy = f" {output} is a copy of it." if output else ""
         lines = [f"Nothing to change in {ontology}.{copy}"]
+        lines.append("Next: list more to decide on with hexlearn infer-relations")
     data = {
         "output": written,
         "added": len(done.added),

@@ -18,6 +18,7 @@ from hexlearn.curation.suggestions import Suggestion
 from hexlearn.report.review import review_data
 
 VIOLIN = {"kind": "implication", "source": "INSTR:0023", "target": "INSTR:0006"}
+RECORDER = {"source": "INSTR:0047", "target": "INSTR:0016", "existing": "yes"}
 KGCL = ("--format", "kgcl")
 
 
@@ -131,13 +132,37 @@ def test_a_workbook_with_a_whole_column_merged_is_read(run):
 
 
 def test_a_new_relation_for_an_existing_edge_must_be_a_replacement(run):
-    edge = {"source": "INSTR:0047", "target": "INSTR:0016", "existing": "yes"}
-    slip = fill_in("a.tsv", **edge, relation="part_of")
+    slip = fill_in("a.tsv", **RECORDER, relation="part_of")
     assert "write the new one under replacement" in run("decide", slip).stderr
     mended = fill_in(slip, relation="is_a", decision="reject", replacement="part_of")
     assert "under replacement" not in run("decide", mended).stderr
     said = run("apply", "instruments.obo", "--in-place").stdout
     assert "- recorder is_a flute" in said and "+ recorder part_of flute" in said
+
+
+@pytest.mark.parametrize(
+    ("row", "first", "then", "advice"),
+    [
+        ({}, "accept", {"decision": "clear"}, "remove electric violin is_a"),
+        ({}, "accept", {"relation": "part_of"}, "remove electric violin is_a"),
+        (RECORDER, "reject", {"decision": "accept"}, "put back recorder is_a flute"),
+    ],
+)
+def test_a_decision_that_changes_after_it_was_applied_is_named(run, row, first, then, advice):
+    original = Path("instruments.obo").read_text()
+    run("decide", fill_in("a.tsv", **row, decision=first))
+    assert "by hand" not in run("apply", "instruments.obo", "--in-place").stderr
+    run("decide", fill_in("a.tsv", **then))
+    assert advice in run("apply", "instruments.obo", "--in-place").stderr
+    Path("instruments.obo").write_text(original)
+    assert "by hand" not in run("apply", "instruments.obo", "--in-place").stderr
+
+
+def test_a_typed_sheet_may_name_its_terms(run):
+    header = "kind,source,relation,target,decision"
+    Path("s.csv").write_text(f"{header}\nimplication,viola,is_a,bowed string instrument,accept\n")
+    run("decide", "s.csv")
+    assert recorded("source", "target") == [("INSTR:0024", "INSTR:0008")]
 
 
 def test_two_branches_of_the_file_merge_in_git(run):

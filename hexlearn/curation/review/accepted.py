@@ -35,7 +35,33 @@ def recorded_changes(decisions: Decisions, facts: HexGraph) -> Changes:
     entries = [record.entry for record in decisions.records.values()]
     gone = [f"line {e.line}, {e.unknown}" for e in entries if e.unknown and _asks_for_change(e.row)]
     rows, notes = _changes(path, entries, facts)
-    return rows, [*notes, *tally("retired_labels", _GONE, gone)]
+    return rows, [*notes, *tally("retired_labels", _GONE, gone), *_overtaken(decisions, facts)]
+
+
+def _overtaken(decisions: Decisions, facts: HexGraph) -> list[Note]:
+    """Name the changes that the ontology has, though their decision was later taken back.
+
+    They are not undone, since an editor may have made the same change for reasons of their own.
+    """
+    stated, cases = stated_edges(facts), []
+    for record in decisions.records.values():
+        row = as_axiom(record.entry.row)
+        other_side = decisions.recorded.get(row._replace(existing=not row.existing).key)
+        if record.entry.unknown or (other_side and other_side.date >= row.date):
+            continue
+        held = {way for way in ("is_a", "part_of", DISJOINT) if (*row.key[1:3], way) in stated}
+        earlier = {each.verdict for each in record.entry.revisions} - {record.head.verdict}
+        for decision, _, relation in sorted(verdict.partition(" ") for verdict in earlier):
+            if not row.existing and decision == "accept":
+                added = row._replace(relation=relation or row.relation)
+                cases += [f"remove {added.statement}"] * (added.relation in held)
+            elif row.existing and decision == "reject" and row.decision != "reject":
+                cases += [f"put back {row.statement}"] * (row.relation not in held)
+    return tally(
+        "overtaken_changes",
+        "The ontology still follows {} decision[|s] that [was|were] changed later. Edit by hand.",
+        list(dict.fromkeys(cases)),
+    )
 
 
 def sheet_changes(
