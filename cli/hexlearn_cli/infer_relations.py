@@ -18,7 +18,8 @@ prefix_option = click.option(
     "prefixes",
     metavar="PREFIX",
     multiple=True,
-    help="List only rows whose source has this prefix, such as CL. Repeatable.",
+    help="List only rows whose source has this prefix, such as CL. Repeatable. "
+    "[default: the ontology's own terms]",
 )
 decisions_option = click.option(
     "--decisions",
@@ -42,7 +43,7 @@ decisions_option = click.option(
     "--top",
     type=click.IntRange(1),
     metavar="N",
-    help="Rows in the list. [default: all that pay to read, and at most 1000]",
+    help="Rows in the list. [default: all from confidence 0.5 up, and at most 1000]",
 )
 @click.option(
     "--min-confidence",
@@ -136,6 +137,7 @@ def infer_relations(
     wanted = missing.ListOptions(
         decisions=Decisions.read(store.graph, decisions_path),
         reaching=1.0 if fail_above is None else fail_above,
+        recovery=old is None and click.get_current_context().params.get("as_json", False),
         **options,
     )
     if old is not None:

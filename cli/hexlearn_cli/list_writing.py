@@ -8,6 +8,7 @@ from typing import Any
 from hexlearn import shell
 from hexlearn.curation.patches import lists
 from hexlearn.curation.ranking.result import Ranking
+from hexlearn.curation.summary import expected_right
 from hexlearn.errors import plural
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.outputs import Output
@@ -78,6 +79,7 @@ def write_result(
         "rows": written,
         "implications": counts["implication"],
         "exclusions": counts["exclusion"],
+        "expected_right": None if what == "accepted" else expected_right(found),
         "withheld": found.withheld and asdict(found.withheld),
         "closure": found.closure,
         "recovery": {kind: asdict(report) for kind, report in found.reports.items()},

@@ -11,7 +11,7 @@ from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among
 from hexlearn.curation.ranking.result import Ranking, ScoredPairs
 from hexlearn.curation.ranking.store import RankingStore
-from hexlearn.curation.ranking.wording import build_rows
+from hexlearn.curation.ranking.wording import Wording
 from hexlearn.curation.review.accepted import edges_of
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.kindred import lower_kindred
@@ -138,7 +138,8 @@ class _Judge:
 
     def __init__(self, store: RankingStore, candidates: Ranking, decisions: Decisions) -> None:
         self._facts, self._candidates, self._decisions = store.facts, candidates, decisions
-        self._context = GraphContext(store.facts, candidates.of_ontology)
+        context = GraphContext(store.facts, candidates.of_ontology)
+        self._wording = Wording(context, candidates.reasons)
         self._neighbours, self._rejected = Neighbours(store.facts), decisions.having("reject")
 
     def scored(self, kind: str, label: int) -> ScoredPairs:
@@ -154,13 +155,16 @@ class _Judge:
 
     def unranked(self, pair: np.ndarray) -> list[Verdict]:
         """Judge a parent that is no candidate, from the graph alone."""
+        relation = np.array(["is_a" * self._candidates.of_ontology])
         known = {"inferable": inferable(self._facts, "implication", pair, np.zeros(1, bool))}
-        return self.verdicts("implication", ScoredPairs(pair, np.zeros(1), columns=known), False)
+        return self.verdicts(
+            "implication", ScoredPairs(pair, np.zeros(1), relation, columns=known), False
+        )
 
     def verdicts(self, kind: str, scored: ScoredPairs, candidate: bool = True) -> list[Verdict]:
         """Return a verdict on each pair."""
         calibrated = self._candidates.is_calibrated(kind)
-        rows = build_rows(self._context, kind, scored, calibrated, rejected=self._rejected)
+        rows = self._wording.rows(kind, scored, calibrated, rejected=self._rejected)
         rows = self._decisions.mark(rows)
         harms = unsafe(self._facts, edges_of(self._facts, rows)) if rows else []
         columns = (rows, scored.columns["inferable"].tolist(), harms, scored.pairs.tolist())
@@ -177,5 +181,4 @@ class _Judge:
 
 
 def _best(scored: ScoredPairs, count: int) -> ScoredPairs:
-    best = scored[np.argsort(-scored.per_term, kind="stable")[:count]]
-    return best[np.argsort(-best.confidences, kind="stable")]
+    return scored[np.argsort(-scored.confidences, kind="stable")[:count]]

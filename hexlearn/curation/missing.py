@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hexlearn.curation.duplicates import Duplicate
+from hexlearn.curation.imports import imported
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among, ranks_within
-from hexlearn.curation.ranking.result import Ranking, ScoredPairs
+from hexlearn.curation.ranking.result import CUTOFF, Ranking, ScoredPairs
 from hexlearn.curation.ranking.store import RankingStore
-from hexlearn.curation.ranking.wording import build_rows
+from hexlearn.curation.ranking.wording import Wording
 from hexlearn.curation.review.accepted import edges_of
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.kindred import lower_kindred, pairs_of
@@ -21,6 +22,7 @@ from hexlearn.curation.review.safety import ScoredEdge, inferable_note, safe_lis
 from hexlearn.curation.scope import Scope
 from hexlearn.curation.suggestions import KIND_NAMES, Suggestion
 from hexlearn.errors import HexlearnError, Note, plural
+from hexlearn.graph.coverage import unused_note
 from hexlearn.graph.edges import Mask, as_pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
@@ -31,12 +33,14 @@ if TYPE_CHECKING:
 DEFAULT_TOP = 1_000
 """The most rows of a list whose end was not chosen."""
 
-_BLOCK = 4_096
+_BLOCK = 1_024
+_RESERVED_SHARE = 0.25
+_LARGEST_PARENT, _FEW_TERMS = 0.5, 100
 
 
 @dataclass(frozen=True)
 class ListOptions:
-    """What to list. With no ``top``, ``per_term`` or ``min_confidence``, all that pays to read.
+    """What to list. With no ``top``, ``per_term`` or ``min_confidence``, all rows from 0.5 up.
 
     Attributes:
         per_term: Each term's best few, each judged alone, in place of one safe list.
@@ -45,6 +49,7 @@ class ListOptions:
         prefixes: List only rows whose source has one of these prefixes.
         about: List only rows that name one of these labels, by id.
         reaching: However soon the list would end by itself, go on down to this confidence.
+        recovery: Also measure how well hidden edges are found again.
     """
 
     kind: str = "both"
@@ -57,6 +62,7 @@ class ListOptions:
     about: Collection[str] | None = None
     reaching: float = 1.0
     decisions: Decisions = field(default_factory=Decisions)
+    recovery: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in (*KIND_NAMES, "both"):
@@ -98,6 +104,7 @@ def infer_relations(
         ranking = store.suspects(options.kinds, progress)
     else:
         ranking = store.missing(options.kinds, options.per_term, progress)
+        ranking = store.with_recovery(ranking, progress) if options.recovery else ranking
     with progress.task("Choosing the rows"):
         found = choose_rows(store.facts, ranking, options)
     return replace(found, notes=(*found.notes, *store.notes))
@@ -105,29 +112,35 @@ def infer_relations(
 
 def choose_rows(facts: HexGraph, ranking: Ranking, options: ListOptions) -> Ranking:
     """Return the ranking with its list: the best rows in scope that are not decided yet."""
-    scope, decisions = (
-        Scope.of(facts, options.root, options.prefixes, options.about),
-        options.decisions,
-    )
+    scope = Scope.of(facts, options.root, options.prefixes, options.about)
+    decisions = options.decisions
+    wording = Wording(GraphContext(facts, ranking.of_ontology), ranking.reasons)
     scored = {kind: each[scope.holds(kind, each.pairs)] for kind, each in ranking.scored.items()}
     scored, left_out = _leave_out(facts, scored, ranking.duplicates, options)
+    if not options.prefixes:
+        own = replace(scope, sources=~imported(facts))
+        scope, left_out = own, [*left_out, *_imports_note(scored, own, options)]
+        scored = {kind: each[scope.holds(kind, each.pairs)] for kind, each in scored.items()}
     rejected = [] if options.suspect else decisions.having("reject")
     scored = {kind: lower_kindred(facts, kind, each, rejected) for kind, each in scored.items()}
     if options.per_term:
         chosen = _per_term(facts, scored, scope, options)
     else:
-        chosen = _best(scored, options) if options.suspect else _safe(facts, scored, options)
+        chosen = (
+            _best(scored, options) if options.suspect else _safe(facts, scored, wording, options)
+        )
         chosen = {kind: scope.oriented(each) for kind, each in chosen.items()}
 
-    context, rows = GraphContext(facts, ranking.of_ontology), []
+    rows = []
     for kind, each in chosen.items():
         calibrated = ranking.is_calibrated(kind)
-        rows += build_rows(context, kind, each, calibrated, options.suspect, rejected)
+        rows += wording.rows(kind, each, calibrated, options.suspect, rejected)
     rows = decisions.mark(sorted(rows, key=lambda row: -row.confidence))
+    left_out += _lowered(scored, rows, options)
     return replace(
         ranking,
         rows=rows,
-        notes=(*decisions.notes, *ranking.notes, *left_out, *_lowered(scored, rows, options)),
+        notes=(*decisions.notes, *ranking.notes, *left_out, *unused_note(facts)),
         ending=_ending(rows, scored, options),
         duplicates=[] if options.kind == "exclusion" else scope.duplicates(ranking.duplicates),
     )
@@ -145,10 +158,8 @@ def _leave_out(
     """
     decisions, counts = options.decisions, dict.fromkeys(("reject", "accept", "inferable"), 0)
     settled = {
-        "reject": [
-            row for row in decisions.having("reject") if row.existing or not options.suspect
-        ],
-        "accept": decisions.having("accept"),
+        "reject": decisions.having("reject", existing=options.suspect or None),
+        "accept": decisions.having("accept", existing=options.suspect),
     }
     twins = as_pairs([(each.first, each.second) for each in duplicates])
     kept = {}
@@ -160,8 +171,9 @@ def _leave_out(
         if "inferable" in each.columns and not options.per_term:
             causes["inferable"] = each.columns["inferable"]
         dropped = among(each.pairs, np.concatenate([twins, twins[:, ::-1]]))
+        listed = each.confidences >= options.floor(each)
         for cause, mask in causes.items():
-            counts[cause] += int((mask & ~dropped).sum())
+            counts[cause] += int((mask & ~dropped & (listed | (cause != "inferable"))).sum())
             dropped |= mask
         kept[kind] = each[~dropped]
     notes = [
@@ -176,37 +188,68 @@ def _leave_out(
     return kept, [*notes, *inferable_note(counts["inferable"])]
 
 
+def _imports_note(scored: dict[str, ScoredPairs], own: Scope, options: ListOptions) -> list[Note]:
+    """Count the rows that would be listed, were their source not an imported term."""
+    count = sum(
+        int((~own.holds(kind, each.pairs) & (each.confidences >= options.floor(each))).sum())
+        for kind, each in scored.items()
+    )
+    message = "Left out {} candidate[|s] whose source is an imported term. --prefix lists them."
+    return [Note("imported_sources", count, plural(count, message))] if count else []
+
+
 def _best_first(scored: ScoredPairs, floor: float) -> np.ndarray:
     places = np.flatnonzero((scored.confidences >= floor) & (scored.confidences > 0))
     return places[np.argsort(-scored.confidences[places], kind="stable")]
 
 
 def _safe(
-    facts: HexGraph, scored: dict[str, ScoredPairs], options: ListOptions
+    facts: HexGraph, scored: dict[str, ScoredPairs], wording: Wording, options: ListOptions
 ) -> dict[str, ScoredPairs]:
-    """Return the best rows that can be accepted together, and with those accepted before."""
-    places: dict[ScoredEdge, int] = {}
+    """Return the best rows that can be accepted together, and with those accepted before.
 
-    def ranked(kind: str) -> Iterator[ScoredEdge]:
-        order = _best_first(scored[kind], options.floor(scored[kind]))
-        for start in range(0, len(order), _BLOCK):
-            block = order[start : start + _BLOCK]
+    Where the list is too short for all, each kind keeps a share of it for its likely rows.
+    """
+    places: dict[ScoredEdge, int] = {}
+    catch_alls = _catch_alls(facts)
+
+    def ranked(kind: str, floor: float) -> Iterator[ScoredEdge]:
+        order = _best_first(scored[kind], floor)
+        for block in np.split(order, range(_BLOCK, len(order), _BLOCK)):
+            if kind == "implication":
+                some = scored[kind][block]
+                vague = catch_alls[some.pairs[:, 1]] & (some.relations != "")
+                block = block[wording.has_reason(some) & ~vague]
             for place, edge in zip(block.tolist(), _edges(kind, scored[kind][block]), strict=True):
                 places[edge] = place
                 yield edge
 
-    decisions = options.decisions
-    waiting = decisions.having("accept")
-    ranked_kinds = {kind: ranked(kind) for kind in scored}
-    edges = safe_list(facts, ranked_kinds, options.limit, edges_of(facts, waiting))
+    waiting = edges_of(facts, options.decisions.having("accept", existing=False))
+    every = {kind: ranked(kind, options.floor(each)) for kind, each in scored.items()}
+    edges = safe_list(facts, every, options.limit, waiting)
+    reserved = int(_RESERVED_SHARE * options.limit)
+    for kind, each in scored.items() if len(edges) == options.limit else ():
+        others = [edge for edge in edges if edge.kind != kind]
+        if len(edges) - len(others) < reserved:
+            likely = {kind: ranked(kind, max(options.floor(each), CUTOFF))}
+            own = safe_list(facts, likely, reserved, [*waiting, *others])
+            if len(own) > len(edges) - len(others):
+                edges = [*own, *others[: options.limit - len(own)]]
     return {
         kind: each[np.array([places[edge] for edge in edges if edge.kind == kind], int)]
         for kind, each in scored.items()
     }
 
 
+def _catch_alls(facts: HexGraph) -> Mask:
+    """Return the labels under which most of their namespace lies already."""
+    _, spaces, sizes = np.unique([term.namespace for term in facts.terms], False, True, True)
+    below = facts.is_a.ancestors.sum(axis=0)
+    return (below > _LARGEST_PARENT * sizes[spaces]) & (below > _FEW_TERMS)
+
+
 def _edges(kind: str, scored: ScoredPairs) -> list[ScoredEdge]:
-    columns = (*scored.pairs.T, scored.confidences, scored.relations == "part_of", scored.per_term)
+    columns = (*scored.pairs.T, scored.confidences, scored.relations == "part_of")
     return [ScoredEdge(kind, *row) for row in zip(*(c.tolist() for c in columns), strict=True)]
 
 
@@ -223,7 +266,6 @@ def _per_term(
     """Keep each term's best few. An exclusion is a candidate of both its terms."""
     own = {}
     for kind, each in scored.items():
-        each = replace(each, confidences=each.per_term)
         if kind == "exclusion":
             both_ways = np.concatenate([each.pairs, each.pairs[:, ::-1]])
             each = replace(each[np.tile(np.arange(len(each.pairs)), 2)], pairs=both_ways)
@@ -267,26 +309,21 @@ def _ending(
     rows: Sequence[Suggestion], scored: dict[str, ScoredPairs], options: ListOptions
 ) -> str:
     """Say where the list ends, and why."""
-    word = "doubt" if options.suspect else "confidence"
     if options.per_term:
         return f"The list holds each term's {options.per_term} best, which are not safe together."
     where = "The list is empty"
     if rows:
         count = plural(len(rows), "{} row[|s]")
-        where = f"The list ends after {count}, at {word} {rows[-1].confidence:.2f}"
+        where = f"The list ends after {count}, at confidence {rows[-1].confidence:.2f}"
     if len(rows) == options.limit and options.ends_itself:
         return f"{where}, since it holds no more by default. --top lists more."
     if len(rows) == options.limit:
         weak = sum(row.confidence < scored[row.kind].cutoff for row in rows)
-        advice = f" Without it, the last {weak:,} would be left out as not worth reading."
+        advice = f" Without it, the last {weak:,} would be left out as likelier wrong than right."
         return f"{where}, as --top asks.{advice * bool(weak)}"
     if options.min_confidence is not None:
         return f"{where}: no other row reaches {options.min_confidence:g}."
     floors = [options.floor(each) for each in scored.values() if len(each.pairs)]
     if not options.ends_itself or not floors:
         return f"{where}: there are no {'more ' * bool(rows)}candidates."
-    if options.suspect:
-        why = f"Below {min(floors):.2f} there is only odd wording."
-    else:
-        why = f"No other row reaches {min(floors):g}."
-    return f"{where}. {why} --top N lists more."
+    return f"{where}. No other row reaches {min(floors):g}. --top N lists more."

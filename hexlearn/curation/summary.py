@@ -1,9 +1,10 @@
 """How far a list can be trusted, in the words that the terminal and the report share."""
 
 from hexlearn.curation.ranking.result import HiddenEdgeReport, Ranking, WithheldCounts
+from hexlearn.errors import plural
 
 DOUBTS = (
-    "The doubt only orders the edges, and many of them will be right.",
+    "The confidence is the chance that the edge is wrong.",
     "Accept an edge to keep it. Reject it, and the export removes it.",
 )
 
@@ -13,9 +14,27 @@ _CLOSURES = {
 }
 
 
+def expected_right(found: Ranking) -> float:
+    """Return how many of the rows with a calibrated confidence should be right."""
+    return sum(row.confidence for row in found.rows if row.calibrated)
+
+
 def meaning(found: Ranking) -> list[str]:
-    """Say what the confidence means."""
-    return ["The confidence is the estimated chance that a row is an edge missing from the graph."]
+    """Say what the confidence means, and how many rows it promises."""
+    lines = [
+        "The confidence is the chance that a careful reader finds the row right."
+        if found.of_ontology
+        else "The confidence is the estimated chance that the graph lacks this relation."
+    ]
+    return lines + expectation(found)
+
+
+def expectation(found: Ranking) -> list[str]:
+    """Say how many rows should be right, if any has a confidence that says so."""
+    count = sum(row.calibrated for row in found.rows)
+    rows = "the {} rows" if count == len(found.rows) else "the {} calibrated rows"
+    said = f"Expect about {expected_right(found):,.0f} of {plural(count, rows)} to be right."
+    return [said] if count > 1 else []
 
 
 def recovery_table(report: HiddenEdgeReport) -> dict[str, dict[str, float]]:
@@ -42,8 +61,8 @@ def fallback(kind: str, report: HiddenEdgeReport) -> list[str]:
     """Say why no fitted ranker orders this kind, if none does."""
     if report.method == "uncalibrated":
         return [
-            f"The {kind}s could not be calibrated ({report.hidden:,} known to test on): "
-            "their confidence, at most 0.5, is only an order."
+            f"Too few {kind}s are known to calibrate their confidence. Use it to sort those rows, "
+            "not as a probability."
         ]
     if report.method == "geometry":
         return [f"Reranking did no better, so the {kind}s are ranked by {report.geometry_name}."]
@@ -78,7 +97,12 @@ def caveats(found: Ranking) -> list[str]:
     """Say what flatters the measured figures."""
     lines = []
     if any(report.ranking for report in found.reports.values()):
-        lines.append("This measures edges hidden on purpose. Precision on truly new ones is lower.")
+        lines.append(
+            "These figures say how well known edges are found again after they were hidden. They "
+            "do not say how many rows of the list are right: the confidence does."
+        )
+    if any(report.ranking and not report.geometry for report in found.reports.values()):
+        lines.append("The balls were trained on the hidden edges, so this ranking leaves them out.")
     if found.closure and (lines or found.withheld):
         lines.append(_CLOSURES[found.closure])
     return lines

@@ -114,11 +114,11 @@ def build_report(
 
     found = None
     if sheet is not None:
-        measured, rows = store.missing(progress=progress), sheet[0]
+        measured, rows = store.with_recovery(store.missing(progress=progress), progress), sheet[0]
         remarks = (*decisions.notes, *sheet[1], *store.notes)
         found = replace(measured, rows=rows, notes=remarks, duplicates=())
     elif options.top != 0:
-        wanted = ListOptions(top=options.top, root=options.root, decisions=decisions)
+        wanted = ListOptions(top=options.top, root=options.root, decisions=decisions, recovery=True)
         found = infer_relations(store, wanted, progress)
     return ReportContents(
         model,

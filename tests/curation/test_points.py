@@ -9,9 +9,9 @@ from scipy import sparse
 
 from hexlearn.curation.ranking.context import RankingContext
 from hexlearn.curation.ranking.pairwise import best_partners
-from hexlearn.curation.ranking.parents import IMPLICATION
 from hexlearn.curation.ranking.ranker import as_matrix
 from hexlearn.curation.ranking.row_exclusions import EXCLUSION
+from hexlearn.curation.ranking.row_parents import IMPLICATION
 from hexlearn.curation.text.term_text import TermText
 from hexlearn.geometry.points import lift
 from hexlearn.graph.edges import as_pairs

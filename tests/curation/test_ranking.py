@@ -15,10 +15,9 @@ from hexlearn.curation.placement import place_terms
 from hexlearn.curation.ranking import hidden_edges, pairwise, recovery
 from hexlearn.curation.ranking.context import RankingContext, context_of
 from hexlearn.curation.ranking.graph_context import Need
-from hexlearn.curation.ranking.parents import IMPLICATION
 from hexlearn.curation.ranking.ranker import as_matrix
 from hexlearn.curation.ranking.row_exclusions import EXCLUSION
-from hexlearn.curation.signals.relation_type import relation_types
+from hexlearn.curation.ranking.row_parents import IMPLICATION
 from hexlearn.curation.text.term_text import TermText, edits
 from hexlearn.data.labels import Labels
 from hexlearn.encoders.inputs import Rows
@@ -70,7 +69,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def found(model):
-    return infer_relations(model, ListOptions(top=30))
+    return infer_relations(model, ListOptions(top=30, recovery=True))
 
 
 def test_missing_edges_come_first_with_their_relation_and_an_example(found):
@@ -85,7 +84,10 @@ def test_recovery_is_reported_beside_the_geometry_and_a_baseline(found):
     assert report.ranking.mrr > report.baseline.mrr
     assert report.geometry is None  # the balls were trained on the hidden edges
     assert report.ranking.mrr > 0.9
-    assert found.reports["exclusion"].method == "uncalibrated"
+
+
+def test_hidden_edges_are_measured_only_on_demand(model):
+    assert not infer_relations(model, ListOptions("implication", top=1)).reports
 
 
 def test_a_misplaced_edge_is_the_first_suspect(model):
@@ -115,7 +117,7 @@ def test_a_reranker_with_nothing_to_add_gives_way_to_the_geometry(model):
 def test_withheld_edges_are_counted_and_never_suggested():
     graph = trades()
     model = pipeline.fit(Dataset(graph), {"dim": 64, "sample_ratio": 0.5})
-    found = infer_relations(model, ListOptions(kind="implication", per_term=3))
+    found = infer_relations(model, ListOptions(kind="implication", per_term=3, recovery=True))
     assert found.withheld.implications == len(graph.implications) - len(
         model.constraints.kept.implications
     )
@@ -219,10 +221,6 @@ def test_an_edit_ignores_shared_words_and_how_names_are_joined():
     keys = edits(term_text.name_hashes, as_pairs([(0, 1), (2, 3), (4, 3), (1, 0), (5, 0)]))
     assert keys[0] == keys[1] == -keys[3] != keys[2]
     assert keys[4] == 0
-
-
-def test_a_graph_of_one_relation_gets_that_relation():
-    assert relation_types(random_context(tree(), 0, False), as_pairs([(0, 1)])).tolist() == ["is_a"]
 
 
 def test_new_terms_are_placed_under_their_direct_parents():

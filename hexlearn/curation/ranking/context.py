@@ -11,6 +11,7 @@ from torch import Tensor
 
 from hexlearn.curation.ranking.graph_context import GraphContext, Need
 from hexlearn.curation.ranking.pairwise import Values, dense_dots, row_means
+from hexlearn.curation.text.pretrained import PretrainedVectors
 from hexlearn.curation.text.term_text import TermText
 from hexlearn.geometry import halfspaces
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
@@ -37,12 +38,14 @@ class RankingContext(GraphContext):
     term_text: TermText
     targets: sparse.csr_array | None
     unfair: Need = Need.NOTHING
+    vectors: PretrainedVectors | None = None
 
     @property
     def has(self) -> Need:
         """What it offers to the signals."""
         rows = Need.NOTHING if self.targets is None else Need.ROWS
-        return super().has | Need.BALLS | Need.NESTING | rows
+        vectors = Need.NOTHING if self.vectors is None else Need.VECTORS
+        return super().has | Need.BALLS | Need.NESTING | rows | vectors
 
     @cached_property
     def places(self) -> Tensor:
@@ -51,8 +54,8 @@ class RankingContext(GraphContext):
 
     @cached_property
     def families(self) -> Tensor:
-        """The mean direction of the points of each label's children."""
-        return halfspaces.unit(torch.from_numpy(row_means(self.children) @ self.places.numpy()))
+        """The mean direction of the points of each label's members."""
+        return halfspaces.unit(torch.from_numpy(row_means(self.members) @ self.places.numpy()))
 
     @cached_property
     def nearness(self) -> tuple[Tensor, Tensor]:
@@ -113,9 +116,14 @@ def context_of(model: Model) -> RankingContext:
     """Return everything that the model knows."""
     observed = model.observed if isinstance(model, Classifier) else None
     term_text = TermText(model.graph.terms, ids_are_names=observed is None)
-    unfair = Need.NOTHING
-    if not len(model.constraints.withheld.asserted_implications):
-        unfair = Need.BALLS if observed is None else Need.NESTING
+    withheld = len(model.constraints.withheld.asserted_implications)
+    unfair = Need.NOTHING if withheld and observed is not None else Need.NESTING
     return RankingContext(
-        model.graph.facts, model.network.geometry, model.points, term_text, observed, unfair
+        model.graph.facts,
+        model.network.geometry,
+        model.points,
+        term_text,
+        observed,
+        unfair,
+        PretrainedVectors.of(model),
     )

@@ -1,4 +1,4 @@
-"""Fit a ranker on hidden edges, and measure how well it finds them again."""
+"""For a model of rows: fit a ranker on hidden edges, and measure how well it finds them again."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,20 +10,16 @@ from scipy import special
 from hexlearn.constraints.holdout import HeldOutEdges, hold_out_folds
 from hexlearn.constraints.planning import most_specific
 from hexlearn.curation.ranking import recovery
+from hexlearn.curation.ranking.candidates import PER_TERM
 from hexlearn.curation.ranking.context import RankingContext
-from hexlearn.curation.ranking.graph_context import Need
 from hexlearn.curation.ranking.pairwise import Values, among, ranks_within
 from hexlearn.curation.ranking.ranker import FoldedRanker, Ranker, as_matrix
-from hexlearn.curation.ranking.recovery import Outcomes
+from hexlearn.curation.ranking.recovery import MIN_HIDDEN, Outcomes
 from hexlearn.curation.ranking.result import Columns, HiddenEdgeReport, Recovery
 from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.trained import Model
 
-PER_TERM = 30
-"""About how many candidates each term gets."""
-
-MIN_HIDDEN = 20
 UNCALIBRATED_CEILING = 0.5
 """A score that nothing has checked should not outrank a measured one."""
 
@@ -130,9 +126,7 @@ def fit_on_hidden_edges(
     matrix = np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
     ranker, ends = examples.fit(matrix), np.cumsum([len(each.pairs) for each in cases])[:-1]
     reranked = measure(np.split(ranker.chances(matrix, examples.sources), ends))
-    if Need.BALLS in whole.unfair:
-        report = replace(report, geometry=None)
-    if not report.geometry or _quality(reranked) > _quality(geometry):
+    if _quality(reranked) > _quality(geometry):
         return HiddenEdgeRanker(kind, replace(report, method="reranked", ranking=reranked), ranker)
     ranker = examples.fit(_as_column(np.concatenate(plain)))
     if any(

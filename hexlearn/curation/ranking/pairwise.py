@@ -7,14 +7,14 @@ Torch is imported only where it is used, since listing stored scores should not 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.graph.closure import ranges
+from hexlearn.graph.closure import blocks, ranges
 from hexlearn.graph.edges import Pairs, as_pairs, lookup, pair_keys, pairs_from_keys
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ Values = NDArray[np.floating]
 _BLOCK_PAIRS = 1_024
 _BLOCK_ENTRIES = 4_000_000
 _GROUP = 32
+_COST_OF_A_SEARCH = 8
 
 
 def distinct(*lists: Pairs) -> Pairs:
@@ -68,12 +69,37 @@ def dense_dots(left: Tensor, right: Tensor, pairs: Pairs) -> Values:
 def sparse_dots(left: sparse.csr_array, right: sparse.csr_array, pairs: Pairs) -> Values:
     """Return ``left[i] · right[j]`` for each pair. The cost follows the rows of ``left``."""
     result = np.zeros(len(pairs), np.float32)
+    counts = np.diff(left.indptr)[pairs[:, 0]], np.diff(right.indptr)[pairs[:, 1]]
+    used = np.flatnonzero((counts[0] > 0) & (counts[1] > 0))
+    pairs, own, other = pairs[used], counts[0][used], counts[1][used]
+    if other.sum() < _COST_OF_A_SEARCH * own.sum():
+        # Walking along two sorted rows is faster than seeking one's entries in the other.
+        left.sum_duplicates()
+        right.sum_duplicates()
+        for part in blocks(own + other):
+            products = left[pairs[part, 0]].multiply(right[pairs[part, 1]])
+            result[used[part]] = products @ np.ones(left.shape[1], np.float32)
+        return result
     for block, owners, entries in expand(left, pairs[:, 0]):
         products = (
             lookup(right, pairs[block, 1][owners], left.indices[entries]) * left.data[entries]
         )
-        result[block] = np.bincount(owners, products, minlength=len(block))
+        result[used[block]] = np.bincount(owners, products, minlength=len(block))
     return result
+
+
+def best_of(
+    matrix: sparse.csr_array, rows: NDArray, value: Callable[[NDArray, NDArray], NDArray]
+) -> Values:
+    """Return for each of ``rows`` the largest ``value(places in rows, columns)`` of its entries.
+
+    It is at least 0.
+    """
+    best = np.zeros(len(rows), np.float32)
+    for block, owners, entries in expand(matrix, rows):
+        values = value(block[owners], matrix.indices[entries])
+        best[block] = group_maxima(owners, values, len(block), 0)
+    return best
 
 
 def expand(matrix: sparse.csr_array, rows: NDArray) -> Iterator[tuple[NDArray, NDArray, NDArray]]:

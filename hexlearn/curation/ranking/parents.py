@@ -1,42 +1,112 @@
-"""Rank missing parents."""
+"""Rank the missing parents of an ontology alone, in two stages that come fitted with hexlearn.
+
+The first knows what an edge looks like, from edges that were hidden in public ontologies. The
+second knows which of the first's favourites are right, from rows that were judged one by one.
+``examples/benchmarks/fit_parents.py`` fits both, and writes ``parents.json``.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
-from hexlearn.curation.ranking.candidates import possible_parents
-from hexlearn.curation.ranking.context import RankingContext
-from hexlearn.curation.ranking.hidden_edges import RelationKind
-from hexlearn.curation.ranking.pairwise import Values, lowest_share, sparse_dots
+from hexlearn.curation.ranking import levels
+from hexlearn.curation.ranking.candidates import PER_TERM, possible_parents
+from hexlearn.curation.ranking.graph_context import GraphContext, Need
+from hexlearn.curation.ranking.pairwise import find, ranks_within
+from hexlearn.curation.ranking.perceptron import Perceptron
+from hexlearn.curation.ranking.result import CUTOFF, Columns, ScoredPairs
 from hexlearn.curation.signals import registry
-from hexlearn.graph.edges import Pairs
-from hexlearn.graph.hexgraph import HexGraph
+from hexlearn.graph.edges import Pairs, pair_keys
+
+Rankers = Mapping[str, Perceptron]
+"""The first stages ``is_a`` and ``part_of``, the second, ``judged``, and then ``vectors``."""
+
+# Under these log odds the first stage has the last word, unless a definition claims the edge.
+_HOPELESS, _CLAIMED = -6.0, 0.3
+_LONGEST_SHORTLIST = 60_000
 
 
-def plain_score(context: RankingContext, pairs: Pairs) -> Values:
-    """Return a score from 0 to 1 that needs no calibration: the geometry's, with the rows'."""
-    inside = special.expit(context.logits(pairs).astype(np.float64))
-    if context.targets is None:
-        return inside
-    children, _, both = context.row_counts(pairs)
-    # A rare parent scores low at any point, so the geometry has the smaller say.
-    return lowest_share(both, children) * inside**0.05
+@cache
+def shipped_rankers() -> Rankers:
+    """Return the fits that come with hexlearn."""
+    stored = json.loads(resources.files(__package__).joinpath("parents.json").read_bytes())
+    return {name: Perceptron.read(each) for name, each in stored.items()}
 
 
-def baseline(context: RankingContext, pairs: Pairs) -> tuple[str, Values]:
-    """Return the name and the scores of the simple method to beat."""
-    if context.targets is None:
-        names = context.term_text.name_vectors
-        return "name similarity", sparse_dots(names, names, pairs)
-    children, _, both = context.row_counts(pairs)
-    return "P(parent | child)", both / np.maximum(children, 1)
+@dataclass(frozen=True)
+class Candidates:
+    """One relation's sorted candidates, with the columns that the first stage reads."""
+
+    context: GraphContext
+    pairs: Pairs
+    columns: Columns
+
+    @classmethod
+    def of(cls, context: GraphContext, count: int = PER_TERM) -> list[Self]:
+        """Find and measure those of each relation that has any."""
+        found = []
+        quick = [signal for signal in registry.SIGNALS if not signal.costly]
+        for view in map(context.along, context.relations):
+            if len(pairs := possible_parents(view, count)):
+                columns = Columns()
+                for signal in quick:  # half precision halves the largest thing in memory
+                    measured = registry.measure(view, pairs, [signal])
+                    columns |= {name: x.astype(np.float16) for name, x in measured.items()}
+                found.append(cls(view, pairs, columns))
+        return found
+
+    def first_stage(self, rankers: Rankers) -> NDArray:
+        """Return the log odds that each is an edge, had a tenth of the edges been hidden."""
+        return rankers[self.context.relation or "is_a"].logits(self.columns)
+
+    def shortlist(self, logits: NDArray) -> NDArray:
+        """Return the places of those that are worth a closer look."""
+        claimed = self.columns.get("claimed", np.zeros(len(logits))) > _CLAIMED
+        logits = np.where(claimed, logits.clip(_HOPELESS / 2), logits)
+        best = np.argsort(-logits, kind="stable")[:_LONGEST_SHORTLIST]
+        return np.sort(best[logits[best] > _HOPELESS])
 
 
-IMPLICATION = RelationKind(
-    "implication",
-    possible_parents,
-    registry.measure,
-    plain_score,
-    baseline,
-    HexGraph.implies,
-    lambda hidden: hidden.implications,
-)
+def closer_look(
+    found: Sequence[Candidates], logits: Sequence[NDArray], which: int, rows: NDArray
+) -> Columns:
+    """Return the second stage's columns for some ``rows`` of one relation's candidates."""
+    own, rival = found[which], np.zeros(len(rows))
+    context, pairs = own.context, own.pairs[rows]
+    for other, odds in zip(found, logits, strict=True):
+        if other is not own:
+            places = find(pair_keys(other.pairs), pair_keys(pairs))
+            rival = np.sqrt(np.append(special.expit(odds), 0)[places])
+    return (
+        {name: values[rows] for name, values in own.columns.items()}
+        | registry.measure(context, pairs, [each for each in registry.SIGNALS if each.costly])
+        | levels.compare(context, own.pairs, logits[which], rows)
+        | {
+            "other relation's chance": rival,
+            "part_of": np.full(len(rows), context.relation == "part_of"),
+        }
+    )
+
+
+def score_parents(found: Sequence[Candidates], rankers: Rankers) -> ScoredPairs:
+    """Return each pair once, with its likelier relation and the chance that it is right."""
+    logits = [each.first_stage(rankers) for each in found]
+    parts = [(np.zeros((0, 2), np.int32), np.zeros(0), np.zeros(0, str))]
+    for which, each in enumerate(found):
+        odds = logits[which].astype(np.float64)
+        if len(rows := each.shortlist(odds)):
+            columns = closer_look(found, logits, which, rows)
+            odds[rows] = rankers["judged"].logits(columns)
+            if Need.VECTORS in each.context.has and "vectors" in rankers:
+                odds[rows] = rankers["vectors"].logits(columns | {"second stage": odds[rows]})
+        parts.append((each.pairs, special.expit(odds), np.full(len(odds), each.context.relation)))
+    pairs, chances, relations = map(np.concatenate, zip(*parts, strict=True))
+    scored = ScoredPairs(pairs, chances, relations, cutoff=CUTOFF)
+    return scored[ranks_within(pair_keys(pairs), chances) == 0]

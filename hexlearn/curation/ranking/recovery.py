@@ -15,6 +15,9 @@ from hexlearn.graph.edges import Mask, Pairs
 from hexlearn.metrics.ranking import average_precisions
 from hexlearn.model.trained import Model
 
+MIN_HIDDEN = 20
+"""Fewer hidden edges than this show nothing."""
+
 _LONGEST_LIST = 100
 SHORTLIST = 10
 

@@ -12,6 +12,9 @@ from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import Note
 from hexlearn.graph.edges import Pairs
 
+CUTOFF = 0.5
+"""A list ends by itself where a row is likelier wrong than right."""
+
 Columns = dict[str, NDArray]
 """Numbers by name, each with a value for every pair."""
 
@@ -21,25 +24,21 @@ class ScoredPairs:
     """Pairs of label positions. Every array has an entry for each pair.
 
     Attributes:
-        confidences: What orders one list over all terms.
+        confidences: The chance that each is right.
         relations: ``is_a``, ``part_of``, ``disjoint_from``, or "" for a pattern in the data.
-        per_term: What orders a term's own candidates. Both default to ``confidences`` and "".
-        cutoff: The confidence below which reading stops paying.
+        cutoff: The confidence at which a list ends by itself.
         columns: Further figures, by name.
     """
 
     pairs: Pairs
     confidences: NDArray[np.floating]
     relations: NDArray[np.str_] = field(default_factory=lambda: np.zeros(0, str))
-    per_term: NDArray[np.floating] = field(default_factory=lambda: np.zeros(0))
     cutoff: float = 0.0
     columns: Mapping[str, NDArray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not len(self.relations):
             object.__setattr__(self, "relations", np.full(len(self.pairs), ""))
-        if not len(self.per_term):
-            object.__setattr__(self, "per_term", self.confidences)
 
     def __getitem__(self, rows: NDArray) -> Self:
         return replace(
@@ -47,7 +46,6 @@ class ScoredPairs:
             pairs=self.pairs[rows],
             confidences=self.confidences[rows],
             relations=self.relations[rows],
-            per_term=self.per_term[rows],
             columns={name: values[rows] for name, values in self.columns.items()},
         )
 
@@ -86,8 +84,10 @@ class HiddenEdgeReport:
     """How a kind of relation is ranked, and how that did on ``hidden`` edges.
 
     Attributes:
-        method: ``reranked``, ``geometry`` with calibrated confidence, or ``uncalibrated``.
-        ranking: Each edge was scored by a ranker fitted on other terms' edges only.
+        method: ``shipped`` for an ontology alone. With rows ``reranked``, ``geometry`` with a
+            calibrated confidence, or ``uncalibrated``.
+        ranking: No edge was scored by a ranker that was fitted on it.
+        geometry: The balls alone. None if they were trained on the hidden edges.
     """
 
     method: str
@@ -130,7 +130,9 @@ class Ranking:
         rows: The list, best first. It is empty until ``missing.choose_rows`` has made one.
         scored: The candidates of each kind. Their columns hold the model's figures that a row
             quotes, and ``inferable`` for what a reasoner finds.
-        reports: How well each kind's hidden edges were found again.
+        reports: How well each kind's hidden edges were found again. For an ontology alone these,
+            and ``withheld``, are measured only on demand.
+        reasons: Those of the best parents, by their two positions as in "3 14".
         closure: Whether the rows' labels were closed under the ``full`` graph, which gives hidden
             edges away, or under the ``sampled`` one. None for an ontology alone.
         ending: Where the list ends, and why.
@@ -145,6 +147,7 @@ class Ranking:
     closure: str | None = None
     ending: str = ""
     duplicates: Sequence[Duplicate] = ()
+    reasons: Mapping[str, Reasons] = field(default_factory=dict)
 
     @property
     def of_ontology(self) -> bool:
@@ -154,7 +157,7 @@ class Ranking:
     def is_calibrated(self, kind: str) -> bool:
         """Return whether this kind's confidence is more than an order."""
         report = self.reports.get(kind)
-        return report is not None and report.method != "uncalibrated"
+        return self.of_ontology or (report is not None and report.method != "uncalibrated")
 
     def only(self, kinds: Sequence[str]) -> Self:
         """Return the candidates of these kinds."""

@@ -6,24 +6,29 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from hexlearn.constraints.holdout import hold_out_folds
 from hexlearn.curation.duplicates import likely_duplicates
 from hexlearn.curation.exclusions import score_exclusions, why_none
+from hexlearn.curation.ranking.candidates import PER_TERM
 from hexlearn.curation.ranking.context import RankingContext, context_of
-from hexlearn.curation.ranking.hidden_edges import PER_TERM, Trial, fit_on_hidden_edges, trials_of
-from hexlearn.curation.ranking.parents import IMPLICATION
+from hexlearn.curation.ranking.hidden_edges import fit_on_hidden_edges, trials_of
+from hexlearn.curation.ranking.parents import Candidates, Rankers, score_parents, shipped_rankers
 from hexlearn.curation.ranking.recovery import count_recovered
-from hexlearn.curation.ranking.result import HiddenEdgeReport, Ranking, ScoredPairs
+from hexlearn.curation.ranking.result import CUTOFF, Ranking, ScoredPairs
 from hexlearn.curation.ranking.row_exclusions import EXCLUSION
+from hexlearn.curation.ranking.row_parents import IMPLICATION
+from hexlearn.curation.ranking.trial import find_again
+from hexlearn.curation.ranking.wording import Wording
 from hexlearn.curation.review.safety import inferable
 from hexlearn.curation.signals import registry
-from hexlearn.curation.signals.relation_type import relation_types
 from hexlearn.curation.suggestions import KIND_NAMES
 from hexlearn.curation.suspects import score_suspects
-from hexlearn.errors import Note
+from hexlearn.graph.edges import as_pairs
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 
-CUTOFF = 0.1
+_SPELLED_OUT = 3_000
+_UNCALIBRATED_CUTOFF = 0.1
 
 
 def rank_missing(
@@ -37,29 +42,57 @@ def rank_missing(
     Args:
         per_term: The length of each term's own list, or None for one list over all terms.
     """
-    context = context_of(model)
-    trials, count = trials_of(model, context), max(PER_TERM, per_term or 0)
-    scored, reports = {}, {}
-    notes: tuple[Note, ...] = ()
+    context, count = context_of(model), max(PER_TERM, per_term or 0)
+    if context.targets is None:
+        return rank_ontology(context, shipped_rankers(), kinds, count, progress)
+    trials, scored, reports = trials_of(model, context), {}, {}
+    for kind in (each for each in (IMPLICATION, EXCLUSION) if each.name in kinds):
+        with progress.task(f"Ranking missing {kind.name}s"):
+            ranker, pairs = (
+                fit_on_hidden_edges(kind, trials, context),
+                kind.candidates(context, count),
+            )
+            # A confidence that nothing has checked is only an order, and sets the list no end.
+            cutoff = CUTOFF if ranker.ranker else _UNCALIBRATED_CUTOFF
+            scored[kind.name] = ScoredPairs(
+                pairs, ranker.confidences(context, pairs), cutoff=cutoff
+            )
+            reports[kind.name] = ranker.report
+    withheld = count_recovered(model, context)
+    ranking = Ranking(scored=scored, reports=reports, withheld=withheld, closure=model.closure)
+    return _completed(context, ranking, progress)
+
+
+def rank_ontology(
+    context: RankingContext,
+    rankers: Rankers,
+    kinds: Sequence[str] = KIND_NAMES,
+    count: int = PER_TERM,
+    progress: Progress = SILENT,
+) -> Ranking:
+    """Score the candidates of an ontology alone, by fits that were made beforehand."""
+    scored, wording = {}, Wording(context)
     if "implication" in kinds:
         with progress.task("Ranking missing parents"):
-            scored["implication"], reports["implication"] = _score_parents(context, trials, count)
+            found = scored["implication"] = score_parents(Candidates.of(context, count), rankers)
+            # The tables that these sentences need are at hand now, and slow to make again.
+            wording.of_parents(found[np.argsort(-found.confidences)[:_SPELLED_OUT]])
     if "exclusion" in kinds:
         with progress.task("Ranking missing exclusions"):
-            scored["exclusion"], reports["exclusion"] = _score_exclusions(context, trials, count)
-        notes = () if len(scored["exclusion"].pairs) else (why_none(context),)
-    with progress.task("Asking the reasoner"):
-        for kind, each in scored.items():
-            known = inferable(context.facts, kind, each.pairs, each.relations == "part_of")
-            scored[kind] = _with_figures(context, kind, each, inferable=known)
-    return Ranking(
-        scored=scored,
-        reports=reports,
-        withheld=count_recovered(model, context),
-        notes=notes,
-        closure=model.closure,
-        duplicates=likely_duplicates(context) if "implication" in kinds else [],
-    )
+            scored["exclusion"] = score_exclusions(context)
+    return _completed(context, Ranking(scored=scored, reasons=wording.known), progress)
+
+
+def measure_recovery(model: Model, progress: Progress = SILENT) -> Ranking:
+    """Return only the figures on hidden edges, for a model of an ontology alone."""
+    with progress.task("Looking for hidden edges"):
+        context, plan = context_of(model), model.constraints
+        withheld = bool(len(plan.withheld.asserted_implications))
+        folds = hold_out_folds(
+            plan.withheld if withheld else plan.kept, context.facts, model.settings.seed, 1
+        )
+        report = find_again(context, folds[0].implications if folds else as_pairs([]), withheld)
+        return Ranking(reports={"implication": report}, withheld=count_recovered(model, context))
 
 
 def rank_suspects(model: Model, kinds: Sequence[str], progress: Progress = SILENT) -> Ranking:
@@ -71,25 +104,20 @@ def rank_suspects(model: Model, kinds: Sequence[str], progress: Progress = SILEN
     return Ranking(scored=scored, closure=model.closure)
 
 
-def _score_parents(
-    context: RankingContext, trials: Sequence[Trial], count: int
-) -> tuple[ScoredPairs, HiddenEdgeReport]:
-    ranker = fit_on_hidden_edges(IMPLICATION, trials, context)
-    pairs = IMPLICATION.candidates(context, count)
-    with_rows = context.targets is not None
-    relations = np.full(len(pairs), "") if with_rows else relation_types(context, pairs)
-    chances = ranker.confidences(context, pairs)
-    return ScoredPairs(pairs, chances, relations, cutoff=CUTOFF), ranker.report
-
-
-def _score_exclusions(
-    context: RankingContext, trials: Sequence[Trial], count: int
-) -> tuple[ScoredPairs, HiddenEdgeReport]:
-    if context.targets is None:
-        return score_exclusions(context), HiddenEdgeReport("uncalibrated", 0)
-    ranker = fit_on_hidden_edges(EXCLUSION, trials, context)
-    pairs = EXCLUSION.candidates(context, count)
-    return ScoredPairs(pairs, ranker.confidences(context, pairs), cutoff=CUTOFF), ranker.report
+def _completed(context: RankingContext, ranking: Ranking, progress: Progress) -> Ranking:
+    """Add what a list needs besides the scores."""
+    scored = {}
+    with progress.task("Asking the reasoner"):
+        for kind, each in ranking.scored.items():
+            known = inferable(context.facts, kind, each.pairs, each.relations == "part_of")
+            scored[kind] = _with_figures(context, kind, each, inferable=known)
+    lacks_exclusions = "exclusion" in scored and not len(scored["exclusion"].pairs)
+    return replace(
+        ranking,
+        scored=scored,
+        notes=(why_none(context),) if lacks_exclusions else (),
+        duplicates=likely_duplicates(context) if "implication" in scored else [],
+    )
 
 
 def _with_figures(

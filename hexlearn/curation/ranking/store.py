@@ -7,6 +7,7 @@ module imports the model and the scoring only when it has nothing stored.
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,6 +103,19 @@ class RankingStore:
             return rank_suspects(self.model, kinds, progress)
 
         return self._ranking("suspects", kinds, rank)
+
+    def with_recovery(self, ranking: Ranking, progress: Progress = SILENT) -> Ranking:
+        """Return a ranking with its figures on hidden edges. They take a while, so they wait."""
+        if not ranking.of_ontology or "implication" not in ranking.scored:
+            return ranking
+
+        def measure() -> Ranking:
+            from hexlearn.curation.ranking.scoring import measure_recovery
+
+            return measure_recovery(self.model, progress)
+
+        measured = self._ranking("recovery", KIND_NAMES, measure)
+        return replace(ranking, reports=measured.reports, withheld=measured.withheld)
 
     def _ranking(self, name: str, kinds: Sequence[str], rank: Callable[[], Ranking]) -> Ranking:
         """Return what is stored for both kinds, or for these; or else rank, and store that."""

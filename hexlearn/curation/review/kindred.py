@@ -36,7 +36,6 @@ def lower_kindred(
     return replace(
         scored,
         confidences=scored.confidences * share,
-        per_term=scored.per_term * share,
         columns={**scored.columns, **columns},
     )
 

@@ -38,9 +38,11 @@ class Signal:
 
     Attributes:
         needs: Where the context lacks any of this, the signal is left out.
+        costly: Whether it is too slow for every candidate, and reads only the likelier ones.
     """
 
     needs: ClassVar[Need] = Need.NOTHING
+    costly: ClassVar[bool] = False
 
     def __init__(self, context: GraphContext, pairs: Pairs) -> None:
         self.context, self.text, self.pairs = context, context.term_text, pairs

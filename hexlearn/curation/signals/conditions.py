@@ -22,7 +22,11 @@ class Conditions(Signal):
         table = self.context.table(_Table)
         met = sparse_dots(table.stated, table.met, self.back)
         unmet = lengths(table.stated)[self.targets] - met
-        return {"conditions met": np.log1p(met), "conditions unmet": np.log1p(unmet)}
+        return {
+            "conditions met": np.log1p(met),
+            "conditions unmet": np.log1p(unmet),
+            "all conditions met": (met > 0) & (unmet == 0),
+        }
 
     def clauses(self) -> Iterator[Clause]:
         """Name the conditions."""
@@ -58,7 +62,7 @@ class _Table:
     """
 
     def __init__(self, context: GraphContext) -> None:
-        facts = context.facts
+        facts, above = context.facts, context.along("is_a").ancestors
         labels, opposites = facts.labels, set(map(frozenset, facts.opposites.tolist()))
         stated = {
             (source, (relation, labels[target]))
@@ -81,7 +85,7 @@ class _Table:
         ]
         size = max(len(index), 1)
         self.stated = _matrix([(label, index[each]) for label, each in stated], len(labels), size)
-        self.met = (facts.ancestors @ self.stated) @ _matrix(weaker, size, size)
+        self.met = (above @ self.stated) @ _matrix(weaker, size, size)
 
 
 def _and_ancestors(facts: HexGraph, label: str) -> list[str]:

@@ -34,6 +34,7 @@ class Contrasts(Signal):
             "contrasting words": self._swaps.learned,
             "rival parent": rivals,
             "clash": self._swaps.kinds >= Kind.PLACE,
+            "sure clash": self._swaps.kinds >= Kind.QUALITY,
             "other number or prefix": np.isin(self._swaps.kinds, (Kind.NUMBER, Kind.PREFIX)),
         }
 

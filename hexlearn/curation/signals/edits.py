@@ -5,12 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hexlearn.curation.ranking.graph_context import Need
+from hexlearn.curation.ranking.pairwise import expand, find, lengths, lowest_share
 from hexlearn.curation.ranking.result import Columns
 from hexlearn.curation.signals.base import MOST_PRECEDENTS, Clause, Pattern, Signal, rows_of
 from hexlearn.curation.text.term_text import EditCounts, edits
 from hexlearn.errors import plural
+
+_MANY_CASES, _SELDOM = 5, 0.3
 
 
 class Edits(Signal):
@@ -29,7 +33,12 @@ class Edits(Signal):
                 f"{name} edit entailed": np.log1p(known.count(keys)),
                 f"{name} edit reversed": np.log1p(known.count(-keys)),
             }
-        return columns
+        holds, cases = self._cases
+        return columns | {
+            "name edit holds": lowest_share(holds, cases),
+            "name edit fails": lowest_share(cases - holds, cases),
+            "name edit open": np.log1p(cases - holds),
+        }
 
     def clauses(self) -> Iterator[Clause]:
         """Count the edges with the same edit of the name, and with its reverse."""
@@ -38,6 +47,10 @@ class Edits(Signal):
         for row in rows_of(forwards):
             said = "{} existing [edge joins|edges join] names that differ in the same way"
             yield Clause(row, plural(forwards[row], said))
+        holds, cases = self._cases
+        for row in rows_of((cases >= _MANY_CASES) & (holds < _SELDOM * cases)):
+            said = f"of {cases[row]:,} pairs of names that differ so, only {{}} [is|are] joined"
+            yield Clause(row, plural(holds[row], said), False)
         for row in rows_of(backwards > forwards):
             said = "{} edge[|s] between names that differ so run[s|] the other way"
             yield Clause(row, plural(backwards[row], said), False)
@@ -52,6 +65,28 @@ class Edits(Signal):
             edges = order[starts[row] : stops[row]][:MOST_PRECEDENTS]
             name = _in_words(names[self.sources[row]], names[self.targets[row]])
             yield Pattern(row, name, tuple(map(self.context.spell_edge, edges.tolist())))
+
+    @cached_property
+    def _cases(self) -> tuple[NDArray, NDArray]:
+        """The other pairs of names with the same edit that the graph joins, and all of them.
+
+        They are sought only where some are joined, from the rarest word that the edit changes.
+        """
+        words, hashes = self.text.name_words, self.text.name_hashes
+        holds = self.context.entailed_edits["name"].count(self._keys)
+        rows = np.flatnonzero(holds)
+        keys, first, places = np.unique(self._keys[rows], return_index=True, return_inverse=True)
+        changed = (words[self.sources[rows[first]]] - words[self.targets[rows[first]]]).tocoo()
+        holders, known = sparse.csr_array(words.T), np.sort(hashes)
+        order = np.lexsort((lengths(holders)[changed.col], changed.row))
+        rarest = order[np.diff(changed.row[order], prepend=-1) != 0]
+        edit, steps = changed.row[rarest], changed.data[rarest].astype(np.int64)
+        found, cases = np.zeros(len(keys), np.int64), np.zeros(len(holds), np.int64)
+        for block, owners, entries in expand(holders, changed.col[rarest]):
+            wanted = hashes[holders.indices[entries]] - (steps * keys[edit])[block[owners]]
+            found[edit[block]] = np.bincount(owners, find(known, wanted) >= 0, len(block))
+        cases[rows] = found[places] - 1
+        return holds, np.maximum(cases, holds)
 
     @cached_property
     def _keys(self) -> NDArray:

@@ -32,9 +32,10 @@ class InheritedWords(Signal):
         telling = sparse_dots(words, sparse.csr_array(shares.T).power(3), pairs)
         return {
             "inherited words": sparse_dots(weights, self._inherited, self.back),
-            "foreign words": lengths(words)[self.targets] - known,
+            "foreign words": np.log1p(lengths(words)[self.targets] - known),
             "telling word": telling ** (1 / 3),
             "telling name": contains * lowest_share(holds, cases)[self.targets],
+            "misleading name": contains * lowest_share(cases - holds, cases)[self.targets],
         }
 
     def clauses(self) -> Iterator[Clause]:
@@ -50,7 +51,7 @@ class InheritedWords(Signal):
 
     @cached_property
     def _inherited(self) -> sparse.csr_array:
-        return (self.context.facts.ancestors @ self.text.name_words).sign()
+        return (self.context.kinds.ancestors @ self.text.name_words).sign()
 
     @cached_property
     def _known(self) -> sparse.csr_array:

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.curation.ranking.graph_context import GraphContext, Need
-from hexlearn.curation.ranking.pairwise import lengths, ranks_within, row_means, sparse_dots
+from hexlearn.curation.ranking.pairwise import (
+    best_of,
+    lengths,
+    ranks_within,
+    row_means,
+    sparse_dots,
+)
 from hexlearn.curation.ranking.result import Columns
 from hexlearn.curation.signals.base import Clause, Signal
 from hexlearn.graph.edges import Pairs
@@ -30,22 +36,34 @@ class Names(Signal):
     def columns(self) -> Columns:
         """Return similarities, and the words that the names share and do not."""
         text, pairs, source, target = self.text, self.pairs, self.sources, self.targets
+        # A name very like a present parent's is that parent's sibling, and no second parent.
+        like_parent = best_of(
+            self.context.parents,
+            source,
+            lambda rows, parents: sparse_dots(
+                text.name_vectors, text.name_vectors, np.stack([parents, target[rows]], axis=1)
+            ),
+        )
         shared = sparse_dots(text.name_words, text.name_words, pairs)
         similarity = sparse_dots(text.name_vectors, text.name_vectors, pairs)
         weights = text.name_vectors.power(2)
-        family = sparse_dots(weights, row_means(self.context.children) @ text.name_words, pairs)
+        family = sparse_dots(weights, row_means(self.context.members) @ text.name_words, pairs)
         return {
             "name similarity": similarity,
             "name behind best": self.behind_best(similarity),
             "synonym similarity": sparse_dots(text.title_vectors, text.title_vectors, pairs),
             "spelling similarity": sparse_dots(text.spellings, text.spellings, pairs),
-            "words dropped": lengths(text.name_words)[source] - shared,
-            "words added": lengths(text.name_words)[target] - shared,
-            "words": text.name_lengths[source],
+            "name like a parent's": like_parent,
+            "words dropped": np.log1p(lengths(text.name_words)[source] - shared),
+            "words added": np.log1p(lengths(text.name_words)[target] - shared),
+            "no word added": lengths(text.name_words)[target] == shared,
+            "words": np.log1p(text.name_lengths[source]),
+            "target's words": np.log1p(text.name_lengths[target]),
             "target in name": sparse_dots(weights, text.name_words, self.back),
             "target in synonyms": sparse_dots(weights, text.title_words, self.back),
             "name in target's children": family,
             "family behind best": self.behind_best(family),
+            "name in target's synonyms": sparse_dots(weights, text.title_words, pairs),
             "name ends with target": self._ends_with_target,
             "same first word": text.first_words[source] == text.first_words[target],
             "same last word": text.last_words[source] == text.last_words[target],

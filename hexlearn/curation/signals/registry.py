@@ -8,19 +8,25 @@ from hexlearn.curation.ranking.pairwise import distinct
 from hexlearn.curation.ranking.result import Columns, Reasons
 from hexlearn.curation.signals.balls import Balls
 from hexlearn.curation.signals.base import Pattern, Signal
+from hexlearn.curation.signals.branches import Branches
+from hexlearn.curation.signals.broader_words import BroaderWords
 from hexlearn.curation.signals.conditions import Conditions
 from hexlearn.curation.signals.contrasts import Contrasts
 from hexlearn.curation.signals.definitions import Definitions
+from hexlearn.curation.signals.differentia import Differentia
 from hexlearn.curation.signals.edits import Edits
+from hexlearn.curation.signals.heads import Heads
 from hexlearn.curation.signals.inherited import InheritedWords
 from hexlearn.curation.signals.kin import Kin
 from hexlearn.curation.signals.links import Links
 from hexlearn.curation.signals.names import Names
 from hexlearn.curation.signals.nesting import Nesting
-from hexlearn.curation.signals.open_edits import OpenEdits
 from hexlearn.curation.signals.opposites import Opposites
+from hexlearn.curation.signals.phrasing import Phrasing
+from hexlearn.curation.signals.rival_parents import RivalParents
 from hexlearn.curation.signals.rows import Rows
 from hexlearn.curation.signals.templates import Templates
+from hexlearn.curation.signals.vectors import Vectors
 from hexlearn.graph.edges import Pairs, as_pairs
 
 Signals = Sequence[type[Signal]]
@@ -28,15 +34,21 @@ Signals = Sequence[type[Signal]]
 SIGNALS: Signals = (
     Templates,
     Edits,
-    OpenEdits,
     Names,
+    Heads,
+    Differentia,
     Definitions,
+    Phrasing,
     Contrasts,
+    RivalParents,
     Opposites,
     Links,
     InheritedWords,
+    BroaderWords,
     Kin,
+    Branches,
     Conditions,
+    Vectors,
     Rows,
     Balls,
     Nesting,

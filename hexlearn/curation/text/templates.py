@@ -4,7 +4,7 @@ A template is *monotone* if template(X) lies under template(Y) wherever X lies u
 shows how far each one is, and a pair that would complete a monotone template is a likely edge.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexlearn.curation.ranking.pairwise import expand, find, lengths, lowest_share
-from hexlearn.graph import closure
-from hexlearn.graph.edges import Pairs, as_pairs, lookup, pair_keys
+from hexlearn.graph.edges import Mask, Pairs, as_pairs, pair_keys
 from hexlearn.graph.hexgraph import HexGraph
 
 SLOT = "[X]"
@@ -50,8 +49,8 @@ class Slots:
         return cls(list(index), rows[:, 2], rows[:, 0], rows[:, 1])
 
 
-class Templates:
-    """The *analogies*: pairs of terms with one template, whose first filler implies the second.
+class Analogies:
+    """The pairs of terms with one template, whose first filler implies the second.
 
     The arrays have an entry for each analogy. Fillers that are joined only through a relation
     other than ``is_a`` are counted apart, as a pattern of their own: regulating a part of Y is
@@ -61,14 +60,11 @@ class Templates:
         pairs: template(X) and template(Y).
         fillers: X and Y.
         patterns: The template's number, doubled, plus 1 unless X is_a Y.
-        holds: Whether the graph implies the pair.
-        cases: How many analogies the pattern has.
-        support: How many of them hold.
-        reliability: The lower end of the 95% interval of the share that hold.
+        distance: How many more ancestors X has than Y.
     """
 
-    def __init__(self, facts: HexGraph, slots: Slots) -> None:
-        self._texts = slots.texts
+    def __init__(self, facts: HexGraph, slots: Slots, is_a: Callable[[Pairs], Mask]) -> None:
+        self.texts = slots.texts
         keys = pair_keys(np.stack([slots.templates, slots.fillers], axis=1))
         found = [as_pairs([])]
         for block, owners, entries in expand(facts.ancestors, slots.fillers):
@@ -78,13 +74,29 @@ class Templates:
         readings = np.concatenate(found)
         readings = readings[np.not_equal(*slots.terms[readings.T])]
         self.pairs, self.fillers = slots.terms[readings], slots.fillers[readings]
-        self.patterns = 2 * slots.templates[readings[:, 0]] + ~_is_a(facts, self.fillers)
-        self.holds = facts.implies(self.pairs)
+        self.patterns = 2 * slots.templates[readings[:, 0]] + ~is_a(self.fillers)
+        depths = lengths(facts.ancestors)[self.fillers.T]
+        self.distance = depths[0] - depths[1]
+
+
+class Templates:
+    """How far the analogies hold for one relation. The arrays have an entry for each analogy.
+
+    Attributes:
+        holds: Whether the relation joins the pair.
+        cases: How many analogies the pattern has.
+        support: How many of them hold.
+        reliability: The lower end of the 95% interval of the share that hold.
+    """
+
+    def __init__(self, analogies: Analogies, holds: Callable[[Pairs], Mask]) -> None:
+        self._texts, self.patterns = analogies.texts, analogies.patterns
+        self.pairs, self.fillers = analogies.pairs, analogies.fillers
+        self.distance = analogies.distance
+        self.holds = holds(self.pairs)
         self.cases = np.bincount(self.patterns)[self.patterns]
         self.support = np.bincount(self.patterns, self.holds).astype(np.int64)[self.patterns]
         self.reliability = lowest_share(self.support, self.cases)
-        depths = lengths(facts.ancestors)[self.fillers.T]
-        self.distance = depths[0] - depths[1]
         self._order = np.lexsort((-self.reliability, pair_keys(self.pairs)))
         self._keys = pair_keys(self.pairs)[self._order]
 
@@ -98,12 +110,3 @@ class Templates:
     def text(self, analogy: int) -> str:
         """Return an analogy's template, such as ``regulation of [X]``."""
         return self._texts[self.patterns[analogy] // 2]
-
-
-def _is_a(facts: HexGraph, pairs: Pairs) -> NDArray[np.bool_]:
-    """Return which of some implied pairs are joined without ``part_of`` or the like."""
-    edges = facts.asserted_implications
-    plain = edges.having(["is_a", "entailed"])
-    if plain.all() or not plain.any():
-        return np.ones(len(pairs), bool)
-    return lookup(closure.ancestors(edges.pairs[plain], len(facts.terms)), *pairs.T)
