@@ -59,6 +59,11 @@ def levels(pairs: Pairs, size: int) -> list[NDArray[np.int64]]:
     return groups
 
 
+def fewest_ancestors(groups: list[NDArray[np.int64]]) -> int:
+    """Return a floor on the size of the closure: a label has an ancestor on each level above."""
+    return sum(depth * len(level) for depth, level in enumerate(groups, 1))
+
+
 def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
     """Return the boolean matrix whose row ``i`` holds label ``i`` and all that it implies."""
     parents = adjacency(pairs, size)
@@ -66,8 +71,7 @@ def ancestors(pairs: Pairs, size: int) -> sparse.csr_array:
     store = np.empty(4 * size, np.int32)
     starts, lengths, used = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
     groups = levels(pairs, size)
-    # A label has an ancestor on each level above it.
-    _check_closure(sum(depth * len(level) for depth, level in enumerate(groups, 1)))
+    _check_closure(fewest_ancestors(groups))
     for level in groups:
         above = parents.indices[ranges(parents.indptr[level], counts[level])]
         costs = np.bincount(

@@ -5,9 +5,14 @@ from dataclasses import replace
 from functools import cache
 
 from hexlearn.errors import HexlearnError, Note, plural, tally
+from hexlearn.graph.closure import fewest_ancestors, levels
+from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.reasoning import Reasoner
 from hexlearn.graph.validation import describe
 from hexlearn_ontologies.records import ASSUMED, ENTAILED, NOTHING, Edge, Ontology, on_cycles
+
+MAX_CLASSIFIED = 20_000_000
+"""The most (label, ancestor) pairs. Each takes the reasoner ten times the graph's own memory."""
 
 _SAMPLE = 500
 # A release that was reasoned with other tools can still lack a parent here and there.
@@ -49,6 +54,11 @@ class _Classification:
 
 def with_entailed(ontology: Ontology, strict: bool) -> Ontology:
     """Add each label's direct inferred parents, and note what the reasoner finds amiss."""
+    if _is_too_deep(ontology):
+        raise HexlearnError(
+            "The hierarchy is too deep for the reasoner: its labels have more ancestors in all "
+            f"than the limit of {MAX_CLASSIFIED:,}. Leave out --reason."
+        )
     found = _Classification(ontology)
     terms = found.terms
 
@@ -95,7 +105,7 @@ def with_entailed(ontology: Ontology, strict: bool) -> Ontology:
 
 def unreasoned_note(ontology: Ontology) -> list[Note]:
     """Say so if the definitions give many labels new parents. A sample of labels tells that."""
-    if not (ontology.logic.definitions or ontology.logic.inclusions):
+    if not (ontology.logic.definitions or ontology.logic.inclusions) or _is_too_deep(ontology):
         return []
     found = _Classification(ontology)
     sample = ontology.terms[:: -(-len(ontology.terms) // _SAMPLE)]
@@ -114,3 +124,10 @@ def unreasoned_note(ontology: Ontology) -> list[Note]:
         "does not state. --reason adds those."
     )
     return tally("unreasoned", message, gains)
+
+
+def _is_too_deep(ontology: Ontology) -> bool:
+    index: dict[str, int] = {}
+    edges = (edge for edge in ontology.implications if edge.source != edge.target)
+    pairs = as_pairs([index.setdefault(end, len(index)) for edge in edges for end in edge[:2]])
+    return fewest_ancestors(levels(pairs, len(index))) > MAX_CLASSIFIED

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from graph_checks import counts, stated, term
 from hexlearn import HexGraph, HexlearnError, build_hex
-from hexlearn.graph import closure, exclusions
+from hexlearn.graph import closure, entailed, exclusions
 
 
 def test_sources_merge_by_id_and_fill_each_others_gaps(cases, tmp_path):
@@ -119,6 +119,17 @@ def test_a_closure_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(closure, "MAX_CLOSURE", 50)
     with pytest.raises(HexlearnError, match="too deep"):
         HexGraph.from_edges((f"t{i + 1}", f"t{i}") for i in range(10))
+
+
+def test_a_chain_past_the_reasoners_limit_never_reaches_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(entailed, "MAX_CLASSIFIED", 50)
+    monkeypatch.setattr(entailed, "Reasoner", None)
+    links = "".join(f"[Term]\nid: X:{n + 1}\nis_a: X:{n}\n\n" for n in range(10))
+    defined = "[Term]\nid: X:d\nintersection_of: X:0\nintersection_of: part_of X:1\n"
+    (tmp_path / "chain.obo").write_text(links + defined)
+    assert build_hex(tmp_path / "chain.obo").entails("X:10", "X:0")
+    with pytest.raises(HexlearnError, match="Leave out --reason"):
+        build_hex(tmp_path / "chain.obo", reason=True)
 
 
 def test_relations_that_are_left_out_stay_as_evidence(cases, tmp_path):
