@@ -1,67 +1,71 @@
-"""Check predict --precision on test rows, and how often an input is flagged as unusual. Resumable.
+"""Check predict --precision on test rows, also with each training row repeated. Resumable.
 
-    python examples/benchmarks/precision.py DATA [--yeast MODEL ...] [--results DIR]
+    python examples/benchmarks/precision.py DATA [--sets yeast hallmarks] [--results DIR]
 
-Hallmarks of Cancer is trained here. For yeast, name models of ``proteins.py``, one for each seed.
+hexlearn chooses the validation rows itself, so repeats that it parted would make the precision
+false. The yeast models without repeats are those of ``proteins.py``, in the same folder of results.
 """
 
 import argparse
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
+
 from harness import Results, print_table, spread
+from hexlearn import build_hex
+from hexlearn.data.loading import load_labelled
 from hexlearn.evaluation.measuring import evaluate
-from hexlearn.model.storage import load_model
-from hexlearn.predicting.run import read_rows
+from hexlearn.training.dataset import Dataset
 from hexlearn.training.pipeline import fit
-from text import dataset
+from proteins import trained_and_tested
 
 
-def figures(model, test, labels=None):
-    measured = evaluate(model, test, labels=labels, device="cpu")
-    return {"precisions": [*map(asdict, measured.precisions)], "ece": measured.model["ece"]}
+def yeast(data, results, repeats, seed):
+    split = "random" if repeats == 1 else "repeated"
+    return trained_and_tested(data, results, split, seed)[1]["precisions"]
 
 
-def hallmarks(data, seed, refit):
-    folder = data / "text" / "hallmarks"
-    model = fit(dataset(folder, True), {"seed": seed, "refit": refit})
-    result = figures(model, folder / "test.jsonl.gz")
-    for name in ("hallmarks", "goemotions"):
-        rows = read_rows(model, data / "text" / name / "test.jsonl.gz", "cpu")
-        result[f"flagged in {name}"] = len(rows.unusual) / len(rows.ids)
-    return result
+def hallmarks(data, results, repeats, seed):
+    def measure():
+        train, test = (data / f"text/hallmarks/{part}.jsonl.gz" for part in ("train", "test"))
+        graph = build_hex(data / "text/hallmarks/hierarchy.tsv", data=train, add_labels=True)
+        rows = load_labelled([train], graph)
+        rows = rows.take(np.tile(np.arange(len(rows.ids)), repeats))
+        rows = replace(rows, ids=tuple(map(str, range(len(rows.ids)))))
+        model = fit(Dataset(graph, rows), {"seed": seed})
+        return [*map(asdict, evaluate(model, test, device="cpu").precisions)]
+
+    return Results(results / "precision").get(f"hallmarks.{repeats}.{seed}", measure)
 
 
-def yeast(data, model):
-    folder = data / "proteins"
-    return figures(load_model(model), folder / "yeast-test.fasta.gz", folder / "yeast.gaf.gz")
+SETS = {"yeast": yeast, "hallmarks": hallmarks}
 
 
 def show(title, runs):
     table = []
-    for same in zip(*(run["precisions"] for run in runs), strict=True):
+    for same in zip(*runs, strict=True):
         request = f"{same[0]['requested']}{', specific' * same[0]['specific']}"
-        cells = (spread([each[key] for each in same], 1, 3) for key in ("precision", "recall"))
+        cells = (
+            spread([float(e[key] or 0) for e in same], 1, 3) for key in ("precision", "recall")
+        )
         table.append([request, *cells, spread([each["calls"] for each in same], 1, 0)])
     print_table([title, "Precision", "Recall", "Calls"], table)
-    for key in list(runs[0])[1:]:
-        print(f"{key}: {spread([run[key] for run in runs], 1, 3)}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--yeast", nargs="*", type=Path, default=[], metavar="MODEL")
+    parser.add_argument("--sets", nargs="*", default=[*SETS], choices=SETS)
+    parser.add_argument("--repeats", nargs="*", type=int, default=[1, 3], choices=[1, 3])
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--results", type=Path, default=Path("benchmark-results"))
     options = parser.parse_args()
-    results, data = Results(options.results / "precision"), options.data
-    for name, refit in (("hallmarks", False), ("hallmarks-refit", True)):
-        show(
-            name, [results.get(f"{name}.{seed}", hallmarks, data, seed, refit) for seed in range(3)]
-        )
-    if options.yeast:
-        names = {"-".join(("yeast", *model.parts[-2:])): model for model in options.yeast}
-        show("yeast", [results.get(name, yeast, data, model) for name, model in names.items()])
+    for name in options.sets:
+        for repeats in options.repeats:
+            task = options.data, options.results, repeats
+            runs = [SETS[name](*task, seed) for seed in range(options.seeds)]
+            show(f"{name}, each row {'once' if repeats == 1 else 'three times'}", runs)
 
 
 if __name__ == "__main__":

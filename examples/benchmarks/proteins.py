@@ -2,8 +2,8 @@
 
     python examples/benchmarks/proteins.py DATA [--splits random date homology] [--seeds 3]
 
-It runs the commands of the guide with --aligner diamond. The network does not depend on the
-aligner, so the same one then gets the built-in search, with a rule fitted anew, and no search.
+It runs the commands of the guide. The network does not depend on the aligner, so the same one then
+gets the other aligner, with a rule fitted anew, and no search.
 DIAMOND must be on the PATH. The models stay in the folder of results.
 """
 
@@ -35,18 +35,24 @@ from hexlearn.training.calibrating import fit_evidence
 from hexlearn.training.dataset import Sources, read_dataset
 
 SPLITS = ("random", "date", "homology")
+ALIGNERS = {"builtin": "The default", "diamond": "--aligner diamond"}
 SHOWN = {"fmax": 3, "weighted_fmax": 3, "smin": 2}
 GAF_DATE = 13
 
 
 def prepare(data, folder, split):
-    """Write the graph, and the files of a split. Its test rows are the same for every seed."""
+    """Write the graph, and the files of a split. Its test rows are the same for every seed.
+
+    The split "repeated" is the random one, with each training protein under three ids.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     cost = run(folder, "build-hex", data / "go" / "go-2019.obo.gz")
     given = [data / "proteins" / f"yeast-{part}.fasta.gz" for part in ("train", "test")]
     truth = data / "proteins" / "yeast.gaf.gz"
     files = {"train": given[0], "test": given[1], "labels": truth, "truth": truth}
-    if split != "random":
+    if split == "repeated":
+        files |= repeated(given[0], truth, folder)
+    elif split != "random":
         rows = load_labelled(given, HexGraph.load(folder / "hex.json"), labels=truth)
         sequences = Columns.fit(rows.features).documents(rows.features)
         if split == "date":
@@ -59,14 +65,33 @@ def prepare(data, folder, split):
             files[part] = folder / f"{part}.fasta"
             records = (f">{rows.ids[row]}\n{sequences[row]}\n" for row in np.flatnonzero(chosen))
             files[part].write_text("".join(records))
+    paths = {name: os.path.relpath(path, folder) for name, path in files.items()}
+    return {"files": paths, "costs": [cost[:3]]}
+
+
+def search_with_diamond(folder, files):
     for words in (
         ("makedb", "--in", files["train"], "--db", "train"),
         ("blastp", "--db", "train", "--query", files["test"], "--out", "hits.tsv"),
     ):
         sensitive = ("--more-sensitive", "--evalue", "1e-3") * (words[0] == "blastp")
         subprocess.run(["diamond", *words, *sensitive, "--quiet"], cwd=folder, check=True)
-    paths = {name: os.path.relpath(path, folder) for name, path in files.items()}
-    return {"files": paths, "costs": [cost[:3]]}
+
+
+def repeated(fasta, gaf, folder):
+    graph = HexGraph.load(folder / "hex.json")
+    rows = load_labelled([fasta], graph, labels=gaf)
+    sequences = Columns.fit(rows.features).documents(rows.features)
+    records, lines = [], ["id\tlabels\n"]
+    for copy in "abc":
+        for row, id_ in enumerate(rows.ids):
+            labels = ";".join(graph.labels[at] for at in rows.labels.true[[row]].indices)
+            records.append(f">{id_}_{copy}\n{sequences[row]}\n")
+            lines.append(f"{id_}_{copy}\t{labels}\n")
+    files = {"train": folder / "train.fasta", "labels": folder / "labels.tsv"}
+    files["train"].write_text("".join(records))
+    files["labels"].write_text("".join(lines))
+    return files
 
 
 def annotations_before(day, gaf, folder):
@@ -78,21 +103,20 @@ def annotations_before(day, gaf, folder):
 
 
 def train(folder, files, name, options):
-    given = ("--data", files["train"], "--labels", files["labels"], "--aligner", "diamond")
+    given = ("--data", files["train"], "--labels", files["labels"])
     return {"costs": [run(folder, "train", *given, *options, "-o", name)[:3]]}
 
 
 def evaluate(folder, files, name):
-    given = (files["test"], "--model", name)
-    costs = [
-        run(folder, "evaluate", *given, "--labels", files["truth"], "--json"),
-        run(folder, "predict", *given, "--format", "cafa", "-o", f"{name}.tsv"),
-    ]
-    return {"evaluated": json.loads(costs[0].output), "costs": [cost[:3] for cost in costs]}
+    given = (files["test"], "--labels", files["truth"], "--model", name)
+    cost = run(folder, "evaluate", *given, "--json")
+    return {"evaluated": json.loads(cost.output), "costs": [cost[:3]]}
 
 
 def compare(folder, files, name):
     """Measure the same network with the other sources of hits, and DIAMOND with no network."""
+    if not (folder / "hits.tsv").exists():
+        search_with_diamond(folder, files)
     model, files = load_model(folder / name), {key: folder / path for key, path in files.items()}
     graph, inputs = model.graph, model.inputs
     test = load_labelled([files["test"]], graph, labels=files["truth"], like=inputs.columns)
@@ -113,11 +137,12 @@ def compare(folder, files, name):
     }
     if model.settings.split_by != "homology":  # there the aligner would move the split
         sources = Sources(folder / "hex.json", [files["train"]], labels=files["labels"])
-        settings = replace(model.settings, aligner="builtin")
+        (aligner,) = set(ALIGNERS) - {model.settings.aligner}
+        settings = replace(model.settings, aligner=aligner)
         splits = read_dataset(sources).split(settings)
-        builtin = fit_evidence(replace(model, settings=settings), splits)[0]
-        rows = builtin.rows(test.ids, test.features)
-        found["The default"] = judged(builtin.predict(rows.matrix, found=rows.found)[0])
+        other = fit_evidence(replace(model, settings=settings), splits)[0]
+        rows = other.rows(test.ids, test.features)
+        found[ALIGNERS[aligner]] = judged(other.predict(rows.matrix, found=rows.found)[0])
     return found
 
 
@@ -140,7 +165,7 @@ def diamond_vote(model, ids, path):
 
 def report(split, runs):
     methods = {name: [each[name] for each, _ in runs] for name in runs[0][0]}
-    namespaces = [*methods["--aligner diamond"][0]]
+    namespaces = [*methods["Label frequencies"][0]]
     for metric, digits in SHOWN.items():
         table = [
             [
@@ -158,30 +183,40 @@ def report(split, runs):
         print(f"The chain: {wall.sum():.0f} s, {cpu.sum():.0f} CPU s, {megabytes.max():.0f} MB")
 
 
+def trained_and_tested(data, results, split, seed, encoder="kmers", aligner="builtin"):
+    """Return a run's task (its folder, files and model), what evaluate gave, and the costs."""
+    folder = results.resolve() / "proteins" / split
+    stored, name = Results(folder), f"{encoder.rpartition('/')[2]}-{aligner}-{seed}"
+    prepared = stored.get("split", prepare, data.resolve(), folder, split)
+    task = folder, prepared["files"], name
+    flags = "--encoder", encoder, "--aligner", aligner, "--seed", seed
+    way = "--split-by", split if split in SPLITS else "random"
+    trained = stored.get(f"{name}-train", train, *task, flags + way)
+    tested = stored.get(f"{name}-evaluate", evaluate, *task)
+    return task, tested["evaluated"], prepared["costs"] + trained["costs"] + tested["costs"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--splits", nargs="*", default=SPLITS, choices=SPLITS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--encoder", default="kmers", help="such as hf:facebook/esm2_t6_8M_UR50D")
+    parser.add_argument("--aligner", default="builtin", choices=ALIGNERS)
     parser.add_argument("--results", type=Path, default=Path("benchmark-results"))
     options = parser.parse_args()
     for split in options.splits:
-        folder = options.results.resolve() / "proteins" / split
-        results, runs = Results(folder), []
-        prepared = results.get("split", prepare, options.data.resolve(), folder, split)
+        runs = []
         for seed in range(options.seeds):
-            name = f"{options.encoder.rpartition('/')[2]}-{seed}"
-            task = folder, prepared["files"], name
-            flags = "--encoder", options.encoder, "--split-by", split, "--seed", seed
-            trained = results.get(f"{name}-train", train, *task, flags)
-            tested = results.get(f"{name}-evaluate", evaluate, *task)
+            task, evaluated, costs = trained_and_tested(
+                options.data, options.results, split, seed, options.encoder, options.aligner
+            )
             found = {
-                "Label frequencies": tested["evaluated"]["baseline"]["namespaces"],
-                **results.get(f"{name}-compare", compare, *task),
-                "--aligner diamond": tested["evaluated"]["namespaces"],
+                "Label frequencies": evaluated["baseline"]["namespaces"],
+                **Results(task[0]).get(f"{task[2]}-compare", compare, *task),
+                ALIGNERS[options.aligner]: evaluated["namespaces"],
             }
-            runs.append((found, prepared["costs"] + trained["costs"] + tested["costs"]))
+            runs.append((found, costs))
         report(split, runs)
 
 
