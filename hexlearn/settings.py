@@ -39,10 +39,18 @@ _OF_PERCEPTRONS = (
     *("members", "hidden_layers", "hidden_width", "skip"),
     *("dropout", "input_noise", "mixed_precision"),
 )
+OF_NETWORKS = (
+    *_OF_PERCEPTRONS,
+    *("dim", "temperature", "objective", "row_balance", "input_dropout"),
+    *("epochs", "patience", "batch_size", "learning_rate", "weight_decay", "averaging"),
+    *("constraint_weight", "constraint_margin", "constraint_batch", "mined_share"),
+)
+"""The settings that the linear solver has no use for."""
+
 _OF_INSTANCES = (
     *("closure", "min_support", "mine_implications", "mine_exclusions", "mined_share"),
     *("scaling", "row_balance", "weight_decay", "averaging", "thresholds"),
-    *("split_by", "single_path", "aligner", "zero_shot"),
+    *("split_by", "single_path", "solver", "aligner", "zero_shot"),
     *("refit", "patience", "start"),
 )
 _OF_BALLS = (
@@ -76,6 +84,7 @@ class Settings:
         default="random", metadata={"wanted": "random, date, homology or a column"}
     )
     single_path: bool = False
+    solver: str = _choice("network", "linear")
 
     sample_ratio: float = _number(1.0, 0, 1)
     closure: str = _choice("full", "sampled")
@@ -93,6 +102,7 @@ class Settings:
     cooccurrence_weight: float = _number(0.1, 0)
 
     encoder: str = _choice(*ENCODERS)
+    prompt: str = field(default="", metadata={"wanted": "a text"})
     glove: str = ""
     aligner: str = _choice("builtin", "diamond", "none")
     scaling: str = _choice("quantile", "log", "standard")
@@ -139,6 +149,10 @@ class Settings:
                 'Nested balls need labels = "halfspaces" and use_implications = true, which the '
                 "papers' presets do not have. Leave out --nested, or the preset."
             )
+        if self.prompt and not self.encoder.startswith(PRETRAINED):
+            raise HexlearnError(
+                "--prompt is for a pretrained encoder. Add --encoder hf:NAME, or leave it out."
+            )
         if self.label_metric == "euclidean" and self.score != "dot":
             raise HexlearnError(
                 'label_metric = "euclidean" needs vectors. Use --preset hidden-euclidean.'
@@ -147,8 +161,10 @@ class Settings:
     def unused(self, on_ontology: bool) -> dict[str, str]:
         """Return the settings that have no effect on this kind of run, each with the reason."""
         convolves, has_balls = self.encoder == "textcnn", self.score != "dot"
+        linear = self.solver == "linear" and not on_ontology
         rules = (
             (on_ontology, "with an ontology alone", (*_OF_INSTANCES, *_OF_PERCEPTRONS)),
+            (linear, "by the linear solver", OF_NETWORKS),
             (self.encoder == "mobius", "with the encoder mobius", _OF_PERCEPTRONS),
             (convolves, "with the encoder textcnn", ("hidden_layers", "skip", "input_noise")),
             (
@@ -158,7 +174,7 @@ class Settings:
             ),
             (not has_balls, "where labels are vectors", _OF_BALLS),
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
-            (self.single_path, "with a single path", ("objective", "zero_shot")),
+            (self.single_path and not linear, "with a single path", ("objective", "zero_shot")),
             (not self.mine_implications, "when no implication is mined", ("mined_share",)),
         )
         return {name: why for holds, why, names in reversed(rules) if holds for name in names}

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hexlearn import HexGraph
+from hexlearn_ontologies.records import Term
 
 GRAPH = HexGraph.from_edges(
     [("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal"), ("gull", "animal")]
@@ -14,6 +15,28 @@ WORDS = {"dog": "barks bone", "cat": "purrs milk", "gull": "flies sea"}
 FILLERS = ["the", "and", "of", "with", "a", "very", "old", "big"]
 MOTIFS = {"dog": "WWCWWCWW", "cat": "HHMHHMHH", "gull": "FYFYFYFY"}
 QUICK = "--epochs", 25, "--dim", 8
+DEFINITIONS = {
+    "dog": "It barks and buries a bone.",
+    "cat": "It purrs and laps milk.",
+    "gull": "It flies over the sea.",
+}
+DEFINED = GRAPH.validated(
+    [
+        Term(label, f"common {label}", definition=DEFINITIONS.get(label, ""))
+        for label in GRAPH.labels
+    ],
+    GRAPH.asserted_implications,
+    GRAPH.asserted_exclusions,
+)
+
+
+def sentences(rows, seed=0, words=WORDS):
+    """Return texts that hold their label's words among filler, and those labels."""
+    random, labels = (
+        np.random.default_rng(seed),
+        [[*words][row % len(words)] for row in range(rows)],
+    )
+    return [" ".join([*random.choice(FILLERS, 5), words[label]]) for label in labels], labels
 
 
 def write_rows(name, kind, rows, seed):

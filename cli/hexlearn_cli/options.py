@@ -90,10 +90,10 @@ _TRAINING = (
         help="Your own search of the training proteins against themselves, as BLAST's table.",
     ),
     click.option(
-        "--single-path",
-        is_flag=True,
+        "--single-path/--no-single-path",
         default=None,
-        help="Each row has one path, which may stop above the leaves.",
+        help="Whether each row has one path, which may stop above the leaves. "
+        "[default: as the rows have it]",
     ),
     click.option(
         "--nested/--no-nested",
@@ -131,6 +131,12 @@ _TRAINING = (
         help="For columns: mlp, mobius. For text: ngrams, textcnn, hf:NAME. "
         "For sequences: kmers, textcnn, hf:NAME. [default: the first]",
     ),
+    click.option(
+        "--prompt",
+        metavar="TEXT",
+        help="Put before each text for an hf: encoder, such as 'query: ' for E5. "
+        "[default: the model's own]",
+    ),
     click.option("--glove", metavar="FILE", help="Word vectors for textcnn to start from."),
     click.option(
         "--dim", type=click.IntRange(2), metavar="N", help="Dimensions of the space. [default: 128]"
@@ -155,6 +161,7 @@ _SETTINGS = (
     "closure",
     "preset",
     "encoder",
+    "prompt",
     "glove",
     "dim",
     "epochs",
@@ -198,4 +205,5 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", Overrides
         options[name]
         for name in ("data", "valid", "labels", "evidence", "features", "hits", "reading")
     )
-    return Sources(None if absent else options["graph"], *files), check_values(overrides)
+    sources = Sources(None if absent else options["graph"], *files, options.get("classify", False))
+    return sources, check_values(overrides)

@@ -48,6 +48,11 @@ features_option = click.option(
 )
 @click.option("--specific", is_flag=True, help="Give only the most specific predicted labels.")
 @click.option(
+    "--best",
+    is_flag=True,
+    help="Give each row's likeliest leaf with its ancestors, however unsure.",
+)
+@click.option(
     "--precision",
     type=click.FloatRange(0, 1, min_open=True),
     metavar="P",
@@ -63,8 +68,8 @@ features_option = click.option(
     "--top-k",
     type=click.IntRange(1),
     metavar="K",
-    help="The most labels listed for each row. [default: 100; for cafa, 1500; for wide, gaf and "
-    "--specific, all that are predicted]",
+    help="The most labels listed for each row. [default: 100; for cafa, 1500; for wide, gaf, "
+    "--best and --specific, all that are predicted]",
 )
 @click.option("--min-score", type=click.FloatRange(0, 1), help="List no label below this score.")
 @click.option(
@@ -103,6 +108,7 @@ def predict(
     Examples:
         hexlearn predict test.csv --specific --format wide
         hexlearn predict proteins.fasta --specific --precision 0.7 --explain
+        hexlearn predict texts.csv --best --specific
         hexlearn predict test.csv -o scores.npz
         hexlearn predict requests.tsv --format obo
         hexlearn predict proteins.fasta --format cafa -o submission.tsv
@@ -120,7 +126,7 @@ def predict(
         notes = _check(format_, given)
         target = Output(output, "predict", inputs=[source, hits, newer, *features])
         model, upgrade_notes = load_for_graph(model_path, newer)
-    calls_only = given["specific"] or format_ in ("wide", "gaf")
+    calls_only = given["specific"] or given["best"] or format_ in ("wide", "gaf")
     usual = len(model.graph.labels) if calls_only else DEFAULT_TOP_K
     given["top_k"] = given["top_k"] or (MOST_TERMS if format_ == "cafa" else usual)
     given["min_score"] = given["min_score"] or 0.0
@@ -144,7 +150,7 @@ def predict(
 
     refused = 0 if options.include_unusual else len(rows.unusual)
     lines = _describe(output, format_, options, written, refused)
-    if model.kind != "terms" and format_ == "tsv" and not options.specific:
+    if model.kind != "terms" and format_ == "tsv" and not calls_only:
         lines.append("Next: for a short table of the calls alone, add --specific --format wide.")
     elif format_ == "tsv" and "new_terms" in written.data:
         lines.append("Next: for stanzas to paste, add --format obo.")
@@ -218,10 +224,10 @@ def _check(format_: str, given: dict[str, Any]) -> list[Note]:
         if given[name] and format_ == "obo":
             flag = name.replace("_", "-")
             raise HexlearnError(f"A stanza holds a term's direct parents. Leave out --{flag}.")
-    if format_ == "cafa" and (given["specific"] or given["precision"]):
+    if format_ == "cafa" and (given["specific"] or given["precision"] or given["best"]):
         raise HexlearnError(
             "A CAFA submission lists the scores of terms with all their ancestors, and no "
-            "predicted set. Leave out --specific and --precision, or use another --format."
+            "predicted set. Leave out --best, --specific and --precision, or use another --format."
         )
     if format_ == "cafa" and (given["top_k"] or 0) > MOST_TERMS:
         raise HexlearnError(f"CAFA allows {MOST_TERMS:,} terms for a target. Lower --top-k.")

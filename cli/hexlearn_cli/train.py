@@ -24,6 +24,12 @@ MAP_EXPLAINED = (
 @click.command(short_help="Learn label balls and an instance encoder under the graph.")
 @training_options
 @click.option(
+    "--classify",
+    is_flag=True,
+    help="With no --data, learn to classify texts from the labels' own names, synonyms and "
+    "definitions.",
+)
+@click.option(
     "-o", "--output", default="model", show_default=True, metavar="DIR", help="The model."
 )
 @click.option(
@@ -41,6 +47,7 @@ def train(output: str, resume: bool, progress: Progress, **options: Any) -> Resu
     Examples:
         hexlearn train --data train.arff --valid valid.arff --refit
         hexlearn train --sample-ratio 0.3
+        hexlearn train --classify --encoder hf:sentence-transformers/all-MiniLM-L6-v2
         hexlearn train --data train_embeds.npy --labels terms.tsv --resume
         torchrun --nproc-per-node 2 -m hexlearn_cli train --data train.arff
     """
@@ -70,13 +77,16 @@ def _summarise(model: "Model", output: str, label_options: list[str]) -> Result:
         following = f"hexlearn infer-relations{where}"
     else:
         rows, metric = model.targets.shape[0], "map"
-        trained = int((model.support[model.consistency.scored] > 0).sum())
+        scored = model.consistency.scored
+        trained = int((model.support[scored] > 0).sum()) if rows else len(scored)
         learned = f"{trained:,} of {plural(labels, '{} label[|s]')}"
-        lines = [f"Wrote {output}: learned {learned} from {plural(rows, '{} row[|s]')}."]
+        source = plural(rows, "{} row[|s]") if rows else "their own text, with no rows"
+        lines = [f"Wrote {output}: learned {learned} from {source}."]
         lines += _accuracy(model) + _guarantees(model, counts) + _recovery(counts)
         if model.holds_sequences:
             lines.append(f"{output} holds the training sequences. Share it only where they may go.")
-        following = shell.join(["hexlearn", "evaluate", "FILE", *label_options]) + where
+        words = ["evaluate", "FILE", *label_options] if rows else ["predict", "FILE", "--best"]
+        following = shell.join(["hexlearn", *words]) + where
     data = {
         "output": output,
         "rows": rows,

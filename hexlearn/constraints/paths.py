@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.errors import HexlearnError
+from hexlearn.errors import HexlearnError, plural
 from hexlearn.graph.cooccurrence import label_counts, pair_counts
-from hexlearn.graph.edges import as_pairs
+from hexlearn.graph.edges import as_pairs, lookup
 from hexlearn.graph.hexgraph import HexGraph
 
 
@@ -30,6 +30,17 @@ def leaf_paths(targets: sparse.csr_array) -> sparse.csr_array:
     inner, outer = sets[:, _rarest(sets)].T.nonzero()
     within = np.diff((sets[inner] > sets[outer]).indptr) == 0
     return sets[np.setdiff1d(np.arange(sets.shape[0]), inner[within & (inner != outer)])]
+
+
+def path_ends(paths: sparse.csr_array, graph: HexGraph) -> NDArray[np.intp]:
+    """Return each path's most specific label: the deepest of those that lie on the fewest paths."""
+    depths = np.diff(graph.ancestors.indptr)
+    return _rarest(paths, label_counts(paths) - depths / (depths.max() + 1))
+
+
+def leaves_among(answers: NDArray[np.bool_], graph: HexGraph) -> NDArray[np.intp]:
+    """Return the ``answers`` that have no other of them below."""
+    return np.flatnonzero(answers & (answers.astype(np.int32) @ graph.ancestors == 1))
 
 
 def on_best_path(
@@ -56,23 +67,30 @@ def unknown_below(paths: sparse.csr_array, closed: sparse.csr_array) -> sparse.c
 
 def check_single_path(graph: HexGraph, annotated: sparse.csr_array, ids: Sequence[str]) -> None:
     """Refuse rows with two labels of which neither implies the other."""
+    rows, first, second = forks(graph, annotated)
+    if len(rows):
+        raise HexlearnError(
+            plural(len(set(rows)), "--single-path needs one path for each row, and {} row[|s] ")
+            + f"{'has' if len(set(rows)) == 1 else 'have'} more. For example, '{ids[rows[0]]}' has "
+            f"both '{graph.labels[first[0]]}' and '{graph.labels[second[0]]}', and neither implies "
+            "the other. Correct those rows, or train without --single-path."
+        )
+
+
+def forks(graph: HexGraph, annotated: sparse.csr_array) -> tuple[NDArray, NDArray, NDArray]:
+    """Return rows, their most specific labels, and their labels that those do not imply."""
     closed = graph.close(annotated)
     rows, labels = closed.nonzero()
+    if not len(rows):
+        return rows, labels, labels
     if len(graph.asserted_implications):
         deepest = _rarest(closed, -np.diff(graph.ancestors.indptr))[rows]
-        stray = ~np.asarray(graph.ancestors[deepest, labels], bool).ravel()
+        stray = ~lookup(graph.ancestors, deepest, labels).astype(bool)
     else:  # the rows are all that is known of the hierarchy
         deepest = _rarest(closed)[rows]
         together = pair_counts(closed, as_pairs(np.stack([deepest, labels], axis=1)))
         stray = together < label_counts(closed)[deepest]
-    if stray.any():
-        first = int(stray.argmax())
-        raise HexlearnError(
-            f"--single-path needs one path for each row, and {len(set(rows[stray])):,} row(s) have "
-            f"more. For example, '{ids[rows[first]]}' has both '{graph.labels[deepest[first]]}' "
-            f"and '{graph.labels[labels[first]]}', and neither implies the other. Correct those "
-            "rows, or train without --single-path."
-        )
+    return rows[stray], deepest[stray], labels[stray]
 
 
 def _rarest(sets: sparse.csr_array, counts: NDArray | None = None) -> NDArray[np.intp]:

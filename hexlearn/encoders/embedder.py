@@ -18,6 +18,8 @@ from hexlearn.progress import SILENT, Progress
 _TOKENISED_AT_ONCE = 512
 # Attention costs the square of a window's length, and a domain fits in one of these.
 _SEQUENCE_POSITIONS = 514
+_MOST_LOADED = 2
+_LOADED: dict[tuple[str, Recipe, torch.device], FrozenEncoder] = {}
 
 
 class Embedded(NamedTuple):
@@ -36,9 +38,17 @@ class Embedder:
     recipe: Recipe
 
     @classmethod
-    def named(cls, encoder: str, holds: str = "text", progress: Progress = SILENT) -> Self:
-        """Find ``hf:NAME``, to read ``text`` or a kind of ``sequences``."""
-        files, recipe = PretrainedFiles.find(encoder, progress), Recipe(holds)
+    def named(
+        cls, encoder: str, holds: str = "text", progress: Progress = SILENT, prompt: str = ""
+    ) -> Self:
+        """Find ``hf:NAME``, to read ``text`` or a kind of ``sequences``.
+
+        Without a ``prompt``, the model's own default one is followed.
+        """
+        files = PretrainedFiles.find(encoder, progress)
+        config = files.settings("config_sentence_transformers.json")
+        prompt = prompt or config.get("prompts", {}).get(config.get("default_prompt_name")) or ""
+        recipe = Recipe(holds, prompt=prompt, rounds=True)
         if holds != "text":
             poolings = () if files.settings("modules.json") else (RESIDUE_MEAN,)
             recipe = replace(recipe, poolings=poolings, positions=_SEQUENCE_POSITIONS)
@@ -59,7 +69,7 @@ class Embedder:
 
     def cache(self, device: torch.device) -> EmbeddingCache:
         """Return the cache of the vectors that this device would give."""
-        return EmbeddingCache(f"{self.files.digest} {self.recipe}")
+        return EmbeddingCache(f"{self.files.digest} {self.recipe.on(device)}")
 
     def through(
         self, cache: EmbeddingCache, texts: Sequence[str], device: torch.device, progress: Progress
@@ -69,7 +79,8 @@ class Embedder:
         found = cache.read(unique)
         if absent := [text for text in unique if text not in found]:
             for batch, embedded in self._batches(absent, device, progress):
-                cache.write(batch, embedded)
+                if len(absent) > 1:  # writing a lone text down would add a third to its cost
+                    cache.write(batch, embedded)
                 found.update(zip(batch, embedded, strict=True))
         return found
 
@@ -78,8 +89,7 @@ class Embedder:
     ) -> Iterator[tuple[list[str], list[Embedding]]]:
         """Tokenise a few texts at a time, longest first: if memory is short, that shows at once."""
         texts = sorted(texts, key=len, reverse=True)
-        with self.files.folder() as folder, progress.task(f"Loading {self.files.name}"):
-            encoder = FrozenEncoder(folder, self.files.name, self.recipe, device)
+        encoder = self._loaded(device, progress)
         kind = "text" if self.recipe.holds == "text" else "sequence"
         what = plural(len(texts), f"Embedding {{}} {kind}[|s]")
         # Counted in letters, since the long texts would make the rest look far off.
@@ -91,3 +101,13 @@ class Embedder:
                     batch = [some[place] for place in places]
                     yield batch, encoder.embed([tokens[place] for place in places])
                     advance(sum(len(text) + 1 for text in batch), "letters")
+
+    def _loaded(self, device: torch.device, progress: Progress) -> FrozenEncoder:
+        """The last few stay in memory, for every model of this process that uses them."""
+        key = self.files.digest, self.recipe.on(device), device
+        if (encoder := _LOADED.get(key)) is None:
+            for oldest in [*_LOADED][: 1 - _MOST_LOADED]:
+                _LOADED.pop(oldest, None)
+            with self.files.folder() as folder, progress.task(f"Loading {self.files.name}"):
+                encoder = _LOADED[key] = FrozenEncoder(folder, self.files.name, key[1], device)
+        return encoder

@@ -19,6 +19,7 @@ from hexlearn.encoders.vectoriser import Vectoriser
 from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.nn.devices import CPU
 from hexlearn.nn.encoders import build_encoder
+from hexlearn.nn.linear import LinearEncoder
 from hexlearn.nn.text import NgramEncoder
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import PRETRAINED, Settings
@@ -62,16 +63,31 @@ class InstanceInputs:
 
     @classmethod
     def choose(
-        cls, features: Features, settings: Settings, progress: Progress = SILENT
+        cls,
+        features: Features,
+        settings: Settings,
+        progress: Progress = SILENT,
+        label_texts: Sequence[str] = (),
     ) -> tuple[Self, list[Note]]:
-        """Return unfitted inputs for these columns, if the settings' encoder suits them."""
+        """Return unfitted inputs for these columns, if the settings' encoder suits them.
+
+        Args:
+            label_texts: More texts whose words it should know.
+        """
         columns = Columns.fit(features)
+        texts = columns.documents(features)
+        if columns.texts and not any(map(str.strip, texts)):
+            raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
+        return cls.of(columns, [*texts, *label_texts], settings, progress)
+
+    @classmethod
+    def of(
+        cls, columns: Columns, texts: Sequence[str], settings: Settings, progress: Progress
+    ) -> tuple[Self, list[Note]]:
+        """As :meth:`choose`, given the columns and the texts to prepare for."""
         name = encoder_name(columns, settings)
         if not columns.texts:
             return cls(columns), []
-        texts = columns.documents(features)
-        if not any(map(str.strip, texts)):
-            raise HexlearnError(f"No training row has any {columns.holds}. Check the data.")
         vectoriser, notes = vectoriser_class(name).prepare(texts, columns.holds, settings, progress)
         return cls(columns, vectoriser), notes
 
@@ -121,6 +137,8 @@ class InstanceInputs:
 
     def encoder(self, settings: Settings) -> nn.Module:
         """Return an untrained encoder for these inputs."""
+        if settings.solver == "linear":
+            return LinearEncoder()
         build = self.vectoriser.encoder if self.vectoriser else build_encoder
         return build(self.width, settings)
 
@@ -155,7 +173,7 @@ class TermInputs:
         """Choose how to read an ontology's text."""
         if not settings.encoder.startswith(PRETRAINED):
             return cls(Vocabulary.fit(terms))
-        embedder = TermEmbedder.fit(terms, settings.encoder, device, progress)
+        embedder = TermEmbedder.fit(terms, settings, device, progress)
         return cls(Vocabulary.fit(terms), embedder)
 
     def vectors(

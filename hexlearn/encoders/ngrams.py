@@ -1,4 +1,7 @@
-"""``--encoder ngrams``: TF-IDF of a text's n-grams, weighted by what each tells of the labels."""
+"""``--encoder ngrams`` for a network: the n-grams that tell most of the labels, by TF-IDF.
+
+The linear solver does its own selecting, and reads ``all_ngrams``.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +16,7 @@ from scipy import sparse
 
 from hexlearn.data.texts import unread_notes
 from hexlearn.data.views import Matrix
+from hexlearn.encoders.all_ngrams import AllNgrams
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf
 from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
 from hexlearn.encoders.vectoriser import Extracted, Vectoriser
@@ -61,7 +65,7 @@ class NgramVectoriser(Vectoriser):
         cls, texts: Sequence[str], holds: str, settings: Settings, progress: Progress
     ) -> tuple[Vectoriser, list[Note]]:
         with progress.task("Finding the vocabulary"):
-            return cls.of(texts), []
+            return (AllNgrams if settings.solver == "linear" else cls).of(texts), []
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:

@@ -15,6 +15,7 @@ from hexlearn.encoders.embedder import Embedder
 from hexlearn.encoders.tfidf import count_ngrams, document_frequencies, idf, tfidf, unit_rows
 from hexlearn.encoders.tokens import TOKENISERS, WORDS, Tokeniser, tokens
 from hexlearn.progress import Progress
+from hexlearn.settings import Settings
 from hexlearn_ontologies.identifiers import local_name
 from hexlearn_ontologies.records import Term
 
@@ -106,10 +107,10 @@ class TermEmbedder:
 
     @classmethod
     def fit(
-        cls, terms: Sequence[Term], encoder: str, device: torch.device, progress: Progress
+        cls, terms: Sequence[Term], settings: Settings, device: torch.device, progress: Progress
     ) -> Self:
         """Fetch the encoder, and embed the names."""
-        pretrained = Embedder.named(encoder, progress=progress)
+        pretrained = Embedder.named(settings.encoder, "text", progress, settings.prompt)
         vectors = _embed(pretrained, [*map(_name, terms)], device, progress)
         return cls(pretrained, vectors.mean(axis=0))
 

@@ -49,6 +49,11 @@ class Vectoriser(ABC):
     def width(self) -> int:
         """The number of columns that :meth:`transform` returns."""
 
+    @property
+    def embedding_width(self) -> int:
+        """How many of those columns, from the first, are a pretrained model's vector."""
+        return 0
+
     @abstractmethod
     def extract(self, texts: Sequence[str], device: torch.device, progress: Progress) -> Extracted:
         """Return a row of counts, tokens or embeddings for each text, and what was unreadable."""

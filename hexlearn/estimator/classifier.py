@@ -1,6 +1,6 @@
 """``HexClassifier``: training, prediction and inference of relations behind scikit-learn's API."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -24,6 +25,7 @@ from hexlearn.errors import HexlearnError, memory_explained
 from hexlearn.estimator.notes import VerboseProgress, warn_of_losses
 from hexlearn.estimator.rows import (
     check_lengths,
+    class_names,
     graph_of,
     label_names,
     labelled_rows,
@@ -33,6 +35,7 @@ from hexlearn.estimator.rows import (
 from hexlearn.estimator.targets import check_graph, true_and_unknown
 from hexlearn.evaluation.measuring import evaluate_rows
 from hexlearn.evaluation.result import Evaluation
+from hexlearn.graph.edges import adjacency
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
@@ -62,7 +65,6 @@ _NAMED_SETTINGS = (
     "single_path",
     "nested",
 )
-# As notes, these two facts about y travel with the model's folder.
 
 
 class HexClassifier(ClassifierMixin, BaseEstimator):
@@ -79,7 +81,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         dim: The dimensions of the space.
         epochs: The most epochs to run.
         refit: Train the final model on the validation rows too.
-        single_path: Each row has one path, which may stop above the leaves.
+        single_path: Whether each row has one path, which may stop above the leaves.
         nested: Whether each label's ball lies inside its parents' by construction.
         settings: Any other settings by name, as in a `--config` file. The arguments
             override them.
@@ -151,6 +153,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Train on labelled rows or, with no `X` and no `y`, on the graph's own text.
 
+        `fit([], [])` learns to classify texts from the labels' names, synonyms and definitions.
+
         Args:
             X: An array, a sparse matrix, a DataFrame, or a list of texts or sequences.
             y: Each row's labels by id, alias or name; or an indicator matrix, whose columns
@@ -159,7 +163,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             sample_weight: How much each row counts in the loss and in early stopping. Only the
                 ratios matter, and a row of weight 0 is left out.
             X_val: Rows that stop training and set the threshold. Without them, 15% of `X` is
-                set aside.
+                set aside, or texts are cross-validated.
             y_val: Their labels.
         """
         overrides, job = self._overrides(), Job(device=choose_device(str(self.device)))
@@ -168,6 +172,12 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             raise HexlearnError("X_val and y_val go together, beside X and y. Give all four.")
         if X is None and y is None and graph is not None:
             self._adopt(pipeline.fit(Dataset(graph), overrides, job, self._progress()))
+            return self
+        if _is_empty(X) and _is_empty(y) and graph is not None:
+            if X_val is not None:
+                raise HexlearnError("With no rows there is nothing to validate. Fit on X_val.")
+            dataset = Dataset.without_rows(graph, self._reading())
+            self._adopt(pipeline.fit(dataset, overrides, job, self._progress()))
             return self
 
         features, reading, single, numbered = feature_sheet(X), self._reading(), False, False
@@ -188,6 +198,9 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         dataset = Dataset(graph, data, valid, has_hex=self.graph is not None)
         model = pipeline.fit(dataset, overrides, job, self._progress())
         assert isinstance(model, Classifier)
+        if self.graph is not None and labels.flat and overrides.get("single_path", True):
+            written = class_names(labels, label_names(labels, graph, reading), model)
+            model, numbered = replace(model, class_names=written), labels.numbered and any(written)
         model = replace(model, one_class_each=single, numbered_labels=numbered)
         self._adopt(model, order, labels.dtype)
         warn_of_losses(model.notes)
@@ -214,8 +227,9 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
     ) -> NDArray:
         """Return the [rows, labels] indicator matrix of the predicted sets.
 
-        It is boolean, or of the type of an indicator `y`. If `graph` is None and `y` was a flat
-        list of classes, it is each row's best class instead, unless an option is given.
+        It is boolean, or of the type of an indicator `y`. If `y` was a flat list of classes, it
+        is each row's best class instead, as `y` wrote it. That is unless an option is given, or
+        there is a graph and `single_path` is False.
 
         Args:
             X: As in `fit`.
@@ -229,11 +243,10 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         predictor = self._predictor(X, precision, specific, include_unusual)
         scores, chosen = self._arrays(predictor)
         warn_of_losses([*predictor.rows.notes, *predictor.notes])
-        if _one_class_each(self._model) and precision is None and not specific:
-            best = self.classes_[scores.argmax(axis=1)]
-            best[predictor.refused] = (
-                "" if best.dtype == object else min(self.classes_.min(), 0) - 1
-            )
+        if precision is None and not specific and (classes := self._flat_classes(scores)):
+            names, own_scores = classes
+            best = names[own_scores.argmax(axis=1)]
+            best[predictor.refused] = "" if best.dtype == object else min(names.min(), 0) - 1
             return best
         return chosen.astype(self._dtype, copy=False)
 
@@ -243,10 +256,14 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         *,
         precision: float | None = None,
         specific: bool = False,
+        best: bool = False,
         include_unusual: bool = False,
     ) -> list[list[Any]]:
-        """As `predict`, as a list of label ids for each row, by falling score."""
-        predictor = self._predictor(X, precision, specific, include_unusual)
+        """As `predict`, as a list of label ids for each row, by falling score.
+
+        With `best`, it is each row's likeliest leaf with its ancestors, however unsure.
+        """
+        predictor = self._predictor(X, precision, specific, include_unusual, best)
         with memory_explained():
             found = [
                 self.classes_[listed.best.labels[span]].tolist()
@@ -402,7 +419,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         self.label_embeddings_ = np.column_stack(
             [geometry.directions.cpu(), geometry.offsets.cpu()]
         )
-        numbered = isinstance(model, Classifier) and model.numbered_labels
+        numbered = isinstance(model, Classifier) and model.numbered_labels and not model.class_names
         self.classes_ = np.array([*map(int, labels)]) if numbered else np.array(labels, object)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
@@ -420,6 +437,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         precision: float | None = None,
         specific: bool = False,
         include_unusual: bool = False,
+        best: bool = False,
     ) -> Predictor:
         check_is_fitted(self)
         model, device = self._model, choose_device(str(self.device))
@@ -436,10 +454,23 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             device=str(self.device),
             top_k=every,
             specific=specific,
+            best=best,
             precision=precision,
             include_unusual=include_unusual,
         )
         return Predictor(model, rows, options)
+
+    def _flat_classes(self, scores: NDArray) -> tuple[NDArray, NDArray] | None:
+        """Return the classes of a flat ``y``, and their scores less their children's."""
+        if _one_class_each(model := self._model):
+            return self.classes_, scores
+        if not (isinstance(model, Classifier) and any(model.class_names)):
+            return None
+        names = np.array(model.class_names, object)
+        places = np.flatnonzero(names != "")
+        children = adjacency(model.graph.minimal_implications.pairs, len(names))[:, places]
+        kind = int if model.numbered_labels else object
+        return names[places].astype(kind), scores[:, places] - scores @ children
 
     @memory_explained()
     def _arrays(self, predictor: Predictor) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
@@ -452,3 +483,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
 
 def _one_class_each(model: Model) -> bool:
     return isinstance(model, Classifier) and model.one_class_each
+
+
+def _is_empty(rows: Any) -> bool:
+    return isinstance(rows, Sized) and not sparse.issparse(rows) and not len(rows)

@@ -23,6 +23,7 @@ from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import commonest_spellings
 from hexlearn.io.options import ReadOptions
 from hexlearn.io.paths import STEP
+from hexlearn.model.classifier import Classifier
 from hexlearn_ontologies.records import Term
 from hexlearn_ontologies.taxonomy import path_ontology
 
@@ -77,6 +78,28 @@ def graph_of(labels: GivenLabels, names: Annotations) -> tuple[HexGraph, bool]:
     return HexGraph.from_edges(
         labels=sorted(spellings, key=int if labels.numbered else str)
     ), single
+
+
+def class_names(labels: GivenLabels, names: Annotations, model: Classifier) -> tuple[str, ...]:
+    """If each row of ``y`` is one bare class, return each label as ``y`` would write it.
+
+    A leaf that ``y`` lacks is given by its name if ``y`` goes by names, and else by its id.
+    """
+    rows = [entry.labels for entry in names.entries if entry.labels is not None]
+    if not labels.flat or any(len(row) != 1 for row in rows):
+        return ()
+    graph, spellings = model.graph, Counter(chain.from_iterable(rows)).most_common()
+    finder = LabelFinder(graph)
+    by_id = 2 * sum(count for name, count in spellings if finder.knows_id(name)) >= len(rows)
+    written = [""] * len(graph.labels)
+    for leaf in model.leaves.tolist():
+        term = graph.terms[leaf]
+        name = term.id if by_id else term.name or term.id
+        written[leaf] = name if name.isdecimal() or not labels.numbered else ""
+    for name, _ in reversed(spellings):
+        if (place := finder.match(name).place) is not None:
+            written[place] = name
+    return tuple(written)
 
 
 def read_new_terms(table: Any) -> list[Term]:

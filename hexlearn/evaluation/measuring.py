@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.constraints.paths import leaves_among
 from hexlearn.data.accretion import read_accretion
 from hexlearn.data.instances import LabelledInstances
 from hexlearn.data.loading import load_labelled
@@ -140,9 +141,8 @@ def measure_model(
     truth = model.ground_truth(annotated, unknown)
     accretion, notes = _accretion(truth, accretion, model.observed)
     check = None if raw or model.calibration is None else PrecisionCheck(model, truth)
-    answers, single_path = model.support > 0, bool(model.settings.single_path)
-    answers[model.consistency.scored] |= single_path
-    method = _Method(model.hierarchy, answers, model.roots, single_path, model.targets)
+    labels = model.hierarchy, model.answers, model.leaves, model.roots
+    method = _Method(*labels, model.settings.single_path, model.targets, unusual)
     with progress.task("Measuring", 2 * annotated.shape[0]) as advance:
         measured = _measure(
             truth,
@@ -178,7 +178,9 @@ def measure_scores(
         message = "The information accretion is that of these rows. To compare tools, give --ia."
         notes.append(Note("ia_from_truth", 1, message))
     answers = label_counts(truth.closed) + label_counts(scores > 0) > 0
-    method = _Method(graph, answers, ~counted_labels(graph), False, truth.closed)
+    counted = counted_labels(graph)
+    leaves = leaves_among(answers & counted, graph)
+    method = _Method(graph, answers, leaves, ~counted, False, truth.closed)
     named = NamedRows(ids, np.zeros(len(ids), bool), [""] * len(ids))
     with progress.task("Measuring"):
         measured = _measure(truth, partial(_sliced, scores, chosen), method, weights, named)
@@ -196,15 +198,19 @@ class _Method(NamedTuple):
 
     Attributes:
         answers: The labels that it can predict.
+        leaves: The most specific of those.
         single_path: Whether it gives each row one path.
         targets: The labelled rows that give the baseline its frequencies.
+        refused: The rows to which it gives no label.
     """
 
     hierarchy: HexGraph
     answers: NDArray[np.bool_]
+    leaves: NDArray[np.intp]
     roots: NDArray[np.bool_]
     single_path: bool
     targets: sparse.csr_array
+    refused: NDArray[np.bool_] | None = None
 
 
 def _measure(
@@ -224,14 +230,15 @@ def _measure(
         blocks: Callable[[], Iterable[ScoreBlock]],
         first: Sequence[Observer] = (),
         second: Sequence[Observer] = (),
+        refused: NDArray[np.bool_] | None = None,
     ) -> tuple[dict[str, float], tuple[Bin, ...], int]:
-        paths = PathAccuracy(truth, method.hierarchy, method.answers, method.roots)
+        paths = PathAccuracy(truth, method.hierarchy, method.leaves, method.roots, refused)
         if paths.several and not method.single_path:
             return (*stream_metrics(truth, blocks, accretion, first, second), 0)
         found, reliability = stream_metrics(truth, blocks, accretion, [*first, paths.add], second)
         return found | paths.result(), reliability, paths.several
 
-    own, reliability, several = metrics(blocks, observers, [labels.add_again])
+    own, reliability, several = metrics(blocks, observers, [labels.add_again], method.refused)
     baseline, _, _ = metrics(partial(_constant_blocks, truth, *_frequencies(graph, method.targets)))
     if several:
         message = "Top-k and per-level accuracy skip {} row[|s] with more than one path."

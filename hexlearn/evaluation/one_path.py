@@ -28,7 +28,7 @@ class PathAccuracy:
     A leaf is right if it is the row's most specific label, or lies under it.
 
     Args:
-        answers: The labels that can be predicted. A leaf has none of them under it.
+        refused: The rows that get no answer, and so count as wrong.
         roots: The labels that say nothing. The first level is the one below them.
 
     Attributes:
@@ -39,12 +39,14 @@ class PathAccuracy:
         self,
         truth: GroundTruth,
         hierarchy: HexGraph,
-        answers: NDArray[np.bool_],
+        leaves: NDArray[np.intp],
         roots: NDArray[np.bool_],
+        refused: NDArray[np.bool_] | None = None,
     ) -> None:
         self._above, size = hierarchy.ancestors, len(hierarchy.labels)
         strictly_above = self._above > sparse.eye_array(size, dtype=bool, format="csr")
-        self._leaves = np.flatnonzero(answers & ~roots & ~(answers @ strictly_above))
+        self._leaves = leaves
+        self._refused = np.zeros(truth.closed.shape[0], bool) if refused is None else refused
         self._true = sparse.csr_array(hierarchy.close(truth.closed).multiply(~roots))
         self._true.eliminate_zeros()
         self._ends = self._true > self._true @ strictly_above
@@ -66,7 +68,7 @@ class PathAccuracy:
         for place in range(len(self._found)):
             best = scores.argmax(axis=1)
             leaves, scored = self._leaves[best][lines], scores[every, best][lines] > 0
-            scores[every, best] = 0
+            scores[every, best], scored = 0, scored & ~self._refused[rows]
             found |= scored & lookup(self._above, leaves, ends)
             self._found[place] += np.count_nonzero(found)
             if place == 0:

@@ -12,7 +12,7 @@ from scipy import sparse
 from torch import Tensor
 
 from hexlearn.constraints.consistency import Consistency
-from hexlearn.constraints.paths import leaf_paths, unknown_below
+from hexlearn.constraints.paths import leaf_paths, leaves_among, path_ends, unknown_below
 from hexlearn.data.copies import Fingerprints
 from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
@@ -21,7 +21,9 @@ from hexlearn.errors import HexlearnError, Note, tally
 from hexlearn.evidence.homology.transfer import Homology
 from hexlearn.evidence.registry import SOURCES
 from hexlearn.evidence.source import Block, Evidence, Found, Query
+from hexlearn.evidence.unseen import UnseenLabels
 from hexlearn.graph import cooccurrence
+from hexlearn.graph.propagation import sparse_sets
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 from hexlearn.metrics.by_label import LabelCounts
@@ -58,6 +60,8 @@ class Classifier(Model):
         label_gnn: The weights of the GNN that gives untrained labels their balls.
         data_name: The name of the file that it was trained on, if there was one.
         one_class_each: Whether ``y`` gave each row one class, so that ``predict`` names one.
+        class_names: If so, and there was a graph, each label as ``y`` would write it; empty for
+            one that is no class.
         numbered_labels: Whether ``y`` gave the labels as numbers.
     """
 
@@ -77,6 +81,7 @@ class Classifier(Model):
     label_gnn: Mapping[str, NDArray] | None = None
     data_name: str = ""
     one_class_each: bool = False
+    class_names: tuple[str, ...] = ()
     numbered_labels: bool = False
 
     @cached_property
@@ -90,8 +95,21 @@ class Classifier(Model):
         roots = super().roots.copy()
         children, parents = self.hierarchy.asserted_implications.pairs.T
         tops = np.setdiff1d(parents, children)
-        roots[tops] |= self.support[tops] == np.count_nonzero(np.diff(self.targets.indptr))
+        labelled = np.count_nonzero(np.diff(self._taught.indptr))
+        roots[tops] |= cooccurrence.label_counts(self._taught)[tops] == labelled
         return roots
+
+    @cached_property
+    def answers(self) -> NDArray[np.bool_]:
+        """The labels that it was taught to give."""
+        return cooccurrence.label_counts(self._taught) > 0
+
+    @cached_property
+    def leaves(self) -> NDArray[np.intp]:
+        """The most specific answers. ``--best`` and top-1 accuracy choose among these."""
+        if (paths := self.consistency.paths) is None:
+            return leaves_among(self.answers & ~self.roots, self.hierarchy)
+        return np.sort(path_ends(paths, self.hierarchy))
 
     @property
     def closure(self) -> str:
@@ -102,7 +120,7 @@ class Classifier(Model):
         further = np.zeros(len(self.graph.labels), bool)
         for source in self.evidence:
             further[source.labels] = True
-        paths = leaf_paths(self.targets) if self.settings.single_path else None
+        paths = leaf_paths(self._taught) if self.settings.single_path else None
         return Consistency(self.constraints, self.support, further, paths)
 
     @property
@@ -132,6 +150,14 @@ class Classifier(Model):
             below = unknown_below(paths, self.graph.close(annotated))
             unknown = below if unknown is None else below + unknown
         return GroundTruth(self.graph, annotated, unknown)
+
+    def best_paths(self, scores: Scores) -> sparse.csr_array:
+        """Return each row's likeliest leaf with its ancestors, however unsure."""
+        reached = np.zeros(scores.shape, bool)
+        if len(self.leaves):
+            cells = np.arange(len(scores)), self.leaves[scores[:, self.leaves].argmax(axis=1)]
+            reached[cells] = scores[cells] > 0
+        return self.consistency.complete(sparse_sets(reached), lambda labels: scores[:, labels])
 
     def trained_on(self, features: Features) -> NDArray[np.bool_] | None:
         """Return which rows are equal or nearly equal to a training or validation row.
@@ -220,6 +246,15 @@ class Classifier(Model):
             return None
         return TopKSearch(geometry, consistency, self.support, self.threshold, top_k, ties)
 
+    @cached_property
+    def _taught(self) -> sparse.csr_array:
+        """The training rows' labels, and a row for each label that competes by its text alone."""
+        unseen = self.source(UnseenLabels)
+        if unseen is None or (self.targets.nnz and not self.settings.single_path):
+            return self.targets
+        by_text = self.constraints.kept.ancestors[unseen.labels]
+        return sparse.vstack([self.targets, by_text], format="csr")
+
     @property
     def _keeps_network_scores(self) -> bool:
         return all(source.keeps_network_scores for source in self.evidence)
@@ -228,7 +263,7 @@ class Classifier(Model):
     def _path_softmax(self) -> PathLoss | None:
         if not self.settings.single_path:
             return None
-        return PathLoss(self.targets[:, self.consistency.scored])
+        return PathLoss(self._taught[:, self.consistency.scored])
 
     @cached_property
     def _scored_network(self) -> Network:

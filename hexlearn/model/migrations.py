@@ -134,6 +134,7 @@ def _vectoriser(kind: str, document: Plain, arrays: Arrays) -> Plain:
     return {
         "kind": kind,
         "embedder": _embedder(document, arrays),
+        "embedding_width": len(arrays["knots"]),
         "scaler": _scaler(arrays, keeps_zeros=False),
     }
 

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from hexlearn.constraints.paths import leaf_paths
 from hexlearn.nn.network import LabelGeometry
 
+_BARRED = 1e6
+
 
 class PathLoss(nn.Module):
     """The negative log-probability of a row's most specific label, when each row has one path.
@@ -21,29 +23,25 @@ class PathLoss(nn.Module):
         targets: The closed [rows, labels] training labels, which give the paths.
     """
 
-    _paths: Tensor
-    _labels: Tensor
-
     def __init__(self, targets: sparse.csr_array) -> None:
         super().__init__()
-        matrix = leaf_paths(targets)
-        self._shape = matrix.shape
-        for name, places in zip(("_paths", "_labels"), matrix.nonzero(), strict=True):
-            self.register_buffer(name, torch.from_numpy(places.astype(np.int64)), persistent=False)
+        paths = leaf_paths(targets)
+        self._along_paths, self._through_labels = _Sums(paths), _Sums(sparse.csr_array(paths.T))
 
     def forward(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
         """Return the weighted sum over [members, batch, labels] logits.
 
         ``weights`` is [batch, 1] or [batch, labels]. A row counts by its largest.
         """
-        allowed = self._along_paths(targets) >= targets.sum(-1, keepdim=True)
-        chances = self._along_paths(logits).log_softmax(-1)
-        return -(chances.masked_fill(~allowed, -torch.inf).logsumexp(-1) * weights.amax(-1)).sum()
+        # How many of the row's labels each path lacks. With one, it is all but impossible.
+        lacking = targets.sum(-1, keepdim=True) - self._along_paths(targets)
+        scores = self._along_paths(logits)
+        allowed = scores.add(lacking.clamp_(max=1), alpha=-_BARRED)
+        return ((_log_sum_exp(scores) - _log_sum_exp(allowed)) * weights.amax(-1)).sum()
 
     def probabilities(self, logits: Tensor) -> Tensor:
         """Return each label's probability, for [..., labels] logits."""
-        chances = self._along_paths(logits).softmax(-1).index_select(-1, self._paths)
-        return torch.zeros_like(logits).index_add_(-1, self._labels, chances).clamp_(max=1)
+        return self._through_labels(self._along_paths(logits).softmax(-1)).clamp_(max=1)
 
     def scores_at(self, geometry: LabelGeometry, points: Tensor) -> NDArray[np.float32]:
         """Return the members' mean :meth:`probabilities`, for [members, rows, dim + 1] points."""
@@ -52,6 +50,26 @@ class PathLoss(nn.Module):
         assert isinstance(total, Tensor)
         return (total / len(points)).cpu().numpy()
 
-    def _along_paths(self, values: Tensor) -> Tensor:
-        sums = values.new_zeros(*values.shape[:-1], self._shape[0])
-        return sums.index_add(-1, self._paths, values.index_select(-1, self._labels))
+
+class _Sums(nn.Module):
+    """Multiplies [..., columns] by the transpose of a 0/1 matrix, in time for its entries."""
+
+    _columns: Tensor
+    _starts: Tensor
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        super().__init__()
+        for name, places in (("_columns", matrix.indices), ("_starts", matrix.indptr[:-1])):
+            self.register_buffer(name, torch.from_numpy(places.astype(np.int64)), persistent=False)
+
+    def forward(self, values: Tensor) -> Tensor:
+        # With the rows innermost, each entry adds one whole vector.
+        table = values.flatten(end_dim=-2).T.contiguous()
+        sums = nn.functional.embedding_bag(self._columns, table, self._starts, mode="sum")
+        return sums.T.contiguous().unflatten(0, values.shape[:-1])
+
+
+def _log_sum_exp(scores: Tensor) -> Tensor:
+    """``torch.logsumexp`` of the last dimension, with fewer passes over the scores."""
+    best = scores.argmax(-1, keepdim=True)
+    return (scores.gather(-1, best) - scores.log_softmax(-1).gather(-1, best)).squeeze(-1)

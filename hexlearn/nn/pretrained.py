@@ -4,9 +4,9 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hexlearn.errors import HexlearnError, missing_extra
+from hexlearn.nn.devices import prefers_bfloat16
+from hexlearn.nn.spelling import spelling_for
 
 RESIDUE_MEAN, UNIT = "mean of the residues", "unit length"
 """Steps of a :class:`Recipe`, beside the names that sentence-transformers gives its poolings."""
@@ -22,8 +24,6 @@ _USUAL_POSITIONS = 512
 # A CPU is fastest on batches that stay in its cache.
 _CPU_BATCH_TOKENS, _DEVICE_BATCH_TOKENS = 2_048, 16_384
 _UNUSED_WEIGHTS = ("pooler", "decoder", "contact_head", "lm_head")
-_WORDS, _RESIDUES = "the and of with", "MKVLAAGIVACGT"
-_LARGEST_RESIDUE_VOCABULARY = 10_000
 _SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
@@ -36,11 +36,19 @@ class Recipe:
         poolings: What follows the transformer, in place of the model's own steps: poolings, whose
             vectors stand side by side, and perhaps ``UNIT``.
         positions: The most tokens in a window, if the model takes as many.
+        prompt: What stands before each text, and before each window of a long one.
+        rounds: Whether to compute in bfloat16, on a device that is quicker at it.
     """
 
     holds: str = "text"
     poolings: tuple[str, ...] = ()
     positions: int = 2_048
+    prompt: str = ""
+    rounds: bool = False
+
+    def on(self, device: torch.device) -> Self:
+        """Return the recipe as this device follows it."""
+        return replace(self, rounds=self.rounds and prefers_bfloat16(device))
 
 
 class Embedding(NamedTuple):
@@ -63,13 +71,13 @@ class FrozenEncoder:
 
     def __init__(self, folder: Path, name: str, recipe: Recipe, device: torch.device) -> None:
         self._name, self._recipe, self._device = name, recipe, device
-        steps = _load(folder, name, recipe).eval().requires_grad_(False).to(device)
+        steps: Any = _load(folder, name, recipe).eval().requires_grad_(False).to(device)
         self._transformer, self._pooling, self._last_steps = steps[0], steps[1], steps[2:]
-        self._tokenizer, self._spaced = self._transformer.tokenizer, False
-        self._check_suits(recipe.holds != "text")
-        # Some protein models take a sequence for one unknown word, unless it has spaces.
-        self._spaced = recipe.holds != "text" and self._has_unknown(_RESIDUES)
-        self._before, self._after = self._special_tokens()
+        self._tokenizer = self._transformer.tokenizer
+        self._spell = spelling_for(self._tokenizer, recipe.holds, name)
+        self._prompt = self._ids([recipe.prompt.rstrip()])[0]
+        before, self._after = self._special_tokens()
+        self._before = np.concatenate([before, self._prompt])
         config = self._transformer.model.config
         limits = (
             self._tokenizer.model_max_length,
@@ -78,13 +86,18 @@ class FrozenEncoder:
             recipe.positions,
         )
         positions = min(limit for limit in limits if limit and limit > 0)
-        self._window = max(1, positions - len(self._before) - len(self._after))
+        self._window = positions - len(self._before) - len(self._after)
+        if self._window < 1:
+            raise HexlearnError(
+                f"{name} reads {positions:,} tokens at once, and --prompt leaves none for the "
+                "text. Give a shorter one."
+            )
 
     def tokenise(self, texts: Sequence[str]) -> list[NDArray[np.int32]]:
-        """Return each text's tokens, without the special ones."""
-        given = [" ".join(text) if self._spaced else text for text in texts]
-        encoded = self._tokenizer(given, add_special_tokens=False, verbose=False)
-        return [np.array(ids, np.int32) for ids in encoded["input_ids"]]
+        """Return each text's tokens, without the special ones and the prompt's."""
+        # Tokenised together, since a prompt's last space may belong to the text's first token.
+        prompted = self._ids([self._recipe.prompt + self._spell(text) for text in texts])
+        return [_without_start(each, self._prompt) for each in prompted]
 
     def batches(self, tokens: Sequence[NDArray]) -> Iterator[list[int]]:
         """Group the texts by the length of their windows, so that little of a batch is padding."""
@@ -148,31 +161,28 @@ class FrozenEncoder:
             features = {"token_embeddings": features["token_embeddings"].float()}
         except (TypeError, ValueError, AttributeError, LookupError) as error:
             raise _unusable(self._name, error) from None
-        return self._pooling(features | {"attention_mask": counted})["sentence_embedding"]
+        features["attention_mask"] = counted
+        if len(self._prompt):  # some models leave it out of their pooling
+            features["prompt_length"] = len(self._before)
+        return self._pooling(features)["sentence_embedding"]
+
+    def _ids(self, texts: list[str]) -> list[NDArray[np.int32]]:
+        encoded = self._tokenizer(texts, add_special_tokens=False, verbose=False)
+        return [np.array(ids, np.int32) for ids in encoded["input_ids"]]
 
     def _special_tokens(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """Find what the tokenizer puts around a text, which every window needs too."""
-        ids, plain = np.array(self._tokenizer("A")["input_ids"], np.int32), self.tokenise(["A"])[0]
+        ids, plain = np.array(self._tokenizer("A")["input_ids"], np.int32), self._ids(["A"])[0]
         start = next(
             place for place in range(len(ids)) if (ids[place : place + len(plain)] == plain).all()
         )
         return ids[:start], ids[start + len(plain) :]
 
-    def _has_unknown(self, text: str) -> bool:
-        return self._tokenizer.unk_token_id in self.tokenise([text])[0].tolist()
 
-    def _check_suits(self, sequences: bool) -> None:
-        unknown, count = self._has_unknown(_WORDS), len(self.tokenise([_WORDS])[0])
-        if sequences and not unknown and count <= len(_WORDS.split()):
-            raise HexlearnError(
-                f"{self._name} was made for text, and the data hold sequences. Choose a model of "
-                "sequences, such as hf:facebook/esm2_t6_8M_UR50D, or leave --encoder out."
-            )
-        if not sequences and unknown and len(self._tokenizer) < _LARGEST_RESIDUE_VOCABULARY:
-            raise HexlearnError(
-                f"{self._name} knows no common words, and the data hold text. Choose a model of "
-                "text, such as hf:sentence-transformers/all-MiniLM-L6-v2, or leave --encoder out."
-            )
+def _without_start(tokens: NDArray[np.int32], start: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Drop the tokens that both begin with."""
+    shared = min(len(tokens), len(start))
+    return tokens[np.cumprod(tokens[:shared] == start[:shared]).sum() :]
 
 
 def _load(folder: Path, name: str, recipe: Recipe) -> nn.Sequential:
@@ -183,7 +193,8 @@ def _load(folder: Path, name: str, recipe: Recipe) -> nn.Sequential:
         from sentence_transformers.sentence_transformer import modules
     except ImportError:
         raise missing_extra("hf", f"The encoder {name}") from None
-    path, weights = str(folder), {"use_safetensors": True, "dtype": torch.float32}
+    precision = torch.bfloat16 if recipe.rounds else torch.float32
+    path, weights = str(folder), {"use_safetensors": True, "dtype": precision}
     try:
         with _hushed(transformers.logging), torch.random.fork_rng(devices=[]):
             if recipe.poolings:
@@ -208,7 +219,7 @@ def _load(folder: Path, name: str, recipe: Recipe) -> nn.Sequential:
         raise _unusable(name, error) from None
     if lack:
         raise HexlearnError(f"{name} lacks {lack}. Save or fetch the whole model again.")
-    return nn.Sequential(*steps)
+    return nn.Sequential(steps[0], *(step.float() for step in steps[1:]))
 
 
 def _lack(transformer: Any, folder: Path) -> str | None:

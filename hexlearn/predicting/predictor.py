@@ -11,6 +11,7 @@ from scipy import sparse
 from hexlearn.encoders.inputs import Rows
 from hexlearn.errors import HexlearnError, Note, plural, tally
 from hexlearn.graph.propagation import sparse_sets
+from hexlearn.model.classifier import Classifier
 from hexlearn.model.terms import TermModel
 from hexlearn.model.top_k import TieOrder, TopK, without_rows
 from hexlearn.model.trained import Model, Scores, Sets, SparseBlocks
@@ -27,6 +28,7 @@ class PredictionOptions:
 
     Attributes:
         specific: Keep only the most specific predicted labels.
+        best: Predict each row's likeliest leaf with its ancestors, however unsure.
         precision: The share of the calls that should be right, in place of the best F1.
         explain: Add to each line of a table the training rows that it rests on.
         include_unusual: Predict labels also for the rows that are unlike those of training.
@@ -40,6 +42,7 @@ class PredictionOptions:
     top_k: int = DEFAULT_TOP_K
     min_score: float = 0.0
     specific: bool = False
+    best: bool = False
     precision: float | None = None
     explain: bool = False
     include_unusual: bool = False
@@ -89,6 +92,8 @@ class Predictor:
         self.notes: list[Note] = []
         self.refused = np.zeros(len(rows.ids), bool)
         self.refused[[*rows.unusual]] = not options.include_unusual
+        if options.best:
+            _check_best(model, options)
         if options.precision is not None:
             if options.raw:
                 raise HexlearnError("--precision is for consistent scores. Leave out --raw.")
@@ -102,6 +107,8 @@ class Predictor:
         with self.progress.task("Predicting", len(self.rows.ids)) as advance:
             start = 0
             for scores, chosen in self._whole_sets():
+                if self.options.best and isinstance(self.model, Classifier):
+                    chosen = self.model.best_paths(scores)
                 chosen = without_rows(chosen, self.refused[start : start + len(scores)])
                 start += len(scores)
                 yield scores, self.model.most_specific(chosen) if self.options.specific else chosen
@@ -118,8 +125,8 @@ class Predictor:
         return self._listed(TopK.of_sets(*block, top_k, ties) for block in self.blocks())
 
     def best(self) -> Iterator[Listed]:
-        """Yield each row's best labels, whether they are predicted or not."""
-        return self._listed(self._top_k())
+        """Yield each row's best labels, predicted or not; with the option ``best``, its path."""
+        return self.calls() if self.options.best else self._listed(self._top_k())
 
     def _top_k(self) -> Iterator[TopK]:
         rows, options = self.rows, self.options
@@ -151,6 +158,19 @@ class Predictor:
     def _ties(self) -> TieOrder:
         # A new term's ancestors tie with its best parent, which is the answer and so comes first.
         return TieOrder.of(self.model.graph, parents_first=not isinstance(self.model, TermModel))
+
+
+def _check_best(model: Model, options: PredictionOptions) -> None:
+    if isinstance(model, TermModel):
+        raise HexlearnError(
+            "--best needs a classifier, and this model places new terms. Leave it out, or make a "
+            "classifier of texts with: hexlearn train --classify."
+        )
+    if options.raw or options.precision is not None:
+        raise HexlearnError(
+            "--best answers for every row, from consistent scores. Leave out --precision and "
+            "--raw, or --best."
+        )
 
 
 class Counts:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.constraints.planning import most_specific
+from hexlearn.data.labels import Labels
 from hexlearn.data.views import take_rows
 from hexlearn.encoders.inputs import Rows
 from hexlearn.errors import Note, plural
@@ -16,6 +17,7 @@ from hexlearn.evaluation.measuring import measure_model
 from hexlearn.evaluation.precision import fit_calibration
 from hexlearn.evidence.registry import SOURCES
 from hexlearn.evidence.source import Lesson, Query, Scores, take_found
+from hexlearn.evidence.unseen import UnseenLabels
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.graph.counted import counted_labels
 from hexlearn.metrics.ground_truth import GroundTruth
@@ -70,7 +72,8 @@ def fit_evidence(
     targets = splits.graph.close(every.annotated)
     if model.closure == "sampled":
         targets = model.constraints.kept.close(most_specific(splits.graph, targets))
-    model, found, notes = replace(model, evidence=()), dict[str, object](), list[Note]()
+    placed = tuple(filter(None, [model.source(UnseenLabels)]))
+    model, found, notes = replace(model, evidence=placed), dict[str, object](), list[Note]()
 
     def scores(rows: NDArray[np.integer]) -> Iterator[Scores]:
         assert matrix is not None
@@ -166,6 +169,15 @@ def calibrate(
         label_counts=measured.label_counts,
         metric_notes=measured.notes,
     )
+
+
+def with_threshold(model: Classifier, rows: Rows, labels: Labels) -> Classifier:
+    """Return the model with the thresholds that suit some rows that it never saw."""
+    truth = model.ground_truth(labels.true, labels.unknown)
+    if not truth.counted.nnz:
+        return model
+    blocks = (scores for scores, _ in model.score_blocks(rows.matrix))
+    return replace(model, threshold=_threshold(model, truth, blocks))
 
 
 def _threshold(

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import torch
 
 from hexlearn.data.columns import Columns
-from hexlearn.data.instances import LabelledInstances
+from hexlearn.data.instances import Features, LabelledInstances
+from hexlearn.data.labels import Labels
 from hexlearn.data.loading import load_labelled, read_label_sets
 from hexlearn.data.taxonomy import path_ontology
 from hexlearn.errors import HexlearnError
@@ -33,6 +35,7 @@ class Sources:
     Attributes:
         features: More columns or vectors for the rows of ``data`` and ``valid``, joined by id.
         hits: A BLAST table of those rows against themselves.
+        classify: With no ``data``, learn to classify texts, and not to place terms.
     """
 
     graph: StrPath | None
@@ -43,6 +46,7 @@ class Sources:
     features: Sequence[StrPath] = ()
     hits: StrPath | None = None
     reading: ReadOptions = NO_OPTIONS
+    classify: bool = False
 
     def paths(self) -> list[StrPath]:
         """Return every file."""
@@ -64,6 +68,12 @@ class Dataset:
     has_hex: bool = True
     hits: StrPath | None = None
 
+    @classmethod
+    def without_rows(cls, graph: HexGraph, reading: ReadOptions = NO_OPTIONS) -> Self:
+        """Return no texts, which a classifier then learns from the labels' own."""
+        features = Features(np.zeros((0, 0)), (), {}, {"text": np.zeros(0, object)}, reading)
+        return cls(graph, LabelledInstances((), features, Labels.of((0, len(graph.labels)))))
+
     def work(self, overrides: Overrides) -> float:
         """Return about how many scores training computes, for the choice of a device."""
         labels = len(self.graph.labels)
@@ -79,6 +89,7 @@ class Dataset:
         device: torch.device = CPU,
         progress: Progress = SILENT,
         group: ProcessGroup = SINGLE_PROCESS,
+        more_texts: Sequence[str] = (),
     ) -> Splits:
         """Vectorise the rows, set some aside for validation if need be, and say what matched."""
         assert self.data is not None
@@ -86,7 +97,9 @@ class Dataset:
         given = self.graph, self.data, self.valid, settings
         # This may search for homologs, so one process does it for all.
         division = group.agree(group.led(lambda: divide(*given, self.hits, progress)))
-        splits = group.together(lambda: Splits.of(*given, device, progress, self.hits, division))
+        splits = group.together(
+            lambda: Splits.of(*given, device, progress, self.hits, division, more_texts)
+        )
         splits = replace(splits, notes=notes + splits.notes)
         for note in splits.notes:
             progress.say(str(note))
@@ -109,7 +122,8 @@ def read_dataset(sources: Sources, progress: Progress = SILENT, split_by: str = 
                 )
         assert sources.graph is not None
         with progress.task(f"Reading {sources.graph}"):
-            return Dataset(HexGraph.load(sources.graph))
+            graph = HexGraph.load(sources.graph)
+        return Dataset.without_rows(graph, sources.reading) if sources.classify else Dataset(graph)
     reading = replace(sources.reading, group_column=group_column(split_by))
     options: dict[str, Any] = {"labels": sources.labels, "evidence": sources.evidence}
     with progress.task("Reading the graph and the data"):

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from hexlearn.constraints.paths import check_single_path
 from hexlearn.errors import Note
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import Overrides, unused_notes
 from hexlearn.training import defaults, from_instances, from_ontology
 from hexlearn.training.calibrating import prepare_prediction
+from hexlearn.training.choices import settle
 from hexlearn.training.dataset import Dataset
+from hexlearn.training.linear import fitting as linear
 from hexlearn.training.loop import Job
 from hexlearn.training.shared_embedding import embed_in_shares
 
@@ -17,7 +18,7 @@ from hexlearn.training.shared_embedding import embed_in_shares
 def fit(
     dataset: Dataset, overrides: Overrides, job: Job | None = None, progress: Progress = SILENT
 ) -> Model:
-    """Train on the rows or, if there are none, on the ontology's own text.
+    """Train on the rows or, if the dataset has no ``data``, on the ontology's own text.
 
     ``read_dataset`` has turned each row of a file into features and a set of the graph's labels.
     """
@@ -25,19 +26,26 @@ def fit(
     if dataset.data is None:
         return _fit_ontology(dataset, overrides, job, progress)
 
-    # 1. Vectorise the features (``encoders/``), and set validation rows aside.
+    # Text goes to the linear solver, and all else to a network.
+    given, (overrides, decided) = overrides, settle(dataset, overrides)
+    for note in decided:
+        progress.say(str(note))
     early = defaults.before_data(overrides)
-    if early.single_path:
-        for rows in filter(None, (dataset.data, dataset.valid)):
-            check_single_path(dataset.graph, rows.labels.true, rows.ids)
     embed_in_shares(dataset, early, job, progress)
+    if early.solver == "linear":
+        settings = linear.settings_for(dataset, overrides)
+        ignored = _report_unused(given, settings.unused(on_ontology=False), progress)
+        model = linear.fit(dataset, settings, job, progress)
+        return replace(model, notes=(*decided, *ignored, *model.notes))
+
+    # 1. Vectorise the features (``encoders/``), and set validation rows aside.
     splits = dataset.split(early, job.device, progress, job.group)
 
     # 2. Minimise ``InstanceLearner.loss`` until the validation mAP stops rising.
     shape = defaults.DataShape.of(splits, early, dataset.has_hex, job.device)
     unused = defaults.unused_on(splits, defaults.for_instances(overrides, shape))
-    ignored = _report_unused(overrides, unused, progress)
-    splits = replace(splits, notes=(*splits.notes, *ignored))
+    ignored = _report_unused(given, unused, progress)
+    splits = replace(splits, notes=(*splits.notes, *decided, *ignored))
     best = from_instances.train(splits, overrides, shape, job, progress)
     model = held_out = from_instances.as_model(splits, best)
 

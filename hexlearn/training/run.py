@@ -96,7 +96,7 @@ class _Run:
             # The others wait, or torchrun would end the leader while it writes.
             group.led(partial(self._keep_last_good, error))
             raise
-        if not isinstance(model, Classifier):
+        if not (isinstance(model, Classifier) and sources.data):
             return model
         return replace(model, data_name="/".join(Path(sources.data[0]).parts[-2:]).lstrip("/"))
 

@@ -36,7 +36,8 @@ def _own_share(
 ) -> tuple[EmbeddingCache, dict[str, Embedding]]:
     assert dataset.data is not None
     columns = Columns.fit(dataset.data.features)
-    embedder = Embedder.named(encoder_name(columns, settings), columns.holds, progress)
+    name = encoder_name(columns, settings)
+    embedder = Embedder.named(name, columns.holds, progress, settings.prompt)
     parts = filter(None, (dataset.data, dataset.valid))
     texts = {text for part in parts for text in columns.documents(part.features)}
     # Dealt out by length, so that the shares take equally long.

@@ -107,8 +107,11 @@ def divide(
         else:
             groups = _column_groups(way, data.groups, groups)
             aside, which = by_column(way, groups, settings.seed)
-        aside, note = _if_usable(graph, data.labels.true, aside, which)
-        notes.append(note)
+        if settings.solver == "linear" and way != DATE:  # it cross-validates over the groups
+            aside = np.zeros(count, bool)
+        else:
+            aside, note = _if_usable(graph, data.labels.true, aside, which)
+            notes.append(note)
     if overlap := int(prints.take(~aside).copied_by(prints.take(aside)).sum()):
         message = plural(
             overlap,

@@ -122,16 +122,18 @@ class Splits:
         progress: Progress = SILENT,
         hits: StrPath | None = None,
         division: Division | None = None,
+        more_texts: Sequence[str] = (),
     ) -> Self:
         """Extract the rows. Without ``valid``, set some aside.
 
         Args:
             hits: A BLAST table of the rows against themselves, in place of a search.
             division: What :func:`divide` gives for them, if that is known.
+            more_texts: Texts that will be learned beside the rows.
         """
         settings = settings or Settings()
         division = division or divide(graph, data, valid, settings, hits, progress)
-        inputs, notes = InstanceInputs.choose(data.features, settings, progress)
+        inputs, notes = InstanceInputs.choose(data.features, settings, progress, more_texts)
 
         def extracted(part: LabelledInstances, rows: slice) -> tuple[Split, tuple[Note, ...]]:
             matrix, unread = inputs.extract(part.features, device, progress)

@@ -7,8 +7,9 @@ from hexlearn.errors import HexlearnError, Note, memory_explained, missing_extra
 from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Progress
 from hexlearn.settings import PRETRAINED, Overrides, unused_notes
-from hexlearn.training import defaults, from_instances
-from hexlearn.training.dataset import Sources, read_dataset
+from hexlearn.training import defaults, from_instances, pipeline
+from hexlearn.training.choices import settle
+from hexlearn.training.dataset import Dataset, Sources, read_dataset
 from hexlearn.training.loop import DivergenceError, Job
 
 _OF_THE_RUN = ("seed", "refit", "sample_ratio", "closure", "mine_exclusions", "mixed_precision")
@@ -42,9 +43,12 @@ def tune(
         raise missing_extra("tune", "hexlearn tune") from None
     if not sources.data:
         raise HexlearnError("tune needs instances to validate on. Give them with --data FILE.")
-    early = defaults.before_data(overrides)
-    dataset = read_dataset(sources, progress, early.split_by)
+    dataset = read_dataset(sources, progress, defaults.before_data(overrides).split_by)
     job = Job(device=choose_device(device, dataset.work(overrides), progress.say))
+    given, (overrides, _) = overrides, settle(dataset, overrides)
+    if overrides["solver"] == "linear":
+        return _linear(dataset, given, job, progress)
+    early = defaults.before_data(overrides)
     splits = dataset.split(early, job.device, progress)
     if splits.valid is None:
         raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
@@ -105,5 +109,17 @@ def tune(
     unused = tuple(best.unused(on_ontology=False))
     left_open = (set(_OF_THE_RUN) - overrides.keys()).union(unused)
     values = {name: value for name, value in asdict(best).items() if name not in left_open}
-    notes = unused_notes(overrides, defaults.unused_on(splits, best))
+    notes = unused_notes(given, defaults.unused_on(splits, best))
     return Tuned(values, score, default_score, notes, unused)
+
+
+def _linear(dataset: Dataset, overrides: Overrides, job: Job, progress: Progress) -> Tuned:
+    """The linear solver does its own search, so this only measures it."""
+    score = pipeline.fit(dataset, overrides, job, progress).validation
+    if score is None:
+        raise HexlearnError("There are too few rows to set some aside. Give more with --valid.")
+    message = (
+        "Text goes to the linear solver, which tunes itself in every run, so no trial was needed. "
+        'To tune a network in its place, set solver = "network" in a --config file.'
+    )
+    return Tuned({**overrides, "solver": "linear"}, score, score, (Note("no_trials", 1, message),))

@@ -66,7 +66,7 @@ def test_a_row_labelled_to_an_inner_node_is_unknown_below_it(tmp_path):
     classifier(single_path=True, epochs=25).fit(X, coarse).save(tmp_path / "model")
     model = HexClassifier.load(tmp_path / "model")
     assert model.single_path
-    assert (model.predict(X) == Y).all(axis=1).mean() > 0.9
+    assert (model.predict(X) == np.array(LEAVES)).mean() > 0.9
     assert model.predict(X, precision=0.5)[:, IS_LEAF].sum(axis=1).max() == 1
     np.testing.assert_allclose(model.predict_proba(X)[:, IS_LEAF].sum(axis=1), 1, atol=1e-5)
     assert model.score(X, coarse) > 0.95

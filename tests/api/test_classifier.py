@@ -123,7 +123,7 @@ def test_a_frames_columns_go_by_name_and_may_be_categories_or_missing():
     with pytest.warns(UserWarning, match="further ids"):
         model = classifier(THINGS, reading=ReadOptions(feature_columns="sound")).fit(frame, kinds)
     shuffled = frame[["legs", "sound"]].assign(extra=1)
-    np.testing.assert_array_equal(model.predict(shuffled), binarize(kinds, THINGS))
+    np.testing.assert_array_equal(model.predict(shuffled), kinds)
     with pytest.warns(UserWarning, match="sound = moo"):
         model.predict(pandas.DataFrame({"sound": ["moo"], "legs": [4]}))
     with pytest.raises(HexlearnError, match=r"Missing 1 column.*legs"):
@@ -135,7 +135,7 @@ def test_a_column_that_spells_the_labels_is_left_out_unless_it_is_asked_for():
     frame = pandas.DataFrame({"size": np.arange(60.0) % 7, "species": [*map(str.title, kinds)]})
     with pytest.warns(UserWarning, match="leak.*species"):
         model = classifier(THINGS, epochs=1).fit(frame, kinds)
-    assert model.predict(frame[["size"]]).shape == (60, 4)
+    assert model.predict_proba(frame[["size"]]).shape == (60, 4)
     with pytest.warns(UserWarning, match="may be a leak"):
         kept = classifier(THINGS, reading=ReadOptions(feature_columns="species")).fit(frame, kinds)
     assert kept.score(frame, kinds) == 1
@@ -160,10 +160,10 @@ def test_unnamed_columns_of_several_kinds_never_change_places(tmp_path):
 )
 def test_texts_are_read(form, tmp_path):
     stories, kinds = texts()
-    classifier(THINGS, epochs=25).fit(form(stories), kinds).save(tmp_path / "model")
+    HexClassifier(THINGS).fit(form(stories), kinds).save(tmp_path / "model")
     model = HexClassifier.load(tmp_path / "model")
     chosen = model.predict(form(["it barks and fetches", "an engine on wheels"]))
-    assert [sorted(model.classes_[row]) for row in chosen] == [["dog", "pet"], ["car"]]
+    assert chosen.tolist() == ["dog", "car"]
 
 
 def test_with_no_graph_one_is_mined():

@@ -141,7 +141,7 @@ def test_residues_get_spaces_where_the_model_needs_them(tiny, tmp_path):
     np.testing.assert_allclose(vectors(folder, ["MKV"], PROTEINS)[0][0], expected, atol=1e-5)
     with pytest.raises(HexlearnError, match="the data hold text"):
         vectors(folder, TEXTS)
-    with pytest.raises(HexlearnError, match="the data hold sequences"):
+    with pytest.raises(HexlearnError, match="the data hold protein sequences"):
         vectors(tiny, ["MKV"], PROTEINS)
 
 

@@ -61,6 +61,7 @@ CHANGES = {
 }
 # These need proteins, text, groups, unseen labels or a long run, and are tested beside those.
 ELSEWHERE = {"aligner", "glove", "patience", "split_by", "thresholds", "zero_shot"}
+ELSEWHERE |= {"prompt", "solver"}
 
 
 @cache

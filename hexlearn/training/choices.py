@@ -1,0 +1,105 @@
+"""Two choices that the rows settle before they are split: one path a row, and the solver."""
+
+import numpy as np
+from scipy import sparse
+
+from hexlearn.constraints.paths import check_single_path, forks, leaf_paths, path_ends
+from hexlearn.data.columns import Columns
+from hexlearn.errors import HexlearnError, Note
+from hexlearn.graph.cooccurrence import label_counts
+from hexlearn.graph.counted import counted_labels
+from hexlearn.nn.linear import MOST_EXACT_LABELS
+from hexlearn.settings import OF_NETWORKS, Overrides, Settings, family_of
+from hexlearn.training.dataset import Dataset
+from hexlearn.training.defaults import before_data
+
+# Where more rows stop above the end of their path, stopping there is an answer of its own.
+_LEAST_WHOLE_SHARE = 0.8
+# Beyond so many rows times labels, a network's mini-batches are quicker.
+_MOST_LINEAR_CELLS = 300_000_000
+_LINEAR_ENCODERS = ("mlp", "ngrams", "hf:NAME")
+
+
+def settle(dataset: Dataset, overrides: Overrides) -> tuple[Overrides, tuple[Note, ...]]:
+    """Return the overrides with ``single_path`` and ``solver``, and say what was decided."""
+    early, notes = before_data(overrides), tuple[Note, ...]()
+    parts = [part for part in (dataset.data, dataset.valid) if part is not None and part.ids]
+    single_path = early.single_path
+    if single_path:
+        for rows in parts:
+            check_single_path(dataset.graph, rows.labels.true, rows.ids)
+    elif "single_path" not in overrides and _allows_paths(early):
+        single_path = _has_single_paths(dataset)
+        notes = (_path_note(single_path, bool(parts)),)
+    chosen = {"single_path": single_path, "solver": _solver(dataset, overrides, early)}
+    return Overrides({**overrides, **chosen}), notes
+
+
+def _allows_paths(settings: Settings) -> bool:
+    """The papers' models, and a run that withholds edges from the rows, keep their own loss."""
+    hides = settings.closure == "sampled" and settings.sample_ratio < 1
+    return (settings.preset, settings.objective) == ("default", "cross-entropy") and not hides
+
+
+def _has_single_paths(dataset: Dataset) -> bool:
+    parts = [part.labels for part in (dataset.data, dataset.valid) if part is not None]
+    graph, true = dataset.graph, sparse.vstack([each.true for each in parts], format="csr")
+    if not true.shape[0]:
+        return True
+    unsure = any(each.unknown is not None for each in parts)
+    if unsure or not (true @ counted_labels(graph)).all() or len(forks(graph, true)[0]):
+        return False
+    closed = graph.close(true)
+    ends = path_ends(leaf_paths(closed), graph)
+    return bool(len(ends) > 1 and np.diff(closed[:, ends].indptr).mean() >= _LEAST_WHOLE_SHARE)
+
+
+def _path_note(single_path: bool, has_rows: bool) -> Note:
+    if not single_path:
+        message = "Labels are predicted as sets, since not every row has exactly one leaf."
+        return Note("several_paths", 1, message)
+    reason = "Every row has one path" if has_rows else "With no rows to say otherwise"
+    message = (
+        f"{reason}, {'so ' * has_rows}each prediction is one path. --no-single-path allows several."
+    )
+    return Note("single_path", 1, message)
+
+
+def _solver(dataset: Dataset, overrides: Overrides, early: Settings) -> str:
+    assert dataset.data is not None
+    rows, refusal = len(dataset.data.ids), _why_not_linear(dataset, early)
+    if not rows and (refusal or overrides.get("solver") == "network"):
+        raise HexlearnError(
+            "With no rows, only the linear solver can learn from the labels' text"
+            f"{f', and it {refusal}' if refusal else ''}. Leave that out, or give rows with --data."
+        )
+    if overrides.get("solver") == "linear" and refusal:
+        raise HexlearnError(f'solver = "linear" {refusal}. Leave out that setting.')
+    if "solver" in overrides or not rows:
+        return overrides.get("solver", "linear")
+    # A limit on the epochs asks for no network: the linear solver keeps it by running none.
+    asks_for_network = any(name in overrides for name in OF_NETWORKS if name != "epochs")
+    small = rows * _labels_with_rows(dataset) <= _MOST_LINEAR_CELLS
+    return "linear" if small and not (refusal or asks_for_network) else "network"
+
+
+def _why_not_linear(dataset: Dataset, settings: Settings) -> str | None:
+    assert dataset.data is not None
+    if dataset.data.ids and (holds := Columns.fit(dataset.data.features).holds) != "text":
+        return f"reads text, and the data hold {holds}"
+    if dataset.hits is not None:
+        return "cannot use --hits"
+    if settings.preset != "default":
+        return f"has no preset '{settings.preset}'"
+    if family_of(settings.encoder) not in _LINEAR_ENCODERS:
+        return f"cannot use the encoder '{settings.encoder}'"
+    if settings.nested or settings.labels != "halfspaces":
+        return "gives each label a half-space of its own, which need not nest"
+    if _labels_with_rows(dataset) > MOST_EXACT_LABELS:
+        return f"takes at most {MOST_EXACT_LABELS:,} labels that have rows"
+    return None
+
+
+def _labels_with_rows(dataset: Dataset) -> int:
+    assert dataset.data is not None
+    return int(np.count_nonzero(label_counts(dataset.graph.close(dataset.data.labels.true))))
