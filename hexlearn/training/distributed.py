@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Self, TypeVar
 
 import torch
@@ -14,6 +15,8 @@ from hexlearn.nn.devices import CPU
 
 T = TypeVar("T")
 _LOST = ("by peer", "Broken pipe", "Timed out", "Connection closed", "Read error")
+# The others wait while the leader searches for homologs, which can outlast torch's half hour.
+_PATIENCE = timedelta(hours=12)
 
 
 class ShownElsewhereError(HexlearnError):
@@ -68,7 +71,7 @@ class ProcessGroup:
             return
         if cuda := device.startswith("cuda"):
             torch.cuda.set_device(device)
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo")
+        distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo", timeout=_PATIENCE)
         try:
             yield
         except RuntimeError as error:
