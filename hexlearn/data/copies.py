@@ -83,7 +83,7 @@ class Projection:
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """Enough of some rows to recognise their copies, and too little to spell them out.
+    """Enough of some rows to recognise their copies. No text can be spelled out from it.
 
     Attributes:
         digests: Equal for equal rows.

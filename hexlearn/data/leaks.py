@@ -161,7 +161,7 @@ def _is_measurement(values: NDArray, sets: Sequence[int]) -> bool:
     counts = Counter(zip(values.tolist(), sets, strict=True))
     commonest = {value: labels for (value, labels), _ in reversed(counts.most_common())}
     ordered = [commonest[value] for value in sorted(commonest)]
-    runs = 1 + np.count_nonzero(np.diff(ordered))
+    runs = 1 + int(np.count_nonzero(np.diff(ordered)))
     return len(ordered) > 2 * len(set(ordered)) and 2 * runs < len(ordered)
 
 

@@ -7,7 +7,7 @@ oddness is fitted on half of the training rows, and gets its limit from the othe
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from scipy import sparse
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
-from hexlearn.data.views import Matrix, blocks, stack_rows, take_columns
+from hexlearn.data.views import Matrix, RowView, blocks, stack_rows, take_columns
 from hexlearn.encoders.tokens import tokens
 from hexlearn.errors import plural
 
@@ -82,7 +82,7 @@ class Combinations:
     def of(cls, numbers: NDArray) -> Self:
         """Fit on rows that lack no value."""
         count, width = numbers.shape
-        units = np.float32([np.quantile(c[c > 0], 0.1) if _is_amount(c) else 0 for c in numbers.T])
+        units = np.array([np.quantile(c[c > 0], 0.1) if _is_amount(c) else 0.0 for c in numbers.T])
         numbers = _on_log_scale(numbers, units)
         centre, scales = numbers.mean(axis=0, dtype=float), numbers.std(axis=0, dtype=float)
         scales[np.ptp(numbers, axis=0) == 0] = np.inf
@@ -91,7 +91,8 @@ class Combinations:
         rest = variances[kept:].sum() / max(width - kept, 1)
         least = _LEAST_VARIANCE * variances.sum() / width + 1e-12
         floored = np.maximum(np.append(variances[:kept], rest), least)
-        return cls(*(np.float32(each) for each in (units, centre, scales, axes[:kept], floored)))
+        arrays: Any = [x.astype(np.float32) for x in (units, centre, scales, axes[:kept], floored)]
+        return cls(*arrays)
 
     def measure(self, numbers: NDArray) -> NDArray:
         """Return each row's squared distance; NaN for a row that lacks a value."""
@@ -240,8 +241,8 @@ class Domain:
             yield from _beyond_range(self.ranges, numbers, columns.numeric_names)
         if self.combinations is not None:
             for start in range(0, len(texts), _FIT_ROWS):
-                some = numbers[start : start + _FIT_ROWS]
-                distances = self.combinations.measure(some if _is_dense(some) else some.toarray())
+                some = RowView.of(numbers[start : start + _FIT_ROWS])[:]
+                distances = self.combinations.measure(some)
                 for row in np.flatnonzero(distances > self.combinations.limit).tolist():
                     yield start + row, "its combination of values is unlike any in training"
         for row, text in enumerate(texts if self.shortest else ()):
