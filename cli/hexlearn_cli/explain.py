@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from hexlearn.curation.explain import PairExplanation, Verdict
     from hexlearn.curation.neighbours import Neighbours, Step
 
+_OF_A_SUSPECT = ("confidence", "evidence", "replacement")
 _RELATED = {
     "implies": "The graph holds that {0} implies {1}:",
     "implied": "The graph holds the reverse, that {1} implies {0}:",
+    "implies, as a part": "The graph holds that {0} is part of {1}, not that it is a kind of it:",
+    "implied, as a part": "The graph holds the reverse, that {1} is part of {0}:",
     "excludes": "The graph holds that {0} and {1} exclude each other:",
     "": "Neither implies nor excludes the other in the graph.",
 }
@@ -68,8 +71,13 @@ def explain(
         pair = explain_pair(store, labels[0], labels[1], decisions, progress)
         verdicts, duplicates = pair.verdicts, pair.duplicates
         data = {"terms": terms, **_pair_data(near, pair)}
-        lines += [_RELATED[pair.related].format(*map(near.name, labels))]
+        is_part = any(step.relation == "part_of" for step in pair.path)
+        lines += [_RELATED[pair.related + ", as a part" * is_part].format(*map(near.name, labels))]
         lines += [f"  {_spell(near, step)}" for step in pair.path]
+        lines += [
+            f"This edge is a suspect, at confidence {row.confidence:.2f}. {row.evidence}"
+            for row in pair.doubts
+        ]
         lines += [f"The source states: {_spell(near, step)}" for step in pair.links]
         lines += [line for verdict in verdicts for line in ("", *_verdict_lines(near, verdict))]
         following = f"explain{where} {shell.quote(terms[0]['id'])}"
@@ -128,6 +136,9 @@ def _pair_data(near: "Neighbours", pair: "PairExplanation") -> dict[str, Any]:
     return {
         "related": pair.related or None,
         "path": [_step(near, step) for step in pair.path],
+        "suspect": next(
+            ({key: getattr(row, key) for key in _OF_A_SUSPECT} for row in pair.doubts), None
+        ),
         "links": [_step(near, step) for step in pair.links],
         **{key: asked.get(key) for key in ("confidence", "for", "against", "ancestors_gained")},
     }

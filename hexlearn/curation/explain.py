@@ -1,11 +1,12 @@
 """What the graph and the ranking say of one term, or of a pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hexlearn.curation.duplicates import Duplicate
+from hexlearn.curation.missing import ListOptions, choose_rows
 from hexlearn.curation.neighbours import Neighbours, Step
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among
@@ -16,7 +17,7 @@ from hexlearn.curation.review.accepted import edges_of
 from hexlearn.curation.review.decisions import Decisions
 from hexlearn.curation.review.kindred import lower_kindred
 from hexlearn.curation.review.safety import inferable, unsafe
-from hexlearn.curation.suggestions import Suggestion
+from hexlearn.curation.suggestions import KIND_NAMES, Suggestion
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.edges import as_pairs
 from hexlearn.graph.hexgraph import HexGraph
@@ -54,7 +55,7 @@ class TermExplanation:
 
 @dataclass(frozen=True)
 class PairExplanation:
-    """How the graph relates two terms or, if it does not, what the ranking makes of them.
+    """How the graph relates two terms, and what the ranking makes of the rest.
 
     Attributes:
         related: The first ``implies`` the second, is ``implied`` by it or ``excludes`` it; or "".
@@ -62,13 +63,15 @@ class PairExplanation:
         links: Other relations that the source states between the two.
         verdicts: The first under the second; then the reverse and the exclusion, if they are
             candidates.
+        doubts: The edge between the two, if it is a suspect.
     """
 
     related: str
     path: Sequence[Step]
     links: Sequence[Step]
     verdicts: Sequence[Verdict] = ()
-    duplicates: Sequence[Duplicate] = field(default=())
+    duplicates: Sequence[Duplicate] = ()
+    doubts: Sequence[Suggestion] = ()
 
 
 def explain_term(
@@ -92,36 +95,59 @@ def explain_term(
 def explain_pair(
     store: RankingStore, first: int, second: int, decisions: Decisions, progress: Progress = SILENT
 ) -> PairExplanation:
-    """Return the path between two terms, which needs no ranking, or else the evidence."""
-    facts, neighbours = store.facts, Neighbours(store.facts)
+    """Return how the graph relates two terms, and the evidence for what it leaves open.
+
+    A path with a ``part_of`` in it leaves ``is_a`` open, and an exclusion leaves ``part_of`` open.
+    """
+    facts, pair = store.facts, as_pairs([first, second])
     if first == second:
         raise HexlearnError(f"Both name {facts.labels[first]}. Give one term, or two that differ.")
     links = [step for step in links_of(facts, first) if second in (step.source, step.target)]
-    if path := neighbours.path(first, second):
-        return PairExplanation("implies", path, links)
-    if path := neighbours.path(second, first):
-        return PairExplanation("implied", path, links)
-    if ends := neighbours.excluding(first, second):
-        up, down = neighbours.path(first, ends[0]) or [], neighbours.path(second, ends[1]) or []
-        return PairExplanation(
-            "excludes", [*up, Step(ends[0], "disjoint_from", ends[1]), *down], links
-        )
+    related, path = _relate(facts, first, second)
+    found = PairExplanation(related, path, links, doubts=_doubts(store, path, decisions, progress))
+    is_part = related == "implies" and not facts.is_a.implies(pair)[0]
+    may_be_part = related == "excludes" and "part_of" in facts.asserted_implications.names
+    if related and not (is_part or may_be_part):
+        return found
 
-    judge, pair = (
-        _Judge(store, store.missing(progress=progress), decisions),
-        as_pairs([first, second]),
-    )
+    judge = _Judge(store, store.missing(progress=progress), decisions)
     parents, exclusions = judge.scored("implication", first), judge.scored("exclusion", first)
+    verdicts = judge.verdicts("implication", parents[among(parents.pairs, pair)])
+    if may_be_part:
+        return replace(found, verdicts=[one for one in verdicts if one.row.relation == "part_of"])
     verdicts = [
-        *(
-            judge.verdicts("implication", parents[among(parents.pairs, pair)])
-            or judge.unranked(pair)
-        ),
+        *(verdicts or judge.unranked(pair)),
         *judge.verdicts("implication", parents[among(parents.pairs, pair[:, ::-1])]),
         *judge.verdicts("exclusion", exclusions[among(exclusions.pairs, np.sort(pair))]),
     ]
     twins = [each for each in judge.duplicates(first) if second in (each.first, each.second)]
-    return PairExplanation("", [], links, verdicts, twins)
+    return replace(found, verdicts=verdicts, duplicates=twins)
+
+
+def _relate(facts: HexGraph, first: int, second: int) -> tuple[str, list[Step]]:
+    kinds = Neighbours(facts.is_a)
+    for neighbours in (kinds, Neighbours(facts)):
+        if path := neighbours.path(first, second):
+            return "implies", path
+        if path := neighbours.path(second, first):
+            return "implied", path
+    if ends := kinds.excluding(first, second):
+        up, down = kinds.path(first, ends[0]) or [], kinds.path(second, ends[1]) or []
+        return "excludes", [*up, Step(ends[0], "disjoint_from", ends[1]), *down]
+    return "", []
+
+
+def _doubts(
+    store: RankingStore, path: Sequence[Step], decisions: Decisions, progress: Progress
+) -> list[Suggestion]:
+    """Return the row that ``--suspect`` lists for a path of one edge, if it lists one."""
+    if len(path) != 1 or path[0].relation == "disjoint_from":
+        return []
+    ranking = store.suspects(KIND_NAMES, progress).only(["implication"])
+    edges = ranking.scored["implication"]
+    own = edges[among(edges.pairs, as_pairs([path[0].source, path[0].target]))]
+    options = ListOptions(suspect=True, decisions=decisions)
+    return choose_rows(store.facts, replace(ranking, scored={"implication": own}), options).rows
 
 
 def links_of(facts: HexGraph, label: int) -> list[Step]:

@@ -39,7 +39,7 @@ class Neighbours:
 
     @cached_property
     def _partners(self) -> sparse.csr_array:
-        pairs = self.facts.asserted_exclusions.pairs
+        pairs = self.facts.is_a.asserted_exclusions.pairs
         return adjacency(np.concatenate([pairs, pairs[:, ::-1]]), len(self.facts.labels))
 
     @cached_property
