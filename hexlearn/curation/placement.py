@@ -21,7 +21,7 @@ from hexlearn_ontologies.records import Term
 _OTHER_LABELS = 1e-6
 _MOST_PARENTS, _FURTHER_PARENT = 3, 0.4
 _FEWEST_IS_A, _WORTH_LISTING = 5, 0.03
-_SURE, _SOMEWHAT_ALIKE, _VERY_ALIKE = 0.3, 0.15, 0.4
+_SURE, _SOMEWHAT_ALIKE, _VERY_ALIKE = 0.2, 0.15, 0.3
 
 
 class Candidate(NamedTuple):
@@ -45,10 +45,10 @@ class Placement:
         similar: The nearest existing terms, obsolete ones included.
     """
 
-    parents: tuple[Candidate, ...]
-    others: tuple[Candidate, ...]
-    duplicates: tuple[Duplicate, ...]
-    similar: tuple[Similar, ...]
+    parents: Sequence[Candidate]
+    others: Sequence[Candidate]
+    duplicates: Sequence[Duplicate]
+    similar: Sequence[Similar]
 
 
 def known_terms(graph: HexGraph, requests: Sequence[Term]) -> list[Term]:
@@ -83,10 +83,11 @@ def find_placements(
         ]
         # Shared words are not enough: "liver fibrosis" is no cell.
         enough = _SOMEWHAT_ALIKE if has_known_head[row] else _VERY_ALIKE
-        is_familiar = bool(duplicates[row]) or nearest[row][0].likeness >= enough
+        is_familiar = nearest[row][0].likeness >= enough
+        is_familiar |= any(each.first < labels for each in duplicates[row])
         parents = _choose(graph, ranked, is_familiar)
         others = sorted(_runners_up(ranked, parents), key=lambda each: -each.chance)
-        placements.append(Placement(*map(tuple, (parents, others, duplicates[row], nearest[row]))))
+        placements.append(Placement(parents, others, duplicates[row], nearest[row]))
     return placements
 
 

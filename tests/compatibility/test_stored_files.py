@@ -43,7 +43,7 @@ def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind):
     for key, row in theirs.items():
         assert float(ours[key]["score"]) == pytest.approx(float(row["score"]), abs=1e-4)
         assert of_terms or ours[key]["predicted"] == row["predicted"]
-    hexlearn("infer-relations", "--model", "old/model", "--top", 5)
+    hexlearn("infer-relations", "--model", "old/model", "--per-term", 2)
     assert tables.read("relations.tsv")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from hexlearn.encoders.tfidf import idf, tfidf, unit_rows
 from hexlearn.encoders.tokens import tokens
 from hexlearn_ontologies.records import Term
 
-Matrix = sparse.csr_array | NDArray[np.float32]
+Matrix: TypeAlias = sparse.csr_array | NDArray[np.float32]
 Block = NDArray[np.float32]
 """[some terms, labels]."""
 
