@@ -37,7 +37,7 @@ decisions_option = click.option(
 @click.option(
     "--kind",
     type=click.Choice(["implication", "exclusion", "both"]),
-    help="The relations to look for. [default: both]",
+    help="The relations to look for. [default: both; with --changed-since, implication]",
 )
 @click.option(
     "--top",
@@ -59,13 +59,15 @@ decisions_option = click.option(
 @click.option(
     "--changed-since",
     metavar="FILE",
-    help="List only rows about terms that are new or changed since this ontology or graph.",
+    help="Check what has changed since this ontology or graph: unsatisfiable classes, suspect "
+    "edges, duplicates and missing parents.",
 )
 @click.option(
     "--fail-above",
     type=click.FloatRange(0, 1),
     metavar="P",
-    help="Exit with status 1 if a row reaches this confidence.",
+    help="Exit with status 1 if a row reaches this confidence, or if the change makes a class "
+    "unsatisfiable or repeats a name.",
 )
 @click.option("--suspect", is_flag=True, default=None, help="List existing edges that look wrong.")
 @click.option(
@@ -133,6 +135,8 @@ def infer_relations(
         return export_accepted(accept, decisions_path, graph_path, reading, to, progress)
     if graph_path:
         raise HexlearnError("A list comes from the model's own graph. --hex goes with --accept.")
+    if old is not None:
+        options.setdefault("kind", "implication")
     store = RankingStore.open(model_path)
     wanted = missing.ListOptions(
         decisions=Decisions.read(store.graph, decisions_path),

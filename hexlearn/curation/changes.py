@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hexlearn.curation.duplicates import Duplicate, duplicates_of_new, is_same_name
+from hexlearn.curation.imports import imported
 from hexlearn.curation.missing import ListOptions, choose_rows
 from hexlearn.curation.ranking.result import Ranking, ScoredPairs
 from hexlearn.curation.ranking.store import RankingStore
@@ -49,7 +50,7 @@ class Changes(Ranking):
 
     Attributes:
         changed: The ids of the terms that are new, or whose text or own axioms differ.
-        namesakes: The duplicates whose names are the same, but for case, spacing or a plural.
+        namesakes: The duplicates among the ontology's own terms whose names are the same.
     """
 
     changed: Collection[str] = ()
@@ -114,7 +115,10 @@ def find_changes(
     with progress.task("Comparing the two"):
         difference = Difference(old, facts)
         unsatisfiable = _unsatisfiable(difference) if difference.added else []
-        duplicates = scope.duplicates(_duplicates(difference))
+        is_own = scope.sources if options.prefixes else ~imported(facts)
+        duplicates = replace(scope, sources=is_own).duplicates(_duplicates(difference))
+    names = [term.name for term in facts.terms]
+    namesakes = [each for each in duplicates if is_same_name(names[each.first], names[each.second])]
     lists, backlog = [], 0
     if difference.added:
         ranking = store.suspects(KIND_NAMES, progress)
@@ -123,9 +127,12 @@ def find_changes(
             choose_rows(facts, replace(ranking, scored=scored), replace(options, suspect=True))
         )
     if difference.changed and not options.suspect:
+        # A new term that repeats an old one wants merging, not that one's parents and children.
+        copies = [at for each in namesakes for at in each[:2] if difference.old_places[at] < 0]
         ranking, scored = store.missing(options.kinds, options.per_term, progress), {}
         for kind, each in ranking.scored.items():
             each = each[each.confidences >= options.floor(each)]
+            each = each[~np.isin(each.pairs, copies).any(axis=1)]
             brought, earlier = _origins(difference, kind, each)
             scored[kind], backlog = each[brought], backlog + int(earlier.sum())
         lists.append(choose_rows(facts, replace(ranking, scored=scored), options))
@@ -143,9 +150,7 @@ def find_changes(
         duplicates=duplicates,
         changed=difference.changed,
         unsatisfiable=unsatisfiable,
-        namesakes=[
-            each for each in duplicates if is_same_name(*(facts.terms[at].name for at in each[:2]))
-        ],
+        namesakes=[each for each in namesakes if is_own[each.first] and is_own[each.second]],
     )
 
 
@@ -233,9 +238,9 @@ def _origins(difference: Difference, kind: str, scored: ScoredPairs) -> tuple[Ma
     come to name more of the target. Otherwise, mending a slip of the pen would inherit a backlog.
     """
     old, new, pairs = difference.old, difference.new, scored.pairs
-    about = np.array([label in difference.changed for label in new.labels])[pairs].any(axis=1)
+    about = np.logical_or(*np.array([label in difference.changed for label in new.labels])[pairs.T])
     before, is_part = difference.old_places[pairs], scored.relations == "part_of"
-    brought = (before < 0).any(axis=1)
+    brought = np.logical_or(*(before.T < 0))
     if kind == "implication":
         brought[~brought] = old.holds(before[~brought], is_part[~brought])
     else:

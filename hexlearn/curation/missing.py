@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -47,7 +47,6 @@ class ListOptions:
         root: List only pairs within this label's branch.
         suspect: List existing edges that look wrong, in place of missing ones.
         prefixes: List only rows whose source has one of these prefixes.
-        about: List only rows that name one of these labels, by id.
         reaching: However soon the list would end by itself, go on down to this confidence.
         recovery: Also measure how well hidden edges are found again.
     """
@@ -59,7 +58,6 @@ class ListOptions:
     suspect: bool = False
     min_confidence: float | None = None
     prefixes: Sequence[str] = ()
-    about: Collection[str] | None = None
     reaching: float = 1.0
     decisions: Decisions = field(default_factory=Decisions)
     recovery: bool = False
@@ -112,7 +110,7 @@ def infer_relations(
 
 def choose_rows(facts: HexGraph, ranking: Ranking, options: ListOptions) -> Ranking:
     """Return the ranking with its list: the best rows in scope that are not decided yet."""
-    scope = Scope.of(facts, options.root, options.prefixes, options.about)
+    scope = Scope.of(facts, options.root, options.prefixes)
     decisions = options.decisions
     wording = Wording(GraphContext(facts, ranking.of_ontology), ranking.reasons)
     scored = {kind: each[scope.holds(kind, each.pairs)] for kind, each in ranking.scored.items()}

@@ -1,7 +1,7 @@
-"""Narrow a list to a branch, to an ontology's own terms, or to the terms that an edit changed."""
+"""Narrow a list to a branch, or to the terms with some prefixes."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,34 +18,25 @@ from hexlearn_ontologies.identifiers import local_name
 
 @dataclass(frozen=True)
 class Scope:
-    """A row needs both ends in ``branch``, its source in ``sources``, and an end in ``about``."""
+    """A row needs both ends in ``branch``, and its source in ``sources``."""
 
     branch: Mask
     sources: Mask
-    about: Mask
 
     @classmethod
-    def of(
-        cls,
-        graph: HexGraph,
-        root: str | None = None,
-        prefixes: Sequence[str] = (),
-        about: Collection[str] | None = None,
-    ) -> "Scope":
+    def of(cls, graph: HexGraph, root: str | None = None, prefixes: Sequence[str] = ()) -> "Scope":
         """Return the scope of some options, each of which may be left out."""
-        branch = sources = named = np.ones(len(graph.labels), bool)
+        branch = sources = np.ones(len(graph.labels), bool)
         if root is not None:
             branch = graph.ancestors[:, [LabelFinder(graph).find(root)]].toarray().ravel()
         if prefixes:
             sources = np.any([_having_prefix(graph, prefix) for prefix in prefixes], axis=0)
-        if about is not None:
-            named = np.array([label in about for label in graph.labels], bool)
-        return cls(branch, sources, named)
+        return cls(branch, sources)
 
     def holds(self, kind: str, pairs: Pairs) -> Mask:
         """Return which pairs are in scope. Either end of an exclusion can be its source."""
         sources = self.sources[pairs if kind == "exclusion" else pairs[:, :1]].any(axis=1)
-        return np.logical_and(*self.branch[pairs.T]) & sources & self.about[pairs].any(axis=1)
+        return np.logical_and(*self.branch[pairs.T]) & sources
 
     def oriented(self, scored: ScoredPairs) -> ScoredPairs:
         """Turn round the exclusions whose source is at the second end."""

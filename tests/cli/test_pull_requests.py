@@ -28,6 +28,10 @@ FAULTS = {
     "duplicate": "INSTR:0103\nname: Banjos\nis_a: INSTR:0009",
     "missing": 'INSTR:0104\nname: baritone saxophone\ndef: "A saxophone that is pitched low." []\n'
     "is_a: INSTR:0014",
+    "heir": 'INSTR:0106\nname: large baritone saxophone\ndef: "A saxophone that is large." []\n'
+    "is_a: INSTR:0104",
+    "import": "EXT:1\nname: cello\nis_a: INSTR:0001",
+    "exclusion": "INSTR:0107\nname: unpitched percussion instrument\nis_a: INSTR:0004",
     "suspect": "INSTR:0105\nname: harp\nis_a: INSTR:0039",
 }
 ORPHAN, PARENT = "INSTR:0104", "INSTR:0051"
@@ -42,6 +46,9 @@ def without(*faults):
     text = Path("ontology.obo").read_text()
     for fault in faults:
         text = text.replace(stanzas(FAULTS[fault]), "")
+    # No edge may lead to a term that is gone.
+    if "missing" in faults:
+        text = text.replace(stanzas(FAULTS["heir"]), "")
     Path("base.obo").write_text(text)
 
 
@@ -116,13 +123,29 @@ def test_a_new_term_with_an_old_name_fails(check):
     assert (found["source"], found["target"]) == ("INSTR:0037", "INSTR:0103")
 
 
+def test_an_imported_namesake_is_shown_and_passes(check):
+    without("import")
+    assert [each["target"] for each in check()["duplicates"]] == ["EXT:1"]
+
+
+def test_a_new_term_is_not_blamed_for_what_its_old_parent_lacks(check):
+    without("heir")
+    assert PARENT not in [target for _, target in check(above=())["pairs"]]
+
+
+def test_missing_exclusions_are_sought_only_on_request(check):
+    without("exclusion")
+    counts = [check(*kind, "--top", 9, above=())["exclusions"] for kind in ((), ("--kind", "both"))]
+    assert counts[0] == 0 < counts[1]
+
+
 @pytest.mark.parametrize(("fault", "decision"), [("missing", "reject")])
 def test_a_row_fails_until_it_is_decided(check, hexlearn, fault, decision):
     without(fault)
     result = check(fails=True)
     expected = {"missing": (ORPHAN, PARENT), "suspect": ("INSTR:0105", "INSTR:0039")}[fault]
     assert result["pairs"][0] == expected and result["suspects"] == (fault == "suspect")
-    assert all(expected[0] in pair for pair in result["pairs"])
+    assert all({expected[0], "INSTR:0106"} & {*pair} for pair in result["pairs"])
     assert result["unsatisfiable"] == result["duplicates"] == []
     rows = [row | {"decision": "reject"} for row in result["list"]]
     tables.write("sheet.tsv", [rows[0] | {"decision": decision}, *rows[1:]])
@@ -134,7 +157,7 @@ def test_a_row_fails_until_it_is_decided(check, hexlearn, fault, decision):
     ("old", "new", "is_brought"),
     [
         ("pitched lwo", "pitched low", False),
-        ('baritone horn\ndef: "A horn', 'baritone saxophone\ndef: "A saxophone', True),
+        (': baritone horn\ndef: "A horn', ': baritone saxophone\ndef: "A saxophone', True),
         (f'low." []\nis_a: {PARENT}', 'low." []', True),
     ],
     ids=["a slip", "a new genus", "a lost edge"],
@@ -253,7 +276,7 @@ def test_the_manuals_job_fails_on_a_forks_change_and_not_on_what_main_did_since(
     def shell(line):
         subprocess.run(line, shell=True, check=True, env=variables, capture_output=True)
 
-    without("missing")
+    without("missing", "duplicate")
     commit = "git -c user.name=t -c user.email=t commit -qam t"
     shell(f"""set -e; git init -qb fork; mv ontology.obo new.obo; mv base.obo ontology.obo
         git add ontology.obo; {commit}; git checkout -qb main
@@ -269,5 +292,5 @@ def test_the_manuals_job_fails_on_a_forks_change_and_not_on_what_main_did_since(
         elif not line.startswith("pip"):
             shell(line)
     summary = Path("summary.md").read_text()
-    assert "1 term is new or changed" in summary and "The check fails" in summary
+    assert "3 terms are new or changed" in summary and "The check fails" in summary
     assert re.search(rf"{ORPHAN}.* is_a .*{PARENT}", summary)
