@@ -39,6 +39,12 @@ from hexlearn.nn.devices import choose_device
 from hexlearn.progress import SILENT, Advance, Progress
 
 _NOTHING_TO_MEASURE = "no row has a label below the roots, so there is nothing to measure."
+_OVERLAP_UNKNOWN = Note(
+    "overlap_unknown",
+    1,
+    "This model is from an earlier hexlearn, and cannot tell which of these rows it was trained "
+    "on. Train it again to have them counted.",
+)
 _BLOCK_ROWS, _BLOCK_SCORES = 1_024, 4_000_000
 
 
@@ -95,8 +101,10 @@ def evaluate_rows(
 ) -> Evaluation:
     """Measure the model on labelled rows, and find those that it disagrees with."""
     rows = model.rows(data.ids, data.features, choose_device(device), progress, hits)
-    trained_on = model.trained_on(data.features)
-    trained_on = np.zeros(len(data.ids), bool) if trained_on is None else trained_on
+    notes = [*data.notes, *rows.notes]
+    if (trained_on := model.trained_on(data.features)) is None:
+        trained_on = np.zeros(len(data.ids), bool)
+        notes += [_OVERLAP_UNKNOWN] * bool(model.observed.shape[0])
     measured = measure_model(
         model.on(choose_device(device, len(data.ids) * len(model.graph.labels))),
         rows.matrix,
@@ -109,7 +117,7 @@ def evaluate_rows(
         named=NamedRows(data.ids, trained_on, model.inputs.columns.documents(data.features)),
         progress=progress,
     )
-    return replace(measured, notes=(*data.notes, *rows.notes, *measured.notes))
+    return replace(measured, notes=(*notes, *measured.notes))
 
 
 def read_weights(ia: StrPath | None, graph: HexGraph) -> tuple[NDArray | None, list[Note]]:

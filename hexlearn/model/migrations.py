@@ -145,8 +145,8 @@ def _embedder(document: Plain, arrays: Arrays) -> Plain:
     from hexlearn.nn.pretrained import RESIDUE_MEAN, UNIT
 
     copies = {n.removeprefix("file/"): a for n, a in arrays.items() if n.startswith("file/")}
-    names = (document[name] for name in ("name", "digest", "commit"))
-    files = PretrainedFiles(*names, copies=copies, patterns=_ENCODER_FILES)
+    name, digest, commit = (document[key] for key in ("name", "digest", "commit"))
+    files = PretrainedFiles(name, digest, commit, copies=copies, patterns=_ENCODER_FILES)
     config, sequences = files.settings("1_Pooling/config.json"), document.get("sequences")
     flagged = [mode for mode, flag in _POOLINGS.items() if config.get(f"pooling_mode_{flag}")]
     if document.get("own_pooling"):

@@ -51,6 +51,12 @@ def test_rows_that_were_trained_on_are_counted_beside_the_figures(run):
     assert "7 validation rows repeat a training row" in said
 
 
+def test_an_earlier_model_says_that_it_cannot_count_them(hexlearn, cases):
+    stored = cases.parent / "stored/version-1"
+    said = hexlearn("evaluate", stored / "files/pets.csv", "--model", stored / "columns/model")
+    assert "cannot tell which of these rows it was trained on" in said.stderr
+
+
 @pytest.mark.parametrize("stored", [None, "version-2/columns/model"])
 def test_a_replaced_model_is_named_and_leaves_nothing_behind(run, cases, stored):
     if stored:
