@@ -87,7 +87,8 @@ def divide(
     if database and (hits or (valid is None and way == HOMOLOGY)):
         related, notes = families(database, hits, progress)
 
-    prints, copies = _copies(Fingerprints.of(columns, data.features), data, settings.seed)
+    prints, copies = _copies(Fingerprints.of(columns, data.features), data, settings)
+    crosses = valid is None and _cross_validates(settings)
     if valid is not None:
         prints = prints.joined(Fingerprints.of(columns, valid.features, prints.projection))
         aside = np.arange(len(ids)) >= count
@@ -95,7 +96,7 @@ def divide(
         message = f"--split-by {way} has no effect, since the validation rows are given."
         notes += [Note("split_by_unused", 1, message)] * (way != RANDOM)
     else:
-        parts_well = _can_be_parted(copies, data.labels.true, settings.seed)
+        parts_well = _can_be_parted(copies, data.labels.true, settings)
         groups = copies if parts_well else np.arange(count)
         if way == RANDOM:
             aside, which = at_random(groups, settings.seed)
@@ -107,15 +108,16 @@ def divide(
         else:
             groups = _column_groups(way, data.groups, groups)
             aside, which = by_column(way, groups, settings.seed)
-        if settings.solver == "linear" and way != DATE:  # it cross-validates over the groups
+        if crosses:
             aside = np.zeros(count, bool)
         else:
             aside, note = _if_usable(graph, data.labels.true, aside, which)
             notes.append(note)
-    if overlap := int(prints.take(~aside).copied_by(prints.take(aside)).sum()):
+    seen = _parted(copies, groups) if crosses else prints.take(~aside).copied_by(prints.take(aside))
+    if overlap := int(seen.sum()):
         message = plural(
             overlap,
-            f"{{}} of the {aside.sum():,} validation rows [is|are] equal or nearly equal to a "
+            f"{{}} of the {len(seen):,} validation rows [is|are] equal or nearly equal to a "
             "training row. On rows that are really new, the figures and a stated precision may "
             "be lower.",
         )
@@ -189,17 +191,27 @@ def _families(related: NDArray[np.intp] | None) -> NDArray[np.intp]:
 
 
 def _copies(
-    prints: Fingerprints, data: LabelledInstances, seed: int
+    prints: Fingerprints, data: LabelledInstances, settings: Settings
 ) -> tuple[Fingerprints, NDArray[np.intp]]:
     """Where most rows are nearly equal, as variants of one protein are, only equal ones count."""
     groups = prints.groups()
-    if _can_be_parted(groups, data.labels.true, seed):
+    if _can_be_parted(groups, data.labels.true, settings):
         return prints, groups
     exact = replace(prints, exact=True)
     return exact, exact.groups()
 
 
-def _can_be_parted(groups: NDArray[np.intp], true: sparse.csr_array, seed: int) -> bool:
+def _cross_validates(settings: Settings) -> bool:
+    """The linear solver holds each group out in turn, and in the end trains on them all."""
+    return settings.solver == "linear" and settings.split_by != DATE
+
+
+def _parted(copies: NDArray[np.intp], groups: NDArray[np.intp]) -> Mask:
+    """Return the rows that have a copy in another group."""
+    return np.bincount(np.unique([copies, groups], axis=1)[0])[copies] > 1
+
+
+def _can_be_parted(groups: NDArray[np.intp], true: sparse.csr_array, settings: Settings) -> bool:
     """Return whether there are enough groups of copies, and they are not simply the classes."""
     sizes = np.bincount(groups)
     if len(sizes) == len(groups):
@@ -207,11 +219,14 @@ def _can_be_parted(groups: NDArray[np.intp], true: sparse.csr_array, seed: int) 
     is_small = sizes <= max(1, _COMMON_SHARE * len(groups))
     if len(sizes) < _FEWEST_ROWS or sizes[is_small].sum() < 2 * VALIDATION_SHARE * len(groups):
         return False
+    if _cross_validates(settings):  # no class is lost to training
+        return True
 
     def learnable(aside: Mask) -> float:
         return float(np.mean(true[aside] @ (label_counts(true[~aside]) > 0)))
 
-    whole, singly = _drawn(groups, seed, _COMMON_SHARE), _drawn(np.arange(len(groups)), seed)
+    whole = _drawn(groups, settings.seed, _COMMON_SHARE)
+    singly = _drawn(np.arange(len(groups)), settings.seed)
     return learnable(whole) >= learnable(singly) / 4
 
 

@@ -8,7 +8,7 @@ import pandas
 import pytest
 from scipy import sparse
 
-from hexlearn import HexClassifier
+from hexlearn import HexClassifier, HexGraph
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features
 from hexlearn.data.loading import read_instances
@@ -48,7 +48,7 @@ def labelled(format_):
 
 
 @pytest.mark.parametrize(
-    "how", ["tsv", "tsv --specific", "tsv --raw", "wide", "npz", "gaf", "cafa"]
+    "how", ["tsv", "tsv --specific", "tsv --raw", "wide --best", "wide", "npz", "gaf", "cafa"]
 )
 def test_no_format_labels_junk_unless_asked(odd, how):
     format_, *options = how.split()
@@ -72,16 +72,27 @@ def test_evaluate_counts_junk_as_predict_gives_it(odd):
     assert json.loads(odd("evaluate", "odd.csv", "--json").stdout)["micro_f1"] == 0
 
 
-def test_a_missing_or_foreign_text_gets_no_class():
+@pytest.mark.parametrize("network", [{}, {"dim": 4, "epochs": 20}], ids=["linear", "network"])
+def test_a_missing_or_foreign_text_gets_no_class(network):
     words = {"cat": "the animal purrs softly", "dog": "the animal barks loudly"}
     kinds = [*words] * 40
-    model = HexClassifier(dim=4, epochs=20, random_state=0).fit([words[k] for k in kinds], kinds)
+    model = HexClassifier(**network, random_state=0)
+    with pytest.warns(UserWarning, match="validation rows are equal"):
+        model.fit([words[k] for k in kinds], kinds)
     asked = [words["cat"], None, np.nan, "", " ", "quixotic zzz"]
     with pytest.warns(UserWarning) as caught:
         assert model.predict(asked).tolist() == ["cat", *[""] * 5]
         assert model.predict_labels(asked)[1:] == [[]] * 5
+        assert model.predict_labels(asked, best=True) == [["cat"], *[[]] * 5]
         assert set(model.predict(asked, include_unusual=True)) <= set(kinds)
     assert any("5 rows are unlike" in str(each.message) for each in caught)
+
+
+def test_a_classifier_without_rows_gives_an_empty_text_no_label():
+    model = HexClassifier(HexGraph.from_edges([("cat", "pet"), ("dog", "pet")])).fit([], [])
+    with pytest.warns(UserWarning, match="3 rows"):
+        found = model.predict_labels(["my dog", None, np.nan, ""], best=True)
+    assert found == [["pet", "dog"], [], [], []]
 
 
 def test_numbered_classes_give_junk_a_number_that_is_no_class():

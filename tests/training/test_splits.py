@@ -1,13 +1,15 @@
 """Validation rows tell how a model does on new rows: nothing of them is in training."""
 
+import json
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tables
-from hexlearn import HexlearnError
+from hexlearn import HexClassifier, HexlearnError
 from hexlearn.evidence.homology.database import ProteinDatabase
 from hexlearn.evidence.homology.families import families
 from hexlearn.model.storage import load_model
@@ -48,6 +50,42 @@ def test_repeats_do_not_make_a_stated_precision_false():
     assert model.metrics["model"]["map"] < model.metrics["baseline"]["map"] + 0.1
     assert model.trained_on(data.features).all()
     assert not model.trained_on(labelled(random.normal(size=(9, 30)), [0] * 9).features).any()
+
+
+def noise_texts(count):
+    random = np.random.default_rng(0)
+    return [" ".join(stranger(random, 7).lower() for _ in range(30)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("classes", [3, 30], ids=["several rows a class", "one row a class"])
+def test_the_folds_of_texts_keep_near_copies_together(classes):
+    """The labels are noise, so only a copy could tell them."""
+    texts = [f"{text} {ending}" for ending in ("", "again", "fwd") for text in noise_texts(30)]
+    y = [[f"c{row % classes}"] for row in range(30)] * 3
+    model = HexClassifier(random_state=0).fit(texts, y)._model
+    assert (model.settings.solver, model.validation_overlap) == ("linear", 0)
+    assert model.metrics["model"]["micro_f1"] < 0.6
+
+
+def test_too_few_distinct_texts_to_part_are_counted():
+    with pytest.warns(UserWarning, match="60 of the 60 validation rows are equal"):
+        HexClassifier(random_state=0).fit(noise_texts(3) * 20, [*"abc"] * 20)
+
+
+def test_the_folds_of_texts_keep_groups_together(hexlearn):
+    """Each author has a word and a label, so only the same author could tell it."""
+    words = noise_texts(1)[0].split()
+    lines = (
+        f"{'Aa'[n // 60]}uthor{n % 30},{' '.join([words[n % 30]] * 9)} {text[:70]},c{n % 3}\n"
+        for n, text in enumerate(noise_texts(121)[1:])
+    )
+    Path("t.csv").write_text("author,text,labels\n" + "".join(lines))
+
+    def f1(*options):
+        said = hexlearn("train", "--no-hex", "--data", "t.csv", "--json", *options).stdout
+        return json.loads(said)["metrics"]["model"]["micro_f1"]
+
+    assert f1("--split-by", "author") < 0.6 < 0.9 < f1("--ignore-column", "author")
 
 
 @pytest.mark.parametrize(("values", "noise"), [(3, 0), (9, 1e-4)])
