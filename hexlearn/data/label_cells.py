@@ -149,14 +149,15 @@ class _Splitter:
                 for mark, parts in other_splits(name, within_words=True):
                     if self._could_part(name, mark, parts):
                         having[mark].append((name, parts))
+        lost = sum(not knows(name) for name in cells)
         wholes = {m: [c for c in cases if all(map(knows, c[1]))] for m, cases in having.items()}
         for mark in sorted(having, key=lambda mark: -len(wholes[mark])):
             cases, whole = having[mark], wholes[mark]
             is_weak = mark.strip() in _WEAK_MARKS
             some = [case for case in cases if sum(map(knows, case[1])) > is_weak]
-            if (len(some) > 1 or (whole and (finder or not is_weak))) and 2 * len(some) >= len(
-                cases
-            ):
+            # One case is enough if all its parts are labels, or if little else is lost.
+            is_sure = (finder or not is_weak) if whole else (finder and lost <= 2 and not is_weak)
+            if (len(some) > 1 or (is_sure and (whole or some))) and 2 * len(some) >= len(cases):
                 name, parts = (whole or some)[0]
                 text = f'"{mark}"' if shell.quote(mark) == mark else shell.quote(mark)
                 raise _CellError(
@@ -174,8 +175,8 @@ class _Splitter:
         if STEP in name and (">" in mark or not self._finder):
             return False
         if all(map(str.isdigit, parts)) and mark in (".", "/", "-", "_"):
-            labels = self._finder.graph.labels[:1000] if self._finder else ["."]
-            return mark == "/" and not any(re.search("[./]", label) for label in labels)
+            labels = self._finder.graph.labels[:1000] if self._finder else ["1.1"]
+            return not any(re.search(r"\d[./_-]\d", label) for label in labels)
         return bool(self._finder or mark.strip())
 
     def _split_plain(self, cells: list[str], usual: str | None) -> dict[str, list[str]]:

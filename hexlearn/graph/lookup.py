@@ -19,6 +19,7 @@ ONTOLOGY_ID = re.compile(r"[A-Za-z][A-Za-z_]*:\d+|GO_?\d{7}")
 """An id such as ``GO:0005634``, which can only be a label."""
 
 _LEAST_LIKENESS, _MOST_SLIPS, _LONGEST_NAME = 0.8, 3, 80
+_HYPHENED = re.compile(r"[^\W\d]+(-[^\W\d]+)+")
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 
 
@@ -154,7 +155,8 @@ class LabelFinder(Generic[Source]):
         quoted = ONTOLOGY_ID.findall(text) if len(text) < 300 else []
         if len(quoted) == 1 and re.fullmatch(r".+ [\[(]\S+[\])]|\S+ [\[(!].+", text):
             return self._by_spelling.get(_key(quoted[0]), ("unknown", ()))
-        return "unknown", ()
+        # fastText's labels can hold no space.
+        return self._search(key.replace("-", " ")) if _HYPHENED.fullmatch(key) else ("unknown", ())
 
     @cached_property
     def has_paths(self) -> bool:

@@ -27,6 +27,8 @@ def parse_json(path: StrPath, text: str, line: int | None = None) -> Any:
         return json.loads(text, strict=False)
     except ValueError as error:
         fault = getattr(error, "msg", "a number is too long")
+        if found := text[getattr(error, "pos", len(text)) :][:20].partition("\n")[0]:
+            fault = f"{fault.removesuffix(' at')} at {found!r}"
         advice = "Write one whole object on each line." if line else "Mend it, or export it again."
         cause = f"the JSON is cut short or damaged ({fault}). {advice}"
         raise file_error(path, cause, line or getattr(error, "lineno", None)) from None

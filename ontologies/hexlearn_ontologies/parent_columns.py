@@ -32,6 +32,7 @@ _NEARLY_ALL = 0.9
 _SAMPLE = 200
 _LONGEST_NAME = 120
 _MOST_RELATIONS = 100
+_MOST_TRIED, _MOST_IDS = 30, 6
 # Columns that may well hold ids, or numbers that pass for them, and yet no parents.
 _OTHER_LINKS = re.compile(
     r"replac|success|accepted|seealso|related|consider|similar|equiv|same|opposite|sibling|next"
@@ -326,13 +327,13 @@ class _Finder:
 
     def _by_codes(self, by_name: _Links) -> _Links | None:
         """Return the columns that spell the same hierarchy by ids, if there are such."""
-        codes = [at for at in self.places if self._is_filled(at) and not self._are_words(at)]
+        codes = [at for at in self._possible_ids() if not self._are_words(at)]
         pairs = (self.links(at, parent) for at in codes for parent in self._unexplained([at]))
         return next((links for links in pairs if links.edges == by_name.edges and links.fits), None)
 
     def _by_values(self) -> ParentColumns:
         """With no help from the header, accept only a hierarchy that no other reading rivals."""
-        ids = [self.given_id] if self.given_id is not None else self.places
+        ids = [self.given_id] if self.given_id is not None else self._possible_ids()
         found = [
             links
             for id_ in filter(self._is_filled, ids)
@@ -367,6 +368,11 @@ class _Finder:
             "two of them are terms and their parents, name them with --id-column and "
             "--parent-column."
         )
+
+    def _possible_ids(self) -> list[int]:
+        """Return the most varied columns. Trying every pair would take hours on a table of data."""
+        filled = filter(self._is_filled, self.places[:_MOST_TRIED])
+        return sorted(sorted(filled, key=lambda at: -len({*self.grid.columns[at]}))[:_MOST_IDS])
 
     def _is_hierarchy(self, links: _Links) -> bool:
         if not links.fits or _has_cycle(links.edges):
@@ -471,7 +477,7 @@ class _Finder:
         used = {*taken, *(at for places in self.fields.values() for at in places)}
         return [
             at
-            for at in self.places
+            for at in self.places[:_MOST_TRIED]
             if at not in used
             and not says_parent(self.names[at])
             and not _OTHER_LINKS.search(name_key(self.names[at]))

@@ -10,7 +10,7 @@ from operator import le
 
 from hexlearn import shell
 from hexlearn.errors import HexlearnError, Note, file_error
-from hexlearn.io.cells import listing
+from hexlearn.io.cells import clean, listing
 from hexlearn.io.files import StrPath, encoding_notes, read_lines
 from hexlearn.io.formats import FileFormat, sniff
 from hexlearn.io.layouts import find_layout
@@ -49,7 +49,7 @@ def read_path_list(path: StrPath, reading: ReadOptions) -> tuple[Ontology | None
     Returns:
         The hierarchy, and whether every start of a path has a line of its own.
     """
-    lines = {at: line.strip() for at, line in _lines(path, reading).items()}
+    lines = {at: clean(line.strip()) for at, line in _lines(path, reading).items()}
     if any("\t" in line or line.startswith('"') for line in lines.values()):
         return None, False
     numbered = [*filter(None, map(_ID_AND_PATH.fullmatch, lines.values()))]

@@ -56,6 +56,7 @@ def test_a_cell_is_parsed_as_what_it_is(write, label_sets, cell):
     [
         (rows("late", '{"choices": ["damaged", "la'), "line 3: .*cut short"),
         (rows("late", '{"late": 0.9, "refund": 0.1}'), "line 3: .*a score"),
+        (rows("late", "damaged#urgent"), 'line 3: .*--label-separator "#"'),
         (rows("late", "GO:0005634 (IEA)"), "line 3: .*evidence code"),
         ("id,labels,second topic\na,late,\nb,late,refund\n", "'second topic'.*--label-column"),
         ("a\tlate\t+\na\trefund\t-\nb\tlate\t+\n", "'column3' may say.*--ignore-column"),
@@ -87,6 +88,16 @@ def test_annifs_subjects_may_fill_further_columns(write, label_sets):
     text = "a text on one thing\t<{0}>\na text on two things\t<{0}>\t<{1}>\n".format(*graph.labels)
     data = load_targets([write("t.tsv", text)], graph)
     assert label_sets(data.ids, data.labels.true, graph)["2"] == {*graph.labels}
+
+
+def test_numbers_with_a_mark_that_no_code_has_are_several(write):
+    with pytest.raises(HexlearnError, match='--label-separator "-"'):
+        load_targets([write("t.tsv", rows("3", "3-5"))], HexGraph.from_edges([("3", "5")]))
+
+
+def test_a_hyphen_may_stand_for_a_space(write, zoo, label_sets):
+    data = load_targets([write("t.txt", "__label__sea-bird It flies.\n")], zoo)
+    assert label_sets(data.ids, data.labels.true, zoo) == {"1": {"sea bird"}}
 
 
 def test_a_rank_without_a_name_is_no_label(write):

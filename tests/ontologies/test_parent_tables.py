@@ -99,6 +99,7 @@ def test_a_column_that_retires_terms_is_obeyed(build, name, live, dead):
     ("content", "message"),
     [
         ("id,parent,obsolete\nA,,nee\nB,A,ja\n", "'obsolete' marks every term.*--ignore-column"),
+        ('```json\n{"id": "a",\n"children": []}\n```', "line 1: .* at '```json'"),
         ("Garden\n  Tools\n    Spades\nMusic\n  Strings\n", "indented outline"),
         ("1 - A\n2 - A > B\n3 - A > C\n4 - A > D\n2 - A > E\n", "line 5: its id or its path"),
     ],
@@ -106,6 +107,10 @@ def test_a_column_that_retires_terms_is_obeyed(build, name, live, dead):
 def test_a_refusal_names_its_cause(build, content, message):
     with pytest.raises(HexlearnError, match=message):
         build(content)
+
+
+def test_a_list_of_paths_is_cleaned_as_a_table_is(build):
+    assert term(build("1 - A\n2 - A > Cafe\u0301\xa0bar\n"), "2").name == "Caf\xe9 bar"
 
 
 def test_a_table_gives_names_in_several_languages(build):
@@ -160,7 +165,7 @@ def test_the_options_for_parents_leave_the_data_alone(hexlearn, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("child,parent\n" + "".join(f"n{n + 1},n{n}\n" for n in range(25_000)), "200,000,000"),
+        ("child,parent\n" + "".join(f"n{n + 1},n{n}\n" for n in range(20_100)), "200,000,000"),
         ("a\n" + " > ".join("a" * 5_000), "line 2: a path has 5,000 steps, and the limit is 200"),
         ('{"name": "a", "children": [' * 300 + "]}" * 300, "limit of 200"),
     ],
