@@ -25,6 +25,7 @@ nav:
       - From Python: python.md
   - Topics:
       - HEX graphs: graphs.md
+      - Taxonomies: taxonomies.md
       - Instances and labels: data.md
       - Encoders: encoders.md
       - Training: training.md
