@@ -105,7 +105,7 @@ def path_columns(grid: Grid) -> tuple[Grid, ParentColumns] | None:
     """
     for places, paths, is_code in _path_readings(grid):
         rows = {path: row for row, path in enumerate(paths)}
-        if len(rows) < grid.size or not all(paths) or max(map(len, paths)) < 2:
+        if len(rows) < grid.size or not all(paths) or max(map(len, paths), default=0) < 2:
             continue
         if any(len(path) > 1 and path[:-1] not in rows for path in paths):
             continue

@@ -200,7 +200,16 @@ def as_ids_and_levels(dice, taxonomy):
     return "".join(",".join(row) + "\n" for row in rows)
 
 
-@pytest.mark.parametrize("layout", [as_tree, as_records, as_ids_and_paths, as_ids_and_levels])
+def as_template(dice, taxonomy):
+    parents = spelled(taxonomy, dice.choice([taxonomy.ids, taxonomy.names]), "|".join)
+    columns = [["ID", *taxonomy.ids], ["LABEL", *taxonomy.names], ["SC % SPLIT=|", *parents]]
+    rows = [dice.sample(["Parent", "Term", "Feld"], 3), *zip(*dice.sample(columns, 3), strict=True)]
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "layout", [as_tree, as_records, as_ids_and_paths, as_ids_and_levels, as_template]
+)
 def test_trees_and_paths_are_read_with_their_ids(tmp_path, layout):
     for seed in SEEDS:
         dice = random.Random(f"{layout.__name__} {seed}")
@@ -270,6 +279,61 @@ def test_labels_in_cells_are_never_lost(tmp_path, label_sets, form):
             }
             for id_, row in sets.items()
         }, (seed, (tmp_path / "rows.txt").read_text())
+
+
+EXPORTS = {
+    "Label Studio": lambda paths, ids: {"choices": ids} if ids[1:] else ids[0],
+    "Label Studio's taxonomy": lambda paths, ids: [{"taxonomy": paths}],
+    "doccano": lambda paths, ids: [path[-1] for path in paths],
+    "Annif's objects": lambda paths, ids: [{"uri": id_} for id_ in ids],
+    "Annif's text": lambda paths, ids: " ".join(f"<{id_}>" for id_ in ids),
+}
+
+
+@pytest.mark.parametrize("tool", EXPORTS)
+def test_a_labelling_tools_records_are_read_under_any_keys(tmp_path, label_sets, tool):
+    for seed in SEEDS[: len(SEEDS) // 3]:
+        dice = random.Random(f"{tool} {seed}")
+        taxonomy = Taxonomy.draw(dice, tree=True, style="iri")
+        graph, sets = named_graph(tmp_path, taxonomy), draw_sets(dice, taxonomy)
+        keys, order = ["id", *dice.sample(["Feld", "zed", "topic"], 2)], dice.sample(range(3), 3)
+        records = []
+        for id_, row in sets.items():
+            labels = EXPORTS[tool]([*map(taxonomy.path, row)], [taxonomy.ids[n] for n in row])
+            values = id_, f"a few words on the case {id_}", labels
+            records.append({keys[at]: values[at] for at in order})
+        text = dice.choice([json.dumps(records), "\n".join(map(json.dumps, records))])
+        (tmp_path / "rows.json").write_text(text)
+        data = load_targets([tmp_path / "rows.json"], graph)
+        assert label_sets(data.ids, graph.close(data.labels.true), graph) == {
+            id_: {
+                taxonomy.ids[taxonomy.names.index(step)] for n in row for step in taxonomy.path(n)
+            }
+            for id_, row in sets.items()
+        }, (seed, text)
+
+
+PATHS = {
+    "WooCommerce": lambda paths: ", ".join(" > ".join(p).replace(",", "\\,") for p in paths),
+    "Label Studio": lambda paths: json.dumps([{"taxonomy": paths}]),
+    "QIIME": lambda paths: "; ".join([*paths[0], "s__"]),
+}
+
+
+@pytest.mark.parametrize("tool", PATHS)
+def test_the_paths_in_labelled_rows_give_their_taxonomy(tmp_path, tool):
+    for seed in SEEDS[: len(SEEDS) // 3]:
+        dice = random.Random(f"{tool} paths {seed}")
+        taxonomy = Taxonomy.draw(dice, tree=True)
+        terms = range(len(taxonomy.ids))
+        ranks = [f"D_{len(taxonomy.path(n))}__" * (tool == "QIIME") for n in terms]
+        taxonomy.names = [ranks[n] + taxonomy.names[n].replace(" &", ",") for n in terms]
+        cells = [PATHS[tool]([*map(taxonomy.path, [n, *dice.sample(terms, n % 2)])]) for n in terms]
+        columns = {"id": [f"row{n}" for n in terms], "labels": cells}
+        written = Written(columns, {"id_column": ["id"], "label_columns": ["labels"]})
+        said = ReadOptions(**written.save(dice, tmp_path / "rows.txt"))
+        expected = taxonomy.graph([" > ".join(taxonomy.path(n)) for n in terms])
+        assert_same(build_hex(tmp_path / "rows.txt", exclusions="none", reading=said), expected)
 
 
 @pytest.mark.parametrize("denial", ["evidence", "qualifier", "frequency"])
