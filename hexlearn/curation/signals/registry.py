@@ -25,6 +25,7 @@ from hexlearn.curation.signals.opposites import Opposites
 from hexlearn.curation.signals.phrasing import Phrasing
 from hexlearn.curation.signals.rival_parents import RivalParents
 from hexlearn.curation.signals.rows import Rows
+from hexlearn.curation.signals.surroundings import Surroundings
 from hexlearn.curation.signals.templates import Templates
 from hexlearn.curation.signals.vectors import Vectors
 from hexlearn.graph.edges import Pairs, as_pairs
@@ -45,6 +46,7 @@ SIGNALS: Signals = (
     Links,
     InheritedWords,
     BroaderWords,
+    Surroundings,
     Kin,
     Branches,
     Conditions,
