@@ -1,18 +1,14 @@
 """Fit the first stage of the ranking of parents, on edges hidden in public ontologies."""
 
-import json
-import re
-
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 import ontologies
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among
 from hexlearn.curation.ranking.parents import Candidates
-from hexlearn.curation.ranking.perceptron import Perceptron
 from ontologies import FILES, family_of
+from perceptrons import fit_perceptron, joined, read, write
 
 FOLDS = (
     ("go", "so", "physh", "eco"),
@@ -95,59 +91,19 @@ def sampled(cases, random):
     return {name: x[kept] for name, x in columns.items()}, right[kept], weights[kept]
 
 
-def joined(examples):
-    columns, right, weights = zip(*examples, strict=True)
-    every = {name: np.concatenate([each[name] for each in columns]) for name in columns[0]}
-    return every, np.concatenate(right), np.concatenate(weights)
-
-
 def of_balls(name):
     return name.split()[0].removesuffix("s") in BALLS
 
 
-def standardised(columns):
-    matrix = np.array(list(columns.values()), np.float32).T
-    ranges = np.stack([matrix.min(0), matrix.mean(0), matrix.max(0), matrix.std(0).clip(0.15)], 1)
-    return ranges, torch.from_numpy(np.ascontiguousarray((matrix - ranges[:, 1]) / ranges[:, 3]))
-
-
-def fit_first(columns, right, weights, units=48, batch=512):
+def fit_first(columns, right, weights):
     """Fit on hidden edges. A fifth of the examples come without the balls, as in a trial."""
-    torch.manual_seed(0)
-    ranges, matrix = standardised(columns)
-    right, weights = torch.tensor(right).float(), torch.tensor(weights / weights.mean()).float()
     balls = torch.tensor([of_balls(name) for name in columns])
-    layer, outputs = (
-        torch.nn.Linear(len(columns), units + 1),
-        torch.nn.Parameter(0.1 * torch.randn(units)),
-    )
-    layer.weight.data[0], layer.bias.data[0] = 0, torch.logit((right * weights).mean())
-    groups = [{"params": [layer.weight, outputs]}, {"params": [layer.bias], "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, lr=0.005, weight_decay=0.1, fused=True)
-    steps = max(600, 8 * len(right) // batch)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda at: min(1, 2 - 2 * at / steps))
-    for _ in range(steps):
-        rows = torch.randint(len(right), (batch,))
-        some = matrix[rows]
-        some[: batch // 5, balls] = 0
-        sums = layer(some)
-        logits = sums[:, 0] + sums[:, 1:].relu() @ outputs
-        optimiser.zero_grad()
-        binary_cross_entropy_with_logits(logits, right[rows], weights[rows]).backward()
-        optimiser.step()
-        schedule.step()
-    arrays = (each.detach().numpy() for each in (layer.weight.T, layer.bias, outputs))
-    return Perceptron(list(columns), ranges, *arrays)
 
+    def without_balls(batch):
+        batch[: len(batch) // 5, balls] = 0
+        return batch
 
-def read(path):
-    return {name: Perceptron.read(each) for name, each in json.loads(path.read_bytes()).items()}
-
-
-def write(path, rankers):
-    """Write each column's numbers on one line."""
-    text = json.dumps({name: each.document() for name, each in rankers.items()}, indent=1)
-    path.write_text(re.sub(r"\[[^]]*]", lambda found: "".join(found[0].split()), text) + "\n")
+    return fit_perceptron(columns, right, weights, max(600, len(right) // 64), without_balls)
 
 
 def first_stage(left_out, data, results, balls=True):

@@ -11,7 +11,7 @@ from importlib import resources
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+import torch
 
 import judging
 import ontologies
@@ -20,16 +20,14 @@ from fit_first_stage import (
     candidates_of,
     first_stage,
     fold_of,
-    joined,
     of_balls,
     part,
-    standardised,
-    write,
 )
 from hexlearn.curation.ranking.parents import closer_look
-from hexlearn.curation.ranking.perceptron import Perceptron
 from ontologies import FILES, family_of
+from perceptrons import fit_perceptron, joined, write
 
+_DROPPED = 0.5
 _OTHER = {"is_a": "part_of", "part_of": "is_a"}
 
 
@@ -74,9 +72,12 @@ def judged_rows(name, data, results, balls=True):
 
 
 def fit_second(columns, right, weights):
-    ranges, matrix = standardised(columns)
-    fit = LogisticRegression(C=0.02, max_iter=300).fit(matrix.numpy(), right, weights)
-    return Perceptron(list(columns), ranges, fit.coef_.T, fit.intercept_, np.zeros(0))
+    """Fit on judged rows. They are few, so each step sees only some of a row's columns."""
+
+    def thinned(batch):
+        return torch.nn.functional.dropout(batch, _DROPPED)
+
+    return fit_perceptron(columns, right, weights, 500, thinned, (0.05, 0.006), units=32)
 
 
 def rankers(data, results, left_out=None, balls=True):

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hexlearn.curation.ranking.graph_context import Need
+from hexlearn.curation.ranking.graph_context import GraphContext, Need
 from hexlearn.curation.ranking.pairwise import expand, find, lengths, lowest_share
 from hexlearn.curation.ranking.result import Columns
 from hexlearn.curation.signals.base import MOST_PRECEDENTS, Clause, Pattern, Signal, rows_of
-from hexlearn.curation.text.term_text import EditCounts, edits
+from hexlearn.curation.text.term_text import EditCounts, TermText, edits
 from hexlearn.errors import plural
+from hexlearn.graph.edges import Pairs, as_pairs
 
 _MANY_CASES, _SELDOM = 5, 0.3
 
@@ -21,6 +22,16 @@ class Edits(Signal):
     """From "heart growth" to "organ growth" is the same edit as from "heart" to "organ"."""
 
     needs = Need.TEXT
+
+    @classmethod
+    def candidates(cls, context: GraphContext, count: int) -> Pairs:
+        """Return the pairs with an edit that several edges have, unless the balls find those."""
+        if Need.BALLS in context.has:
+            return as_pairs([])
+        text, edges = context.term_text, context.edges.pairs
+        keys, first, uses = np.unique(edits(text.name_hashes, edges), True, False, True)
+        examples = edges[first[(uses > 1) & (keys != 0)]]
+        return np.concatenate([as_pairs([]), *(pairs for _, pairs in _alike(text, examples))])
 
     def columns(self) -> Columns:
         """Return how often the edit of the name, and of the definition, marks an edge."""
@@ -70,21 +81,14 @@ class Edits(Signal):
     def _cases(self) -> tuple[NDArray, NDArray]:
         """The other pairs of names with the same edit that the graph joins, and all of them.
 
-        They are sought only where some are joined, from the rarest word that the edit changes.
+        They are sought only where some are joined.
         """
-        words, hashes = self.text.name_words, self.text.name_hashes
         holds = self.context.entailed_edits["name"].count(self._keys)
         rows = np.flatnonzero(holds)
-        keys, first, places = np.unique(self._keys[rows], return_index=True, return_inverse=True)
-        changed = (words[self.sources[rows[first]]] - words[self.targets[rows[first]]]).tocoo()
-        holders, known = sparse.csr_array(words.T), np.sort(hashes)
-        order = np.lexsort((lengths(holders)[changed.col], changed.row))
-        rarest = order[np.diff(changed.row[order], prepend=-1) != 0]
-        edit, steps = changed.row[rarest], changed.data[rarest].astype(np.int64)
-        found, cases = np.zeros(len(keys), np.int64), np.zeros(len(holds), np.int64)
-        for block, owners, entries in expand(holders, changed.col[rarest]):
-            wanted = hashes[holders.indices[entries]] - (steps * keys[edit])[block[owners]]
-            found[edit[block]] = np.bincount(owners, find(known, wanted) >= 0, len(block))
+        _, first, places = np.unique(self._keys[rows], return_index=True, return_inverse=True)
+        found, cases = np.zeros(len(first), np.int64), np.zeros(len(holds), np.int64)
+        for examples, _ in _alike(self.text, self.pairs[rows[first]]):
+            found += np.bincount(examples, minlength=len(found))
         cases[rows] = found[places] - 1
         return holds, np.maximum(cases, holds)
 
@@ -95,6 +99,24 @@ class Edits(Signal):
     @cached_property
     def _edge_keys(self) -> NDArray:
         return edits(self.text.name_hashes, self.context.edges.pairs)
+
+
+def _alike(text: TermText, examples: Pairs) -> Iterator[tuple[NDArray, Pairs]]:
+    """Yield in blocks the pairs of names that differ as an example does, each after its place.
+
+    The search starts from the rarest word that the edit drops or adds.
+    """
+    words, hashes = text.name_words, text.name_hashes
+    changed, keys = (words[examples[:, 0]] - words[examples[:, 1]]).tocoo(), edits(hashes, examples)
+    holders, by_hash = sparse.csr_array(words.T), np.argsort(hashes)
+    order = np.lexsort((lengths(holders)[changed.col], changed.row))
+    rarest = order[np.diff(changed.row[order], prepend=-1) != 0]
+    for block, owners, entries in expand(holders, changed.col[rarest]):
+        at, own = rarest[block[owners]], holders.indices[entries]
+        example, step = changed.row[at], changed.data[at].astype(np.int64)
+        other = find(hashes[by_hash], hashes[own] - step * keys[example])
+        pairs = np.where(step > 0, [own, by_hash[other]], [by_hash[other], own]).T
+        yield example[other >= 0], as_pairs(pairs[other >= 0])
 
 
 def _in_words(source: Sequence[str], target: Sequence[str]) -> str:
