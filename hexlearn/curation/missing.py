@@ -34,7 +34,7 @@ DEFAULT_TOP = 1_000
 """The most rows of a list whose end was not chosen."""
 
 _BLOCK = 1_024
-_RESERVED_SHARE = 0.25
+_RESERVED_SHARES = {"implication": 0.75, "exclusion": 0.25}
 _LARGEST_PARENT, _FEW_TERMS = 0.5, 100
 
 
@@ -225,8 +225,8 @@ def _safe(
     waiting = edges_of(facts, options.decisions.having("accept", existing=False))
     every = {kind: ranked(kind, options.floor(each)) for kind, each in scored.items()}
     edges = safe_list(facts, every, options.limit, waiting)
-    reserved = int(_RESERVED_SHARE * options.limit)
     for kind, each in scored.items() if len(edges) == options.limit else ():
+        reserved = int(_RESERVED_SHARES[kind] * options.limit)
         others = [edge for edge in edges if edge.kind != kind]
         if len(edges) - len(others) < reserved:
             likely = {kind: ranked(kind, max(options.floor(each), CUTOFF))}

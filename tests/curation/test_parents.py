@@ -137,6 +137,18 @@ def test_parents_leave_room_for_likely_exclusions(confidence, exclusions):
     assert kinds == ["implication"] * (8 - exclusions) + ["exclusion"] * exclusions
 
 
+def test_exclusions_leave_most_of_a_full_list_to_likely_parents():
+    gaps = [(f"{organ} cortex", "is_a", "cortex") for organ in ORGANS]
+    graph = plant(without=gaps)
+    ranking = given(
+        graph,
+        implication=[(source, target, 0.6) for source, _, target in gaps],
+        exclusion=[("leaf", other, 0.9) for other in ORGANS[1:]],
+    )
+    kinds = [row.kind for row in choose_rows(graph, ranking, ListOptions(top=4)).rows]
+    assert kinds == ["exclusion"] + ["implication"] * 3
+
+
 def test_an_imported_source_is_counted_and_listed_only_by_its_prefix():
     graph = plant(without=[("leaf cortex", "part_of", "leaf")])
     terms = [

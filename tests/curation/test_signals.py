@@ -81,9 +81,17 @@ def test_an_edit_is_counted_over_all_names_that_have_it():
     assert Clause(0, said, False) in list(signal.clauses())
 
 
+def test_without_balls_an_edit_of_several_edges_puts_pairs_forward():
+    edges = [("zinc sale", "metal sale"), ("zinc mine", "metal mine"), ("tin mine", "metal mine")]
+    pair = ("zinc theft", "metal theft")
+    signal = look(Edits, edges, pair, labels=[*pair, "tin theft"])
+    found = Edits.candidates(signal.context, 30)
+    assert found[~signal.context.holds(found)].tolist() == signal.pairs.tolist()
+
+
 def test_a_contrast_one_level_up_speaks_against_a_row():
-    edges = [("plasma cell", "immature cell")]
-    pair = ("mature cell", "plasma cell")
+    edges = [("plasma cell", "negative cell")]
+    pair = ("positive cell", "plasma cell")
     (clause,) = look(RivalParents, edges, pair, labels=pair).clauses()
     assert (clause.text, clause.supports) == (
         "its name contradicts that of the target's parent",

@@ -1,5 +1,7 @@
 """How each candidate stands to those around it: a level up or down, and beside it."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
@@ -7,9 +9,10 @@ from scipy import sparse, special
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import best_of, lengths, row_means
 from hexlearn.curation.ranking.result import Columns
-from hexlearn.graph.edges import Pairs, lookup
+from hexlearn.graph.edges import Mask, Pairs, lookup
 
 _FAINT = 1e-3
+_LIFTED_SHARE, _MOST_LEVELS = 0.8, 4
 
 
 def compare(context: GraphContext, pairs: Pairs, logits: NDArray, rows: NDArray) -> Columns:
@@ -29,7 +32,7 @@ def compare(context: GraphContext, pairs: Pairs, logits: NDArray, rows: NDArray)
         return np.sqrt(best_of(belief, source, value))
 
     def best_kin(kin: sparse.csr_array) -> NDArray:
-        return np.sqrt(best_of(kin, source, lambda at, other: lookup(belief, other, target[at])))
+        return np.sqrt(best_of(kin, source, partial(_of_other_source, belief, target)))
 
     siblings = row_means(context.parents) @ (context.children @ belief)
     family = (row_means(context.parents) @ lengths(context.children))[source]
@@ -46,3 +49,26 @@ def compare(context: GraphContext, pairs: Pairs, logits: NDArray, rows: NDArray)
         "other claimants": np.log1p((belief.sum(axis=0)[target] - own).clip(0)),
         "reverse chance": np.sqrt(lookup(belief, target, source)),
     }
+
+
+def lift(context: GraphContext, pairs: Pairs, chances: NDArray, plain: Mask) -> NDArray:
+    """Give the top of a branch most of the chance of the rows below it, so that it replaces them.
+
+    Args:
+        plain: Whether a source's own name or definition says that it is the target. A chance
+            passes up only through such rows.
+    """
+    own, best, shape = pairs[plain], chances[plain], (context.size, context.size)
+    for _ in range(_MOST_LEVELS):
+        below = sparse.csr_array((best, tuple(own.T)), shape)
+        value = partial(_of_other_source, below, own[:, 1])
+        best = np.maximum(best, best_of(context.children, own[:, 0], value))
+    lifted = chances.copy()
+    lifted[plain] = np.maximum(chances[plain], _LIFTED_SHARE * best)
+    return lifted
+
+
+def _of_other_source(
+    belief: sparse.csr_array, targets: NDArray, rows: NDArray, sources: NDArray
+) -> NDArray:
+    return lookup(belief, sources, targets[rows])

@@ -23,7 +23,7 @@ from hexlearn.curation.ranking.pairwise import find, ranks_within
 from hexlearn.curation.ranking.perceptron import Perceptron
 from hexlearn.curation.ranking.result import CUTOFF, Columns, ScoredPairs
 from hexlearn.curation.signals import registry
-from hexlearn.graph.edges import Pairs, pair_keys
+from hexlearn.graph.edges import Mask, Pairs, pair_keys
 
 Rankers = Mapping[str, Perceptron]
 """The first stages ``is_a`` and ``part_of``, the second, ``judged``, and then ``vectors``."""
@@ -66,10 +66,18 @@ class Candidates:
         """Return the log odds that each is an edge, had a tenth of the edges been hidden."""
         return rankers[self.context.relation or "is_a"].logits(self.columns)
 
+    @property
+    def is_plain(self) -> Mask:
+        """Where the source's definition claims the edge, or its name ends with the target's."""
+        ends = self._column("name ends with target") * self._column("same head") > 0
+        return (self._column("claimed") > _CLAIMED) | (ends & (self.context.relation != "part_of"))
+
+    def _column(self, name: str) -> NDArray:
+        return self.columns.get(name, np.zeros(len(self.pairs)))
+
     def shortlist(self, logits: NDArray) -> NDArray:
         """Return the places of those that are worth a closer look."""
-        claimed = self.columns.get("claimed", np.zeros(len(logits))) > _CLAIMED
-        logits = np.where(claimed, logits.clip(_HOPELESS / 2), logits)
+        logits = np.where(self._column("claimed") > _CLAIMED, logits.clip(_HOPELESS / 2), logits)
         best = np.argsort(-logits, kind="stable")[:_LONGEST_SHORTLIST]
         return np.sort(best[logits[best] > _HOPELESS])
 
@@ -106,7 +114,8 @@ def score_parents(found: Sequence[Candidates], rankers: Rankers) -> ScoredPairs:
             odds[rows] = rankers["judged"].logits(columns)
             if Need.VECTORS in each.context.has and "vectors" in rankers:
                 odds[rows] = rankers["vectors"].logits(columns | {"second stage": odds[rows]})
-        parts.append((each.pairs, special.expit(odds), np.full(len(odds), each.context.relation)))
+        lifted = levels.lift(each.context, each.pairs, special.expit(odds), each.is_plain)
+        parts.append((each.pairs, lifted, np.full(len(odds), each.context.relation)))
     pairs, chances, relations = map(np.concatenate, zip(*parts, strict=True))
     scored = ScoredPairs(pairs, chances, relations, cutoff=CUTOFF)
     return scored[ranks_within(pair_keys(pairs), chances) == 0]

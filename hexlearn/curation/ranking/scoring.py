@@ -116,7 +116,7 @@ def _completed(context: RankingContext, ranking: Ranking, progress: Progress) ->
         ranking,
         scored=scored,
         notes=(why_none(context),) if lacks_exclusions else (),
-        duplicates=likely_duplicates(context) if "implication" in scored else [],
+        duplicates=likely_duplicates(context.facts) if "implication" in scored else [],
     )
 
 

@@ -87,6 +87,7 @@ class Wording:
                     precedents=PRECEDENT_SEPARATOR.join(reasons.precedents),
                     group=reasons.group,
                     existing=existing,
+                    replacement=figures.get("replacement", ""),
                 )
             )
         return rows

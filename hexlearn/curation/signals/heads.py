@@ -37,7 +37,7 @@ class Heads(Signal):
     @classmethod
     def candidates(cls, context: GraphContext, count: int) -> Pairs:
         """Return the longest names within a term's own that have its head, or a synonym's."""
-        table, words = context.table(_Table), context.term_text.name_lengths
+        table, words = context.table(NounPhrases), context.term_text.name_lengths
         if context.relation == "part_of":
             return as_pairs([])
         pairs = np.concatenate([table.narrowings, as_pairs(np.transpose(table.endings.nonzero()))])
@@ -105,8 +105,8 @@ class Heads(Signal):
         return columns
 
     @property
-    def _table(self) -> "_Table":
-        return self.context.table(_Table)
+    def _table(self) -> "NounPhrases":
+        return self.context.table(NounPhrases)
 
     @cached_property
     def _same_head(self) -> Mask:
@@ -124,7 +124,7 @@ class Heads(Signal):
         return lookup(words, self.sources, self._table.heads[self.targets]) > 0
 
 
-class _Table:
+class NounPhrases:
     """Each name as a noun phrase.
 
     Attributes:
