@@ -184,9 +184,12 @@ def _homology(document: Plain, arrays: Arrays) -> Plain:
 
 
 def _domain(document: Plain, arrays: Arrays, former: Arrays) -> Plain:
-    """The former tests of oddness flagged too many real rows to deny them labels. Two remain."""
+    """The former tests of oddness flagged too many real rows to deny them labels. Some remain."""
     plain: Plain = {"shortest": document.get("profile", {}).get("shortest", 0) // 2}
-    plain["often_blank"] = bool(document["keeps_zeros"] or former.get("empty_is_usual"))
+    plain["often_blank"] = bool(former.get("empty_is_usual"))
+    if (residues := arrays.get("reading.residues")) is not None:
+        counts = np.bincount(residues, minlength=128)[ord("A") : ord("Z") + 1] + 1
+        plain["letters"] = {"shares": (counts / counts.sum()).astype(np.float32), "limit": 1.5}
     if len(knots := arrays["knots"]) and not document["keeps_zeros"]:
         plain["ranges"] = {"low": knots[:, 0], "high": knots[:, -1], "limit": 10.0}
     return plain

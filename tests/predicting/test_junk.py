@@ -168,3 +168,9 @@ def test_a_protein_model_labels_no_fragment_and_no_empty_record(hexlearn, tmp_pa
     rows = table().set_index("id")
     assert set(rows.query("unusual != ''").index) == {"polyA", "short", "dna", "empty"}
     assert set(rows.query("labels != ''").index) == {"shuffled", "real"}
+
+
+def test_a_protein_model_of_an_earlier_format_labels_no_junk(hexlearn, cases):
+    model = cases.parent / "stored/version-2/proteins/model"
+    said = hexlearn("predict", cases / "faults/junk/junk.fasta", "--model", model, "--json")
+    assert set(json.loads(said.stdout)["unusual"]) == {"polyA", "short", "dna"}
