@@ -165,8 +165,9 @@ def sheet_annotations(
     """Read a sheet's labels. Rows with the same id become one entry."""
     names = [_indicator_label(column.name, finder) for column in roles.indicators]
     unknown: Sequence[Sequence[str]] = [()] * sheet.size
+    notes: list[Note] = []
     if names:
-        (labels, unknown), notes = _indicated_labels(sheet, roles.indicators, names), []
+        labels, unknown = _indicated_labels(sheet, roles.indicators, names)
     else:
         labels, notes = _listed_labels(sheet, roles, finder)
     fields = {field: column for column, field in reversed([*roles.details.items()])}

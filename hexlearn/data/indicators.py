@@ -1,5 +1,7 @@
 """Columns that are each one label: on, off or unknown."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -18,8 +20,9 @@ def read_indicators(
     sheet: Sheet, columns: list[Column]
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Return the cells that say "on", and those that are missing, as [rows, columns]."""
-    places = [column.place for column in columns]
-    block = sheet.block[:, places] if sparse.issparse(sheet.block) and None not in places else None
+    places = [column.place for column in columns if column.place is not None]
+    whole: Any = sheet.block
+    block = whole[:, places] if sparse.issparse(whole) and len(places) == len(columns) else None
     if block is None or not (np.isin(block.data, (0, 1)) | np.isnan(block.data)).all():
         each = (sparse.csc_array(_read_indicator(sheet, column)[:, None]) for column in columns)
         block = sparse.hstack([*each], format="csr")

@@ -127,8 +127,8 @@ class _Splitter:
             self._has_paths = self._has_paths or are_paths(texts)
             cell = max(plain, key=len, default="")  # the one to blame for too many steps
             items |= self._split_plain(plain, usual)
-            for cell, held in items.items():
-                found[cell] = [label for item in held for label in self._labels(item)]
+            for cell, listed in items.items():
+                found[cell] = [label for item in listed for label in self._labels(item)]
         except HexlearnError as error:
             raise _CellError(
                 error.cell if isinstance(error, CommaError) else cell, str(error)

@@ -149,8 +149,8 @@ class LabelFinder(Generic[Source]):
             return "name", self._by_name[key]
         if places := self._by_iri_end.get(key):
             return "spelling" if re.search(r"[:_]", text) else "name", places
-        if places := self.by_synonym(text):
-            return "synonym", places
+        if others := self.by_synonym(text):
+            return "synonym", others
         # UniProt and others write "nucleus [GO:0005634]".
         quoted = ONTOLOGY_ID.findall(text) if len(text) < 300 else []
         if len(quoted) == 1 and re.fullmatch(r".+ [\[(]\S+[\])]|\S+ [\[(!].+", text):

@@ -54,7 +54,7 @@ def level_steps(cells: Iterable[object]) -> list[str]:
 
 def are_paths(cells: Collection[str]) -> bool:
     """Return whether many of the distinct cells are paths. ``age > 50`` is none, nor ``<b>``."""
-    starts = {lineages_as_paths(cell[:_LONGEST_PATH]) for cell in set(cells) if cell}
+    starts = {lineages_as_paths(cell[:_LONGEST_PATH].rstrip(" >")) for cell in set(cells) if cell}
     found = [[] if re.search(r"<\S", text) else _MARK.split(text) for text in starts]
     ends = (path[-1].strip() for path in found if len(path) > 1)
     return 3 * sum(bool(end) and not end[0].isdigit() for end in ends) > len(found)

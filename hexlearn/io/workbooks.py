@@ -36,7 +36,7 @@ def read_workbook(path: StrPath, name: str | None) -> tuple[list[tuple[int, list
         for area in _MERGED.findall(archive.read(sheet._worksheet_path)):
             column, first, _, last = range_boundaries(area.decode())
             if top := cells.get((first, column)):
-                below = filled[bisect(filled, first) : bisect(filled, last or 0)]
+                below = filled[bisect(filled, first or 0) : bisect(filled, last or 0)]
                 cells |= {(row, column): top for row in below}
     rows: defaultdict[int, list[str]] = defaultdict(list)
     for (row, column), cell in sorted(cells.items()):

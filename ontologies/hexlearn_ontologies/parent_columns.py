@@ -336,7 +336,8 @@ class _Finder:
         ids = [self.given_id] if self.given_id is not None else self._possible_ids()
         found = [
             links
-            for id_ in filter(self._is_filled, ids)
+            for id_ in ids
+            if self._is_filled(id_) and not self._fits_by_chance(id_)
             for parent in self._unexplained([id_])
             if self._is_hierarchy(links := self.links(id_, parent))
         ]
@@ -373,6 +374,11 @@ class _Finder:
         """Return the most varied columns. Trying every pair would take hours on a table of data."""
         filled = filter(self._is_filled, self.places[:_MOST_TRIED])
         return sorted(sorted(filled, key=lambda at: -len({*self.grid.columns[at]}))[:_MOST_IDS])
+
+    def _fits_by_chance(self, id_: int) -> bool:
+        """Beside serial ids, any column of counts passes for parents, and a few have no cycle."""
+        found = (self.links(id_, at) for at in self._unexplained([id_]))
+        return sum(links.fits and _has_cycle(links.edges) for links in found) > 2
 
     def _is_hierarchy(self, links: _Links) -> bool:
         if not links.fits or _has_cycle(links.edges):

@@ -101,6 +101,7 @@ def test_a_column_that_retires_terms_is_obeyed(build, name, live, dead):
         ("id,parent,obsolete\nA,,nee\nB,A,ja\n", "'obsolete' marks every term.*--ignore-column"),
         ('```json\n{"id": "a",\n"children": []}\n```', "line 1: .* at '```json'"),
         ("id,size\n", "no column holds the parents"),
+        ("id,a,b,c,d\n1,0,2,3,4\n2,1,1,3,4\n3,1,1,1,1\n4,2,1,1,1\n", "a table of data"),
         ("Garden\n  Tools\n    Spades\nMusic\n  Strings\n", "indented outline"),
         ("1 - A\n2 - A > B\n3 - A > C\n4 - A > D\n2 - A > E\n", "line 5: its id or its path"),
     ],

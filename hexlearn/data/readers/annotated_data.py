@@ -40,6 +40,6 @@ def read_h5ad(path: StrPath) -> Sheet:
             if isinstance(values, list) and None in cells:  # an empty cell would mean "no label"
                 values = cells_as_values(["?" if cell is None else cell for cell in cells])
             columns.append(replace(fixed_column(str(name), values), is_feature=False))
-    by_column = matrix.tocsc() if sparse.issparse(matrix) else matrix
+    by_column = matrix if isinstance(matrix, np.ndarray) else matrix.tocsc()
     columns += [block_column(str(name), by_column, at) for at, name in enumerate(var.index)]
     return Sheet(path, len(obs), columns, block=matrix)
