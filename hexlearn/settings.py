@@ -174,7 +174,7 @@ class Settings:
             ),
             (not has_balls, "where labels are vectors", _OF_BALLS),
             (has_balls, "where labels are balls", ("cooccurrence_weight",)),
-            (self.single_path and not linear, "with a single path", ("objective", "zero_shot")),
+            (self.single_path, "with a single path", ("objective",)),
             (not self.mine_implications, "when no implication is mined", ("mined_share",)),
         )
         return {name: why for holds, why, names in reversed(rules) if holds for name in names}

@@ -58,7 +58,6 @@ def places_unseen(settings: Settings, constraints: Constraints) -> bool:
     return (
         settings.zero_shot
         and settings.solver == "network"
-        and not settings.single_path
         and settings.score == "distance"
         and is_named(constraints.kept.terms)
         and not len(constraints.withheld.asserted_implications)

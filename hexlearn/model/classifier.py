@@ -47,6 +47,7 @@ class Classifier(Model):
 
     Attributes:
         targets: The closed labels of the training rows.
+        by_text: A closed row for each label that has no training row, and is an answer even so.
         observed: The labels of the training and validation rows, closed under the whole graph.
         evidence: What adjusts the network's scores, in order.
         metrics: What ``evaluate`` gives on the validation rows, under ``model`` and ``baseline``.
@@ -68,6 +69,7 @@ class Classifier(Model):
     kind: ClassVar[str] = "classifier"
     inputs: InstanceInputs
     targets: sparse.csr_array
+    by_text: sparse.csr_array | None = None
     observed: sparse.csr_array
     evidence: tuple[Evidence, ...] = ()
     metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -121,6 +123,10 @@ class Classifier(Model):
         for source in self.evidence:
             further[source.labels] = True
         paths = leaf_paths(self._taught) if self.settings.single_path else None
+        unseen = self.source(UnseenLabels)
+        if paths is not None and unseen and unseen.raised is not None:
+            # A newer release regrouped the labels. The old paths only give the scores.
+            paths = leaf_paths(self.graph.ancestors[path_ends(paths, self.graph)])
         return Consistency(self.constraints, self.support, further, paths)
 
     @property
@@ -225,14 +231,16 @@ class Classifier(Model):
         return self.calibration.thresholds(precision, specific)
 
     def _scores_at(self, points: Tensor, found: Found) -> Scores:
+        labels, propagator = self.consistency.scored, self.consistency.propagator
+        network, trained = self._scored_network, self.answers[labels]
         if self._path_softmax is None:
-            own = self._scored_network.scores_at(points)
+            own = network.scores_at(points)
         else:
-            own = self._path_softmax.scores_at(self._scored_network.geometry, points)
+            own = self._path_softmax.scores_at(network.geometry, points)
+            if not trained.all():  # a label that lies on no path has only its ball
+                own = np.where(trained, own, network.scores_at(points))
         if self._keeps_network_scores:
             return own
-        labels, propagator = self.consistency.scored, self.consistency.propagator
-        trained = self.support[labels] > 0
         scores = own * trained
         for source in self.evidence:
             block = Block(labels, trained, own, propagator, found.get(source.kind))
@@ -248,12 +256,8 @@ class Classifier(Model):
 
     @cached_property
     def _taught(self) -> sparse.csr_array:
-        """The training rows' labels, and a row for each label that competes by its text alone."""
-        unseen = self.source(UnseenLabels)
-        if unseen is None or (self.targets.nnz and not self.settings.single_path):
-            return self.targets
-        by_text = self.constraints.kept.ancestors[unseen.labels]
-        return sparse.vstack([self.targets, by_text], format="csr")
+        parts = [self.targets, self.by_text]
+        return self.targets if self.by_text is None else sparse.vstack(parts, format="csr")
 
     @property
     def _keeps_network_scores(self) -> bool:

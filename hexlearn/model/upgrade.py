@@ -33,7 +33,7 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Classifier, list[Note]]:
         )
     old = model.graph
     places = np.array([graph.index.get(graph.aliases.get(id_, id_), -1) for id_ in old.labels])
-    trained = model.support > 0
+    trained = model.answers
     if 2 * np.count_nonzero(places[trained] >= 0) < np.count_nonzero(trained):
         raise HexlearnError(
             f"The graph of --hex holds only {np.count_nonzero(places[trained] >= 0):,} of the "
@@ -68,11 +68,6 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Classifier, list[Note]]:
     # Pairs of a trained label and an ancestor that training did not count it under.
     before = inherit.T @ old.ancestors @ inherit
     raised = (graph.ancestors > before)[np.flatnonzero(now_trained)].sum(axis=0) > 0
-    if raised.any() and model.settings.single_path:
-        raise HexlearnError(
-            "The newer release moves or regroups labels of this model, whose siblings share their "
-            "parent's probability (--single-path). Train it again on that release."
-        )
     result = replace(
         model,
         graph=graph,
@@ -83,10 +78,11 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Classifier, list[Note]]:
         ),
         threshold=threshold,
         targets=sparse.csr_array(model.targets @ inherit),
+        by_text=None if model.by_text is None else sparse.csr_array(model.by_text @ inherit),
         observed=observed,
         points=model.points[rows],
     )
-    placed = ((has_ball[sources] & ~is_new) | raised) & ~now_trained
+    placed = ((has_ball[sources] & ~is_new) | raised) & (result.support == 0)
     wanted = placeable(result.constraints, result.support) & is_new
     if model.label_gnn is not None and wanted.any():
         placed |= wanted
@@ -140,7 +136,7 @@ def _notes(model: Classifier, result: Classifier, places: NDArray, is_new: NDArr
     why = (
         "none of their ancestors is trained"
         if model.label_gnn is not None
-        else "this model has no zero-shot GNN. Train it again, on the newer release, to score them"
+        else "this model cannot place labels later. Train it again, on the newer release"
     )
     return [
         *tally("replaced_labels", "Followed {} replaced id[|s].", replaced),

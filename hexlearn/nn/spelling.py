@@ -12,7 +12,7 @@ Spelling = Callable[[str], str]
 # Long, since WordPiece takes any word of over 100 letters for unknown.
 _WORDS, _RESIDUES, _BASES = "the and of with", "MKVLAEFIPQACGT" * 10, "ACGTTGCAAGCTACG" * 10
 _LARGEST_SEQUENCE_VOCABULARY, _LARGEST_RESIDUE_VOCABULARY = 10_000, 200
-_KMER_LENGTHS = (6, 5, 4, 3)
+_KMER_LENGTHS = (6, 5, 4, 3, 1)
 _EXAMPLES = {
     "text": ", such as hf:sentence-transformers/all-MiniLM-L6-v2",
     "protein sequences": ", such as hf:facebook/esm2_t6_8M_UR50D",
@@ -48,18 +48,14 @@ def spelling_for(tokenizer: Any, holds: str, name: str) -> Spelling:
         return of_proteins
     if reads(of_proteins, _RESIDUES) and len(tokenizer) < _LARGEST_RESIDUE_VOCABULARY:
         raise refusal("was made for proteins")
-    known = tokenizer.get_vocab().keys()
-    for fourth in "TU":
-        kmers = (k for k in _KMER_LENGTHS if known >= _all_kmers(f"ACG{fourth}", k))
-        # Whole, if the tokenizer cuts a sequence itself. Else as DNABERT has it, or base by base.
-        for k in (None, *kmers, 1):
-            if reads(spelling := partial(_bases, fourth=fourth, k=k), _BASES):
-                return spelling
+    # Whole, if the tokenizer cuts a sequence itself. Else as DNABERT has it, or base by base.
+    for fourth, k in product("TU", (None, *_KMER_LENGTHS)):
+        spelling = partial(_bases, fourth=fourth, k=k)
+        if reads(spelling, _BASES) and (
+            k is None or len(ids(spelling(_BASES))) + k == len(_BASES) + 1
+        ):
+            return spelling
     raise refusal("does not know the four bases")
-
-
-def _all_kmers(letters: str, k: int) -> set[str]:
-    return {*map("".join, product(letters, repeat=k))}
 
 
 def _bases(sequence: str, fourth: str, k: int | None) -> str:

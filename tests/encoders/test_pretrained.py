@@ -1,23 +1,25 @@
 import json
 import shutil
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import torch
 
-from hexlearn import build_hex
+from hexlearn import HexClassifier, build_hex
 from hexlearn.encoders.embedder import Embedder
 from hexlearn.errors import HexlearnError
 from hexlearn.model.codec import from_plain, to_plain
 from hexlearn.model.storage import load_model
 from hexlearn.nn import pretrained as running
-from texts import FILLERS, GRAPH, QUICK, WORDS, accuracy, write_rows
+from texts import DEFINED, FILLERS, GRAPH, QUICK, WORDS, accuracy, sentences, write_rows
 
 transformers = pytest.importorskip("transformers")
 
-WINDOW, PROTEINS = 6, "protein sequences"
+WINDOW, PROTEINS, DNA = 6, "protein sequences", "nucleotide sequences"
 TEXTS = [" ".join(FILLERS[:length]) for length in range(1, WINDOW + 1)]
 SIZES = {
     "hidden_size": 32,
@@ -30,6 +32,7 @@ SIZES = {
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HEXLEARN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(running, "prefers_bfloat16", lambda device: False)
     return tmp_path / "cache"
 
 
@@ -143,6 +146,103 @@ def test_residues_get_spaces_where_the_model_needs_them(tiny, tmp_path):
         vectors(folder, TEXTS)
     with pytest.raises(HexlearnError, match="the data hold protein sequences"):
         vectors(tiny, ["MKV"], PROTEINS)
+
+
+@pytest.mark.parametrize(
+    ("words", "spelled"),
+    [
+        ([*map("".join, product("acgt", repeat=3))], "ACG CGT GTA"),
+        ("acgu", "A C G U A"),
+        ("acgt", "A C G T A"),
+    ],
+    ids=["3-mers", "RNA", "bases"],
+)
+def test_bases_are_spelled_as_the_tokenizer_expects(tmp_path, words, spelled):
+    folder = save_bert(tmp_path / "dna", words)
+    expected = states(folder, [spelled])[0][1:-1].mean(0)
+    np.testing.assert_allclose(
+        vectors(folder, ["ACGTA", "ACGUA"], DNA)[0], [expected] * 2, atol=1e-5
+    )
+
+
+def test_a_model_of_proteins_is_refused_for_dna(tmp_path):
+    with pytest.raises(HexlearnError, match="was made for proteins"):
+        vectors(save_bert(tmp_path / "residues", "acdefghiklmnpqrstvwy"), ["ACGT"], DNA)
+
+
+def test_a_prompt_is_the_users_or_else_the_models_own(hexlearn, copy):
+    GRAPH.save("hex.json")
+    expected = [each.mean(0) for each in states(copy, ["very old barks", "big barks"])]
+    own = {"prompts": {"query": "very old "}, "default_prompt_name": "query"}
+    (copy / "config_sentence_transformers.json").write_text(json.dumps(own))
+    for options, vector in zip(([], ["--prompt", "big "]), expected, strict=True):
+        hexlearn("train", "--classify", "--encoder", f"hf:{copy}", *options)
+        embedder = load_model("model").inputs.vectoriser.embedder
+        np.testing.assert_allclose(embedder.embed(["barks"]).vectors[0], vector, atol=1e-5)
+    assert "pretrained" in hexlearn("train", "--classify", "--prompt", "big ", fails=True).stderr
+
+
+def test_bfloat16_is_used_where_it_is_quick_and_has_a_cache_of_its_own(tiny, monkeypatch):
+    exact = vectors(tiny, TEXTS)[0]
+    monkeypatch.setattr(running, "prefers_bfloat16", lambda device: True)
+    assert 1e-4 < abs(vectors(tiny, TEXTS)[0] - exact).max() < 0.1
+
+
+def test_the_encoder_is_loaded_once(tiny, monkeypatch):
+    model = HexClassifier(DEFINED, encoder=f"hf:{tiny}").fit([], [])
+    monkeypatch.setattr(running, "_load", None)
+    assert not np.allclose(model.predict_proba(["old barks"]), model.predict_proba(["big sea"]))
+
+
+@pytest.mark.parametrize("solver", ["linear", "network"])
+def test_words_that_the_encoder_lacks_are_still_learned(tiny, solver):
+    texts, labels = sentences(90, words={"dog": "zork", "cat": "quib", "gull": "vlam"})
+    model = HexClassifier(GRAPH, encoder=f"hf:{tiny}", settings={"solver": solver}, epochs=25)
+    found = model.set_params(random_state=0).fit(texts[:60], labels[:60]).predict(texts[60:])
+    assert (found == labels[60:]).mean() > 0.9
+
+
+def test_minilm_classifies_by_meaning_with_no_rows(pretrained):
+    asked = {
+        "dog": ["my puppy chewed the leash", "a labrador fetching sticks", "terrier breeds"],
+        "cat": ["the kitten sleeps", "a tabby with long whiskers", "feline leukaemia"],
+        "gull": ["birds circling the harbour", "white wings above the beach", "a seabird colony"],
+    }
+    texts, labels = zip(*((text, label) for label in asked for text in asked[label]), strict=True)
+    with_it, without = (
+        HexClassifier(DEFINED, encoder=encoder).fit([], []).evaluate(texts, labels).model["top_1"]
+        for encoder in (pretrained(), None)
+    )
+    assert with_it > 0.85 > without
+
+
+def test_minilm_reaches_its_floor_on_real_requests(pretrained, real_data):
+    folder = real_data / "text" / "clinc150"
+    train, test = (pandas.read_csv(folder / f"{part}.csv.gz") for part in ("train", "test"))
+    train, test = train.groupby("labels").head(1), test.groupby("labels").head(2)
+    model = HexClassifier(build_hex(folder / "hierarchy.tsv"), encoder=pretrained())
+    assert (model.fit(train.text, train.labels).predict(test.text) == test.labels).mean() > 0.72
+
+
+def test_esm2_tells_membrane_helices_from_soluble_ones_in_new_sequences(pretrained):
+    """Both kinds hold the same residues, so only their order tells them apart."""
+    random, labels = np.random.default_rng(0), ["dog", "cat"] * 40
+
+    def sequence(label):
+        oily, polar = (random.choice([*pool], 20) for pool in ("LIVFAM", "EKDRQS"))
+        parts = [polar[:10], oily, polar[10:]] if label == "dog" else zip(oily, polar, strict=True)
+        return "M" + "".join(np.concatenate([*parts]))
+
+    sequences, encoder = [*map(sequence, labels)], pretrained("facebook/esm2_t6_8M_UR50D")
+    model = HexClassifier(GRAPH, encoder=encoder, epochs=20, random_state=0)
+    model.set_params(settings={"aligner": "none"}).fit(sequences[:40], labels[:40])
+    assert (model.predict(sequences[40:], include_unusual=True) == labels[40:]).mean() > 0.9
+    vectoriser = model._model.inputs.vectoriser
+    assert vectoriser.width > vectoriser.embedding_width == 320
+    # The vectors alone, by the nearer mean of four sequences, do as well.
+    found = vectoriser.embedder.embed(sequences).vectors
+    between = found[:8:2].mean(0) - found[1:8:2].mean(0)
+    assert (found[8::2] @ between).min() > (found[9::2] @ between).max()
 
 
 def test_an_interrupted_run_goes_on_where_it_stopped(tiny, cache, monkeypatch):

@@ -54,13 +54,16 @@ def predict(model, raw=False):
     return dict(zip(model.graph.labels, scores.T, strict=True)), labels
 
 
-@pytest.fixture(scope="module")
-def older(tmp_path_factory):
-    return train(ontology(tmp_path_factory.mktemp("older"), leave_out=[UNSEEN]), nested=False)
+@pytest.fixture(scope="module", params=[False, True], ids=["sets", "paths"])
+def older(tmp_path_factory, request):
+    graph = ontology(tmp_path_factory.mktemp("older"), leave_out=[UNSEEN])
+    return train(graph, nested=False, single_path=request.param)
 
 
-def test_text_tells_an_unseen_label_from_its_siblings(tmp_path):
-    scores, labels = predict(train(ontology(tmp_path), nested=False, refit=True))
+@pytest.mark.parametrize("single_path", [False, True])
+def test_text_tells_an_unseen_label_from_its_siblings(tmp_path, single_path):
+    model = train(ontology(tmp_path), nested=False, refit=True, single_path=single_path)
+    scores, labels = predict(model)
     boats = np.char.endswith(labels, "boat")
     assert roc_auc_score(labels[boats] == UNSEEN, scores[UNSEEN][boats]) > 0.7
     assert (scores[UNSEEN] <= scores["T:boat"]).all()
@@ -119,11 +122,17 @@ def test_a_newer_release_is_followed(older, newer, tmp_path):
         "dropped_labels": 1,
         "new_labels": 2,
     }
-    np.testing.assert_allclose(after["T:ship"], before["T:red-boat"], atol=1e-6)
+    # Among paths, the others share the probability of the one that was dropped.
+    rows = (before["T:black-kite"] < 0.01) | (not older.settings.single_path)
+    same = {"atol": 0.011 if older.settings.single_path else 1e-6}
+    np.testing.assert_allclose(after["T:ship"][rows], before["T:red-boat"][rows], **same)
     # A new label above a trained one follows it, and does not drag it down.
-    np.testing.assert_allclose(after["T:car"], before["T:car"], atol=1e-6)
+    np.testing.assert_allclose(after["T:car"][rows], before["T:car"][rows], **same)
     assert all((after[child] <= after[parent]).all() for child, parent in newer.implications)
     assert roc_auc_score(labels == UNSEEN, after[UNSEEN]) > 0.9
+    matrix = model.inputs.encode(instances(draw(200, 1)[0], np.zeros((200, 1))).features)[0]
+    chosen = dict(zip(newer.labels, model.predict(matrix)[1].T, strict=True))
+    assert chosen["T:car"].any() and (chosen["T:vehicle"] >= chosen["T:car"]).all()
 
 
 def test_a_model_with_no_gnn_says_that_new_leaves_score_nothing(older, newer):

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from hexlearn import HexClassifier, HexGraph, HexlearnError
+from hexlearn.model.upgrade import for_graph
 from hexlearn.nn.linear import LinearEncoder, Placement, Scorer
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.training.linear.solver import Design, Softmax, SquaredHinge, solve
@@ -86,6 +87,14 @@ def test_a_label_without_rows_competes_by_its_text_unless_that_is_turned_off():
     assert leaves(fitted(*rows), ["it flies over the sea"]) == ["gull"]
     for setting in ({"zero_shot": False}, {"start": "random"}):
         assert leaves(fitted(*rows, **setting), ["it flies over the sea"]) != ["gull"]
+
+
+@pytest.mark.parametrize("single_path", [True, False])
+def test_a_model_with_no_rows_follows_a_newer_release(single_path):
+    model = fitted([], [], single_path=single_path)
+    newer = HexGraph.from_edges([*DEFINED.implications, ("gull", "bird"), ("bird", "animal")])
+    model._adopt(for_graph(model._model, newer)[0])
+    assert sorted(model.predict_labels(ASKED, best=True)[2]) == ["animal", "bird", "gull"]
 
 
 def test_label_text_fades_as_rows_contradict_it():

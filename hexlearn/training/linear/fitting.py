@@ -119,6 +119,8 @@ def _model(
 ) -> Classifier:
     rows, network = task.rows, _network(task, outcome)
     placed = (label_counts(rows.targets) > 0) & (label_counts(targets) == 0)
+    # Among sets of labels, a guess from the text alone is no match for a label that has rows.
+    competes = placed.any() and (task.ends is not None or not targets.nnz)
     return Classifier(
         settings=replace(rows.settings, dim=network.geometry.directions.shape[1]),
         graph=graph,
@@ -128,6 +130,7 @@ def _model(
         network=network,
         threshold=DEFAULT_THRESHOLD,
         targets=targets,
+        by_text=rows.constraints.kept.ancestors[np.flatnonzero(placed)] if competes else None,
         observed=observed,
         evidence=(UnseenLabels(placed),) if placed.any() else (),
         notes=(*notes, *rows.constraints.notes),
