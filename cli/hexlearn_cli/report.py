@@ -99,7 +99,7 @@ def report(
 
     found, where = built.suggestions, model_words(model_path)
     rows = len(found.rows) if found else 0
-    what = "doubtful edge" if found and any(r.existing for r in found.rows) else "suggestion"
+    what = "doubtful edge" if found and all(r.existing for r in found.rows) else "suggestion"
     lines = [
         f"Wrote {output}" + (plural(rows, f", with {{}} {what}[|s] to review.") if rows else "."),
         *([found.ending] if found and found.ending else []),

@@ -25,7 +25,7 @@ def to_turtle(
             A patch does not describe its relations, since its source does.
     """
     metadata, graph = ontology.metadata, Graph(bind_namespaces="core")
-    for prefix, namespace in (("obo", _OBO), ("oboInOwl", _IN_OWL), ("skos", Namespace(SKOS))):
+    for prefix, namespace in (("obo", _OBO), ("oboInOwl", _IN_OWL), ("skos", str(SKOS))):
         graph.bind(prefix, namespace)
 
     def annotate(subject: Node, predicate: URIRef, text: str) -> None:

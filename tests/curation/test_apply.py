@@ -239,6 +239,12 @@ def test_a_term_of_another_source_can_be_a_target(hexlearn):
     ]
 
 
+def test_a_class_that_was_unsatisfiable_already_is_named_and_stops_nothing():
+    record("T:5 is_a T:1")
+    new, codes = applied(OBO.replace("name: blade\n", "name: blade\nis_a: T:3\n"))
+    assert SIGNED in new and "unsatisfiable_before" in codes
+
+
 def test_a_term_that_loses_its_last_parent_is_named():
     record("T:4 is_a T:6 reject")
     assert "orphaned_terms" not in applied(OBO)[1]

@@ -165,7 +165,8 @@ def test_a_typed_sheet_may_name_its_terms(run):
     assert recorded("source", "target") == [("INSTR:0024", "INSTR:0008")]
 
 
-def test_two_branches_of_the_file_merge_in_git(run):
+@pytest.mark.parametrize("own_column", [{}, {"ticket": "17"}])
+def test_two_branches_of_the_file_merge_in_git(run, own_column):
     def git(*words):
         user = ["-c", "user.name=t", "-c", "user.email=t", "-c", "commit.gpgsign=false"]
         subprocess.run(["git", *user, *words], check=True, capture_output=True)
@@ -176,12 +177,19 @@ def test_two_branches_of_the_file_merge_in_git(run):
     git("add", ".gitattributes", "decisions.tsv")
     git("commit", "-m", "first")
     git("switch", "-c", "bob")
-    run("decide", listed("bob.tsv", decision="reject"))
+    run("decide", listed("bob.tsv", decision="reject", **own_column))
     git("commit", "-am", "bob")
     git("switch", "main")
     run("decide", "r3.tsv")
     git("commit", "-am", "ann")
     git("merge", "bob")
+    if own_column:
+        assert "different columns" in run("decide", "r3.tsv", fails=True).stderr
+        git("restore", "--source", "bob", "decisions.tsv")
+        Path("decisions.tsv").rename("theirs.tsv")
+        git("restore", "--source", "HEAD^", "decisions.tsv")
+        run("decide", "theirs.tsv")
+        assert recorded("ticket") == [("17",), ("",)]
     held = Decisions.read(build_hex("instruments.obo")).recorded.values()
     assert {row.source: row.decision for row in held} == {
         "INSTR:0023": "reject",

@@ -74,7 +74,8 @@ def apply_decisions(
         (draft := Path(folder, Path(path).name)).write_bytes(result)
         try:
             edited = _build([draft, *sources], catalog, graph)
-            fault = _fault(graph, edited, added, removed)
+            broken = _unsatisfiable(edited)
+            fault = _fault(graph, edited, added, removed, broken)
         except HexlearnError as error:
             fault = f"would not load ({str(error).replace(str(draft), str(path))})"
     try:
@@ -89,6 +90,8 @@ def apply_decisions(
             f"with the decisions of {decisions_path}, the file {fault}. Nothing was written. "
             "Reject or clear the row at fault with hexlearn decide, or make the change by hand.",
         )
+    message = "{} class[ was|es were] unsatisfiable before, and still [is|are]."
+    notes += tally("unsatisfiable_before", message, sorted(broken))
     return Applied(content, result, added, removed, [*notes, *_orphans(edited, removed)])
 
 
@@ -174,9 +177,17 @@ def _signature(row: Suggestion) -> str:
 
 
 def _fault(
-    before: HexGraph, after: HexGraph, added: Sequence[Suggestion], removed: Sequence[Suggestion]
+    before: HexGraph,
+    after: HexGraph,
+    added: Sequence[Suggestion],
+    removed: Sequence[Suggestion],
+    broken: set[str],
 ) -> str:
-    """Return how the new file differs from what was meant, or "" if it does not."""
+    """Return how the new file differs from what was meant, or "" if it does not.
+
+    Args:
+        broken: Its unsatisfiable classes.
+    """
 
     def edges(rows: Sequence[Suggestion]) -> set[Edge]:
         stated = set(map(edge_of, rows))
@@ -200,9 +211,8 @@ def _fault(
             return f"would {verb} {edge.source} {edge.origin} {edge.target}"
     if rest(before) != rest(after):
         return "would differ by more than those edges"
-    broken = _unsatisfiable(after) if added else set()
-    if broken and (broken := broken - _unsatisfiable(before)):
-        return f"would make {min(broken)} unsatisfiable"
+    if broken and (new := broken - _unsatisfiable(before)):
+        return f"would make {min(new)} unsatisfiable"
     return ""
 
 

@@ -146,10 +146,10 @@ class OboFile:
         for source, target, origin in self._added:
             term = loaded.get_term(source)
             if origin in ("is_a", DISJOINT):
-                held = term.disjoint_from if origin == DISJOINT else term.superclasses(1)
+                held = list(term.disjoint_from if origin == DISJOINT else term.superclasses(1))
             else:
                 relation = loaded.get_relationship(self._metadata.relation(origin).id)
-                held = term.relationships.get(relation, ())
+                held = list(term.relationships.get(relation, ()))
             if target not in {_plain(each.id) for each in held}:
                 return f"it finds no {source} {origin} {target}"
         return ""

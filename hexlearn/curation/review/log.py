@@ -37,6 +37,7 @@ _NEW_HEADER = (
 )
 _DECIDED = ("decision", "relation", "replacement", "note", "by", "date")
 _GIT_MARKER = re.compile(r"(<{7}|>{7})( |\s*$)")
+_HEADINGS = {"kind", "source", "target", "decision"}
 _LOCK_SECONDS = 60
 
 
@@ -47,17 +48,34 @@ def read_log(path: StrPath, graph: HexGraph | None) -> ReviewSheet:
     if not Path(path).stat().st_size:
         return ReviewSheet(path, [])
     if sniff(path) is not FileFormat.WORKBOOK:
-        for number, line in read_lines(path):
-            if _GIT_MARKER.match(line):
-                raise file_error(
-                    path,
-                    "git left a merge conflict here. Delete the marker lines (<<<<<<<, =======, "
-                    ">>>>>>>) and keep the rows of both sides. If two of them disagree, hexlearn "
-                    "will then name them.",
-                    number,
-                )
+        _refuse_unfinished_merge(path)
     log = read_review_sheet(path, graph)
     return replace(log, notes=[note for note in log.notes if note.code != "remark_rows"])
+
+
+def _refuse_unfinished_merge(path: StrPath) -> None:
+    headers: dict[str, int] = {}
+    marker = 0
+    for number, line in read_lines(path):
+        if _GIT_MARKER.match(line):
+            marker = marker or number
+        elif not line.startswith("#") and _HEADINGS.issubset(line.strip().split("\t")):
+            headers[line.strip()] = number
+    if len(headers) > 1:
+        raise file_error(
+            path,
+            "git has joined two versions with different columns. Put back one branch's file, save "
+            "the other's under another name, and give that to hexlearn decide.",
+            max(headers.values()),
+        )
+    if marker:
+        raise file_error(
+            path,
+            "git left a merge conflict here. Delete the marker lines (<<<<<<<, =======, >>>>>>>) "
+            "and keep the rows of both sides. If two of them disagree, hexlearn will then name "
+            "them.",
+            marker,
+        )
 
 
 @contextmanager
