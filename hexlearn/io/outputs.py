@@ -349,5 +349,15 @@ def spreadsheet_id(id_: str) -> str:
     >>> spreadsheet_id("=6+6"), spreadsheet_id("-1"), spreadsheet_id("a  b")
     ("'=6+6", '-1', 'a  b')
     """
-    is_formula = id_.lstrip().startswith(_FORMULA_SIGNS) and not re.fullmatch(r"-[\d.]+", id_)
+    is_formula = _is_formula(id_) and not re.fullmatch(r"-[\d.]+", id_)
     return f"'{id_}" if is_formula else id_
+
+
+def id_from_spreadsheet(cell: str) -> str:
+    """Undo :func:`spreadsheet_id`."""
+    return cell.removeprefix("'") if _is_formula(cell) else cell
+
+
+def _is_formula(cell: str) -> bool:
+    """Quotes in front do not count, so that the one that was added can be told from them."""
+    return re.sub(r"^['\s]+", "", cell).startswith(_FORMULA_SIGNS)

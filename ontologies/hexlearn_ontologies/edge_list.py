@@ -11,6 +11,7 @@ from hexlearn.io.cells import NO_VALUE, fold, listing, name_key
 from hexlearn.io.decisions import parse_decision
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import ReadOptions
+from hexlearn.io.outputs import id_from_spreadsheet
 from hexlearn_ontologies import taxonomy
 from hexlearn_ontologies.draft import Draft, Skipped
 from hexlearn_ontologies.grids import Grid, read_grid
@@ -81,6 +82,8 @@ def from_grid(grid: Grid) -> Ontology:
 
 def from_columns(grid: Grid, columns: ParentColumns) -> Ontology:
     """Read each row's term, its texts and its edges."""
+    if "kind" in columns.fields:  # hexlearn wrote it
+        grid = replace(grid, columns=[[*map(id_from_spreadsheet, cells)] for cells in grid.columns])
     states = _status_columns(grid, columns)
     rows = [*_rows(grid, columns, states)]
     draft, terms = Draft(), _Terms(grid, columns, rows)
