@@ -26,10 +26,8 @@ def leaf_paths(targets: sparse.csr_array) -> sparse.csr_array:
     spans = enumerate(pairwise(rows.indptr.tolist()))
     distinct = {tuple(rows.indices[a:b].tolist()): row for row, (a, b) in spans if b > a}
     sets = rows[[distinct[labels] for labels in sorted(distinct)]]
-    # Only the few sets that hold a set's rarest label can extend it.
-    inner, outer = sets[:, _rarest(sets)].T.nonzero()
-    within = np.diff((sets[inner] > sets[outer]).indptr) == 0
-    return sets[np.setdiff1d(np.arange(sets.shape[0]), inner[within & (inner != outer)])]
+    inner, outer = _supersets(sets, sets)
+    return sets[np.setdiff1d(np.arange(sets.shape[0]), inner[inner != outer])]
 
 
 def path_ends(paths: sparse.csr_array, graph: HexGraph) -> NDArray[np.intp]:
@@ -58,11 +56,9 @@ def on_best_path(
 
 def unknown_below(paths: sparse.csr_array, closed: sparse.csr_array) -> sparse.csr_array:
     """Return the labels that each row may still have: those of the paths that extend its own."""
-    shared = (closed.astype(np.int32) @ paths.T.astype(np.int32)).tocoo()
-    sizes = np.diff(closed.indptr)
-    whole = shared.data == sizes[shared.row]
-    cells = (np.ones(whole.sum(), bool), (shared.row[whole], shared.col[whole]))
-    return sparse.csr_array(cells, shared.shape) @ paths > closed
+    rows, extending = _supersets(closed, paths)
+    cells = np.ones(len(rows), bool), (rows, extending)
+    return sparse.csr_array(cells, (closed.shape[0], paths.shape[0])) @ paths > closed
 
 
 def check_single_path(graph: HexGraph, annotated: sparse.csr_array, ids: Sequence[str]) -> None:
@@ -91,6 +87,16 @@ def forks(graph: HexGraph, annotated: sparse.csr_array) -> tuple[NDArray, NDArra
         together = pair_counts(closed, as_pairs(np.stack([deepest, labels], axis=1)))
         stray = together < label_counts(closed)[deepest]
     return rows[stray], deepest[stray], labels[stray]
+
+
+def _supersets(sets: sparse.csr_array, others: sparse.csr_array) -> tuple[NDArray, NDArray]:
+    """Pair each set that is not empty with the ``others`` that hold all of it."""
+    # Only the few that hold its rarest label can.
+    inner, outer = others[:, _rarest(sets, label_counts(others))].T.nonzero()
+    within = (np.diff((sets[inner] > others[outer]).indptr) == 0) & (np.diff(sets.indptr) > 0)[
+        inner
+    ]
+    return inner[within], outer[within]
 
 
 def _rarest(sets: sparse.csr_array, counts: NDArray | None = None) -> NDArray[np.intp]:

@@ -15,8 +15,8 @@ from hexlearn.training.defaults import before_data
 
 # Where more rows stop above the end of their path, stopping there is an answer of its own.
 _LEAST_WHOLE_SHARE = 0.8
-# Beyond so many rows times labels, a network's mini-batches are quicker.
-_MOST_LINEAR_CELLS = 300_000_000
+# The linear solver holds every n-gram of every row, and passes over them for each label.
+_MOST_CELLS, _MOST_LETTERS, _MOST_LETTERS_BY_LABELS = 1e8, 6e7, 2e10
 _LINEAR_ENCODERS = ("mlp", "ngrams", "hf:NAME")
 
 
@@ -31,8 +31,11 @@ def settle(dataset: Dataset, overrides: Overrides) -> tuple[Overrides, tuple[Not
     elif "single_path" not in overrides and _allows_paths(early):
         single_path = _has_single_paths(dataset)
         notes = (_path_note(single_path, bool(parts)),)
-    chosen = {"single_path": single_path, "solver": _solver(dataset, overrides, early)}
-    return Overrides({**overrides, **chosen}), notes
+    solver, why = _solver(dataset, overrides, early)
+    if why:
+        message = f"A network learns these texts, since the linear solver {why}."
+        notes += (Note("network_for_text", 1, message),)
+    return Overrides({**overrides, "single_path": single_path, "solver": solver}), notes
 
 
 def _allows_paths(settings: Settings) -> bool:
@@ -65,9 +68,14 @@ def _path_note(single_path: bool, has_rows: bool) -> Note:
     return Note("single_path", 1, message)
 
 
-def _solver(dataset: Dataset, overrides: Overrides, early: Settings) -> str:
+def _solver(dataset: Dataset, overrides: Overrides, early: Settings) -> tuple[str, str | None]:
+    """Return the solver and, if text goes to a network that was not asked for, the reason."""
     assert dataset.data is not None
-    rows, refusal = len(dataset.data.ids), _why_not_linear(dataset, early)
+    rows, features = len(dataset.data.ids), dataset.data.features
+    columns = Columns.fit(features) if rows else None
+    holds = columns.holds if columns else "text"
+    labels = int(np.count_nonzero(label_counts(dataset.graph.close(dataset.data.labels.true))))
+    refusal = _why_not_linear(dataset, early, holds, labels)
     if not rows and (refusal or overrides.get("solver") == "network"):
         raise HexlearnError(
             "With no rows, only the linear solver can learn from the labels' text"
@@ -75,17 +83,23 @@ def _solver(dataset: Dataset, overrides: Overrides, early: Settings) -> str:
         )
     if overrides.get("solver") == "linear" and refusal:
         raise HexlearnError(f'solver = "linear" {refusal}. Leave out that setting.')
-    if "solver" in overrides or not rows:
-        return overrides.get("solver", "linear")
+    if "solver" in overrides or columns is None:
+        return overrides.get("solver", "linear"), None
+    if refusal:
+        return "network", refusal if holds == "text" else None
     # A limit on the epochs asks for no network: the linear solver keeps it by running none.
-    asks_for_network = any(name in overrides for name in OF_NETWORKS if name != "epochs")
-    small = rows * _labels_with_rows(dataset) <= _MOST_LINEAR_CELLS
-    return "linear" if small and not (refusal or asks_for_network) else "network"
+    if idle := [name for name in OF_NETWORKS if name in overrides and name != "epochs"]:
+        return "network", f"has no setting '{idle[0]}'"
+    letters = sum(map(len, columns.documents(features)))
+    if rows * labels > _MOST_CELLS or letters > min(
+        _MOST_LETTERS, _MOST_LETTERS_BY_LABELS / max(labels, 1)
+    ):
+        return "network", 'would be slow on so many; solver = "linear" in a --config file insists'
+    return "linear", None
 
 
-def _why_not_linear(dataset: Dataset, settings: Settings) -> str | None:
-    assert dataset.data is not None
-    if dataset.data.ids and (holds := Columns.fit(dataset.data.features).holds) != "text":
+def _why_not_linear(dataset: Dataset, settings: Settings, holds: str, labels: int) -> str | None:
+    if holds != "text":
         return f"reads text, and the data hold {holds}"
     if dataset.hits is not None:
         return "cannot use --hits"
@@ -95,11 +109,6 @@ def _why_not_linear(dataset: Dataset, settings: Settings) -> str | None:
         return f"cannot use the encoder '{settings.encoder}'"
     if settings.nested or settings.labels != "halfspaces":
         return "gives each label a half-space of its own, which need not nest"
-    if _labels_with_rows(dataset) > MOST_EXACT_LABELS:
+    if labels > MOST_EXACT_LABELS:
         return f"takes at most {MOST_EXACT_LABELS:,} labels that have rows"
     return None
-
-
-def _labels_with_rows(dataset: Dataset) -> int:
-    assert dataset.data is not None
-    return int(np.count_nonzero(label_counts(dataset.graph.close(dataset.data.labels.true))))

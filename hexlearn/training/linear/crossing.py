@@ -17,6 +17,7 @@ FOLDS = 4
 FEWEST_ROWS = 20
 # Further folds are not worth their time once so many rows have been scored.
 _ENOUGH_ROWS, _MOST_ROWS = 1_500, 5_000
+_MOST_VALIDATION_SCORES = 20_000_000
 # Given validation rows need no help from cross-validation if they are so many.
 _ENOUGH_VALIDATION_ROWS = 500
 _ROWS_TO_DROP_EXPERTS = 200
@@ -81,7 +82,8 @@ def learn(
                 held_out = HeldOut(fold, {key: held_out.scores[key] for key in usual.weights})
         experts = without(valid)
         if len(valid):
-            first = _scored(experts, examples, valid[:: -(-len(valid) // (4 * _MOST_ROWS))])
+            step = 1 + len(valid) * len(task.labels) // _MOST_VALIDATION_SCORES
+            first = _scored(experts, examples, valid[::step])
             held_out = first.joined(held_out) if folds else first
         if again:
             experts = without(valid[:0])
