@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import tables
+from simulated_gpu import SimulatedGpu
 from texts import DEFINED, write_rows
 
 
@@ -67,3 +68,17 @@ def test_best_refuses_options_that_contradict_it(hexlearn, options):
     write_rows("rows.jsonl", "text", 30, 0)
     hexlearn("train", "--data", "rows.jsonl")
     assert "--best" in hexlearn("predict", "rows.jsonl", "--best", *options, fails=True).stderr
+
+
+@pytest.mark.parametrize("kind", ["cuda", "mps"])
+def test_a_simulated_gpu_agrees_with_the_cpu(hexlearn, monkeypatch, kind):
+    write_rows("rows.jsonl", "text", 30, 0)
+    found = []
+    with SimulatedGpu(kind).installed(monkeypatch) as gpu:
+        for where in (gpu.device, "cpu"):
+            hexlearn("train", "--data", "rows.jsonl", "--device", where)
+            hexlearn("predict", "rows.jsonl", "--device", where)
+            rows = tables.read("predictions.tsv")
+            found.append({(row["id"], row["label"]): float(row["score"]) for row in rows})
+    assert gpu.operations > 10
+    assert found[0] == pytest.approx(found[1], abs=1e-3)

@@ -11,7 +11,9 @@ from hexlearn import HexClassifier, HexGraph, HexlearnError
 from hexlearn.model.upgrade import for_graph
 from hexlearn.nn.linear import LinearEncoder, Placement, Scorer
 from hexlearn.nn.network import LabelGeometry, Network
+from hexlearn.training.choices import settle
 from hexlearn.training.linear.solver import Design, Softmax, SquaredHinge, solve
+from synthetic import text_dataset
 from texts import DEFINED, WORDS, sentences
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -133,6 +135,21 @@ def test_sets_of_labels_are_found_among_many_words_that_tell_nothing():
     assert (
         model.predict(texts[160:])[:, [*map(DEFINED.index.get, WORDS)]] == true[160:]
     ).mean() > 0.97
+
+
+def test_a_model_keeps_only_its_largest_weights(monkeypatch):
+    monkeypatch.setattr("hexlearn.training.linear.fitting._MOST_WEIGHTS", 150)
+    model = fitted(*sentences(30))
+    assert len(model._model.network.encoder.weights) < 170  # some tie
+    assert leaves(model, [*WORDS.values()]) == [*WORDS]
+
+
+@pytest.mark.parametrize("limit", ["_MOST_CELLS", "_MOST_LETTERS", "_MOST_LETTERS_BY_LABELS"])
+def test_too_many_texts_get_a_network_and_a_note(monkeypatch, limit):
+    monkeypatch.setattr(f"hexlearn.training.choices.{limit}", 10)
+    overrides, notes = settle(text_dataset(), {})
+    assert (overrides["solver"], notes[-1].code) == ("network", "network_for_text")
+    assert settle(text_dataset(), {"solver": "linear"})[0]["solver"] == "linear"
 
 
 def test_a_category_beside_the_text_is_learned_from():

@@ -38,6 +38,8 @@ from hexlearn.training.training_set import TrainingSet
 
 _ONE_TEXT = Columns(0, (), texts=("text",))
 _SAMPLE_SCORES = 4_000_000
+# Of n-grams, at 8 bytes each in the stored model.
+_MOST_WEIGHTS = 16_000_000
 # Where more held-out rows than this are their label's only one, the figures are far too low.
 _LONELY_SHARE = 0.2
 
@@ -160,7 +162,9 @@ def _network(task: Task, outcome: Outcome) -> Network:
             dense = sum((x * factors[key] for key, x in own.items()), dense) / task.scale
         else:
             tables.append(_sum(own, factors, (rows.shape[1], size)))
-    scorer = Scorer(dense, sparse.vstack(tables, format="csr"), bias - task.centre @ dense)
+    scorer = Scorer(
+        dense, _largest(sparse.vstack(tables, format="csr")), bias - task.centre @ dense
+    )
 
     if size > MOST_EXACT_LABELS:
         encoder, own_directions, own_offsets, temperature = LinearEncoder.sketched(scorer)
@@ -184,6 +188,14 @@ def _sum(
             table.data *= factors[key][table.indices]
             total += table
     return total
+
+
+def _largest(table: sparse.csr_array) -> sparse.csr_array:
+    if table.nnz > _MOST_WEIGHTS:
+        sizes = np.abs(table.data)
+        table.data[sizes < np.partition(sizes, -_MOST_WEIGHTS)[-_MOST_WEIGHTS]] = 0
+        table.eliminate_zeros()
+    return table
 
 
 def _offsets(task: Task, outcome: Outcome) -> NDArray[np.float32]:
