@@ -27,6 +27,7 @@ nav:
       - HEX graphs: graphs.md
       - Taxonomies: taxonomies.md
       - Instances and labels: data.md
+      - Classifying text: text.md
       - Encoders: encoders.md
       - Training: training.md
       - Predicting: predicting.md
