@@ -111,6 +111,8 @@ def _accuracy(model: "Classifier") -> list[str]:
         if model.validation_overlap:
             words = " That may be too high: {} validation row[|s] repeat[s|] a training row."
             line += plural(model.validation_overlap, words)
+        if model.settings.refit and model.settings.solver == "network":
+            line += " That was measured before --refit trained on the validation rows too."
         return [line, MAP_EXPLAINED]
     if model.validation is None:
         return []

@@ -77,7 +77,7 @@ def summary_counts(model: Model) -> dict[str, int | None]:
         "withheld_exclusions": len(withheld.asserted_exclusions),
         "holding_implications": implications.holding,
         "holding_exclusions": exclusions.holding,
-        "mined_implications": len(constraints.mined),
+        "mined_implications": int((~kept.implies(constraints.mined)).sum()),
         "enforced_exclusions": enforced.count,
         "holding_enforced_exclusions": enforced.holding,
         "points_inside_parents": implications.points_inside,
