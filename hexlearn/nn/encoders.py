@@ -1,19 +1,22 @@
 """Instance encoders. Each maps [batch, inputs] to hyperboloid points [members, batch, dim + 1]."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from hexlearn.geometry.points import from_poincare, lift_and_shift
+from hexlearn.geometry.points import lift, lift_and_shift
 from hexlearn.nn.layers import Linear, dropout, jitter
 from hexlearn.nn.poincare import geoopt, unit_ball
 from hexlearn.settings import Settings
 
 # Far from the origin, distance grows with the logarithm of the features and scores lose contrast.
 _OUTPUT_SCALE = 0.12
+# geoopt keeps float32 points of the ball within this distance of the origin, as a tangent vector.
+_LONGEST_TANGENT = math.atanh(0.996)
 
 
 class Noise(NamedTuple):
@@ -99,9 +102,21 @@ class MobiusEncoder(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         features = dropout(inputs.to_dense(), self.input_dropout, self.training)
-        points = self.ball.expmap0(features * features.shape[1] ** -0.5)
-        points = self.ball.mobius_add(self.ball.mobius_matvec(self.weight, points), self.shift)
-        return from_poincare(self.ball.mobius_fn_apply(torch.tanh, points)).unsqueeze(0)
+        # In the origin's tangent space ``W ⊗ x`` is a plain product. The maps to and from there are
+        # written out, since geoopt's branch on the curvature, which costs most of a small step.
+        tangents = _radial(features * features.shape[1] ** -0.5, _capped) @ self.weight.T
+        points = _radial(tangents, lambda length: _capped(length).tanh())
+        tangents = _radial(self.ball.mobius_add(points, self.shift), torch.atanh).tanh()
+        return lift(_radial(tangents, lambda length: (2 * _capped(length)).sinh())).unsqueeze(0)
+
+
+def _radial(vectors: Tensor, new_length: Callable[[Tensor], Tensor]) -> Tensor:
+    length = torch.linalg.vector_norm(vectors, dim=-1, keepdim=True).clamp_min(1e-15)
+    return vectors * (new_length(length) / length)
+
+
+def _capped(length: Tensor) -> Tensor:
+    return length.clamp_max(_LONGEST_TANGENT)
 
 
 def build_perceptron(width: int, settings: Settings) -> Perceptron:

@@ -33,8 +33,9 @@ _HMI = {
     "constraint_weight": 0.005,
     "constraint_margin": 0.0,
     "row_balance": 0.0,
-    "batch_size": 4,
-    "learning_rate": 0.001,
+    # The paper takes 4 rows at a rate of about 0.001. A step costs nearly the same for 128.
+    "batch_size": 128,
+    "learning_rate": 0.005,
     "weight_decay": 0.0,
     "averaging": 0.0,
     "patience": 20,

@@ -48,7 +48,7 @@ def test_the_papers_presets_ignore_the_shape():
     shapes = (TABLE, replace(TABLE, rows=140_000, labels=30_000, single_path=True))
     small, large = (defaults.for_instances({"preset": "hmi"}, each) for each in shapes)
     assert small == large
-    assert (small.nested, small.batch_size, small.encoder) == (False, 4, "mobius")
+    assert (small.nested, small.batch_size, small.encoder) == (False, 128, "mobius")
 
 
 def test_labels_that_prove_easy_get_a_second_try_with_less_noise():
