@@ -32,10 +32,16 @@ STUDIES = {
         {
             "default": {},
             "free balls": {"nested": False},
-            "GNN start": {"start": "gnn"},
             "exclusions off": {"use_exclusions": False},
             "nothing mined": {"mine_implications": False},
             "every edge kept": {"sample_ratio": 1.0},
+        },
+    ),
+    "exclusions": (
+        ("cellcycle_GO",),
+        {
+            "every edge kept": {"sample_ratio": 1.0},
+            "every edge, exclusions off": {"sample_ratio": 1.0, "use_exclusions": False},
         },
     ),
     "defaults": (
@@ -86,7 +92,7 @@ def main():
                 [title, *(f"{100 * value:.2f}" for value in run.values())]
                 for title, run in runs.items()
             ]
-            print_table([name, *runs["default"]], rows)
+            print_table([name, *next(iter(runs.values()))], rows)
 
 
 if __name__ == "__main__":

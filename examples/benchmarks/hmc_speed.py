@@ -5,11 +5,13 @@ python examples/benchmarks/hmc_speed.py DATA
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from harness import print_table
 from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.poincare import geoopt
 from hexlearn.settings import Settings
@@ -21,7 +23,7 @@ ROUNDS = 7
 
 
 def papers_recipe(rows):
-    """Return a function that takes 20 steps: float64, batches of 4, scores by broadcasting."""
+    """Return a function that takes 5 steps: float64, batches of 4, scores by broadcasting."""
     ball, dim = geoopt.PoincareBall(), rows.settings.dim
     inputs, targets = (
         torch.tensor(rows.matrix).double(),
@@ -38,7 +40,7 @@ def papers_recipe(rows):
     one, other = torch.tensor(kept.asserted_exclusions.pairs).long().T
 
     def steps():
-        for batch in torch.randperm(len(inputs))[:80].split(4):
+        for batch in torch.randperm(len(inputs))[:20].split(4):
             points = ball.expmap0(torch.dropout(inputs[batch], 0.6, True) / 10)
             points = ball.mobius_fn_apply(
                 torch.tanh, ball.mobius_add(ball.mobius_matvec(weight, points), shift)
@@ -54,7 +56,7 @@ def papers_recipe(rows):
             (loss + 1e-4 * (inside.relu().sum() + overlap.relu().sum())).backward()
             optimiser.step()
 
-    return steps, 80
+    return steps, 20
 
 
 def bare_products(rows):
@@ -93,24 +95,25 @@ def main():
         {"sample_ratio": 0.3}, defaults.DataShape.of(splits, Settings())
     )
     rows = TrainingSet.of(splits, splits.train, settings)
+    exact = replace(rows, settings=replace(settings, mixed_precision=False))
     jobs = {
         "hexlearn": (rows.learner(CPU).run_epoch, len(rows.matrix)),
+        "hexlearn in float32": (exact.learner(CPU).run_epoch, len(rows.matrix)),
         "bare products": bare_products(rows),
         "paper's recipe": papers_recipe(rows),
     }
     rates = {name: [] for name in jobs}
-    for _ in range(ROUNDS):  # in turns, so that a busy moment slows all three alike
+    for _ in range(ROUNDS):  # in turns, so that a busy moment slows all alike
         for name, (job, instances) in jobs.items():
-            start = time.perf_counter()
+            start = time.process_time()
             job()
-            rates[name].append(instances / (time.perf_counter() - start))
+            rates[name].append(instances / (time.process_time() - start))
     rate = {name: np.median(values) for name, values in rates.items()}
-    print(f"Instances a second on {torch.get_num_threads()} thread(s), median of {ROUNDS} rounds:")
-    for name, value in rate.items():
-        print(f"  {name:<16}{value:>9,.0f}")
-    ours, bare, paper = rate.values()
-    print(f"hexlearn is {ours / paper:.0f} times as fast as the paper's recipe.")
-    print(f"A step costs {bare / ours:.2f} times its bare matrix products.")
+    print(f"{torch.get_num_threads()} threads, bfloat16 {settings.mixed_precision}")
+    print_table(
+        ["Job", "Instances a CPU second", "Times the bare float32 products"],
+        [[name, f"{x:,.0f}", f"{rate['bare products'] / x:.2f}"] for name, x in rate.items()],
+    )
 
 
 if __name__ == "__main__":

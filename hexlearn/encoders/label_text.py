@@ -41,7 +41,7 @@ def encoded_texts(
     vectors, worded = torch.zeros(len(terms), len(centre)), np.flatnonzero(has_text(terms))
     if inputs.vectoriser is None or inputs.columns.holds != "text" or not len(worded):
         return vectors
-    texts = [_whole_text(terms[label]) for label in worded]
+    texts = [_whole_text(terms[label]) for label in worded.tolist()]
     extracted = inputs.vectoriser.extract(texts, device, SILENT)[0]
     others = np.zeros((len(texts), inputs.columns.width), np.float32)
     matrix = stack_columns([inputs.vectoriser.transform(extracted), others])
@@ -56,7 +56,7 @@ def projected_texts(terms: Sequence[Term], dim: int) -> Tensor:
     """
     vectors, worded = torch.zeros(len(terms), dim), np.flatnonzero(has_text(terms))
     if len(worded):
-        known = [terms[label] for label in worded]
+        known = [terms[label] for label in worded.tolist()]
         bags = Vocabulary.fit(known).vectors(known).joined()
         projected = bags @ torch.randn(bags.shape[1], dim).numpy()
         vectors[worded] = unit(torch.from_numpy(projected).float())

@@ -9,8 +9,8 @@ from hexlearn.constraints.planning import Constraints
 from hexlearn.nn.losses import ball_margins, cap_margins
 from hexlearn.settings import Settings
 
-# The penalty's stiffness starts low, so that the labels first find their rows.
-_FIRST_STIFFNESS, _LAST_STIFFNESS, _STEPS_TO_DOUBLE = 0.2, 5.0, 40
+# At 5, the rows of a short run push some exclusive balls back together.
+_STIFFNESS = 20.0
 _MULTIPLIER_RATE = 0.05
 
 
@@ -46,7 +46,7 @@ class ConstraintLoss:
             (constraints.enforced, settings.use_exclusions and nested),
         )
         weighed = settings.constraint_weight > 0
-        groups = [pairs if use and weighed else pairs[:0] for pairs, use in kinds]
+        groups: list[NDArray] = [pairs if use and weighed else pairs[:0] for pairs, use in kinds]
         if places is not None:
             groups = [places[pairs][(places[pairs] >= 0).all(axis=1)] for pairs in groups]
         self._groups = [torch.tensor(pairs).long().to(draw_on or device) for pairs in groups]
@@ -58,53 +58,50 @@ class ConstraintLoss:
         self._margin = settings.constraint_margin
         self._margins = ball_margins if settings.labels == "anchors" else cap_margins
 
-        self._stands_for, self._steps = float(stands_for[3]), 0
+        self._stands_for = float(stands_for[3])
         self._multipliers = torch.zeros(len(groups[3]), device=device)
-        self._chosen = torch.zeros(0, dtype=torch.int64, device=device)
-        self._violations = torch.zeros(0, device=device)
+        self._chosen = torch.arange(self._drawn[3], device=device)
+        self._pushes = torch.zeros(0, device=device)
 
     def state_dict(self) -> dict[str, Tensor]:
         """Return all that :meth:`step` changes."""
-        return {"multipliers": self._multipliers, "steps": torch.tensor(self._steps)}
+        return {"multipliers": self._multipliers}
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
         """Undo :meth:`state_dict`."""
         self._multipliers.copy_(state["multipliers"])
-        self._steps = int(state["steps"])
 
     def draw(self, at_random: bool = True) -> Tensor:
         """Return the labels of some constraints: all the first ends, then all the second."""
         parts = []
         for pairs, drawn in zip(self._groups, self._drawn, strict=True):
-            if at_random and drawn < len(pairs):
-                self._chosen = torch.randint(len(pairs), (drawn,), device=pairs.device)
+            if drawn == len(pairs):
+                parts.append(pairs)
+            elif at_random:
+                chosen = torch.randint(len(pairs), (drawn,), device=pairs.device)
+                parts.append(pairs.index_select(0, chosen))
+                self._chosen = chosen if pairs is self._groups[3] else self._chosen
             else:
-                stride = len(pairs) // max(drawn, 1)
-                self._chosen = torch.arange(drawn, device=pairs.device) * stride
-            parts.append(pairs.index_select(0, self._chosen))
-        # The enforced exclusions come last, so ``_chosen`` is left with their numbers.
+                parts.append(pairs[:: len(pairs) // drawn][:drawn])
         return torch.cat(parts).T.flatten()
 
-    def of(self, directions: Tensor, offsets: Tensor) -> Tensor:
+    def of(self, directions: Tensor, offsets: Tensor, stiffness: float = _STIFFNESS) -> Tensor:
         """Return the loss, given the directions and offsets of the labels drawn."""
         pairs, hinged = sum(self._drawn), len(self._weights)
+        if not pairs:
+            return offsets.sum()
         ends = directions.view(2, pairs, directions.shape[1]), offsets.view(2, pairs)
         violations = self._margin - self._margins(*ends, sum(self._drawn[:2]))
         loss = violations[:hinged].relu() @ self._weights
         if hinged == pairs:
             return loss
-        self._violations, stiffness = violations[hinged:].detach(), self._stiffness
-        forces = self._multipliers.index_select(0, self._chosen) + stiffness * violations[hinged:]
+        pushes = stiffness * violations[hinged:]
+        self._pushes = pushes.detach()
+        forces = self._multipliers.index_select(0, self._chosen) + pushes
         return loss + forces.relu().square().sum() * (self._stands_for / (2 * stiffness))
 
     def step(self) -> None:
         """Raise the multipliers of the drawn exclusions that were broken, and lower the others'."""
         if len(self._multipliers):
-            change = _MULTIPLIER_RATE * self._stiffness * self._violations
+            change = _MULTIPLIER_RATE * self._pushes
             self._multipliers.index_add_(0, self._chosen, change).clamp_min_(0)
-            self._steps += 1
-
-    @property
-    def _stiffness(self) -> float:
-        doublings = min(self._steps / _STEPS_TO_DOUBLE, 64)
-        return min(_FIRST_STIFFNESS * 2**doublings, _LAST_STIFFNESS)

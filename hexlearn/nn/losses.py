@@ -45,9 +45,9 @@ def cap_margins(directions: Tensor, offsets: Tensor, implications: int) -> Tenso
         implications: How many pairs, from the start, should nest. The rest should be disjoint.
     """
     between = torch.acos(halfspaces.cosines(directions).clamp(-MAX_COSINE, MAX_COSINE))
-    inside = halfspaces.inside_margins(between[:implications], *offsets[:, :implications])
-    apart = halfspaces.disjoint_margins(between[implications:], *offsets[:, implications:])
-    return torch.cat([inside, apart])
+    first, second = halfspaces.cap_angles(offsets)
+    beyond = between - second  # how far the first direction lies outside the second cap
+    return torch.cat([-beyond[:implications], beyond[implications:]]) - first
 
 
 def ball_margins(directions: Tensor, offsets: Tensor, implications: int) -> Tensor:

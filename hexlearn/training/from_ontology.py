@@ -53,7 +53,7 @@ def fit(
         try:
             return as_model(run_epochs(learner, "Training", settings.epochs, progress, None, job))
         except DivergenceError as error:
-            error.model = error.outcome and as_model(error.outcome)
+            error.model = as_model(error.outcome) if error.outcome else None
             raise
 
 

@@ -19,7 +19,7 @@ from hexlearn.training.distributed import SINGLE_PROCESS, ProcessGroup
 from hexlearn.training.optimiser import Optimiser
 from hexlearn.training.problem import Problem
 
-_LOSS_ROWS = 128
+_LOSS_ROWS = 32
 
 
 class InstanceLearner:
@@ -28,21 +28,29 @@ class InstanceLearner:
     Args:
         labels: In the order of ``problem``.
         steps: The length of an epoch, if that is not one pass over the rows.
+        temperature: The first temperature, if not that of the settings.
     """
 
     def __init__(
-        self, problem: Problem, encoder: nn.Module, labels: LabelSpace, steps: int | None = None
+        self,
+        problem: Problem,
+        encoder: nn.Module,
+        labels: LabelSpace,
+        steps: int | None = None,
+        temperature: float | None = None,
     ) -> None:
         self.settings, self.batches = problem.settings, problem.batches
         self._problem, self._encoder, self._labels, self._steps = problem, encoder, labels, steps
-        self._group, self._parallel = SINGLE_PROCESS, encoder
-        log_temperature = torch.tensor(math.log(self.settings.temperature), device=problem.device)
+        self._group, self._parallel = SINGLE_PROCESS, encoder.train()
+        first = math.log(temperature or self.settings.temperature)
+        log_temperature = torch.tensor(first, device=problem.device)
         self._log_temperature = nn.Parameter(log_temperature, labels.learns_temperature)
         others = [*labels.parameters(), self._log_temperature]
         self._optimiser = Optimiser(encoder, others, self.settings)
         self._fused = FusedCrossEntropy(self.settings.mixed_precision)
         self._fuses = self.settings.objective == "cross-entropy" and problem.path_loss is None
         self._table_gradient: Tensor | None = None
+        self._sample = next(self.batches.shuffled(_LOSS_ROWS))
 
     def share_with(self, group: ProcessGroup) -> Self:
         """From now on, learn from this process's share of each batch, and average the gradients."""
@@ -50,12 +58,13 @@ class InstanceLearner:
         return self
 
     def run_epoch(self) -> float:
-        """Pass over the training rows once, and return the loss on a sample of them."""
-        self._encoder.train()
+        """Pass over the training rows once, and return the loss on a fixed sample of them."""
         for batch in self.batches.shuffled(self.settings.batch_size, self._steps):
             self.step(*batch)
+        self._encoder.eval()
         with torch.no_grad():
-            loss = self.loss(*next(self.batches.shuffled(_LOSS_ROWS)))
+            loss = self.loss(*self._sample)
+        self._encoder.train()
         self._group.average([loss])
         return loss.item()
 

@@ -16,13 +16,8 @@ from hexlearn.graph.edges import Pairs, adjacency
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.constraint_loss import ConstraintLoss
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
-from hexlearn.nn.gnn import (
-    BEFORE_TRAINING,
-    EDGE_FEATURES,
-    MOST_NEIGHBOURS,
-    LabelGnn,
-    Neighbourhoods,
-)
+from hexlearn.nn.devices import CPU
+from hexlearn.nn.gnn import BEFORE_TRAINING, EDGE_FEATURES, MOST_NEIGHBOURS, LabelGnn
 from hexlearn.nn.labels import (
     Anchors,
     HalfSpaces,
@@ -31,6 +26,7 @@ from hexlearn.nn.labels import (
     Vectors,
     offsets_from_frequencies,
 )
+from hexlearn.nn.network import LabelGeometry
 from hexlearn.training.problem import Problem
 
 _SHRINKAGE_ROWS, _MOST_ROWS = 10, 20_000
@@ -38,6 +34,8 @@ _SHRINKAGE_ROWS, _MOST_ROWS = 10, 20_000
 _IDENTITY = 0.1
 _SPREAD = 0.3
 _PARTING_STEPS, _PARTING_RATE, _PULL = 100, 0.2, 0.02
+# Soft, or the labels would fly much further apart than they need.
+_PARTING_STIFFNESS = 0.2, 1.1
 # A small data set ends in a few hundred steps, too few for the second term to shape random vectors.
 _STEPS_ALONE, _RATE_ALONE = {"vectors": 100, "cascaded": 300}, 0.01
 _MOST_FLAT_LABELS = 8_192
@@ -52,23 +50,41 @@ def first_labels(problem: Problem, encoder: nn.Module) -> LabelSpace:
     if settings.labels == "anchors":
         return Anchors(directions, torch.ones(len(directions))).to(device)
 
+    if settings.nested:
+        directions = inherit(directions, problem.implications, _SPREAD)
+    offsets = _first_offsets(problem, settings.temperature)
+    labels = _half_spaces(problem, directions, offsets)
+    if isinstance(labels, NestedHalfSpaces) and len(problem.exclusions):
+        frequencies = torch.sigmoid(-settings.temperature * offsets[: problem.scored])
+        _part(labels, problem.label_loss, frequencies.to(device), settings.temperature)
+    return labels
+
+
+def continued_labels(problem: Problem, earlier: LabelGeometry, trained: np.ndarray) -> LabelSpace:
+    """Return the half-spaces of a run on fewer rows, in which only some labels were ``trained``."""
+    known = earlier.to(CPU).only(problem.order)
+    fresh = _first_offsets(problem, earlier.temperature)
+    offsets = known.offsets.where(torch.from_numpy(trained[problem.order]), fresh)
+    return _half_spaces(problem, known.directions, offsets)
+
+
+def _first_offsets(problem: Problem, temperature: float) -> Tensor:
     targets = problem.rows.targets
     counts, known = (
         torch.from_numpy(each[problem.order])
         for each in (label_counts(targets), problem.rows.supervision.rows_per_label(targets))
     )
     # A root is also counted in rows that say nothing else of its namespace.
-    offsets = offsets_from_frequencies(counts.minimum(known), known, settings.temperature)
-    if not settings.nested:
+    offsets = offsets_from_frequencies(counts.minimum(known), known, temperature)
+    return offsets.masked_fill(counts == 0, MAX_OFFSET) if problem.settings.nested else offsets
+
+
+def _half_spaces(problem: Problem, directions: Tensor, offsets: Tensor) -> HalfSpaces:
+    device = problem.device
+    if not problem.settings.nested:
         return HalfSpaces(directions.to(device), offsets.to(device), problem.size)
-    directions = inherit(directions, problem.implications, _SPREAD)
     nesting = Nesting(problem.implications, len(offsets))
-    own = offsets.masked_fill(counts == 0, MAX_OFFSET)
-    labels = NestedHalfSpaces(directions, own, nesting, problem.exclusions).to(device)
-    if len(problem.exclusions):
-        frequencies = torch.sigmoid(-settings.temperature * offsets[: problem.scored])
-        _part(labels, problem.label_loss, frequencies.to(device), settings.temperature)
-    return labels
+    return NestedHalfSpaces(directions, offsets, nesting, problem.exclusions).to(device)
 
 
 def _part(
@@ -82,11 +98,11 @@ def _part(
     groups = [{"params": [labels.directions], "lr": turn}, {"params": [labels.offsets]}]
     optimiser = torch.optim.Adam(groups, _PARTING_RATE, betas=(0.8, 0.9))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, _PARTING_STEPS)
-    for _ in range(_PARTING_STEPS):
+    for stiffness in np.geomspace(*_PARTING_STIFFNESS, _PARTING_STEPS).tolist():
         table = labels()
         logits = -temperature * table.offsets[: len(frequencies)]
         fit = binary_cross_entropy_with_logits(logits, frequencies, reduction="sum")
-        (_PULL * fit + table.penalty + loss.of(*table.take(loss.draw()))).backward()
+        (_PULL * fit + table.penalty + loss.of(*table.take(loss.draw()), stiffness)).backward()
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
@@ -128,10 +144,11 @@ def _first_directions(problem: Problem, encoder: nn.Module) -> Tensor:
     if settings.start == "text":
         return texts
 
-    prototypes = _prototypes(points - centre, rows.targets[some][:, problem.order])
-    heard = problem.implications[: None if settings.use_implications else 0]
-    labels = Neighbourhoods(*_parents(heard, len(texts)), prototypes, texts)
-    return LabelGnn(BEFORE_TRAINING)(labels, unit(texts + prototypes), torch.zeros(settings.dim))
+    own = unit(texts + _prototypes(points - centre, rows.targets[some][:, problem.order]))
+    if not settings.use_implications:
+        return own
+    mixing = start_matrix(graph)[problem.order][:, problem.order]
+    return unit(torch.from_numpy(mixing @ own.numpy()))
 
 
 def _parents(implications: Pairs, size: int) -> tuple[Tensor, Tensor]:

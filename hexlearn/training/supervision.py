@@ -49,7 +49,8 @@ class PackedTargets:
             row with many labels has more terms in the loss.
 
     Attributes:
-        matrix: A column for each of ``labels``, then the row's weight, then its namespaces.
+        matrix: A column for each of ``labels``, then the row's weight and its balance,
+            then its namespaces.
     """
 
     def __init__(
@@ -60,8 +61,9 @@ class PackedTargets:
         row_balance: float,
         device: torch.device,
     ) -> None:
-        self._count, self._row_balance, self._namespaces = len(labels), row_balance, None
+        self._count, self._namespaces = len(labels), None
         taken = targets[:, labels]
+        balance = np.maximum(taken.sum(axis=1), 1.0) ** -row_balance
         cells, self._has_marks = taken.astype(np.float32), False
         marks = ((supervision.negatives, _STATED_FALSE), (supervision.unknown, _UNKNOWN))
         for marked, code in marks:
@@ -69,7 +71,7 @@ class PackedTargets:
                 cells, taken = cells + free.astype(np.float32) * code, taken + free
                 self._has_marks = True
         weights = np.ones(targets.shape[0]) if supervision.weights is None else supervision.weights
-        extras = [(weights / weights.mean())[:, None]]
+        extras = [np.stack([weights / weights.mean(), balance], axis=1)]
         if (known := supervision.namespaces) is not None:
             extras.append(known.known)
             members = np.arange(known.known.shape[1])[:, None] == known.namespace_of[labels]
@@ -82,11 +84,9 @@ class PackedTargets:
 
         The weights of the whole batch sum to ``scale`` on average.
         """
-        cells, given, known = batch.tensor_split([self._count, self._count + 1], dim=1)
+        cuts = [self._count, self._count + 1, self._count + 2]
+        cells, given, balance, known = batch.tensor_split(cuts, dim=1)
         targets = cells.clamp_min(0) if self._has_marks else cells
-        balance = torch.ones_like(given)
-        if self._row_balance:
-            balance = targets.sum(1, keepdim=True).clamp_min(1) ** -self._row_balance
         of_rows = (given * balance * (scale / balance.sum()))[rows]
         weights = RowWeights(of_rows)
         if self._namespaces is not None:

@@ -32,7 +32,14 @@ class Validator:
         if len(rows) * len(counted) > _MOST_SCORES:
             # Labels that are never scored and never true change no comparison.
             counted &= self._counts + label_counts(graph.close(splits.valid.annotated)) > 0
-        self._counted = np.flatnonzero(counted)
+        targets = training_set.targets
+        paths = leaf_paths(targets) if self._settings.single_path else None
+        self._consistency = Consistency(training_set.constraints, self._counts, paths=paths)
+        # The labels that can score come first, so that their scores are one slice.
+        scored = self._consistency.scored
+        self._columns = np.flatnonzero(counted[scored])
+        others = np.setdiff1d(np.flatnonzero(counted), scored)
+        self._counted = np.concatenate([scored[self._columns], others])
         valid = splits.valid.take(rows[:: 1 + len(rows) * len(self._counted) // _MOST_SCORES])
         truth = graph.close(valid.annotated)
         if training_set.settings.closure == "sampled":
@@ -41,9 +48,8 @@ class Validator:
             training_set.inputs.transform(valid.matrix),
             valid.weights,
         )
-        self.truth, targets = truth[:, self._counted].toarray(), training_set.targets
-        paths = leaf_paths(targets) if self._settings.single_path else None
-        self._consistency = Consistency(training_set.constraints, self._counts, paths=paths)
+        self._true = truth[:, self._counted]
+        self.truth = self._true.toarray()
         self._softmax = None if paths is None else PathLoss(targets[:, self._consistency.scored])
 
         namespaces = known_namespaces(graph, truth)
@@ -59,12 +65,12 @@ class Validator:
     def gain(self, score: float) -> float:
         """Return the share of the way from the mAP of label frequencies to 1 that a score goes."""
         frequencies = np.tile(self._counts[self._counted].astype(np.float32), (len(self.truth), 1))
-        baseline = masked_map(self.truth, frequencies, self._mask, self._weights)
+        baseline = masked_map(self._true, frequencies, self._mask, self._weights)
         return (score - baseline) / max(1 - baseline, 1e-9)
 
     def score(self, network: Network) -> float:
         """Return the mAP."""
-        return masked_map(self.truth, self._scores(network), self._mask, self._weights)
+        return masked_map(self._true, self._scores(network), self._mask, self._weights)
 
     def threshold(self, network: Network) -> float | NDArray[np.float32]:
         """Return one threshold, or one for each label of the graph."""
@@ -76,11 +82,10 @@ class Validator:
         consistency = self._consistency
         network = replace(network, geometry=network.geometry.only(consistency.scored))
         scores = np.zeros((len(self.truth), len(self._counted)), np.float32)
-        _, here, there = np.intersect1d(self._counted, consistency.scored, return_indices=True)
         score = network.scores_at
         if self._softmax is not None:
             score = partial(self._softmax.scores_at, network.geometry)
         raw = np.concatenate([*map(score, network.points(self._matrix))])
         capped = consistency.propagator.cap_descendants(raw)
-        scores[:, here] = capped[:, there]
-        return np.nan_to_num(scores, copy=False)
+        scores[:, : len(self._columns)] = capped.take(self._columns, axis=1)
+        return np.nan_to_num(scores) if np.isnan(raw.sum()) else scores

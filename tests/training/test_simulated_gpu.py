@@ -48,7 +48,7 @@ def test_the_whole_chain_runs_and_agrees_with_the_cpu(gpu, hexlearn, example, tm
     device, test = ("--device", gpu.device), example / "test.csv"
     quick = ("--epochs", 2, "--dim", 8, *device)
     hexlearn("build-hex", example / "instruments.obo")
-    hexlearn("train", "--data", example / "train.csv", "--config", "small.toml", *quick)
+    hexlearn("train", "--data", example / "train.csv", "--config", "small.toml", *quick, "--refit")
     assert gpu.operations > 1000
     for where in (gpu.device, "cpu"):
         hexlearn("predict", test, "--top-k", 100, "--device", where, "-o", f"{where}.tsv")

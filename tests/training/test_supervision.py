@@ -24,10 +24,10 @@ def cells(graph, **rows_of):
     return sparse.csr_array(np.stack(columns, axis=1))
 
 
-def score_of_b(graph, **supervision):
+def score_of_b(graph, weights=None, **marks):
     """All rows look alike and carry ``a``. Half carry ``b``, so it should score their share."""
     data = instances(np.ones((ROWS, 2)), cells(graph, a=True, b=FIRST_HALF))
-    data = replace(data, **supervision)
+    data = replace(data, labels=Labels.of(data.labels.true, **marks), weights=weights)
     quick = {"epochs": 40, "patience": 40, "learning_rate": 0.03, "averaging": 0.0}
     splits = Dataset(graph, data, data).split(Settings())
     settings = Settings(**SMALL | STILL | quick | {"start": "random", "batch_size": ROWS})
@@ -61,7 +61,7 @@ def test_a_not_annotation_counts_in_a_namespace_that_is_otherwise_unknown():
     graph = graph.validated(terms, graph.asserted_implications, graph.asserted_exclusions)
     assert score_of_b(graph) > 0.95
     denied = cells(graph, c=np.arange(ROWS) >= 30)  # and so its child too
-    assert score_of_b(graph, negatives=denied) == pytest.approx(20 / 30, abs=0.04)
+    assert score_of_b(graph, false=denied) == pytest.approx(20 / 30, abs=0.04)
 
 
 def test_the_pipeline_trains_on_rows_of_which_one_says_nothing():
