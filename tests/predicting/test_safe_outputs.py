@@ -42,6 +42,14 @@ def test_a_label_that_looks_like_a_formula_is_exported_as_text(hexlearn):
     assert tables.read("edges.tsv")[0]["source"] == "'=5+5 violin"
 
 
+def test_a_new_term_that_looks_like_a_formula_stays_text(hexlearn, cases):
+    Path("new.tsv").write_text("name\n=5+5 furry cat\n")
+    hexlearn("predict", "new.tsv", "--model", cases.parent / "stored/version-2/terms/model")
+    rows = tables.read("predictions.tsv")
+    assert {row["id"] for row in rows} == {"'=5+5 furry cat"}
+    assert not any(cell.startswith("=") for row in rows for cell in row.values())
+
+
 def test_rows_that_were_trained_on_are_counted_beside_the_figures(run):
     pandas.concat([pandas.read_csv("train.csv")[:7], pandas.read_csv("test.csv")]).to_csv(
         "mixed.csv", index=False
