@@ -1,6 +1,7 @@
 """Write commands.md and api.md from the code. Run it with ``make docs``."""
 
 import ast
+import dataclasses
 import inspect
 import re
 import textwrap
@@ -31,7 +32,7 @@ _API_INTRODUCTION = "Only these names are public. [From Python](python.md) shows
 MEMBERS = {
     "HexGraph": "from_edges labels implications exclusions entails sample save load to_networkx",
     "HexClassifier": (
-        "fit predict_proba predict predict_labels embed score infer_relations save load"
+        "fit predict_proba predict predict_labels embed score evaluate infer_relations save load"
     ),
     "HexHead": "forward scores predict",
     "HexLoss": "forward",
@@ -101,7 +102,9 @@ def _names() -> Iterator[str]:
             "HexGraph",
             "HexlearnError",
         )
-        if made_by_hand or inspect.isfunction(value):
+        if dataclasses.is_dataclass(value) and made_by_hand:
+            yield _wrapped(value.__name__, ", ".join(map(_field, dataclasses.fields(value))))
+        elif made_by_hand or inspect.isfunction(value):
             yield _signature(value.__init__ if made_by_hand else value, value.__name__)
         yield from _docstring(value)
         for name in MEMBERS.get(value.__name__, "").split():
@@ -117,8 +120,16 @@ def _signature(function: object, name: str) -> str:
     node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     node.args.args = [each for each in node.args.args if each.arg not in ("self", "cls")]
     result = "" if node.name == "__init__" else f" -> {ast.unparse(node.returns)}"
+    return _wrapped(name, ast.unparse(node.args), result)
+
+
+def _field(field: dataclasses.Field) -> str:
+    return f"{field.name}: {inspect.formatannotation(field.type)}={field.default!r}"
+
+
+def _wrapped(name: str, parameters: str, result: str = "") -> str:
     # A line breaks only between parameters.
-    text = re.sub(r" (?!\w+: |\*)", "\0", f"{name}({ast.unparse(node.args)}){result}")
+    text = re.sub(r" (?!\w+: |\*)", "\0", f"{name}({parameters}){result}")
     lines = textwrap.fill(text, 88, subsequent_indent="    ", break_on_hyphens=False)
     return "```text\n" + lines.replace("\0", " ") + "\n```"
 
