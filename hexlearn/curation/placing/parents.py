@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from hexlearn.curation.imports import imported
 from hexlearn.curation.placing.chances import ParentChances
 from hexlearn.curation.placing.clues import ClueFinder, Clues, Queries
 from hexlearn.curation.placing.likeness import Likeness, only_rows
@@ -19,8 +20,10 @@ from hexlearn_ontologies.records import Term
 
 _MOST_STAND_INS = 2_400
 _SHOW_SYNONYMS, _SHOW_DEFINITION = 0.6, 0.75
-# A request has fewer near relatives than a leaf, which was often added along with its siblings.
-_LONELY = 0.5
+# Requests are most like the latest terms. A term was often added along with its siblings, and its
+# later ones were not there at all, so most stand-ins see neither.
+_RECENCY, _LONELY = 2.0, 0.75
+_BATCH, _BATCH_SHARE = 30, 1 / 60
 
 
 class Scored(NamedTuple):
@@ -54,16 +57,20 @@ def score_parents(
 def _stand_ins(
     graph: HexGraph, likeness: Likeness, claims: Claims, parents: sparse.csr_array
 ) -> Queries:
-    """Return some leaves, each with a part of its text and of its siblings hidden."""
+    """Return some leaves, mostly late ones, with a part of their text and siblings hidden."""
     random, size = np.random.default_rng(0), len(graph.terms)
-    is_leaf = np.bincount(parents.indices, minlength=size) == 0
-    leaves = np.flatnonzero(is_leaf)
-    leaves = leaves[np.lexsort((random.random(len(leaves)), lengths(parents)[leaves] == 0))]
-    leaves = leaves[: np.clip(np.count_nonzero(lengths(parents)[leaves]), 1, _MOST_STAND_INS)]
+    is_leaf, is_foreign = np.bincount(parents.indices, minlength=size) == 0, imported(graph)
+    # Ids that are numbered tell the order in which terms were added. Others tell nothing.
+    ids = np.array([label if label[-1:].isdigit() else "" for label in graph.labels])
+    turns = np.argsort(np.lexsort((np.random.default_rng(1).random(size), ids, ~is_foreign)))
+    leaves = np.flatnonzero(is_leaf & (lengths(parents) > 0))
+    leaves = leaves if len(leaves) else np.zeros(1, int)
+    order = np.argsort(random.random(len(leaves)) - _RECENCY * turns[leaves] / size)
+    leaves = leaves[order[:_MOST_STAND_INS]]
     synonyms, defined = random.random((2, len(leaves))) < [[_SHOW_SYNONYMS], [_SHOW_DEFINITION]]
     rows, siblings = (parents[leaves] @ parents.T).nonzero()
-    share = random.random(len(leaves)) * (random.random(len(leaves)) < _LONELY)
-    gone = (random.random(len(rows)) < 2 * share[rows]) & is_leaf[siblings]
+    is_later = turns[siblings] > turns[leaves[rows]] - min(_BATCH, _BATCH_SHARE * size)
+    gone = (random.random(len(leaves)) < _LONELY)[rows] & is_leaf[siblings] & is_later
     cells = np.r_[np.arange(len(leaves)), rows[gone]], np.r_[leaves, siblings[gone]]
     return Queries(
         leaves,
