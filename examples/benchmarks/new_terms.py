@@ -24,6 +24,7 @@ from hexlearn.curation.placing.similar import SHOWN, nearest_terms
 from hexlearn.curation.text.pretrained import PretrainedVectors
 from hexlearn.encoders.terms import TermEmbedder
 from hexlearn.progress import SILENT
+from hexlearn.settings import Settings
 from hexlearn_ontologies.records import Term, scope_of
 from release_pairs import PAIRS, later_release, read
 
@@ -121,7 +122,8 @@ def duplicates(graph, later):
 def measure(data, name, encoder):
     graph, later, vectors = read(data, PAIRS[name][0]), later_release(data, name), None
     if encoder:
-        embedder = TermEmbedder.fit(graph.terms, encoder, torch.device("cpu"), SILENT)
+        settings = Settings(encoder=encoder)
+        embedder = TermEmbedder.fit(graph.terms, settings, torch.device("cpu"), SILENT)
         vectors = PretrainedVectors(embedder)
     foreign = [
         term
