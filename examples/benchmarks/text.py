@@ -17,7 +17,6 @@ import numpy as np
 from harness import Results, print_table, spread
 from hexlearn import build_hex, metrics
 from hexlearn.constraints.paths import leaves_among
-from hexlearn.data.columns import Columns
 from hexlearn.data.loading import load_labelled
 from hexlearn.predicting.predictor import PredictionOptions, Predictor
 from hexlearn.training.dataset import Dataset
@@ -49,7 +48,7 @@ class Texts(NamedTuple):
 
     @classmethod
     def of(cls, rows, graph):
-        texts, true = Columns.fit(rows.features).documents(rows.features), rows.labels.true
+        texts, true = rows.features.texts["text"], rows.labels.true
         return cls(list(texts), true.toarray().argmax(axis=1), graph.close(true).toarray())
 
 
