@@ -31,6 +31,16 @@ FILES = {
     "mondo-2026": "releases/mondo-2026.obo.gz",
     "go-2019": "go/go-2019.obo.gz",
 }
+EARLIER = {
+    "cl-2012": "releases/cl-2012.obo.gz",
+    "envo-2015": "releases/envo-2015.obo.gz",
+    "so-2012": "ontologies/so-2012.obo.gz",
+    "to-2016": "releases/to-2016.obo.gz",
+    "hp-2019": "releases/hp-2019.obo.gz",
+    "go-2013": "go/go-2013.obo.gz",
+}
+"""Wrong edges are rare, so these releases are searched for them too."""
+
 HIDDEN_SHARE = 0.1
 
 
@@ -41,7 +51,7 @@ def family_of(name):
 
 def graph_of(name, data, results):
     """Return the ontology's facts, as ``build-hex`` reads them by default."""
-    path, source = results / "ontologies" / f"{name}.json", data / FILES[name]
+    path, source = results / "ontologies" / f"{name}.json", data / (FILES | EARLIER)[name]
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         catalog = source.with_name("catalog-v001.xml")

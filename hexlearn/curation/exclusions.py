@@ -2,13 +2,16 @@
 
 That no term lies under both of two labels is true of almost any pair. So a pair needs a reason to
 be listed, and the balls are not asked. ``ranking/row_exclusions.py`` serves a model of rows.
+``examples/benchmarks/suspects_and_exclusions.py`` fits the reasons' weights on judged pairs.
 """
 
 import numpy as np
+from scipy import special
 
 from hexlearn.curation.ranking.graph_context import GraphContext, Need
 from hexlearn.curation.ranking.pairwise import distinct
-from hexlearn.curation.ranking.result import Reasons, ScoredPairs
+from hexlearn.curation.ranking.perceptron import shipped
+from hexlearn.curation.ranking.result import CUTOFF, Reasons, ScoredPairs
 from hexlearn.curation.signals import registry
 from hexlearn.curation.signals.exclusion.contrast import OpposedNames
 from hexlearn.curation.signals.exclusion.family import Family
@@ -18,20 +21,13 @@ from hexlearn.graph.edges import Pairs
 from hexlearn.graph.exclusions import share_descendant
 
 SIGNALS: registry.Signals = (OpposedNames, Family, RowsApart)
-CUTOFF = 0.1
 
 
 def score_exclusions(context: GraphContext) -> ScoredPairs:
-    """Return the pairs that have a reason to be disjoint, each with a confidence."""
+    """Return the pairs that have a reason to be disjoint, each with the chance that it is."""
     pairs = possible_exclusions(context)
-    columns = registry.measure(context, pairs, SIGNALS)
-    named = sum(
-        columns[f"{kind} alone"] for kind in ("negation", "sign", "quality", "declared", "prefix")
-    )
-    sure = np.maximum(
-        named * (1 - columns["contrast overlaps elsewhere"]), columns["stated opposites"]
-    )
-    confidences = 0.05 + 0.2 * columns["completes a clique"] + 0.25 * sure
+    logits = shipped("judged")["exclusions"].logits(registry.measure(context, pairs, SIGNALS))
+    confidences = special.expit(logits.astype(np.float64))
     return ScoredPairs(pairs, confidences, np.full(len(pairs), "disjoint_from"), cutoff=CUTOFF)
 
 
@@ -39,6 +35,7 @@ def possible_exclusions(context: GraphContext, count: int = 0) -> Pairs:
     """Return the signals' candidates that could be disjoint, and are not known to be."""
     facts, pairs = context.facts, distinct(np.sort(registry.proposed(context, count, SIGNALS)))
     if Need.ROWS not in context.has:
+        facts = facts.is_a  # disjoint kinds may have a part in common
         pairs = pairs[context.term_text.has_text[pairs].all(axis=1)]
     pairs = pairs[~share_descendant(pairs, facts.minimal_implications.pairs, facts.ancestors)]
     return pairs[~facts.excludes(pairs)]

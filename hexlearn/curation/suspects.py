@@ -1,4 +1,7 @@
-"""Find the existing edges that the rest of the graph, the text and the rows speak against."""
+"""Find the existing edges that the rest of the graph, the text and the rows speak against.
+
+``examples/benchmarks/suspects_and_exclusions.py`` fits the signs' weights on judged edges.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -9,21 +12,31 @@ from scipy import special
 
 from hexlearn.curation.exclusions import exclusion_reasons
 from hexlearn.curation.ranking.graph_context import GraphContext, Need
-from hexlearn.curation.ranking.result import Reasons, ScoredPairs
+from hexlearn.curation.ranking.perceptron import shipped
+from hexlearn.curation.ranking.result import CUTOFF, Columns, Reasons, ScoredPairs
 from hexlearn.curation.signals import registry
 from hexlearn.curation.signals.suspect.contrast import ContrastingWord
+from hexlearn.curation.signals.suspect.definition import ContradictingDefinition
 from hexlearn.curation.signals.suspect.direction import WrongDirection
+from hexlearn.curation.signals.suspect.lost_word import LostWord
 from hexlearn.curation.signals.suspect.misfit import Misfit
+from hexlearn.curation.signals.suspect.relation import SwappedRelation
 from hexlearn.graph.edges import Pairs
 
 if TYPE_CHECKING:
     from hexlearn.curation.ranking.context import RankingContext
 
-SIGNALS: registry.Signals = (ContrastingWord, WrongDirection, Misfit)
-CUTOFF = 0.2
+SIGNALS: registry.Signals = (
+    SwappedRelation,
+    ContradictingDefinition,
+    ContrastingWord,
+    WrongDirection,
+    LostWord,
+    Misfit,
+)
 
 # Nothing has checked how often a poor fit to the model is an error, so it stays below the cutoff.
-_MOST_FROM_BALLS = 0.15
+_MOST_FROM_ROWS, _MOST_FROM_BALLS = 0.15, 0.02
 
 
 def score_suspects(context: "RankingContext", kinds: Sequence[str]) -> dict[str, ScoredPairs]:
@@ -33,9 +46,10 @@ def score_suspects(context: "RankingContext", kinds: Sequence[str]) -> dict[str,
         edges = context.facts.asserted_implications
         doubts = doubt_implications(context, edges.pairs)
         if Need.ROWS in context.has:
-            doubts += (1 - doubts) * _MOST_FROM_BALLS * _misfit_of_rows(context, edges.pairs)
+            doubts += (1 - doubts) * _MOST_FROM_ROWS * _misfit_of_rows(context, edges.pairs)
         relations = np.array(edges.main_origins(), str)
-        scored["implication"] = ScoredPairs(edges.pairs, doubts, relations, cutoff=CUTOFF)
+        columns = {"replacement": SwappedRelation(context, edges.pairs).replacements()}
+        scored["implication"] = ScoredPairs(edges.pairs, doubts, relations, CUTOFF, columns)
     if "exclusion" in kinds:
         pairs = context.facts.asserted_exclusions.pairs
         relations = np.full(len(pairs), "disjoint_from")
@@ -45,27 +59,26 @@ def score_suspects(context: "RankingContext", kinds: Sequence[str]) -> dict[str,
 
 
 def doubt_implications(context: GraphContext, pairs: Pairs) -> NDArray[np.float64]:
-    """Return a doubt for some of the graph's edges. It needs no model."""
-    if not len(pairs) or not (columns := registry.measure(context, pairs, SIGNALS)):
+    """Return the chance that each of some of the graph's edges is wrong. It needs no model."""
+    if not len(pairs) or not (columns := signs(context, pairs)):
         return np.zeros(len(pairs))
-    contrast = np.maximum(
-        columns["contrast keeps terms apart"], 0.5 * columns["contrast of opposites"]
-    )
-    contrast *= (1 - columns["contrast is usual"]) ** 2 * 0.4 ** columns["contrast is explained"]
-    signs = (
-        contrast * 0.5 ** ~columns["contrast in the same place"],
-        0.95 * columns["under an opposite"],
-        columns["names run the other way"],
-        columns["words run the other way"],
-        0.15 * columns["unlike its family"],
-    )
-    return np.asarray(1 - np.prod([1 - sign for sign in signs], axis=0))
+    return special.expit(shipped("judged")["suspects"].logits(columns).astype(np.float64))
+
+
+def signs(context: GraphContext, pairs: Pairs) -> Columns:
+    """Return the signals' columns. Their roots are taken, since a faint sign says a good deal."""
+    measured = registry.measure(context, pairs, SIGNALS)
+    return {name: np.sqrt(values, dtype=np.float32) for name, values in measured.items()}
 
 
 def suspect_reasons(context: GraphContext, kind: str, pairs: Pairs) -> list[Reasons]:
     """Return for existing edges why each may be wrong (supporting), and why it may not."""
     if kind == "implication":
-        return registry.reasons(context, pairs, SIGNALS)
+        found, none = (
+            registry.reasons(context, pairs, SIGNALS),
+            ("no clear sign speaks against it",),
+        )
+        return [each._replace(supporting=each.supporting or none) for each in found]
     doubt = ("what is known of one of them also fits the other",)
     return [Reasons(doubt, each.supporting) for each in exclusion_reasons(context, pairs)]
 

@@ -81,6 +81,32 @@ def test_the_pair_that_completes_a_declared_family_is_listed():
     assert ranked(graph)[0] == [set(declared[0])]
 
 
+def test_rivals_of_the_same_terms_need_not_be_disjoint_from_each_other():
+    members = ["ab", "cd", "ef", "gh"]
+    declared = [(a, b) for a in members[:2] for b in members[2:]]
+    assert ranked(HexGraph.from_edges(family("top", *members), declared))[0] == []
+
+
+def test_what_concerns_two_places_may_concern_both():
+    wheels = family("wheel", "left wheel", "right wheel")
+    faults = family("rust", "rust of the left door", "rust of the right door")
+    others = [(f"rust of the {part}", "rust") for part in ("roof", "sill", "boot")]
+    graph = HexGraph.from_edges(wheels + faults + others)
+    pairs, confidences = ranked(graph)
+    assert pairs[0] == {"left wheel", "right wheel"}
+    assert confidences[0] > 0.75
+    assert confidences[1] < 0.6
+    assert "may concern both" in reasons(graph, *sorted(pairs[1])).opposing[0]
+
+
+def test_a_common_part_does_not_hide_an_exclusion(tmp_path):
+    (tmp_path / "o.obo").write_text(
+        "[Term]\nid: T:1\nname: left room\n\n[Term]\nid: T:2\nname: right room\n\n"
+        "[Term]\nid: T:3\nname: wall\nrelationship: part_of T:1\nrelationship: part_of T:2\n"
+    )
+    assert ranked(build_hex(tmp_path / "o.obo"))[0] == [{"T:1", "T:2"}]
+
+
 @given(graphs())
 def test_no_candidate_is_known_or_impossible(graph):
     for pair in ranked(graph)[0]:

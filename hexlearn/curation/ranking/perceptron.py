@@ -1,7 +1,10 @@
 """The form of the shipped rankers: a logistic regression with one hidden layer beside it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import resources
 from typing import Any, Self
 
 import numpy as np
@@ -61,3 +64,10 @@ class Perceptron:
             sums += self.biases
             logits[rows] = sums[:, 0] + np.maximum(sums[:, 1:], 0) @ self.outputs
         return logits
+
+
+@cache
+def shipped(name: str) -> Mapping[str, Perceptron]:
+    """Return the fits in a file that comes with hexlearn, such as ``parents``."""
+    stored = json.loads(resources.files(__package__).joinpath(f"{name}.json").read_bytes())
+    return {key: Perceptron.read(each) for key, each in stored.items()}

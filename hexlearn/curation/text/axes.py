@@ -104,7 +104,7 @@ def against(*words: str) -> str:
 @cache
 def _listed() -> dict[str, list[tuple[Kind, str, str]]]:
     """Return the kind, the axis and the end, for each line of ``axes.toml`` that has a word."""
-    listed = defaultdict(list)
+    listed: dict[str, list[tuple[Kind, str, str]]] = defaultdict(list)
     text = resources.files(__package__).joinpath("axes.toml").read_text("utf-8")
     for name, lines in tomllib.loads(text).items():
         kind = Kind[name.upper()]

@@ -6,6 +6,7 @@ from a term to a sibling and seldom to an ancestor. Missing parents, suspect edg
 all ask this one detector.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +36,7 @@ _MIN_SIBLING_SWAPS = 2
 _WEIGHT_OF_NESTING = 5
 _MIN_DECLARED = 0.4
 _LARGEST_SET = 12
+_UNION = re.compile(r"[/&]| (?:or|and|vs) ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Contrasts:
     """The contrasts among the names of one graph.
 
     Attributes:
-        vocabulary: The words of the names, without those that only join others.
+        joining: The words that only join others, such as "of".
+        vocabulary: The other words of the names.
         words: Row ``i`` is 1 at the words of label ``i``'s name.
         codes: Each word's hash.
         hashes: The sum of the codes of each name.
@@ -69,9 +72,9 @@ class Contrasts:
 
     def __init__(self, facts: HexGraph, text: TermText) -> None:
         self._facts, self._text = facts, text
-        joining, index = function_words(text.name_tokens), dict[str, int]()
+        self.joining, index = function_words(text.name_tokens), dict[str, int]()
         names = zip(facts.terms, text.name_tokens, strict=True)
-        phrases = (phrase_words(term.name or term.id, name, joining) for term, name in names)
+        phrases = (phrase_words(term.name or term.id, name, self.joining) for term, name in names)
         rows = [sorted({index.setdefault(word, len(index)) for word in name}) for name in phrases]
         self.vocabulary, self.words = list(index) or [""], flags(rows, len(index))
         self.codes: Keys = np.array([word_hash(word) for word in self.vocabulary], np.int64)
@@ -134,17 +137,28 @@ class Contrasts:
 
     def pairs_with(self, swaps: Pairs) -> tuple[NDArray, Pairs]:
         """Return the minimal pairs that have each swap, after the place of that swap."""
-        holders, order = sparse.csr_array(self.words.T), np.argsort(self.hashes, kind="stable")
+        holders = sparse.csr_array(self.words.T)
         turned = np.greater(*lengths(holders)[swaps.T])  # start from the rarer word
-        rare, common = np.where(turned, swaps.T[::-1], swaps.T)
-        found = [np.zeros((0, 3), np.int32)]
-        for block, owners, entries in expand(holders, rare):
+        swaps, found = (
+            np.where(turned[:, None], swaps[:, ::-1], swaps),
+            [np.zeros((0, 3), np.int32)],
+        )
+        for block, owners, entries in expand(holders, swaps[:, 0]):
             places, labels = block[owners], holders.indices[entries]
-            wanted = self.hashes[labels] - self.codes[rare[places]] + self.codes[common[places]]
-            others = find(self.hashes[order], wanted)
-            found.append(np.stack([places, labels, order[others]], axis=1)[others >= 0])
+            others = self.with_swap(labels, swaps[places])
+            found.append(np.stack([places, labels, others], axis=1)[others >= 0])
         rows = np.concatenate(found)
         return rows[:, 0], as_pairs(np.where(turned[rows[:, :1]], rows[:, :0:-1], rows[:, 1:]))
+
+    def with_swap(self, labels: NDArray, swaps: Pairs) -> NDArray[np.int64]:
+        """Return the label that is named as each is, but with the swap's second word; or -1."""
+        wanted = self.hashes[labels] - self.codes[swaps[:, 0]] + self.codes[swaps[:, 1]]
+        return np.append(self._by_hash, -1)[find(self.hashes[self._by_hash], wanted)]
+
+    @cached_property
+    def is_union(self) -> Mask:
+        """Which names join alternatives, as "aplasia/hypoplasia" does. They cover both words."""
+        return np.array([bool(_UNION.search(term.name)) for term in self._facts.terms], bool)
 
     @cached_property
     def minimal_pairs(self) -> Pairs:
@@ -198,6 +212,10 @@ class Contrasts:
     def sibling_edits(self) -> EditCounts:
         """How often each edit of a whole name, either way round, leads to a sibling."""
         return EditCounts(np.abs(edits(self._text.name_hashes, self.siblings)))
+
+    @cached_property
+    def _by_hash(self) -> NDArray[np.intp]:
+        return np.argsort(self.hashes, kind="stable")
 
     @cached_property
     def _learned(self) -> sparse.csr_array:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hexlearn.curation.ranking.graph_context import GraphContext
-from hexlearn.curation.ranking.pairwise import among, distinct
+from hexlearn.curation.ranking.pairwise import among, distinct, lengths
 from hexlearn.curation.ranking.result import Columns
 from hexlearn.curation.signals.base import MOST_PRECEDENTS, Clause, Pattern, Signal, rows_of
 from hexlearn.curation.text.axes import Kind, against
@@ -17,6 +19,8 @@ from hexlearn.curation.text.contrasts import Swaps
 from hexlearn.errors import plural
 from hexlearn.graph.edges import Mask, Pairs, as_pairs
 from hexlearn.graph.exclusions import share_descendant
+
+_SMALL_FAMILY = 4
 
 
 class _Record(NamedTuple):
@@ -32,17 +36,25 @@ class OpposedNames(Signal):
 
     @classmethod
     def candidates(cls, context: GraphContext, count: int) -> Pairs:
-        """Return the stated opposites, and the names that differ by a contrast alone."""
-        return distinct(context.facts.opposites, context.contrasts.minimal_pairs)
+        """Return the stated opposites, the minimal pairs, and opposed names in a small family."""
+        contrasts, children = context.contrasts, context.children
+        small = children[np.flatnonzero(lengths(children) <= _SMALL_FAMILY)]
+        siblings = as_pairs(np.transpose(sparse.triu(small.T @ small, 1).nonzero()))
+        opposed = siblings[contrasts.between(siblings).kinds >= Kind.QUALITY]
+        return distinct(context.facts.opposites, contrasts.minimal_pairs, opposed)
 
     def columns(self) -> Columns:
         """Return the kind of contrast, and how the graph treats other pairs that have it."""
         kinds, records = self._swaps.kinds * self._minimal, self._records
+        tells_which = np.isin(self._swaps.kinds, (Kind.NUMBER, Kind.PLACE))
         cases = np.array([each.cases for each in records])
         overlapping = np.array([len(each.overlapping) for each in records])
         stated = np.array([len(each.stated) for each in records])
         return {
             **{f"{kind.name.lower()} alone": kinds == kind for kind in Kind if kind},
+            "other words differ too": ~self._minimal,
+            "they concern two things": self._is_in_tail & tells_which,
+            "they concern two sorts": self._is_in_tail & ~tells_which,
             "stated opposites": self._opposites,
             "contrast stated elsewhere": np.log1p(stated),
             "contrast overlaps elsewhere": np.sqrt(overlapping / (cases + 1)),
@@ -64,6 +76,8 @@ class OpposedNames(Signal):
                 said = f"{{}} of the {cases:,} pairs that differ so [has|have] a common descendant"
                 example = f', as "{first}" and "{second}" do'
                 yield Clause(row, plural(len(overlapping), said) + example, False)
+        for row in rows_of(self.columns()["they concern two things"]):
+            yield Clause(row, "they concern different things, and one case may concern both", False)
         for row in rows_of(~self._opposites & (self._swaps.kinds == 0)):
             yield Clause(row, "their names hold no known contrast", False)
 
@@ -81,6 +95,16 @@ class OpposedNames(Signal):
     @cached_property
     def _minimal(self) -> Mask:
         return self.context.contrasts.differ_in_one_word(self.pairs)
+
+    @cached_property
+    def _is_in_tail(self) -> Mask:
+        """Whether a word such as "of" comes first. A "defect of the left lung" may be of both."""
+        names, found = self.text.name_tokens, np.zeros(len(self.pairs), bool)
+        for row in rows_of(self._swaps.found):
+            word = self.context.contrasts.spell(self._swaps.words[row])[0].split()[0]
+            before = takewhile(word.__ne__, names[self.sources[row]])
+            found[row] = not self.context.contrasts.joining.isdisjoint(before)
+        return found
 
     @cached_property
     def _opposites(self) -> Mask:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hexlearn.curation.ranking.graph_context import GraphContext
-from hexlearn.curation.ranking.pairwise import lengths, sparse_dots
+from hexlearn.curation.ranking.pairwise import lengths, row_means, sparse_dots
 from hexlearn.curation.ranking.result import Columns
 from hexlearn.curation.signals.base import Clause, Pattern, Signal, rows_of
 from hexlearn.graph.edges import Pairs, as_pairs
@@ -43,6 +43,7 @@ class Family(Signal):
             "completes a clique": self._completes_clique,
             "declared among siblings, lower": shares.min(axis=0).clip(max=1),
             "declared among siblings, higher": shares.max(axis=0).clip(max=1),
+            "tangled": self._tangled,
             "descendants, fewer": below.min(axis=0),
             "descendants, more": below.max(axis=0),
         }
@@ -84,11 +85,19 @@ class Family(Signal):
         return sparse_dots(families, sparse.csr_array(families * families.sum(axis=0)), self.pairs)
 
     @cached_property
+    def _tangled(self) -> NDArray:
+        """How often the terms under their parents have several parents. Such classes overlap."""
+        context = self.context
+        shares = row_means(context.descendants) @ (lengths(context.parents) > 1)
+        return np.asarray((row_means(context.parents) @ shares)[self.pairs].mean(axis=1))
+
+    @cached_property
     def _completes_clique(self) -> NDArray:
-        """One sibling that is disjoint from all the rest says nothing about those."""
+        """Their common rivals are disjoint from each other too, as in a family that is all so."""
         partners = self.context.partners.astype(np.float32)
-        common = sparse_dots(partners, partners, self.pairs)
-        return (self._sizes > 0) & (common >= np.clip(self._sizes - 2, 1, 2))
+        common = sparse.csr_array(partners[self.sources].multiply(partners[self.targets]))
+        is_clique = (common @ partners).multiply(common).sum(axis=1) > 0
+        return (self._sizes > 0) & (is_clique | ((lengths(common) > 0) & (self._sizes <= 3)))
 
 
 def _common(matrix: sparse.csr_array, pair: list[int]) -> list[int]:

@@ -14,7 +14,7 @@ from hexlearn.curation.signals.base import Clause, Pattern, Signal, rows_of
 from hexlearn.curation.text.axes import Kind
 from hexlearn.curation.text.contrasts import Swaps
 from hexlearn.errors import plural
-from hexlearn.graph.edges import adjacency, lookup
+from hexlearn.graph.edges import Pairs, adjacency, lookup
 
 _STEM = 4
 _USUAL = 0.5
@@ -27,34 +27,47 @@ class ContrastingWord(Signal):
 
     def columns(self) -> Columns:
         """Return the kind of contrast, and what shows it to be a slip or a convention."""
-        kinds, found = self._swaps.kinds, self._swaps.found
+        kinds, contrasts = self._swaps.kinds, self.context.contrasts
         apart, alike = self._cases
-        added = lengths(self.context.contrasts.exchanges(self.pairs)[1])
-        return {
-            "contrast": found,
+        added = lengths(contrasts.exchanges(self.pairs)[1])
+        # Every column shrinks with what excuses the swap.
+        open_ = self._swaps.found * (1 - self._usual) * np.where(self._explained, 0.4, 1)
+        open_ *= np.where(np.less(*contrasts.is_union[self.pairs.T]), 0.2, 1)
+        open_ *= np.where(self._is_mirrored, 0.1, 1) * np.where(self._same_order, 1, 0.3)
+        open_ *= np.where((kinds == Kind.NUMBER) & ~self._same_place, 0.2, 1)
+        # The posterior chamber is part of the anterior segment.
+        is_kind = self.context.facts.is_a.implies(self.pairs)
+        open_ *= np.where((kinds == Kind.PLACE) & ~is_kind, 0.05, 1)
+        open_ /= np.sqrt(np.maximum(added, 1))
+        is_minimal = contrasts.differ_in_one_word(self.pairs)
+        columns = {
             "contrast of places": kinds == Kind.PLACE,
-            "contrast of numbers": kinds == Kind.NUMBER,
-            "contrast of opposites": kinds >= Kind.DECLARED,
-            "contrast among siblings": self._swaps.learned,
+            "only opposites differ": (kinds >= Kind.PLACE) & is_minimal,
             "contrast keeps terms apart": apart / (apart + 10 * alike + 10),
-            "contrast on other edges": np.log1p(alike),
-            "contrast is usual": self._usual,
-            "contrast is explained": self._explained,
+            "contrast on no other edge": apart / (apart + 5) / (1 + alike),
             "contrast in the same place": self._same_place,
-            "contrast alone": found & (added == 1),
-            "under an opposite": self._opposites >= 0,
+            "contrast shares the parent": self._holds(self._twins, self.targets),
+            "contrast has its own parent": self._rivals >= 0,
+        }
+        return {name: open_ * values for name, values in columns.items()} | {
+            "under an opposite": self._opposites >= 0
         }
 
     def clauses(self) -> Iterator[Clause]:
         """Name the two words, and say how the ontology treats them elsewhere."""
         for row in rows_of(self._opposites >= 0):
-            own = self._opposites[row] == self.sources[row]
-            what = "the child" if own else f'its ancestor "{self.name(self._opposites[row])}"'
-            yield Clause(row, f"the ontology states that {what} is the opposite of the parent")
+            what = f'it is also a "{self.name(self._opposites[row])}", which'
+            what = "the child" if self._opposites[row] == self.sources[row] else what
+            yield Clause(row, f"{what} is stated to be disjoint from the parent, or its opposite")
         apart, alike = self._cases
         for row in rows_of(self._swaps.found):
             new = self._words(row)[1]
             yield Clause(row, f"it puts {self._group(row)}")
+            if self._rivals[row] >= 0 and not self._is_mirrored[row]:
+                yield Clause(row, f'"{self.name(self._rivals[row])}" has the child\'s own word')
+            if self._is_mirrored[row]:
+                twin, rival = self.name(self._twins[row]), self.name(self._rivals[row])
+                yield Clause(row, f'"{twin}" lies under "{rival}" in the same way', False)
             if apart[row] > 1:
                 said = "in {} other pairs of names that differ so, neither is above the other"
                 yield Clause(row, plural(int(apart[row]), said))
@@ -75,6 +88,45 @@ class ContrastingWord(Signal):
     @cached_property
     def _swaps(self) -> Swaps:
         return self.context.contrasts.between(self.pairs)
+
+    @cached_property
+    def _rivals(self) -> NDArray:
+        """The label that is named as the parent is, but with the child's word; or -1."""
+        return self._renamed(self.targets, self._swaps.words[:, ::-1])
+
+    @cached_property
+    def _twins(self) -> NDArray:
+        """The label that is named as the child is, but with the parent's word; or -1."""
+        return self._renamed(self.sources, self._swaps.words)
+
+    @cached_property
+    def _is_mirrored(self) -> NDArray:
+        """Raising what lowers a thing lowers it. Then the twin lies under the rival, by design."""
+        return self._holds(self._twins, self._rivals)
+
+    def _renamed(self, labels: NDArray, swaps: Pairs) -> NDArray:
+        found, renamed = self._swaps.found, np.full(len(self.pairs), -1)
+        renamed[found] = self.context.contrasts.with_swap(labels[found], swaps[found])
+        return np.where((renamed[:, None] == self.pairs).any(axis=1), -1, renamed)
+
+    def _holds(self, below: NDArray, above: NDArray) -> NDArray:
+        pairs = np.stack([below, above], axis=1)
+        return (pairs >= 0).all(axis=1) & self.context.holds(pairs.clip(0))
+
+    @cached_property
+    def _same_order(self) -> NDArray:
+        """Whether no word stands before the swap in one name, and only after it in the other."""
+        same, joining = np.zeros(len(self.pairs), bool), self.context.contrasts.joining
+        for row in rows_of(self._swaps.found):
+            (before, after), (first, last) = (
+                (set(part.split()) - joining for part in self._around(label, word))
+                for label, word in zip(self.pairs[row], self._words(row), strict=True)
+            )
+            same[row] = not (first & after - before or last & before - after)
+        return same
+
+    def _around(self, label: int, word: str) -> tuple[str, str]:
+        return f" {self.text.names[label]} ".partition(f" {word} ")[::2]
 
     @cached_property
     def _cases(self) -> NDArray:
@@ -118,25 +170,32 @@ class ContrastingWord(Signal):
 
     @cached_property
     def _same_place(self) -> NDArray:
-        """Whether the two words stand before the same word, but for its ending, or both last."""
+        """Whether the two words stand before the same word, but for its ending, or both last.
 
-        def following(label: int, word: str) -> str:
-            return f" {self.text.names[label]} ".partition(f" {word} ")[2].split(" ")[0][:_STEM]
+        A number that stands last must follow the same word: "type 2" and "grade 3" do not clash.
+        """
+
+        def neighbour(label: int, word: str, is_number: bool) -> str:
+            before, after = (part.split() for part in self._around(label, word))
+            return "".join(after[:1] or before[-1:] * is_number)[:_STEM]
 
         same = np.zeros(len(self.pairs), bool)
         for row in rows_of(self._swaps.found):
-            same[row] = len(set(map(following, self.pairs[row], self._words(row)))) == 1
+            is_number = [bool(self._swaps.kinds[row] == Kind.NUMBER)] * 2
+            same[row] = len(set(map(neighbour, self.pairs[row], self._words(row), is_number))) == 1
         return same
 
     @cached_property
     def _opposites(self) -> NDArray:
-        """The child or an ancestor of it that is the parent's stated opposite, or -1."""
-        stated = self.context.facts.opposites
+        """What the child is, and the parent is stated not to be; or -1. A part may be anything."""
+        kinds = self.context.facts.is_a
+        stated = np.concatenate([self.context.facts.opposites, kinds.clashing_exclusions.pairs])
         both = adjacency(np.concatenate([stated, stated[:, ::-1]]), self.context.size)
-        found = both[self.targets].multiply(self.context.ancestors[self.sources]).tocoo()
+        barred = (kinds.ancestors @ both > kinds.ancestors)[self.targets]
+        found = barred.multiply(kinds.ancestors[self.sources]).tocoo()
         labels = np.full(len(self.pairs), -1)
         labels[found.row] = found.col
-        return labels
+        return np.where(kinds.implies(self.pairs), labels, -1)
 
     def _words(self, row: int) -> tuple[str, str]:
         return self.context.contrasts.spell(self._swaps.words[row])

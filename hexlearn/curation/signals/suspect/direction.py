@@ -33,11 +33,11 @@ class WrongDirection(Signal):
 
     def columns(self) -> Columns:
         """Return how firmly whole names, and single words, run the other way."""
-        dropped, added = map(lengths, self.context.contrasts.exchanges(self.pairs))
+        doubts = self._by_names.doubts, self._by_words.doubts
         return {
-            "names run the other way": self._by_names.doubts,
-            "words run the other way": self._by_words.doubts,
-            "parent only adds words": (dropped == 0) & (added > 0) & ~self._joins_others,
+            "names run the other way": doubts[0],
+            "names and words run the other way": np.sqrt(np.prod(doubts, axis=0)),
+            "a union runs the other way": (doubts[0] >= _NOTABLE) & self._is_wider,
         }
 
     def clauses(self) -> Iterator[Clause]:
@@ -48,12 +48,12 @@ class WrongDirection(Signal):
             yield Clause(
                 row, f"it runs against its pattern: {plural(int(names.counts[row]), said)}"
             )
-        for row in rows_of(words.doubts >= _NOTABLE):
+        for row in rows_of(np.minimum(names.doubts, words.doubts) >= _NOTABLE):
             old, new = self.context.contrasts.spell(words.shown[row])
             others = plural(int(words.counts[row]), "{} edge[|s] run[s|] the other way")
             yield Clause(row, f'it puts "{old}" under "{new}", and {others}')
-        for row in rows_of(self.columns()["parent only adds words"]):
-            yield Clause(row, "the parent's name is the child's with further words")
+        for row in rows_of(self.columns()["a union runs the other way"]):
+            yield Clause(row, "the child's name joins alternatives, and the parent's does not")
 
     def patterns(self) -> Iterator[Pattern]:
         """Show a pair that runs the other way."""
@@ -93,11 +93,11 @@ class WrongDirection(Signal):
     @cached_property
     def _joins_others(self) -> NDArray:
         """Whether the parent's name is a union, as "A or B" is, and the child's is not."""
-        names = (term.name for term in self.context.facts.terms)
-        union = np.array(
-            [any(map(name.__contains__, ("/", " or ", " and ", "&"))) for name in names]
-        )
-        return np.less(*union[self.pairs.T])
+        return np.less(*self.context.contrasts.is_union[self.pairs.T])
+
+    @cached_property
+    def _is_wider(self) -> NDArray:
+        return np.greater(*self.context.contrasts.is_union[self.pairs.T])
 
     def _edits(self, pairs: Pairs) -> tuple[NDArray, NDArray]:
         """Return each pair's edit, then those that keep one dropped word, after their pairs."""
