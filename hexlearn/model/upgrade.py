@@ -16,6 +16,7 @@ from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn.graph.exclusions import share_descendant
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.model.classifier import Classifier
+from hexlearn.model.new_texts import with_new_labels
 from hexlearn.model.trained import Model
 from hexlearn.model.zero_shot import LabelNeighbours, fill_in
 
@@ -24,7 +25,8 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Classifier, list[Note]]:
     """Return the model over ``graph``'s labels, and what became of its own.
 
     A replaced id hands its ball to its successor, and an obsolete one is dropped. A new term gets
-    a ball from the GNN, and a term with new trained descendants scores at least as they do.
+    a ball from the GNN or, in a linear model, from its text. A term with new trained descendants
+    scores at least as they do.
     """
     if not isinstance(model, Classifier):
         raise HexlearnError(
@@ -88,6 +90,9 @@ def for_graph(model: Model, graph: HexGraph) -> tuple[Classifier, list[Note]]:
         placed |= wanted
         neighbours = LabelNeighbours(result, np.flatnonzero(wanted))
         result = fill_in(result, model.label_gnn, neighbours.labels, neighbours.neighbourhoods())
+    elif model.settings.solver == "linear" and model.settings.zero_shot:
+        result, worded = with_new_labels(result, is_new & ~placed)
+        placed[worded] = True
     result = result.with_source(UnseenLabels(placed, raised if raised.any() else None))
     return result, _notes(model, result, places, is_new)
 
@@ -136,7 +141,7 @@ def _notes(model: Classifier, result: Classifier, places: NDArray, is_new: NDArr
     why = (
         "none of their ancestors is trained"
         if model.label_gnn is not None
-        else "this model cannot place labels later. Train it again, on the newer release"
+        else "this model cannot place them. Train it again, on the newer release"
     )
     return [
         *tally("replaced_labels", "Followed {} replaced id[|s].", replaced),

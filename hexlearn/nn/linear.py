@@ -1,5 +1,6 @@
 """Linear scores of labels, held as a point among half-spaces."""
 
+import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -137,6 +138,27 @@ class LinearEncoder(_Shaped):
         offsets = torch.from_numpy(-scorer.bias / temperature).float()
         return encoder, torch.from_numpy(vectors / longest).float(), offsets, temperature
 
+    def extended(self, more: Scorer, temperature: float) -> Self:
+        """Return the encoder with a last dimension for each further score.
+
+        The half-space through the origin along such a dimension has that score as its logit.
+        """
+        placement, count = copy.deepcopy(self.placement), len(more.bias)
+        factor = 1.0 if len(placement.inverse) else 1 / temperature
+        if len(placement.inverse):
+            placement._hold(
+                inverse=torch.block_diag(placement.inverse, torch.eye(count)),
+                meeting=nn.functional.pad(placement.meeting, (0, count)),
+            )
+        dense = np.hstack([self.dense.numpy(), factor * more.dense])
+        table = sparse.hstack([self._table(), factor * more.sparse], format="csr")
+        bias = np.append(self.bias.numpy(), factor * more.bias)
+        return type(self)(Scorer(dense, table, bias), placement).eval()
+
+    def _table(self) -> sparse.csr_array:
+        stored = tuple(each.cpu().numpy() for each in (self.weights, self.labels, self.starts))
+        return sparse.csr_array(stored, (len(self.starts) - 1, len(self.bias)))
+
     def forward(self, inputs: Tensor) -> Tensor:
         # SciPy multiplies two sparse matrices many times faster than torch.
         (rows, columns), values = inputs.indices().cpu().numpy(), inputs.values().cpu().numpy()
@@ -145,8 +167,7 @@ class LinearEncoder(_Shaped):
         leading[rows[~rest], columns[~rest]] = values[~rest]
         starts = np.searchsorted(rows[rest], np.arange(count + 1)).astype(np.int32)
         entries = values[rest], (columns[rest] - edge).astype(np.int32), starts
-        stored = tuple(each.cpu().numpy() for each in (self.weights, self.labels, self.starts))
-        table = sparse.csr_array(stored, (len(self.starts) - 1, len(self.bias)))
+        table = self._table()
         sums = (sparse.csr_array(entries, (count, table.shape[0])) @ table).toarray()
         logits, vectors = (torch.from_numpy(each).to(self.bias.device) for each in (sums, leading))
         return self.placement(torch.addmm(logits + self.bias, vectors, self.dense))

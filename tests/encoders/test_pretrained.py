@@ -9,11 +9,12 @@ import pandas
 import pytest
 import torch
 
-from hexlearn import HexClassifier, build_hex
+from hexlearn import HexClassifier, HexGraph, build_hex
 from hexlearn.encoders.embedder import Embedder
 from hexlearn.errors import HexlearnError
 from hexlearn.model.codec import from_plain, to_plain
 from hexlearn.model.storage import load_model
+from hexlearn.model.upgrade import for_graph
 from hexlearn.nn import pretrained as running
 from texts import DEFINED, FILLERS, GRAPH, QUICK, WORDS, accuracy, sentences, write_rows
 
@@ -214,6 +215,14 @@ def test_minilm_classifies_by_meaning_with_no_rows(pretrained):
         for encoder in (pretrained(), None)
     )
     assert with_it > 0.85 > without
+
+
+def test_minilm_scores_a_new_label_by_meaning(pretrained):
+    model = HexClassifier(DEFINED, encoder=pretrained()).fit([], [])
+    newer = HexGraph.from_edges([*DEFINED.implications, ("horse", "animal")])
+    model._adopt(for_graph(model._model, newer)[0])
+    scores = model.predict_proba(["a pony in the stable", "my puppy"])[:, newer.index["horse"]]
+    assert scores[0] > 0.5 > scores[1]
 
 
 def test_minilm_reaches_its_floor_on_real_requests(pretrained, real_data):

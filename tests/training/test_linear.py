@@ -13,6 +13,7 @@ from hexlearn.nn.linear import LinearEncoder, Placement, Scorer
 from hexlearn.nn.network import LabelGeometry, Network
 from hexlearn.training.choices import settle
 from hexlearn.training.linear.solver import Design, Softmax, SquaredHinge, solve
+from hexlearn_ontologies.records import Term
 from synthetic import text_dataset
 from texts import DEFINED, WORDS, sentences
 
@@ -97,6 +98,21 @@ def test_a_model_with_no_rows_follows_a_newer_release(single_path):
     newer = HexGraph.from_edges([*DEFINED.implications, ("gull", "bird"), ("bird", "animal")])
     model._adopt(for_graph(model._model, newer)[0])
     assert sorted(model.predict_labels(ASKED, best=True)[2]) == ["animal", "bird", "gull"]
+
+
+@pytest.mark.parametrize(("rows", "most_exact"), [(30, 100), (0, 100), (0, 2)])
+def test_a_new_label_is_scored_by_its_text_and_moves_no_other(rows, most_exact, monkeypatch):
+    monkeypatch.setattr("hexlearn.training.linear.fitting.MOST_EXACT_LABELS", most_exact)
+    model, asked = fitted(*sentences(rows)), ["it barks", "it buries a bone", "it purrs"]
+    before = model.predict_proba(asked)
+    bare = HexGraph.from_edges([*DEFINED.implications, ("digger", "dog")])
+    terms = {term.id: term for term in (*DEFINED.terms, Term("digger", "buries a bone"))}
+    edges = bare.asserted_implications, bare.asserted_exclusions
+    newer = bare.validated([terms[label] for label in bare.labels], *edges)
+    model._adopt(for_graph(model._model, newer)[0])
+    after = model.predict_proba(asked)
+    np.testing.assert_allclose(after[:, [*map(newer.index.get, DEFINED.labels)]], before, atol=1e-3)
+    assert (after[:, newer.index["digger"]] > 0.5).tolist() == [False, True, False]
 
 
 def test_label_text_fades_as_rows_contradict_it():

@@ -11,6 +11,7 @@ from scipy import sparse
 from hexlearn.constraints.planning import plan_for_instances, plan_for_ontology
 from hexlearn.data.columns import Columns
 from hexlearn.encoders.inputs import InstanceInputs, Rows
+from hexlearn.encoders.label_rows import label_rows
 from hexlearn.encoders.registry import encoder_name
 from hexlearn.errors import Note, plural
 from hexlearn.evidence.unseen import UnseenLabels
@@ -28,7 +29,6 @@ from hexlearn.training.linear.blend import Scores
 from hexlearn.training.linear.crossing import FEWEST_ROWS, Outcome, learn, log_odds
 from hexlearn.training.linear.examples import VECTORS
 from hexlearn.training.linear.experts import Key
-from hexlearn.training.linear.label_rows import label_rows
 from hexlearn.training.linear.task import Task, worded_labels
 from hexlearn.training.loop import Job
 from hexlearn.training.splits import Split, Splits

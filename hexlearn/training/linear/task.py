@@ -11,6 +11,7 @@ from scipy import sparse
 from hexlearn.constraints.paths import leaf_paths, path_ends, unknown_below
 from hexlearn.constraints.planning import Constraints
 from hexlearn.data.views import stack_columns
+from hexlearn.encoders.label_rows import LabelRows, label_rows, texts_of
 from hexlearn.errors import HexlearnError
 from hexlearn.graph.closure import ancestors
 from hexlearn.graph.cooccurrence import label_counts
@@ -20,7 +21,6 @@ from hexlearn.progress import Progress
 from hexlearn.settings import Settings
 from hexlearn.training.label_start import start_matrix
 from hexlearn.training.linear.examples import COLUMNS, NGRAMS, VECTORS, Examples
-from hexlearn.training.linear.label_rows import LabelRows, label_rows, texts_of
 from hexlearn.training.linear.solver import Rows
 from hexlearn.training.training_set import TrainingSet
 
