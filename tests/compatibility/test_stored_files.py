@@ -12,10 +12,12 @@ from hexlearn import HexClassifier, HexGraph, build_hex
 from hexlearn_ontologies.records import scope_of
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1"
+CLASSIFIERS_3 = ("columns", "linear", "linear-pretrained", "proteins")
 MODELS = [
     *(f"version-1/{kind}" for kind in ("columns", "terms", "ngrams", "textcnn", "kmers", "hidden")),
     *(f"version-2/{kind}" for kind in ("columns", "terms", "single-path", "proteins")),
     *(f"version-2/pretrained-{kind}" for kind in ("text", "proteins")),
+    *(f"version-3/{kind}" for kind in (*CLASSIFIERS_3, "linear-no-rows", "terms")),
 ]
 
 
@@ -27,7 +29,8 @@ def stored(hexlearn, tmp_path):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind):
+def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind, monkeypatch):
+    monkeypatch.setattr("hexlearn.nn.pretrained.prefers_bfloat16", lambda device: False)
     shutil.copytree(STORED.parent / kind, "old")
     # New terms are placed anew by their text. What a model of terms stores is the balls' scores.
     of_terms = kind.endswith("terms")
@@ -45,6 +48,21 @@ def test_a_model_predicts_as_it_did_and_lists_relations(hexlearn, kind):
         assert of_terms or ours[key]["predicted"] == row["predicted"]
     hexlearn("infer-relations", "--model", "old/model", "--per-term", 2)
     assert tables.read("relations.tsv")
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS_3)
+def test_a_classifier_still_knows_its_rows_its_limits_and_its_precision(hexlearn, kind):
+    """Three of the labelled rows were trained on, and the last row of the input is junk."""
+    folder = STORED.parent / "version-3" / kind
+    given = "--model", folder / "model", "--json"
+    measured = json.loads(hexlearn("evaluate", folder / "labelled.tsv", *given).stdout)
+    assert (measured["rows"], measured["trained_on"]) == (4, 3)
+    options = "--specific", "--precision", 0.9, "--explain"
+    predicted = json.loads(hexlearn("predict", folder / "input.tsv", *given, *options).stdout)
+    assert [*predicted["unusual"]] == ["junk"]
+    calls = tables.read("predictions.tsv")
+    assert {row["id"] for row in calls} == {"new0", "new1", "new2"}
+    assert all(row["nearest"].startswith("p") for row in calls)
 
 
 def test_a_graph_opens_whole_and_survives_being_saved_again(stored):
