@@ -32,9 +32,11 @@ FAULTS = {
     "is_a: INSTR:0104",
     "import": "EXT:1\nname: cello\nis_a: INSTR:0001",
     "exclusion": "INSTR:0107\nname: unpitched percussion instrument\nis_a: INSTR:0004",
-    "suspect": "INSTR:0105\nname: harp\nis_a: INSTR:0039",
+    "suspect": 'INSTR:0105\nname: valve\ndef: "A piston (INSTR:0108) that is part of a trumpet '
+    '(INSTR:0059)." []\nis_a: INSTR:0108\nrelationship: part_of INSTR:0021',
+    "genus": "INSTR:0108\nname: piston",
 }
-ORPHAN, PARENT = "INSTR:0104", "INSTR:0051"
+ORPHAN, PARENT, MISPLACED = "INSTR:0104", "INSTR:0051", ("INSTR:0105", "INSTR:0021")
 
 
 def stanzas(*terms):
@@ -139,18 +141,22 @@ def test_missing_exclusions_are_sought_only_on_request(check):
     assert counts[0] == 0 < counts[1]
 
 
-@pytest.mark.parametrize(("fault", "decision"), [("missing", "reject")])
-def test_a_row_fails_until_it_is_decided(check, hexlearn, fault, decision):
+@pytest.mark.parametrize(
+    ("fault", "pair", "existing", "decision"),
+    [("missing", (ORPHAN, PARENT), "no", "reject"), ("suspect", MISPLACED, "yes", "accept")],
+)
+def test_a_row_fails_until_it_is_decided(check, hexlearn, fault, pair, existing, decision):
     without(fault)
-    result = check(fails=True)
-    expected = {"missing": (ORPHAN, PARENT), "suspect": ("INSTR:0105", "INSTR:0039")}[fault]
-    assert result["pairs"][0] == expected and result["suspects"] == (fault == "suspect")
-    assert all({expected[0], "INSTR:0106"} & {*pair} for pair in result["pairs"])
+    result = check("--min-confidence", 0.001, above=())
+    row = result["list"][result["pairs"].index(pair)]
+    assert row["existing"] == existing and "ranking_not_stored" not in result["codes"]
+    assert all({pair[0], "INSTR:0106"} & {*each} for each in result["pairs"])
     assert result["unsatisfiable"] == result["duplicates"] == []
-    rows = [row | {"decision": "reject"} for row in result["list"]]
-    tables.write("sheet.tsv", [rows[0] | {"decision": decision}, *rows[1:]])
+    above = ("--fail-above", 0.99 * float(row["confidence"]))
+    failing = check(fails=True, above=above)["failing"]
+    tables.write("sheet.tsv", [row | {"decision": decision}])
     hexlearn("decide", "sheet.tsv")
-    assert expected not in check(above=())["pairs"]
+    assert check(fails=failing > 1, above=above)["failing"] == failing - 1
 
 
 @pytest.mark.parametrize(
@@ -175,12 +181,12 @@ def test_every_format_holds_what_it_should_worst_first(check, hexlearn):
     terminal = hexlearn("infer-relations", "--changed-since", "base.obo").stdout
     for text in (Path("relations.md").read_text().partition("\n")[2], terminal):
         kinds = re.findall(r"(?m)^(?:#### )?\d+ (unsatisfiable|suspect|likely|missing)", text)
-        assert kinds == ["unsatisfiable", "likely", "missing"]
+        assert kinds == ["unsatisfiable", "suspect", "likely", "missing"]
         assert "'reed fiddle' is_a 'violin'" in text
     check("--format", "kgcl", fails=True)
     patch = Path("relations.kgcl").read_text()
     assert f"create edge {ORPHAN} rdfs:subClassOf {PARENT}" in patch and "delete" not in patch
-    assert not check("--suspect", fails=True)["list"]
+    assert {row["existing"] for row in check("--suspect", fails=True)["list"]} == {"yes"}
     assert check("--root", "drum", fails=True)["rows"] == 0
 
 

@@ -175,20 +175,29 @@ class RankingStore:
 
 
 def _pack(ranking: Ranking) -> tuple[str, dict[str, NDArray]]:
-    """Return JSON and arrays. safetensors holds no text, so each relation goes by a number."""
+    """Return JSON and arrays. safetensors holds no text, so each word goes by a number."""
     plain, arrays = codec.to_plain(ranking), dict[str, NDArray]()
     for each in plain["scored"].values():
-        names, codes = np.unique(each["relations"], return_inverse=True)
-        each["relations"] = [names.tolist(), codes.astype(np.uint8)]
+        for table, key in _arrays_of(each):
+            if table[key].dtype.kind == "U":
+                names, codes = np.unique(table[key], return_inverse=True)
+                table[key] = [names.tolist(), codes.astype(np.uint8)]
     return json.dumps(codec.as_json(plain, arrays)), arrays
 
 
 def _unpack(document: str, arrays: Mapping[str, NDArray]) -> Ranking:
     plain = codec.from_json(document, arrays)
     for each in plain["scored"].values():
-        names, codes = each["relations"]
-        each["relations"] = np.array(names, str)[codes]
+        for table, key in _arrays_of(each):
+            if isinstance(table[key], list):
+                names, codes = table[key]
+                table[key] = np.array(names, str)[codes]
     return codec.from_plain(plain, Ranking)
+
+
+def _arrays_of(scored: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+    """Return where the arrays lie that may hold words."""
+    return [(scored, "relations"), *((scored["columns"], name) for name in scored["columns"])]
 
 
 def _fingerprint_of(path: StrPath) -> str | None:
