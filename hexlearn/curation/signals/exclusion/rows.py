@@ -52,7 +52,7 @@ class RowsApart(Signal):
         """
         assert self.context.targets is not None
         first, second, _ = self.context.row_counts(self.pairs)
-        expected = first * second / self.context.targets.shape[0]
+        expected = first * second / max(self.context.targets.shape[0], 1)
         outside = special.expit(-self._depths().max(axis=0).astype(np.float64))
         return outside * expected / (expected + _CONVINCING_OVERLAP)
 

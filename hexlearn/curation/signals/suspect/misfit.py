@@ -34,7 +34,8 @@ class Misfit(Signal):
             yield Clause(row, "its text has next to nothing in common with the parent's family")
         for row in rows_of((self._astray >= _FAR) & (self._unlike >= 0.5)):
             yield Clause(row, "its other parents lie in another part of the ontology")
-        for row in rows_of(lengths(self.context.parents)[self.sources] <= 1):
+        edges = np.bincount(self.context.edges.pairs[:, 0], minlength=self.context.size)
+        for row in rows_of(edges[self.sources] <= 1):
             yield Clause(
                 row, "it is the child's only parent, so removing it calls for another", False
             )
