@@ -63,7 +63,7 @@ _OF_A_MODEL = ("model_path", "hierarchy", "hits", "features", "raw", "device")
     "--hex",
     "graph",
     metavar="FILE",
-    help="The graph for --predictions [default: hex.json], or a newer one for a model.",
+    help="A newer graph for a model, or the graph for --predictions, where it is hex.json.",
 )
 @hits_option
 @features_option

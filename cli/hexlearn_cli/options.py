@@ -139,7 +139,10 @@ _TRAINING = (
     ),
     click.option("--glove", metavar="FILE", help="Word vectors for textcnn to start from."),
     click.option(
-        "--dim", type=click.IntRange(2), metavar="N", help="Dimensions of the space. [default: 128]"
+        "--dim",
+        type=click.IntRange(2),
+        metavar="N",
+        help="Dimensions of the space. [default: as the data need]",
     ),
     click.option(
         "--epochs",
