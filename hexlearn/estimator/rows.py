@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +23,11 @@ from hexlearn.graph.lookup import LabelFinder
 from hexlearn.io.cells import commonest_spellings
 from hexlearn.io.options import ReadOptions
 from hexlearn.io.paths import STEP
-from hexlearn.model.classifier import Classifier
 from hexlearn_ontologies.records import Term
 from hexlearn_ontologies.taxonomy import path_ontology
+
+if TYPE_CHECKING:  # binarize comes through here, and needs no torch
+    from hexlearn.model.classifier import Classifier
 
 
 def labelled_rows(
@@ -80,7 +82,7 @@ def graph_of(labels: GivenLabels, names: Annotations) -> tuple[HexGraph, bool]:
     ), single
 
 
-def class_names(labels: GivenLabels, names: Annotations, model: Classifier) -> tuple[str, ...]:
+def class_names(labels: GivenLabels, names: Annotations, model: "Classifier") -> tuple[str, ...]:
     """If each row of ``y`` is one bare class, return each label as ``y`` would write it.
 
     A leaf that ``y`` lacks is given by its name if ``y`` goes by names, and else by its id.

@@ -54,4 +54,4 @@ def trained_on(count: int, rows: int) -> str:
     if not count:
         return ""
     which = "all of these rows" if count == rows else f"{count:,} of these {rows:,} rows"
-    return f"The model was trained on {which}, so it will do worse on new ones."
+    return f"The model was trained on {which}, or on near copies. It will do worse on new ones."

@@ -131,7 +131,7 @@ def test_annotations_give_text_aliases_and_obsolete_ids(build):
     assert graph.terms == (
         ("TST:1", "fork", "Has tines.", ("prong",), "table"),
         ("http://example.org/kitchen#SoupSpoon", "SoupSpoon", "Round.", ("Colher",), ""),
-        ("http://example.org/kitchen#c17", "Messer", "", (), ""),
+        ("http://example.org/kitchen#c17", "Messer", "", ("couteau",), ""),
     )
     assert graph.aliases == dict.fromkeys(["TST:10", "TST:2", "TST:3"], "TST:1")
     assert graph.obsolete == {"TST:4"}

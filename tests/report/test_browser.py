@@ -44,8 +44,11 @@ def test_names_stay_text_and_the_page_needs_nothing_else(listed, page, model):
     assert (len(page.texts("script:not([type])")), page.texts("img")) == (1, [])
     assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
     names = {term.id: term.name for term in model.graph.terms}
-    assert page.browser.title == f"{names['top']}: hexlearn report"
-    assert {names[id_] for id_ in ("top", "g0", "g1")} <= set(page.texts(".labels button"))
+    for id_ in ("top", "g0", "g1"):
+        page.find("#find-label").send_keys(Keys.CONTROL, "a", Keys.NULL, id_, Keys.ENTER)
+        assert page.texts("#picked b") == [names[id_]]
+    assert names["top"] in page.texts("#legend .parent button")
+    assert (page.browser.title, page.texts("img")) == ("model: hexlearn report", [])
     assert "$x_1^{$ #1c2330 細胞 <!--" in page.texts("#disk text")
     for id_ in ("g0", "g1"):
         page.search(names[id_][:8])
