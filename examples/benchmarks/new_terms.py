@@ -28,7 +28,7 @@ from hexlearn.settings import Settings
 from hexlearn_ontologies.records import Term, scope_of
 from release_pairs import PAIRS, later_release, read
 
-RELEASES = ("hp-2019", "go-2013", "mondo-2021", "so-2012", "to-2016")
+RELEASES = ("hp-2019", "so-2012", "to-2016")
 FOREIGN = ("releases/cl-2012", "releases/envo-2015", "releases/eco-2018", "releases/uberon-2010")
 REQUESTS, FOREIGN_EACH = 600, 40
 
