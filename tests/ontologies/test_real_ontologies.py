@@ -13,7 +13,8 @@ def build(path, **options):
 def test_the_gene_ontology(real_data):
     graph = build(real_data / "go/go-2019.obo.gz", exclusions="declared")
     assert (len(graph.labels), len(graph.implications)) == (45_013, 81_816)
-    assert (len(graph.asserted_exclusions), counts(graph)["impossible_exclusions"]) == (26, 4)
+    assert (len(graph.asserted_exclusions), counts(graph)["is_a_exclusions"]) == (26, 4)
+    assert len(graph.is_a.asserted_exclusions) == 30
     assert len(build_hex(graph, relations="is_a").implications) == 77_189
 
 
