@@ -227,7 +227,7 @@ def _check(format_: str, given: dict[str, Any]) -> list[Note]:
     if format_ == "cafa" and (given["specific"] or given["precision"] or given["best"]):
         raise HexlearnError(
             "A CAFA submission lists the scores of terms with all their ancestors, and no "
-            "predicted set. Leave out --best, --specific and --precision, or use another --format."
+            "predicted set. Leave out --specific, --best and --precision, or use another --format."
         )
     if format_ == "cafa" and (given["top_k"] or 0) > MOST_TERMS:
         raise HexlearnError(f"CAFA allows {MOST_TERMS:,} terms for a target. Lower --top-k.")

@@ -35,7 +35,7 @@ class Explainer:
         if model.training_rows is None:
             raise HexlearnError(
                 "--explain needs the training rows, which this model does "
-                "not hold. Train it again, with --data."
+                "not hold. Retrain it with hexlearn train --data FILE."
             )
         self._model, self._rows, self._training = model, rows, model.training_rows
         self._carriers = model.observed.tocsc()

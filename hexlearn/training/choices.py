@@ -39,9 +39,9 @@ def settle(dataset: Dataset, overrides: Overrides) -> tuple[Overrides, tuple[Not
 
 
 def _allows_paths(settings: Settings) -> bool:
-    """The papers' models, and a run that withholds edges from the rows, keep their own loss."""
-    hides = settings.closure == "sampled" and settings.sample_ratio < 1
-    return (settings.preset, settings.objective) == ("default", "cross-entropy") and not hides
+    """The papers' models keep their own loss, and withheld edges must have no say in the choice."""
+    usual = (settings.preset, settings.objective) == ("default", "cross-entropy")
+    return usual and settings.sample_ratio == 1
 
 
 def _has_single_paths(dataset: Dataset) -> bool:

@@ -27,7 +27,7 @@ def test_leaves_alone_show_no_hierarchy_and_a_new_label_needs_no_graph(hexlearn)
     )
     assert "Found no hierarchy" in trained.stdout and "0 kept" not in trained.stdout
     for result in (trained, hexlearn("evaluate", "test.jsonl")):
-        assert "10 annotation(s) to labels that the model does not have" in result.stderr
+        assert "10 annotations to labels that the model does not have" in result.stderr
         assert "build-hex" not in result.stderr
 
 

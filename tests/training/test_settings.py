@@ -35,7 +35,8 @@ def test_a_setting_that_is_called_unused_changes_no_weight_and_is_reported(run):
     plain = fit(make(), overrides)
     unused, values = plain.settings.unused(plain.kind == "terms"), asdict(plain.settings)
     changes = {name: other_value(name, values[name]) for name in unused}
-    changed = fit(make(), overrides | changes)
+    # Left to the rows, another objective would turn the single path off.
+    changed = fit(make(), {"single_path": plain.settings.single_path} | overrides | changes)
     for part in (lambda net: net.encoder.state_dict(), lambda net: net.geometry.directions):
         assert_close(part(changed.network), part(plain.network), atol=1e-7, rtol=0)
     assert not [note for note in plain.notes if note.code == "unused_settings"]
