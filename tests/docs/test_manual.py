@@ -82,7 +82,10 @@ def run(hexlearn, line, name, *words):
     for path in paths:
         supply(hexlearn, Path(path))
     summary = hexlearn(name, *words, *QUICKLY.get(name, "").split()).stdout
-    assert given["as_json"] or re.search(r"\nNext: .*hexlearn .*\n$", summary), line
+    if name == "predict":  # nothing need follow it
+        assert given["as_json"] or "Wrote " in summary or given["output"] == "-", line
+    elif not given["as_json"]:
+        assert re.search(r"\nNext: .*\n$", summary), line
 
 
 def train_for(hexlearn, model, paths):
