@@ -32,6 +32,8 @@ Key = tuple[str, str]
 
 _MARGIN_COST, _SPARSE_COST, _CHOICE_COST = 1.0, 0.3, 50.0
 _MARGIN_STEPS, _SPARSE_STEPS, _CHOICE_STEPS = 10, 6, 20
+# Where labels compete, their scores are compared, so each must lie closer to its optimum.
+_COMPETING_STEPS = 20
 # Small enough for a block's scores to stay in the processor's cache.
 _BLOCK_LABELS = 64
 # A weight below this share of its label's root mean square is dropped.
@@ -117,7 +119,8 @@ def _margins(examples: Examples, view: str, rounds: int, balanced: bool) -> dict
         def loss(cost: float, power: float) -> SquaredHinge:
             return SquaredHinge(targets, cost * known * (1 + targets * (rarity**power - 1)))
 
-        last = solve(design, loss(_MARGIN_COST, balanced / 2), targets.shape, _MARGIN_STEPS)
+        steps = _MARGIN_STEPS if balanced else _COMPETING_STEPS
+        last = solve(design, loss(_MARGIN_COST, balanced / 2), targets.shape, steps)
         yield last
         for power in (2, 1)[:rounds]:
             variances = last.weights.abs().pow_(power).mul_(shared)
