@@ -1,6 +1,5 @@
 """The stages of training on rows. Each is a function, and ``pipeline.py`` calls them in order."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -21,8 +20,6 @@ from hexlearn.training.training_set import TrainingSet
 from hexlearn.training.validation import Validator
 
 _STEPS_PER_VALIDATION = 36
-# Of the epochs that validation chose. That comes within about 0.2 points of a fresh start.
-_CONTINUED_SHARE = 0.4
 _TRIAL_STEPS = 40
 # Nested balls start slowly: in the trial they lag by about 3 points where they later catch up, and
 # by over 10 where they never do.
@@ -116,20 +113,12 @@ def select(
 
 
 def refit(splits: Splits, best: Selection, job: Job, progress: Progress) -> Selection:
-    """Train on the training and validation rows, for as long as validation suggests.
-
-    Half-spaces over feature columns go on from ``best``. Others start afresh: more texts or
-    sequences give another vocabulary, and the papers train so.
-    """
+    """Train afresh on the training and validation rows, for the epochs that validation chose."""
     rows = TrainingSet.of(splits, splits.all_rows(), best.settings)
     stage, epochs = "Refitting on all rows", best.outcome.best.epoch
     with seeded(best.settings.seed), _falling_back_to(splits, best):
-        if rows.inputs.vectoriser is None and best.settings.labels == "halfspaces":
-            learner = rows.learner_after(best.training_set, best.outcome.network, job.device)
-            epochs = math.ceil(_CONTINUED_SHARE * epochs)
-        else:
-            learner = rows.learner(job.device)
-        outcome = run_epochs(learner.share_with(job.group), stage, epochs, progress, None, job)
+        learner = rows.learner(job.device).share_with(job.group)
+        outcome = run_epochs(learner, stage, epochs, progress, None, job)
     history = best.outcome.history + outcome.history
     return replace(best, training_set=rows, outcome=replace(outcome, history=history))
 

@@ -28,22 +28,15 @@ class InstanceLearner:
     Args:
         labels: In the order of ``problem``.
         steps: The length of an epoch, if that is not one pass over the rows.
-        temperature: The first temperature, if not that of the settings.
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        encoder: nn.Module,
-        labels: LabelSpace,
-        steps: int | None = None,
-        temperature: float | None = None,
+        self, problem: Problem, encoder: nn.Module, labels: LabelSpace, steps: int | None = None
     ) -> None:
         self.settings, self.batches = problem.settings, problem.batches
         self._problem, self._encoder, self._labels, self._steps = problem, encoder, labels, steps
         self._group, self._parallel = SINGLE_PROCESS, encoder.train()
-        first = math.log(temperature or self.settings.temperature)
-        log_temperature = torch.tensor(first, device=problem.device)
+        log_temperature = torch.tensor(math.log(self.settings.temperature), device=problem.device)
         self._log_temperature = nn.Parameter(log_temperature, labels.learns_temperature)
         others = [*labels.parameters(), self._log_temperature]
         self._optimiser = Optimiser(encoder, others, self.settings)

@@ -16,7 +16,6 @@ from hexlearn.graph.edges import Pairs, adjacency
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.nn.constraint_loss import ConstraintLoss
 from hexlearn.nn.cooccurrence_loss import CooccurrenceLoss
-from hexlearn.nn.devices import CPU
 from hexlearn.nn.gnn import BEFORE_TRAINING, EDGE_FEATURES, MOST_NEIGHBOURS, LabelGnn
 from hexlearn.nn.labels import (
     Anchors,
@@ -26,7 +25,6 @@ from hexlearn.nn.labels import (
     Vectors,
     offsets_from_frequencies,
 )
-from hexlearn.nn.network import LabelGeometry
 from hexlearn.training.problem import Problem
 
 _SHRINKAGE_ROWS, _MOST_ROWS = 10, 20_000
@@ -50,41 +48,23 @@ def first_labels(problem: Problem, encoder: nn.Module) -> LabelSpace:
     if settings.labels == "anchors":
         return Anchors(directions, torch.ones(len(directions))).to(device)
 
-    if settings.nested:
-        directions = inherit(directions, problem.implications, _SPREAD)
-    offsets = _first_offsets(problem, settings.temperature)
-    labels = _half_spaces(problem, directions, offsets)
-    if isinstance(labels, NestedHalfSpaces) and len(problem.exclusions):
-        frequencies = torch.sigmoid(-settings.temperature * offsets[: problem.scored])
-        _part(labels, problem.label_loss, frequencies.to(device), settings.temperature)
-    return labels
-
-
-def continued_labels(problem: Problem, earlier: LabelGeometry, trained: np.ndarray) -> LabelSpace:
-    """Return the half-spaces of a run on fewer rows, in which only some labels were ``trained``."""
-    known = earlier.to(CPU).only(problem.order)
-    fresh = _first_offsets(problem, earlier.temperature)
-    offsets = known.offsets.where(torch.from_numpy(trained[problem.order]), fresh)
-    return _half_spaces(problem, known.directions, offsets)
-
-
-def _first_offsets(problem: Problem, temperature: float) -> Tensor:
     targets = problem.rows.targets
     counts, known = (
         torch.from_numpy(each[problem.order])
         for each in (label_counts(targets), problem.rows.supervision.rows_per_label(targets))
     )
     # A root is also counted in rows that say nothing else of its namespace.
-    offsets = offsets_from_frequencies(counts.minimum(known), known, temperature)
-    return offsets.masked_fill(counts == 0, MAX_OFFSET) if problem.settings.nested else offsets
-
-
-def _half_spaces(problem: Problem, directions: Tensor, offsets: Tensor) -> HalfSpaces:
-    device = problem.device
-    if not problem.settings.nested:
+    offsets = offsets_from_frequencies(counts.minimum(known), known, settings.temperature)
+    if not settings.nested:
         return HalfSpaces(directions.to(device), offsets.to(device), problem.size)
+    directions = inherit(directions, problem.implications, _SPREAD)
     nesting = Nesting(problem.implications, len(offsets))
-    return NestedHalfSpaces(directions, offsets, nesting, problem.exclusions).to(device)
+    own = offsets.masked_fill(counts == 0, MAX_OFFSET)
+    labels = NestedHalfSpaces(directions, own, nesting, problem.exclusions).to(device)
+    if len(problem.exclusions):
+        frequencies = torch.sigmoid(-settings.temperature * offsets[: problem.scored])
+        _part(labels, problem.label_loss, frequencies.to(device), settings.temperature)
+    return labels
 
 
 def _part(

@@ -1,6 +1,5 @@
 """What a learner is given: scaled rows, closed labels and constraints."""
 
-import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -17,7 +16,7 @@ from hexlearn.graph.counted import known_namespaces
 from hexlearn.nn.network import Network
 from hexlearn.settings import Settings
 from hexlearn.training.instance_learner import InstanceLearner
-from hexlearn.training.label_start import continued_labels, first_labels, flat_dimension
+from hexlearn.training.label_start import first_labels, flat_dimension
 from hexlearn.training.problem import Problem
 from hexlearn.training.supervision import Supervision
 
@@ -62,15 +61,6 @@ class TrainingSet:
         """Return an untrained model of these rows. ``steps`` makes an epoch so many steps long."""
         problem, encoder = Problem(self, device), self.inputs.encoder(self.settings).to(device)
         return InstanceLearner(problem, encoder, first_labels(problem, encoder), steps)
-
-    def learner_after(
-        self, earlier: "TrainingSet", network: Network, device: torch.device
-    ) -> InstanceLearner:
-        """Return a model of these rows that starts from the network of an earlier set of rows."""
-        problem, geometry = Problem(self, device), network.geometry
-        labels = continued_labels(problem, geometry, label_counts(earlier.targets) > 0)
-        encoder = copy.deepcopy(network.encoder).to(device)
-        return InstanceLearner(problem, encoder, labels, temperature=geometry.temperature)
 
     def label_points(self, network: Network) -> Tensor:
         """Return the mean point of each label's rows; the origin for a label with none."""

@@ -128,26 +128,6 @@ def test_a_refit_uses_every_row():
     assert (model.targets.shape[0], refitted.targets.shape[0]) == (153, 180)
 
 
-@pytest.mark.parametrize("nested", [False, True])
-def test_a_refit_goes_on_from_the_best_epoch_and_learns_a_label_of_the_validation_rows(nested):
-    graph, data = tree(), clusters(tree(), rows=360)
-    new = data.labels.true[:, [graph.index["g00"]]].toarray()[:, 0]
-    aside = new | (np.arange(360) < 60)
-    task = Dataset(graph, data.take(np.flatnonzero(~aside)), data.take(np.flatnonzero(aside)))
-    chosen = {"epochs": 30, "patience": 30, "learning_rate": 0.02, "single_path": False}
-    model = fit(task, SMALL | chosen | {"nested": nested, "refit": True})
-    selected, refitted = (
-        [epoch for epoch in model.history if epoch.stage == stage]
-        for stage in ("Training", "Refitting on all rows")
-    )
-    assert len(refitted) <= len(selected) / 2
-    test = clusters(graph, seed=1)
-    truth, scores = graph.close(test.labels.true).toarray(), predict(model, test)[0]
-    assert metrics.mean_average_precision(truth, scores) > 0.97
-    column = [graph.index["g00"]]
-    assert metrics.micro_average_precision(truth[:, column], scores[:, column]) > 0.9
-
-
 @pytest.mark.parametrize(
     "overrides", [{}, {"preset": "hmi", "epochs": 1}, {"members": 2, "skip": True}]
 )
