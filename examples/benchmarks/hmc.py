@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Results
+from harness import Results, print_table
 from hmc_methods import BASELINES, Benchmark, train_and_test
 
 # The best mAP in the HMI paper's table, HMI's HCV, and C-HMCNN's micro AU(PRC), in percent.
@@ -31,6 +31,14 @@ PUBLISHED = {
     "imclef07a": (90.67, 0.20, 95.6),
     "imclef07d": (89.56, 0.37, 92.7),
 }
+# The HMI paper's mAP for its own three models.
+PAPERS_MODELS = {
+    "derisi_FUN": {"hmi": 36.71, "hmi-hlr": 36.71, "hlr": 26.65},
+    "spo_FUN": {"hmi": 36.47, "hmi-hlr": 36.44, "hlr": 28.29},
+    "enron": {"hmi": 80.43, "hmi-hlr": 80.43, "hlr": 78.87},
+    "diatoms": {"hmi": 79.19, "hmi-hlr": 79.10, "hlr": 77.90},
+}
+COMPARED = {"map": "mAP", "map_with_roots": "With the root", "raw_hcv": "Raw HCV"}
 MODELS = {
     "default": {},
     "ensemble": {"members": 4},
@@ -105,6 +113,12 @@ def show(folder):
         print(f"\n{title}\n\n| Set | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
         for name in PUBLISHED:
             print(f"| {name} | {' | '.join(cell(name) for cell in columns.values())} |")
+    presets = [
+        [f"{name}, {preset}", f"{papers:.2f}", *(mean(preset, key)(name) for key in COMPARED)]
+        for name, models in PAPERS_MODELS.items()
+        for preset, papers in models.items()
+    ]
+    print_table(["Preset", "The paper's mAP", *COMPARED.values()], presets)
 
 
 def main():

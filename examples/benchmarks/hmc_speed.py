@@ -5,7 +5,6 @@ python examples/benchmarks/hmc_speed.py DATA
 
 import argparse
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +18,11 @@ from hexlearn.training import defaults
 from hexlearn.training.training_set import TrainingSet
 from hmc_methods import CPU, Benchmark
 
-ROUNDS = 7
+ROUNDS = 15
 
 
 def papers_recipe(rows):
-    """Return a function that takes 5 steps: float64, batches of 4, scores by broadcasting."""
+    """Return a function that takes 2 steps: float64, batches of 4, scores by broadcasting."""
     ball, dim = geoopt.PoincareBall(), rows.settings.dim
     inputs, targets = (
         torch.tensor(rows.matrix).double(),
@@ -40,7 +39,7 @@ def papers_recipe(rows):
     one, other = torch.tensor(kept.asserted_exclusions.pairs).long().T
 
     def steps():
-        for batch in torch.randperm(len(inputs))[:20].split(4):
+        for batch in torch.randperm(len(inputs))[:8].split(4):
             points = ball.expmap0(torch.dropout(inputs[batch], 0.6, True) / 10)
             points = ball.mobius_fn_apply(
                 torch.tanh, ball.mobius_add(ball.mobius_matvec(weight, points), shift)
@@ -56,7 +55,7 @@ def papers_recipe(rows):
             (loss + 1e-4 * (inside.relu().sum() + overlap.relu().sum())).backward()
             optimiser.step()
 
-    return steps, 20
+    return steps, 8
 
 
 def bare_products(rows):
@@ -95,10 +94,8 @@ def main():
         {"sample_ratio": 0.3}, defaults.DataShape.of(splits, Settings())
     )
     rows = TrainingSet.of(splits, splits.train, settings)
-    exact = replace(rows, settings=replace(settings, mixed_precision=False))
     jobs = {
         "hexlearn": (rows.learner(CPU).run_epoch, len(rows.matrix)),
-        "hexlearn in float32": (exact.learner(CPU).run_epoch, len(rows.matrix)),
         "bare products": bare_products(rows),
         "paper's recipe": papers_recipe(rows),
     }
