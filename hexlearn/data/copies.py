@@ -49,6 +49,7 @@ class Projection:
     sure_radius: float = _ROUNDING
 
     @classmethod
+    @np.errstate(over="ignore")
     def fit(cls, matrix: Matrix) -> Self:
         """Scale each column by its usual deviation, which no outlier sways."""
         count, width = matrix.shape
@@ -58,13 +59,14 @@ class Projection:
         sample = matrix[_random().permutation(count)[: min(most, _SAMPLE_ROWS)]]
         centres = np.zeros(width, np.float32)
         if not sparse.issparse(sample):
-            centres = np.ma.median(np.ma.masked_invalid(sample), axis=0).filled(0)
+            centres = np.nan_to_num(np.ma.median(np.ma.masked_invalid(sample), axis=0).filled(0))
             sample = sample - centres
         plain = cls(centres.astype(np.float32), _usual_deviations(sample))
         usual, share = _neighbourhood(plain._project(sample), count)
         radius, sure = (max(_ROUNDING, usual * each) for each in (max(share, _LEAST_NEAR), share))
         return replace(plain, radius=radius, sure_radius=sure)
 
+    @np.errstate(over="ignore")
     def points(self, matrix: Matrix) -> NDArray[np.float32]:
         """Return the coordinates of each row."""
         if sparse.issparse(matrix) and not self.centres.any():
@@ -72,11 +74,12 @@ class Projection:
         return np.concatenate([self._project(b - self.centres) for b in blocks(RowView.of(matrix))])
 
     def _project(self, centred: Any) -> NDArray[np.float32]:
+        """A missing value counts as 0, and one that overflowed as the largest number."""
         if sparse.issparse(centred):
-            values = np.arcsinh(np.nan_to_num(centred.data) / self.scales[centred.indices])
+            values = np.arcsinh(np.nan_to_num(centred.data / self.scales[centred.indices]))
             tamed = sparse.csr_array((values, centred.indices, centred.indptr), centred.shape)
         else:
-            tamed = np.arcsinh(np.nan_to_num(centred) / self.scales)
+            tamed = np.arcsinh(np.nan_to_num(centred / self.scales))
         axes = _random().standard_normal((len(self.scales), _AXES))
         return (tamed @ axes).astype(np.float32)
 
