@@ -233,5 +233,8 @@ def test_two_processes_resume_and_end_where_one_does(hexlearn, stop):
     assert json.loads(result.stdout)["epochs"] == len(load_model("alone").history) > 3
     assert result.stderr.count("Resuming after") == 1
     together, alone = (load_file(f"{name}/parts.safetensors") for name in ("model", "alone"))
+    # Rounding can swap two rows of a label's ranking, and its average precision then jumps.
+    ranked = "label_counts.average_precision"
+    assert_close(together.pop(ranked), alone.pop(ranked), atol=0.02, rtol=0, equal_nan=True)
     assert_close(together, alone, atol=1e-4, rtol=0)
     assert made() == {"model", "alone"}

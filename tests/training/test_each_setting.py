@@ -32,7 +32,7 @@ CHANGES = {
     "mine_exclusions": (False, MINED),
     "constraint_weight": (0.0, {}),
     "mined_share": (1.0, MINED),
-    "constraint_margin": (1.0, {"epochs": 12, "learning_rate": 0.1}),
+    "constraint_margin": (1.0, {"nested": True}),
     "constraint_batch": (1, {}),
     "cooccurrence_weight": (1.0, {"preset": "hidden"}),
     "encoder": ("mobius", {}),
