@@ -63,8 +63,6 @@ def _refuse_stale_model(trained: HexGraph, old: str, model_path: str) -> None:
     if not Path(BUILT).is_file() or Path(BUILT).resolve() == Path(old).resolve():
         return
     today, _ = graph_today(model_path)
-    if today.recipe != trained.recipe:
-        return
     if today.labels != trained.labels or Difference(trained, today).changed:
         raise HexlearnError(
             f"{BUILT} has changed since {model_path} was trained, and the check reads the model's "

@@ -192,9 +192,10 @@ def test_every_format_holds_what_it_should_worst_first(check, hexlearn):
 
 def test_a_model_from_before_the_edit_is_refused(check, hexlearn):
     without("missing")
-    hexlearn("build-hex", "base.obo")
     words = ("infer-relations", "--changed-since", "ontology.obo")
-    assert "hexlearn train" in hexlearn(*words, fails=True).stderr
+    for options in ((), ("--reason",)):
+        hexlearn("build-hex", "base.obo", *options)
+        assert "hexlearn train" in hexlearn(*words, fails=True).stderr
     assert check(old="hex.json", fails=True)["pairs"][0] == (ORPHAN, PARENT)
 
 
