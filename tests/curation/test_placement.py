@@ -108,7 +108,7 @@ def test_the_arrays_agree_with_the_table(model, placed):
 def test_an_obsolete_term_is_among_the_similar_ones(model):
     summary = PlacedRequests(model, [Term("N:1", "oak torch")]).write_table("-", top_k=1)
     nearest = summary.records[0]["similar"][0]
-    assert (nearest["id"], nearest["obsolete"], summary.listed) == ("T:old", True, 1)
+    assert (nearest["id"], nearest["obsolete"], summary.listed) == ("T:old", True, 1 + 5)
     assert "named like the obsolete T:old" in summary.sentences[1]
 
 

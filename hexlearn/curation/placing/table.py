@@ -69,11 +69,11 @@ class PlacedRequests:
             csv.writer(stream, delimiter="\t", lineterminator="\n").writerow(COLUMNS)
             for request, placement in self._placed:
                 lines = _lines(self._graph, placement)
-                lines += (
+                shown = [line for line in lines[:top_k] if line.score >= min_score]
+                shown += (
                     _Line(each.term, each.likeness, "similar", "", self._about(request, each))
                     for each in placement.similar
                 )
-                shown = [line for line in lines[:top_k] if line.score >= min_score]
                 self._write_lines(stream, request, shown, "; ".join(self._warnings(placement)))
                 calls = [sum(line.role in _PREDICTED for line in some) for some in (lines, shown)]
                 predicted, hidden = predicted + calls[0], hidden + calls[0] - calls[1]
