@@ -1,40 +1,32 @@
 """Measure infer-relations on ontologies. Resumable: finished tasks are not run again.
 
-    python examples/benchmarks/curation.py DATA [--only TASK ...] [--results DIR]
-
-Each task runs the commands that a curator would, and scores the file that they write.
+python examples/benchmarks/curation.py DATA [--only TASK ...] [--results DIR]
 """
 
 import argparse
-import csv
 import gzip
 import json
 import re
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score
 
+import fit_parents
+import ontologies
 from harness import Results, run
-from hexlearn import HexGraph, build_hex
+from hexlearn import build_hex
 from hexlearn.constraints.holdout import HeldOutEdges
 from hexlearn.curation.ranking import recovery
 from hexlearn.curation.ranking.context import context_of
-from hexlearn.curation.ranking.graph_context import Need
-from hexlearn.curation.ranking.hidden_edges import fit_on_hidden_edges, hide, trials_of
-from hexlearn.curation.ranking.pairwise import among
-from hexlearn.curation.ranking.parents import IMPLICATION
-from hexlearn.graph.edges import Edges, as_pairs
+from hexlearn.curation.ranking.hidden_edges import fit_on_hidden_edges, hide
+from hexlearn.curation.ranking.pairwise import among, sparse_dots
+from hexlearn.curation.ranking.parents import Candidates, score_parents
+from hexlearn.curation.ranking.row_parents import IMPLICATION
+from hexlearn.graph.edges import as_pairs
 from hexlearn.model.storage import load_model
-
-IS_A = ("--relations", "is_a")
-
-
-def read_rows(path):
-    with path.open(encoding="utf-8", newline="") as stream:
-        yield from csv.DictReader(stream, delimiter="\t")
 
 
 def delete_edges(source, doomed, target):
@@ -70,50 +62,32 @@ def filtered_ranks(truth, doomed, pairs, scores):
     return {"mrr": measured.mrr, "hits_at_10": measured.hits_at_10}
 
 
-def deleted_edges(source, folder):
-    """Delete a tenth of the is_a edges from the file, and look for them with --per-term 30."""
+def deleted_edges(name, source, data, results, folder):
+    """Delete a tenth of the is_a edges, and look for them by fits that never saw the ontology."""
     truth = build_hex(source, relations="is_a", exclusions="declared")
     edges = truth.implications
     doomed = {
         edges[i] for i in np.random.default_rng(0).permutation(len(edges))[: len(edges) // 10]
     }
     delete_edges(source, doomed, folder / "cut.obo")
-    run(folder, "build-hex", "cut.obo", *IS_A)
-    run(folder, "train")
-    run(folder, "infer-relations", "--kind", "implication", "--per-term", 30)
-    rows = [
-        (truth.index[row["source"]], truth.index[row["target"]], float(row["confidence"]))
-        for row in read_rows(folder / "relations.tsv")
-    ]
-    listed = np.array(rows)
-    result = {
-        "deleted": len(doomed),
-        "hexlearn": filtered_ranks(truth, doomed, as_pairs(listed[:, :2]), listed[:, 2]),
-    }
-
-    model = load_model(folder / "model")
-    context = context_of(model)
-    pairs = IMPLICATION.candidates(context, 30)
-    places = np.array([truth.index[label] for label in model.graph.labels], np.int32)
-
-    def without_geometry(context, pairs):
-        return IMPLICATION.features(replace(context, unfair=Need.BALLS), pairs)
-
-    blind = replace(
-        IMPLICATION,
-        features=without_geometry,
-        plain_score=lambda *given: IMPLICATION.baseline(*given)[1],
+    graph = build_hex(folder / "cut.obo", relations="is_a")
+    context = ontologies.context_of(graph, results, f"{name}-deleted")
+    found = Candidates.of(context)
+    whole, blind = (
+        score_parents(found, fit_parents.rankers(name, data, results, balls))
+        for balls in (True, False)
     )
+    pairs, names = whole.pairs, context.term_text.name_vectors
+    places = np.array([truth.index[label] for label in graph.labels], np.int32)
     rankings = {
-        "geometry alone": IMPLICATION.plain_score(context, pairs),
-        "reranker without geometric features": fit_on_hidden_edges(
-            blind, trials_of(model, context), context
-        ).confidences(context, pairs),
-        "name similarity": IMPLICATION.baseline(context, pairs)[1],
+        "hexlearn": whole.confidences,
+        "without the balls' columns": blind.confidences,
+        "the balls alone": context.logits(pairs),
+        "name similarity": sparse_dots(names, names, pairs),
     }
-    return result | {
-        name: filtered_ranks(truth, doomed, places[pairs], scores)
-        for name, scores in rankings.items()
+    return {"deleted": len(doomed)} | {
+        title: filtered_ranks(truth, doomed, places[pairs], scores)
+        for title, scores in rankings.items()
     }
 
 
@@ -144,37 +118,11 @@ def withheld_funcat(data, closure, folder):
     }
 
 
-def planted_errors(source, folder):
-    """Move 2% of the is_a edges to a random parent, and see where --suspect lists them."""
-    truth, random = build_hex(source, relations="is_a", exclusions="none"), np.random.default_rng(0)
-    pairs = truth.minimal_implications.pairs.copy()
-    depth, planted = np.diff(truth.ancestors.indptr), set()
-    for edge in random.permutation(len(pairs))[: len(pairs) // 50]:
-        child, parent = pairs[edge, 0], pairs[:, 1][random.integers(len(pairs))]
-        if depth[parent] < depth[child] and not truth.implies(as_pairs([(child, parent)]))[0]:
-            pairs[edge, 1] = parent
-            planted.add((truth.labels[child], truth.labels[parent]))
-    HexGraph.validated(truth.terms, Edges.of({"is_a": pairs}), Edges.of({})).save(
-        folder / "hex.json"
-    )
-    run(folder, "train")
-    run(folder, "infer-relations", "--suspect", "--top", len(pairs))
-    wrong = [
-        (row["source"], row["target"]) in planted for row in read_rows(folder / "relations.tsv")
-    ]
-    return {
-        "edges": len(wrong),
-        "planted": len(planted),
-        "in the first 100": sum(wrong[:100]),
-        "auc": float(roc_auc_score(wrong, -np.arange(len(wrong)))),
-    }
-
-
 def whole_go(source, folder):
     """The time and the peak memory of a curator's commands on all of GO."""
     steps = (
         ("build-hex", source),
-        ("train", "--sample-ratio", 0.3),
+        ("train",),
         ("infer-relations",),
         ("infer-relations", "--top", 500),
         ("infer-relations", "--root", "GO:0006950"),
@@ -196,12 +144,12 @@ def main():
         options.data / "ontologies",
         options.data / "hmc/cellcycle_FUN",
     )
+    places = options.data, options.results
     tasks = {
-        "go-deleted": (deleted_edges, go / "go-2013.obo.gz"),
-        "so-deleted": (deleted_edges, other / "so-2012.obo.gz"),
+        "go-deleted": (deleted_edges, "go-2013", go / "go-2013.obo.gz", *places),
+        "so-deleted": (deleted_edges, "so-2012", other / "so-2012.obo.gz", *places),
         "funcat-full": (withheld_funcat, funcat, "full"),
         "funcat-sampled": (withheld_funcat, funcat, "sampled"),
-        "so-suspect": (planted_errors, other / "so-2012.obo.gz"),
         "go-chain": (whole_go, go / "go-2019.obo.gz"),
     }
     results = Results(options.results / "curation")

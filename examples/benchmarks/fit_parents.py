@@ -6,12 +6,14 @@ Resumable: delete ``DIR/parents`` after a change to a signal.
 """
 
 import argparse
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from pathlib import Path
 
 import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
 
 import judging
 import ontologies
@@ -24,10 +26,19 @@ from fit_first_stage import (
     part,
 )
 from hexlearn.curation.ranking.parents import closer_look
+from hexlearn.curation.ranking.perceptron import Perceptron
+from hexlearn.curation.signals import registry
+from hexlearn.curation.signals.vectors import Vectors
+from hexlearn.curation.text.pretrained import PretrainedVectors
+from hexlearn.encoders.terms import TermEmbedder
+from hexlearn.graph.edges import as_pairs
+from hexlearn.progress import SILENT
 from ontologies import FILES, family_of
-from perceptrons import fit_perceptron, joined, write
+from perceptrons import fit_perceptron, joined, standardised, write
 
-_DROPPED = 0.5
+ENCODER = "hf:sentence-transformers/all-MiniLM-L6-v2"
+
+_DROPPED, _NAMES_FOR_CENTRE, _ANY_ODDS = 0.5, 300, 30
 _OTHER = {"is_a": "part_of", "part_of": "is_a"}
 
 
@@ -50,24 +61,47 @@ def shortlist(name, data, results, balls=True):
     return cached(path, measure)
 
 
-@cache
-def judged_rows(name, data, results, balls=True):
-    """Return the columns of the ontology's judged rows, which are right, and their weights."""
-    verdicts, arrays, parts = judging.verdicts(name), shortlist(name, data, results, balls), []
-    known = {row: verdict == "right" for row, verdict in verdicts.items()}
+def judged_pairs(name, arrays):
+    """Yield each relation's columns of the judged rows in a shortlist, and which are right."""
+    verdicts = judging.verdicts(name)
     # A verdict on one relation often settles the other too.
     known = {
         (source, _OTHER[relation], target): verdict == "relation"
         for (source, relation, target), verdict in verdicts.items()
         if verdict in ("right", "relation")
-    } | known
+    } | {row: verdict == "right" for row, verdict in verdicts.items()}
     for relation in _OTHER:
         if columns := part(arrays, relation):
-            keys = [(source, relation, target) for source, target in columns.pop("pairs").tolist()]
+            keys = [(source, relation, target) for source, target in columns["pairs"].tolist()]
             rows = [at for at, key in enumerate(keys) if key in known]
-            columns = {key: x[rows] for key, x in columns.items() if balls or not of_balls(key)}
             right = np.array([known[keys[at]] for at in rows], bool)
-            parts.append((columns, right, np.ones(len(rows))))
+            yield relation, {key: values[rows] for key, values in columns.items()}, right
+
+
+@cache
+def judged_rows(name, data, results, balls=True):
+    """Return the columns of the ontology's judged rows, which are right, and their weights."""
+    parts = []
+    for _, columns, right in judged_pairs(name, shortlist(name, data, results, balls)):
+        kept = (key for key in columns if key != "pairs" and (balls or not of_balls(key)))
+        parts.append(({key: columns[key] for key in kept}, right, np.ones(len(right))))
+    return joined(parts)
+
+
+@cache
+def vector_rows(name, data, results):
+    """Return the same rows with the pretrained vectors' columns, and a left-out second stage's."""
+    whole = ontologies.context_of(ontologies.graph_of(name, data, results), results, name)
+    terms = whole.facts.terms[:: 1 + whole.size // _NAMES_FOR_CENTRE]
+    embedder = TermEmbedder.fit(terms, ENCODER, torch.device("cpu"), SILENT)
+    context, parts = replace(whole, vectors=PretrainedVectors(embedder)), []
+    second = second_stage(data, results, family_of(name))
+    for relation, columns, right in judged_pairs(name, shortlist(name, data, results)):
+        pairs = as_pairs([[whole.facts.index[end] for end in pair] for pair in columns["pairs"]])
+        if len(pairs):
+            cosines = registry.measure(context.along(relation), pairs, [Vectors])
+            cosines["second stage"] = second.logits(columns)
+            parts.append((cosines, right, np.ones(len(right))))
     return joined(parts)
 
 
@@ -80,12 +114,29 @@ def fit_second(columns, right, weights):
     return fit_perceptron(columns, right, weights, 500, thinned, (0.05, 0.006), units=32)
 
 
-def rankers(data, results, left_out=None, balls=True):
-    """Return every stage, fitted on all ontologies or on none of the family of one."""
-    names = [name for name in FILES if not left_out or family_of(name) != family_of(left_out)]
-    rows = joined([judged_rows(name, data, results, balls) for name in names])
-    first = first_stage(fold_of(left_out) if left_out else (), data, results, balls)
-    return first | {"judged": fit_second(*rows)}
+def others(family):
+    return [name for name in FILES if family_of(name) != family]
+
+
+@cache
+def second_stage(data, results, left_out=None, balls=True):
+    """Return the second stage, fitted on the rows of all but one family of ontologies."""
+    return fit_second(*joined([judged_rows(n, data, results, balls) for n in others(left_out)]))
+
+
+def vectors_stage(data, results, left_out=None):
+    """Return a logistic regression on the second stage's log odds and the vectors' columns."""
+    columns, right, _ = joined([vector_rows(name, data, results) for name in others(left_out)])
+    ranges, matrix = standardised(columns)
+    ranges[-1, [0, 2]] = -_ANY_ODDS, _ANY_ODDS
+    fit = LogisticRegression().fit(matrix.numpy(), right)
+    return Perceptron(list(columns), ranges, fit.coef_.T, fit.intercept_, np.zeros(0))
+
+
+def rankers(name, data, results, balls=True):
+    """Return both stages, as fitted without any edge or row of this ontology's family."""
+    first = first_stage(fold_of(name), data, results, balls)
+    return first | {"judged": second_stage(data, results, family_of(name), balls)}
 
 
 def main():
@@ -93,8 +144,10 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--results", type=Path, default=Path("benchmark-results"))
     options = parser.parse_args()
+    places = options.data, options.results
+    later = {"judged": second_stage(*places), "vectors": vectors_stage(*places)}
     path = resources.files("hexlearn.curation.ranking") / "parents.json"
-    write(path, rankers(options.data, options.results))
+    write(path, first_stage((), *places) | later)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from hexlearn.curation.missing import ListOptions, choose_rows
 from hexlearn.curation.ranking.scoring import rank_ontology
 from hexlearn.graph.edges import Edges
 from hexlearn_ontologies.records import Term
+from ontologies import family_of
 
 EIGHT = (
     *("hp-2025", "eco-2024", "fypo-2016", "to-2020"),
@@ -36,7 +37,7 @@ def lists_of(name, data, results, graph=None, label=None, seed=0):
     """Return the rows of ``--top 40`` and of the default list."""
     graph = graph or ontologies.graph_of(name, data, results)
     context = ontologies.context_of(graph, results, label or name, seed)
-    ranking = rank_ontology(context, fit_parents.rankers(data, results, name), ["implication"])
+    ranking = rank_ontology(context, fit_parents.rankers(name, data, results), ["implication"])
     return {
         title: [
             (row.source, row.relation, row.target, row.confidence)
@@ -143,18 +144,23 @@ def steadiness(data, results):
 
 
 def signals(data, results):
-    """Print the average precision on each ontology's judged rows, with and without the balls."""
+    """Print the average precision on each ontology's judged rows, by some of the signals."""
     table = {}
     for name in ontologies.FILES:
         table[name] = []
         for balls in (True, False):
             columns, right, _ = fit_parents.judged_rows(name, data, results, balls)
-            second = fit_parents.rankers(data, results, name, balls)["judged"]
+            second = fit_parents.second_stage(data, results, family_of(name), balls)
             scores = [columns["first stage"]] * balls + [second.logits(columns)]
             table[name] += [average_precision_score(right, each) for each in scores]
+        columns, right, _ = fit_parents.vector_rows(name, data, results)
+        third = fit_parents.vectors_stage(data, results, family_of(name))
+        table[name].append(average_precision_score(right, third.logits(columns)))
     table["Mean"] = np.mean([*table.values()], axis=0)
     rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in table.items()]
-    print_table(["Ontology", "First stage", "Both stages", "Both, without the balls"], rows)
+    print_table(
+        ["Ontology", "First stage", "Both stages", "Without the balls", "With vectors"], rows
+    )
 
 
 def main():

@@ -180,8 +180,8 @@ def _leave_out(
             counts[word],
             plural(counts[word], f"Left out {{}} candidate[|s] that you {word}ed."),
         )
-        for word, rows in settled.items()
-        if rows
+        for word in settled
+        if counts[word]
     ]
     return kept, [*notes, *inferable_note(counts["inferable"])]
 

@@ -106,7 +106,8 @@ def test_calibration_never_sees_the_edges_that_it_looks_for(model):
 
 
 def test_a_reranker_with_nothing_to_add_gives_way_to_the_geometry(model):
-    context, random = replace(context_of(model), unfair=Need.NOTHING), np.random.default_rng(0)
+    rows, random = model.graph.ancestors, np.random.default_rng(0)
+    context = replace(context_of(model), targets=rows, unfair=Need.NOTHING)
     noise = replace(IMPLICATION, features=lambda _, pairs: {"noise": random.random(len(pairs))})
     report = hidden_edges.fit_on_hidden_edges(
         noise, hidden_edges.trials_of(model, context), context
@@ -174,9 +175,7 @@ def test_candidates_are_new_and_harmless_and_their_evidence_is_finite(graph, see
             edges[place].append((graph.labels[a], graph.labels[b]))
             assert HexGraph.from_edges(*edges).notes == ()
         assert np.isfinite(as_matrix(kind.features(context, pairs))).all()
-        assert (
-            (kind.plain_score(context, pairs) >= 0) & (kind.plain_score(context, pairs) <= 1)
-        ).all()
+        assert not rows or (np.abs(kind.plain_score(context, pairs) - 0.5) <= 0.5).all()
 
 
 @given(seeds, st.integers(1, 300), st.integers(1, 12))

@@ -113,9 +113,9 @@ def fit_on_hidden_edges(
     plain = [each.plain for each in cases]
     names, simple = zip(*(kind.baseline(each.context, each.pairs) for each in cases), strict=True)
     geometry = measure(plain)
-    report = HiddenEdgeReport("uncalibrated", hidden, geometry, geometry, measure(simple), names[0])
-    if cases[0].context.targets is not None:
-        report = replace(report, geometry_name="rows and geometry")
+    report = HiddenEdgeReport(
+        "uncalibrated", hidden, geometry, geometry, measure(simple), names[0], "rows and geometry"
+    )
 
     examples = _Examples(cases)
     if not examples.can_fit():
