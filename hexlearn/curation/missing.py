@@ -12,7 +12,7 @@ from hexlearn.curation.duplicates import Duplicate
 from hexlearn.curation.imports import imported
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among, ranks_within
-from hexlearn.curation.ranking.result import CUTOFF, Ranking, ScoredPairs
+from hexlearn.curation.ranking.result import Ranking, ScoredPairs
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.ranking.wording import Wording
 from hexlearn.curation.review.accepted import edges_of
@@ -224,15 +224,7 @@ def _safe(
 
     waiting = edges_of(facts, options.decisions.having("accept", existing=False))
     every = {kind: ranked(kind, options.floor(each)) for kind, each in scored.items()}
-    edges = safe_list(facts, every, options.limit, waiting)
-    for kind, each in scored.items() if len(edges) == options.limit else ():
-        reserved = int(_RESERVED_SHARES[kind] * options.limit)
-        others = [edge for edge in edges if edge.kind != kind]
-        if len(edges) - len(others) < reserved:
-            likely = {kind: ranked(kind, max(options.floor(each), CUTOFF))}
-            own = safe_list(facts, likely, reserved, [*waiting, *others])
-            if len(own) > len(edges) - len(others):
-                edges = [*own, *others[: options.limit - len(own)]]
+    edges = safe_list(facts, every, options.limit, waiting, _RESERVED_SHARES)
     return {
         kind: each[np.array([places[edge] for edge in edges if edge.kind == kind], int)]
         for kind, each in scored.items()

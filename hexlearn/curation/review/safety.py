@@ -2,13 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from hexlearn.curation.ranking.result import CUTOFF
 from hexlearn.errors import Note, plural
 from hexlearn.graph.edges import IS_A, Mask, Pairs
 from hexlearn.graph.hexgraph import HexGraph
@@ -235,17 +236,35 @@ def safe_list(
     ranked: Mapping[str, Iterable[ScoredEdge]],
     top: int,
     accepted: Iterable[ScoredEdge] = (),
+    shares: Mapping[str, float] | None = None,
 ) -> list[ScoredEdge]:
     """Return up to ``top`` rows, best first, from each kind's rows in order of confidence.
 
     No row follows from the facts, the rows ``accepted`` earlier and the others, and together they
     break nothing.
+
+    Args:
+        shares: The part of ``top`` that each kind keeps for its rows that are likelier right than
+            wrong, however much likelier the other kind's are.
     """
-    ledger = Ledger(facts)
+    ledger, rest = Ledger(facts), {kind: iter(rows) for kind, rows in ranked.items()}
+
+    def reserved(kind: str, room: int) -> Iterator[ScoredEdge]:
+        for row in rest[kind]:
+            if row.confidence < CUTOFF or len(ledger.rows[kind]) >= room:
+                rest[kind] = chain([row], rest[kind])
+                return
+            yield row
+
+    def in_turn() -> Iterator[ScoredEdge]:
+        first = (reserved(kind, int((shares or {}).get(kind, 0) * top)) for kind in ranked)
+        for lists in (first, rest.values()):
+            yield from heapq.merge(*lists, key=lambda row: -row.confidence)
+
     for row in accepted:
         if not ledger.conflict(row):
             ledger.assume(row)
-    for row in heapq.merge(*ranked.values(), key=lambda row: -row.confidence):
+    for row in in_turn():
         if sum(map(len, ledger.rows.values())) >= top:
             break
         if ledger.follows(row) or ledger.conflict(row):

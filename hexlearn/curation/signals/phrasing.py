@@ -24,7 +24,7 @@ class Phrasing(Signal):
     def columns(self) -> Columns:
         """Return how the target's name and definition lie within the source's."""
         names = self.text.name_tokens
-        definition = cache(lambda label: self.text.definition_of(label).split())
+        definition = cache(lambda label: self.text.definition_texts[label].split())
         rows = [
             _names(names[source], names[target])
             | _definitions(definition(source), definition(target), names[source])
