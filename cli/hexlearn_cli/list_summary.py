@@ -18,7 +18,7 @@ def describe(found: "Ranking", suspect: bool = False) -> list[str]:
         best = (row for row in found.rows if row.kind == kind)
         lines += [f"  {spell(row)}" for _, row in zip(range(_ROWS_SHOWN), best, strict=False)]
     lines += [found.ending, *(summary.DOUBTS if suspect else summary.meaning(found))]
-    lines += summary.expectation(found) if suspect else []
+    lines += summary.expectation(found, "wrong edges") if suspect else []
     for kind, report in found.reports.items():
         lines += summary.fallback(kind, report)
     return lines

@@ -29,11 +29,11 @@ def meaning(found: Ranking) -> list[str]:
     return lines + expectation(found)
 
 
-def expectation(found: Ranking) -> list[str]:
-    """Say how many rows should be right, if any has a confidence that says so."""
+def expectation(found: Ranking, outcome: str = "right") -> list[str]:
+    """Say how many rows should bear out their confidence, if any has a calibrated one."""
     count = sum(row.calibrated for row in found.rows)
     rows = "the {} rows" if count == len(found.rows) else "the {} calibrated rows"
-    said = f"Expect about {expected_right(found):,.0f} of {plural(count, rows)} to be right."
+    said = f"Expect about {expected_right(found):,.0f} of {plural(count, rows)} to be {outcome}."
     return [said] if count > 1 else []
 
 

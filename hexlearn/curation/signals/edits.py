@@ -31,7 +31,7 @@ class Edits(Signal):
         text, edges = context.term_text, context.edges.pairs
         keys, first, uses = np.unique(edits(text.name_hashes, edges), True, False, True)
         examples = edges[first[(uses > 1) & (keys != 0)]]
-        return np.concatenate([as_pairs([]), *(pairs for _, pairs in _alike(text, examples))])
+        return np.concatenate([as_pairs([]), *(pairs for _, pairs in alike_pairs(text, examples))])
 
     def columns(self) -> Columns:
         """Return how often the edit of the name, and of the definition, marks an edge."""
@@ -87,7 +87,7 @@ class Edits(Signal):
         rows = np.flatnonzero(holds)
         _, first, places = np.unique(self._keys[rows], return_index=True, return_inverse=True)
         found, cases = np.zeros(len(first), np.int64), np.zeros(len(holds), np.int64)
-        for examples, _ in _alike(self.text, self.pairs[rows[first]]):
+        for examples, _ in alike_pairs(self.text, self.pairs[rows[first]]):
             found += np.bincount(examples, minlength=len(found))
         cases[rows] = found[places] - 1
         return holds, np.maximum(cases, holds)
@@ -101,7 +101,7 @@ class Edits(Signal):
         return edits(self.text.name_hashes, self.context.edges.pairs)
 
 
-def _alike(text: TermText, examples: Pairs) -> Iterator[tuple[NDArray, Pairs]]:
+def alike_pairs(text: TermText, examples: Pairs) -> Iterator[tuple[NDArray, Pairs]]:
     """Yield in blocks the pairs of names that differ as an example does, each after its place.
 
     The search starts from the rarest word that the edit drops or adds.

@@ -12,6 +12,7 @@ from hexlearn.curation.signals.branches import Branches
 from hexlearn.curation.signals.broader_words import BroaderWords
 from hexlearn.curation.signals.conditions import Conditions
 from hexlearn.curation.signals.contrasts import Contrasts
+from hexlearn.curation.signals.counterexamples import Counterexamples
 from hexlearn.curation.signals.definitions import Definitions
 from hexlearn.curation.signals.differentia import Differentia
 from hexlearn.curation.signals.edits import Edits
@@ -35,6 +36,7 @@ Signals = Sequence[type[Signal]]
 SIGNALS: Signals = (
     Templates,
     Edits,
+    Counterexamples,
     Names,
     Heads,
     Differentia,
