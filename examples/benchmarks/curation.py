@@ -16,6 +16,7 @@ from sklearn.metrics import average_precision_score
 
 import fit_parents
 import ontologies
+from fit_first_stage import without_balls
 from harness import Results, run
 from hexlearn import build_hex
 from hexlearn.constraints.holdout import HeldOutEdges
@@ -73,14 +74,13 @@ def deleted_edges(name, source, data, results, folder):
     graph = build_hex(folder / "cut.obo", relations="is_a")
     context = ontologies.context_of(graph, results, f"{name}-deleted")
     found = Candidates.of(context)
-    whole, blind = (
-        score_parents(found, fit_parents.rankers(name, data, results, balls))
-        for balls in (True, False)
-    )
+    rankers = fit_parents.rankers(name, data, results)
+    whole, blind = (score_parents(each, rankers) for each in (found, without_balls(found)))
     pairs, names = whole.pairs, context.term_text.name_vectors
     places = np.array([truth.index[label] for label in graph.labels], np.int32)
     rankings = {
         "hexlearn": whole.confidences,
+        "the first stage alone": found[0].first_stage(rankers),
         "without the balls' columns": blind.confidences,
         "the balls alone": context.logits(pairs),
         "name similarity": sparse_dots(names, names, pairs),

@@ -1,5 +1,7 @@
 """Fit the first stage of the ranking of parents, on edges hidden in public ontologies."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -95,24 +97,28 @@ def of_balls(name):
     return name.split()[0].removesuffix("s") in BALLS
 
 
+def without_balls(found):
+    """Return the candidates without the balls' columns. Both stages were fitted to do without."""
+    return [
+        replace(each, columns={name: x for name, x in each.columns.items() if not of_balls(name)})
+        for each in found
+    ]
+
+
 def fit_first(columns, right, weights):
     """Fit on hidden edges. A fifth of the examples come without the balls, as in a trial."""
     balls = torch.tensor([of_balls(name) for name in columns])
 
-    def without_balls(batch):
+    def blinded(batch):
         batch[: len(batch) // 5, balls] = 0
         return batch
 
-    return fit_perceptron(columns, right, weights, max(600, len(right) // 64), without_balls)
+    return fit_perceptron(columns, right, weights, max(600, len(right) // 64), blinded)
 
 
-def first_stage(left_out, data, results, balls=True):
+def first_stage(left_out, data, results):
     """Return the first stage of each relation, fitted without some families of ontologies."""
-    path = (
-        results
-        / "parents"
-        / f"first-{'-'.join(left_out) or 'all'}{'' if balls else '-no-balls'}.json"
-    )
+    path = results / "parents" / f"first-{'-'.join(left_out) or 'all'}.json"
     if not path.exists():
         names = [name for name in FILES if family_of(name) not in left_out and name != "cl-edit"]
         every, random = (
@@ -122,9 +128,7 @@ def first_stage(left_out, data, results, balls=True):
         rankers = {}
         for relation in ("is_a", "part_of"):
             cases = filter(None, (part(each, relation) for each in every))
-            columns, *rest = joined([sampled(each, random) for each in cases])
-            columns = {name: x for name, x in columns.items() if balls or not of_balls(name)}
-            rankers[relation] = fit_first(columns, *rest)
+            rankers[relation] = fit_first(*joined([sampled(each, random) for each in cases]))
         write(path, rankers)
     return read(path)
 

@@ -22,7 +22,6 @@ from fit_first_stage import (
     candidates_of,
     first_stage,
     fold_of,
-    of_balls,
     part,
 )
 from hexlearn.curation.ranking.parents import closer_look
@@ -38,17 +37,26 @@ from perceptrons import fit_perceptron, joined, standardised, write
 
 ENCODER = "hf:sentence-transformers/all-MiniLM-L6-v2"
 
-_DROPPED, _NAMES_FOR_CENTRE, _ANY_ODDS = 0.5, 300, 30
+_DROPPED, _GAIN = 0.5, 1.15
+_NAMES_FOR_CENTRE, _ANY_ODDS = 300, 30
 _OTHER = {"is_a": "part_of", "part_of": "is_a"}
 
 
-def shortlist(name, data, results, balls=True):
+def context_of(name, data, results):
+    return ontologies.context_of(ontologies.graph_of(name, data, results), results, name)
+
+
+def places_of(context, pairs):
+    return as_pairs([[context.facts.index[end] for end in pair] for pair in pairs])
+
+
+def shortlist(name, data, results):
     """Return the second stage's columns, after a first that never saw the ontology."""
 
     def measure():
-        context = ontologies.context_of(ontologies.graph_of(name, data, results), results, name)
+        context = context_of(name, data, results)
         found, arrays = candidates_of(name, context, results), {}
-        rankers = first_stage(fold_of(name), data, results, balls)
+        rankers = first_stage(fold_of(name), data, results)
         logits = [each.first_stage(rankers) for each in found]
         for which, each in enumerate(found):
             if len(rows := each.shortlist(logits[which])):
@@ -57,7 +65,7 @@ def shortlist(name, data, results, balls=True):
                 arrays |= {f"{each.context.relation}/{key}": x for key, x in columns.items()}
         return arrays
 
-    path = results / "parents" / f"{name}-shortlist{'' if balls else '-no-balls'}.npz"
+    path = results / "parents" / f"{name}-shortlist.npz"
     return cached(path, measure)
 
 
@@ -79,26 +87,29 @@ def judged_pairs(name, arrays):
 
 
 @cache
-def judged_rows(name, data, results, balls=True):
-    """Return the columns of the ontology's judged rows, which are right, and their weights."""
-    parts = []
-    for _, columns, right in judged_pairs(name, shortlist(name, data, results, balls)):
-        kept = (key for key in columns if key != "pairs" and (balls or not of_balls(key)))
-        parts.append(({key: columns[key] for key in kept}, right, np.ones(len(right))))
-    return joined(parts)
+def judged_rows(name, data, results):
+    """Return the columns of the ontology's judged rows, which are right, and their weights.
+
+    An ontology with more verdicts counts for more, but not in proportion.
+    """
+    parts = judged_pairs(name, shortlist(name, data, results))
+    columns, right, weights = joined(
+        [(each, right, np.ones(len(right))) for _, each, right in parts]
+    )
+    del columns["pairs"]
+    return columns, right, weights / np.sqrt(len(right))
 
 
 @cache
 def vector_rows(name, data, results):
     """Return the same rows with the pretrained vectors' columns, and a left-out second stage's."""
-    whole = ontologies.context_of(ontologies.graph_of(name, data, results), results, name)
+    whole = context_of(name, data, results)
     terms = whole.facts.terms[:: 1 + whole.size // _NAMES_FOR_CENTRE]
     embedder = TermEmbedder.fit(terms, ENCODER, torch.device("cpu"), SILENT)
     context, parts = replace(whole, vectors=PretrainedVectors(embedder)), []
     second = second_stage(data, results, family_of(name))
     for relation, columns, right in judged_pairs(name, shortlist(name, data, results)):
-        pairs = as_pairs([[whole.facts.index[end] for end in pair] for pair in columns["pairs"]])
-        if len(pairs):
+        if len(pairs := places_of(whole, columns["pairs"])):
             cosines = registry.measure(context.along(relation), pairs, [Vectors])
             cosines["second stage"] = second.logits(columns)
             parts.append((cosines, right, np.ones(len(right))))
@@ -111,7 +122,9 @@ def fit_second(columns, right, weights):
     def thinned(batch):
         return torch.nn.functional.dropout(batch, _DROPPED)
 
-    return fit_perceptron(columns, right, weights, 500, thinned, (0.05, 0.006), units=32)
+    fit = fit_perceptron(columns, right, weights, 500, thinned, (0.05, 0.02), units=32)
+    # The penalties leave its log odds too small, on ontologies that it has not seen.
+    return replace(fit, weights=_GAIN * fit.weights, biases=_GAIN * fit.biases)
 
 
 def others(family):
@@ -119,9 +132,9 @@ def others(family):
 
 
 @cache
-def second_stage(data, results, left_out=None, balls=True):
+def second_stage(data, results, left_out=None):
     """Return the second stage, fitted on the rows of all but one family of ontologies."""
-    return fit_second(*joined([judged_rows(n, data, results, balls) for n in others(left_out)]))
+    return fit_second(*joined([judged_rows(n, data, results) for n in others(left_out)]))
 
 
 def vectors_stage(data, results, left_out=None):
@@ -133,10 +146,10 @@ def vectors_stage(data, results, left_out=None):
     return Perceptron(list(columns), ranges, fit.coef_.T, fit.intercept_, np.zeros(0))
 
 
-def rankers(name, data, results, balls=True):
+def rankers(name, data, results):
     """Return both stages, as fitted without any edge or row of this ontology's family."""
-    first = first_stage(fold_of(name), data, results, balls)
-    return first | {"judged": second_stage(data, results, family_of(name), balls)}
+    first = first_stage(fold_of(name), data, results)
+    return first | {"judged": second_stage(data, results, family_of(name))}
 
 
 def main():

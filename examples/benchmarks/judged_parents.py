@@ -18,10 +18,13 @@ from sklearn.metrics import average_precision_score
 import fit_parents
 import judging
 import ontologies
+from fit_first_stage import candidates_of, without_balls
 from harness import Results, print_table
 from hexlearn.curation.missing import ListOptions, choose_rows
+from hexlearn.curation.ranking.pairwise import find
+from hexlearn.curation.ranking.parents import closer_look
 from hexlearn.curation.ranking.scoring import rank_ontology
-from hexlearn.graph.edges import Edges
+from hexlearn.graph.edges import Edges, pair_keys
 from hexlearn_ontologies.records import Term
 from ontologies import family_of
 
@@ -120,7 +123,8 @@ def stated_wholes(data, results):
             whole = found[2] or ids.get(found[1].strip())
             if whole in graph.index and not graph.entails(term.id, whole):
                 stated.append((term.id, "part_of", whole))
-    print(f"\n{sum(row in default[1] for row in stated)} of {len(stated)} stated wholes are listed")
+    missed = [row for row in stated if row not in default[1]]
+    print(f"\nOf {len(stated)} stated wholes, the list lacks {len(missed)}: {missed}")
 
 
 def steadiness(data, results):
@@ -143,24 +147,40 @@ def steadiness(data, results):
         print(f"{name}: {sum(row[:3] in first for row in after)} of the first {len(first)} stay")
 
 
+def blind_odds(name, data, results):
+    """Return the log odds of the ontology's judged rows, with the balls left out of both stages."""
+    context = fit_parents.context_of(name, data, results)
+    rankers = fit_parents.rankers(name, data, results)
+    found, odds = without_balls(candidates_of(name, context, results)), []
+    logits = [each.first_stage(rankers) for each in found]
+    shortlist = fit_parents.shortlist(name, data, results)
+    for relation, columns, _ in fit_parents.judged_pairs(name, shortlist):
+        if len(pairs := fit_parents.places_of(context, columns["pairs"])):
+            which = [each.context.relation for each in found].index(relation)
+            rows = find(pair_keys(found[which].pairs), pair_keys(pairs))
+            odds.append(rankers["judged"].logits(closer_look(found, logits, which, rows)))
+    return np.concatenate(odds)
+
+
 def signals(data, results):
     """Print the average precision on each ontology's judged rows, by some of the signals."""
     table = {}
     for name in ontologies.FILES:
-        table[name] = []
-        for balls in (True, False):
-            columns, right, _ = fit_parents.judged_rows(name, data, results, balls)
-            second = fit_parents.second_stage(data, results, family_of(name), balls)
-            scores = [columns["first stage"]] * balls + [second.logits(columns)]
-            table[name] += [average_precision_score(right, each) for each in scores]
-        columns, right, _ = fit_parents.vector_rows(name, data, results)
-        third = fit_parents.vectors_stage(data, results, family_of(name))
-        table[name].append(average_precision_score(right, third.logits(columns)))
+        columns, right, _ = fit_parents.judged_rows(name, data, results)
+        cosines = fit_parents.vector_rows(name, data, results)[0]
+        scores = {
+            "Any order": np.zeros(len(right)),
+            "First stage": columns["first stage"],
+            "Both stages": cosines["second stage"],
+            "Without the balls": blind_odds(name, data, results),
+            "With MiniLM": fit_parents.vectors_stage(data, results, family_of(name)).logits(
+                cosines
+            ),
+        }
+        table[name] = [average_precision_score(right, each) for each in scores.values()]
     table["Mean"] = np.mean([*table.values()], axis=0)
     rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in table.items()]
-    print_table(
-        ["Ontology", "First stage", "Both stages", "Without the balls", "With vectors"], rows
-    )
+    print_table(["Ontology", *scores], rows)
 
 
 def main():

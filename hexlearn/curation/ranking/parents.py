@@ -31,6 +31,8 @@ Rankers = Mapping[str, Perceptron]
 # Under these log odds the first stage has the last word, unless a definition claims the edge.
 _HOPELESS, _CLAIMED = -6.0, 0.3
 _LONGEST_SHORTLIST = 60_000
+# Of the surest rows, one in twenty is still wrong for a reason that no signal sees.
+_SUREST = 3.0
 
 
 @cache
@@ -112,8 +114,9 @@ def score_parents(found: Sequence[Candidates], rankers: Rankers) -> ScoredPairs:
         if len(rows := each.shortlist(odds)):
             columns = closer_look(found, logits, which, rows)
             odds[rows] = rankers["judged"].logits(columns)
-            if Need.VECTORS in each.context.has and "vectors" in rankers:
+            if Need.VECTORS in each.context.has:
                 odds[rows] = rankers["vectors"].logits(columns | {"second stage": odds[rows]})
+            odds = np.where(odds > 0, _SUREST * np.tanh(odds / _SUREST), odds)
         lifted = levels.lift(each.context, each.pairs, special.expit(odds), each.is_plain)
         parts.append((each.pairs, lifted, np.full(len(odds), each.context.relation)))
     pairs, chances, relations = map(np.concatenate, zip(*parts, strict=True))
