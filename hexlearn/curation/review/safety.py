@@ -22,18 +22,13 @@ _REPLACES_AT = 0.75
 
 
 class ScoredEdge(NamedTuple):
-    """A suggestion between two label positions.
-
-    Attributes:
-        own: What orders its term's own candidates, if that is not the confidence.
-    """
+    """A suggestion between two label positions."""
 
     kind: str
     source: int
     target: int
     confidence: float
     part_of: bool = False
-    own: float = 0.0
 
     @property
     def relation(self) -> str:
@@ -42,8 +37,6 @@ class ScoredEdge(NamedTuple):
 
     def replaces(self, other: "ScoredEdge") -> bool:
         """Return whether it is likely enough to stand for a row that follows from it."""
-        if self.own and other.own and (self.kind, self.source) == (other.kind, other.source):
-            return self.own >= _REPLACES_AT * other.own
         return self.confidence >= _REPLACES_AT * other.confidence
 
 
