@@ -22,9 +22,10 @@ from fit_first_stage import (
     candidates_of,
     first_stage,
     fold_of,
+    hidden_edges,
     part,
 )
-from hexlearn.curation.ranking.parents import closer_look
+from hexlearn.curation.ranking.parents import Candidates, closer_look
 from hexlearn.curation.ranking.perceptron import Perceptron
 from hexlearn.curation.signals import registry
 from hexlearn.curation.signals.vectors import Vectors
@@ -38,7 +39,9 @@ from perceptrons import fit_perceptron, joined, standardised, write
 ENCODER = "hf:sentence-transformers/all-MiniLM-L6-v2"
 
 _DROPPED, _GAIN = 0.5, 1.15
-_NAMES_FOR_CENTRE, _ANY_ODDS = 300, 30
+_HIDDEN_SHARE, _HIDDEN_WEIGHT = 0.3, 0.02
+_ONLY_JUDGED = ("cl-edit", "hp-2025", "mondo-2026", "go-2019")
+_NAMES_FOR_CENTRE, _EVERY_NTH_ROW, _ANY_ODDS = 200, 2, 30
 _OTHER = {"is_a": "part_of", "part_of": "is_a"}
 
 
@@ -101,18 +104,49 @@ def judged_rows(name, data, results):
 
 
 @cache
+def hidden_rows(name, data, results):
+    """Return some shortlisted rows of the terms that lost an edge, and which are those edges.
+
+    Few judged rows share a source, so these teach the order among one term's candidates.
+    """
+
+    def measure():
+        graph = ontologies.cut(ontologies.graph_of(name, data, results))[0]
+        context = ontologies.context_of(graph, results, f"{name}-cut")
+        arrays = hidden_edges(name, data, results)
+        parts = {each: columns for each in context.relations if (columns := part(arrays, each))}
+        truths = [(columns.pop("right"), columns.pop("weight")) for columns in parts.values()]
+        found = [Candidates(context.along(each), x.pop("pairs"), x) for each, x in parts.items()]
+        rankers = first_stage(fold_of(name), data, results)
+        logits, examples = [each.first_stage(rankers) for each in found], []
+        for which, (each, (right, fair)) in enumerate(zip(found, truths, strict=True)):
+            rows = each.shortlist(logits[which])
+            rows = rows[(fair[rows] > 0) & np.isin(each.pairs[rows, 0], each.pairs[right, 0])]
+            if len(rows):
+                examples.append((closer_look(found, logits, which, rows), right[rows], fair[rows]))
+        columns, right, _ = joined(examples)
+        return columns | {"right": right}
+
+    arrays = cached(results / "parents" / f"{name}-cut-shortlist.npz", measure)
+    kept = np.random.default_rng(0).random(len(arrays["right"])) < _HIDDEN_SHARE
+    columns = {key: values[kept] for key, values in arrays.items()}
+    return columns, columns.pop("right"), np.full(kept.sum(), _HIDDEN_WEIGHT)
+
+
+@cache
 def vector_rows(name, data, results):
-    """Return the same rows with the pretrained vectors' columns, and a left-out second stage's."""
+    """Return half of the judged rows, with the vectors' columns and a left-out second stage's."""
     whole = context_of(name, data, results)
     terms = whole.facts.terms[:: 1 + whole.size // _NAMES_FOR_CENTRE]
     embedder = TermEmbedder.fit(terms, ENCODER, torch.device("cpu"), SILENT)
     context, parts = replace(whole, vectors=PretrainedVectors(embedder)), []
     second = second_stage(data, results, family_of(name))
     for relation, columns, right in judged_pairs(name, shortlist(name, data, results)):
-        if len(pairs := places_of(whole, columns["pairs"])):
+        some = {key: values[::_EVERY_NTH_ROW] for key, values in columns.items()}
+        if len(pairs := places_of(whole, some["pairs"])):
             cosines = registry.measure(context.along(relation), pairs, [Vectors])
-            cosines["second stage"] = second.logits(columns)
-            parts.append((cosines, right, np.ones(len(right))))
+            cosines["second stage"] = second.logits(some)
+            parts.append((cosines, right[::_EVERY_NTH_ROW], np.ones(len(pairs))))
     return joined(parts)
 
 
@@ -134,7 +168,10 @@ def others(family):
 @cache
 def second_stage(data, results, left_out=None):
     """Return the second stage, fitted on the rows of all but one family of ontologies."""
-    return fit_second(*joined([judged_rows(n, data, results) for n in others(left_out)]))
+    names = others(left_out)
+    rows = [judged_rows(name, data, results) for name in names]
+    rows += [hidden_rows(name, data, results) for name in names if name not in _ONLY_JUDGED]
+    return fit_second(*joined(rows))
 
 
 def vectors_stage(data, results, left_out=None):

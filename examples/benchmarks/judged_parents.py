@@ -167,20 +167,21 @@ def signals(data, results):
     table = {}
     for name in ontologies.FILES:
         columns, right, _ = fit_parents.judged_rows(name, data, results)
-        cosines = fit_parents.vector_rows(name, data, results)[0]
+        second = fit_parents.second_stage(data, results, family_of(name))
         scores = {
             "Any order": np.zeros(len(right)),
             "First stage": columns["first stage"],
-            "Both stages": cosines["second stage"],
+            "Both stages": second.logits(columns),
             "Without the balls": blind_odds(name, data, results),
-            "With MiniLM": fit_parents.vectors_stage(data, results, family_of(name)).logits(
-                cosines
-            ),
         }
         table[name] = [average_precision_score(right, each) for each in scores.values()]
+        cosines, right, _ = fit_parents.vector_rows(name, data, results)
+        third = fit_parents.vectors_stage(data, results, family_of(name))
+        with_vectors = average_precision_score(right, third.logits(cosines))
+        table[name].append(with_vectors - average_precision_score(right, cosines["second stage"]))
     table["Mean"] = np.mean([*table.values()], axis=0)
     rows = [[name, *(f"{value:.3f}" for value in row)] for name, row in table.items()]
-    print_table(["Ontology", *scores], rows)
+    print_table(["Ontology", *scores, "Gain from MiniLM"], rows)
 
 
 def main():
