@@ -11,13 +11,8 @@ from hexlearn.curation import summary
 from hexlearn.curation.imports import imported
 from hexlearn.curation.missing import ListOptions, choose_rows
 from hexlearn.curation.ranking.graph_context import GraphContext
-from hexlearn.curation.ranking.parents import (
-    Candidates,
-    closer_look,
-    score_parents,
-    shipped_rankers,
-)
-from hexlearn.curation.ranking.perceptron import Perceptron
+from hexlearn.curation.ranking.parents import Candidates, closer_look, score_parents
+from hexlearn.curation.ranking.perceptron import Perceptron, shipped
 from hexlearn.curation.ranking.result import CUTOFF, Ranking, ScoredPairs
 from hexlearn.graph.edges import Edges, as_pairs
 from hexlearn_ontologies.records import Metadata, Term
@@ -52,7 +47,7 @@ def plant(without=(), definitions=None, more=()):
 
 
 def listed(graph, **options):
-    scored = score_parents(Candidates.of(GraphContext(graph)), shipped_rankers())
+    scored = score_parents(Candidates.of(GraphContext(graph)), shipped("parents"))
     return choose_rows(graph, Ranking(scored={"implication": scored}), ListOptions(**options))
 
 
@@ -180,14 +175,15 @@ def test_the_shipped_fits_read_the_columns_that_the_signals_give():
     """After a change to a signal, run examples/benchmarks/fit_parents.py."""
     found, rankers = (
         Candidates.of(GraphContext(plant(without=[("leaf cortex", "is_a", "cortex")]))),
-        shipped_rankers(),
+        shipped("parents"),
     )
     logits = [each.first_stage(rankers) for each in found]
     given = closer_look(found, logits, 0, np.arange(1))
-    of_model = ("depth", "ball", "point", "belief", "vector")
+    of_model = ("depth", "ball", "point", "belief", "vector", "second stage")
     for ranker in rankers.values():
         assert {name for name in ranker.names if not name.startswith(of_model)} <= given.keys()
     assert found[0].columns.keys() <= set(rankers["is_a"].names)
+    assert given.keys() <= set(rankers["judged"].names)
 
 
 def test_a_perceptron_clips_its_columns_and_takes_a_missing_one_for_usual():

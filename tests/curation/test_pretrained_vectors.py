@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from hexlearn import HexGraph
+from hexlearn.curation.ranking.context import context_of
+from hexlearn.curation.ranking.parents import Candidates, score_parents
+from hexlearn.curation.ranking.perceptron import shipped
 from hexlearn.curation.text.pretrained import PretrainedVectors
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.pipeline import fit
@@ -18,3 +23,16 @@ def test_only_a_pretrained_model_has_vectors_and_they_know_a_paraphrase(pretrain
     asked = vectors.of_texts(["renal disorder", "pulmonary disorder", "dermatosis", ""])
     assert (asked[:3] @ known.T).argmax(axis=1).tolist() == [0, 1, 2]
     assert np.linalg.norm(asked, axis=1) == pytest.approx([1, 1, 1, 0], abs=1e-5)
+
+
+def test_the_vectors_move_the_confidence_of_a_parent(pretrained):
+    edges = [(name, "disease") for name in [*ORGANS, "chronic kidney disease"]]
+    model = fit(Dataset(HexGraph.from_edges(edges)), {"epochs": 1, "encoder": pretrained()})
+    context = context_of(model)
+    known, plain = (
+        score_parents(Candidates.of(each), shipped("parents"))
+        for each in (context, replace(context, vectors=None))
+    )
+    best = known.confidences.argmax()
+    assert model.graph.spell(known.pairs[[best]])[0] == ("chronic kidney disease", "kidney disease")
+    assert known.confidences[best] != pytest.approx(plain.confidences[best], abs=1e-3)

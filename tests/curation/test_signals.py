@@ -12,6 +12,7 @@ from hexlearn.curation.ranking.graph_context import GraphContext, Need
 from hexlearn.curation.signals import registry
 from hexlearn.curation.signals.base import Clause, Signal, rows_of
 from hexlearn.curation.signals.branches import Branches
+from hexlearn.curation.signals.counterexamples import Counterexamples
 from hexlearn.curation.signals.differentia import Differentia
 from hexlearn.curation.signals.edits import Edits
 from hexlearn.curation.signals.heads import Heads
@@ -115,3 +116,13 @@ def test_branches_are_apart_if_no_term_lies_in_both(graph):
     ]
     found = Branches(GraphContext(graph), pairs).columns()["branches apart"]
     np.testing.assert_allclose(np.expm1(found), expected, atol=1e-4)
+
+
+def test_an_edit_that_the_ontology_never_joins_speaks_against_a_row():
+    things = ["tRNA", "rRNA", "mRNA", "snRNA", "miRNA", "piRNA"]
+    labels, edges = [*things, *(f"{thing} gene" for thing in things)], [("short mRNA", "mRNA")]
+    signal = look(Counterexamples, edges, ("tRNA gene", "tRNA"), labels=labels)
+    said = "none of 5 other pairs of names that differ so is joined"
+    assert list(signal.clauses()) == [Clause(0, said, False)]
+    columns = signal.columns()
+    assert columns["such a head fails"] > 0.5 > columns["such a head holds"]

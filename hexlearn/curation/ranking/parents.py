@@ -5,11 +5,8 @@ second knows which of the first's favourites are right, from rows that were judg
 ``examples/benchmarks/fit_parents.py`` fits both, and writes ``parents.json``.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
 from typing import Self
 
 import numpy as np
@@ -33,13 +30,6 @@ _HOPELESS, _CLAIMED = -6.0, 0.3
 _LONGEST_SHORTLIST = 60_000
 # Of the surest rows, one in twenty is still wrong for a reason that no signal sees.
 _SUREST = 3.0
-
-
-@cache
-def shipped_rankers() -> Rankers:
-    """Return the fits that come with hexlearn."""
-    stored = json.loads(resources.files(__package__).joinpath("parents.json").read_bytes())
-    return {name: Perceptron.read(each) for name, each in stored.items()}
 
 
 @dataclass(frozen=True)

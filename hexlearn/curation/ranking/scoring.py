@@ -12,7 +12,8 @@ from hexlearn.curation.exclusions import score_exclusions, why_none
 from hexlearn.curation.ranking.candidates import PER_TERM
 from hexlearn.curation.ranking.context import RankingContext, context_of
 from hexlearn.curation.ranking.hidden_edges import fit_on_hidden_edges, trials_of
-from hexlearn.curation.ranking.parents import Candidates, Rankers, score_parents, shipped_rankers
+from hexlearn.curation.ranking.parents import Candidates, Rankers, score_parents
+from hexlearn.curation.ranking.perceptron import shipped
 from hexlearn.curation.ranking.recovery import count_recovered
 from hexlearn.curation.ranking.result import CUTOFF, Ranking, ScoredPairs
 from hexlearn.curation.ranking.row_exclusions import EXCLUSION
@@ -44,7 +45,7 @@ def rank_missing(
     """
     context, count = context_of(model), max(PER_TERM, per_term or 0)
     if context.targets is None:
-        return rank_ontology(context, shipped_rankers(), kinds, count, progress)
+        return rank_ontology(context, shipped("parents"), kinds, count, progress)
     trials, scored, reports = trials_of(model, context), {}, {}
     for kind in (each for each in (IMPLICATION, EXCLUSION) if each.name in kinds):
         with progress.task(f"Ranking missing {kind.name}s"):

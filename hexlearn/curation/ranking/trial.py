@@ -8,7 +8,8 @@ from hexlearn.curation.ranking import recovery
 from hexlearn.curation.ranking.context import RankingContext
 from hexlearn.curation.ranking.graph_context import GraphContext
 from hexlearn.curation.ranking.pairwise import among, sparse_dots
-from hexlearn.curation.ranking.parents import Candidates, score_parents, shipped_rankers
+from hexlearn.curation.ranking.parents import Candidates, score_parents
+from hexlearn.curation.ranking.perceptron import shipped
 from hexlearn.curation.ranking.result import HiddenEdgeReport, Recovery
 from hexlearn.graph.edges import Pairs
 
@@ -29,7 +30,7 @@ def find_again(whole: RankingContext, hidden: Pairs, withheld: bool) -> HiddenEd
     if len(hidden) < recovery.MIN_HIDDEN:
         return HiddenEdgeReport("shipped", len(hidden))
     context = replace(whole, facts=facts) if withheld else GraphContext(facts, text=whole.term_text)
-    scored = score_parents(Candidates.of(context.narrowed(sources)), shipped_rankers())
+    scored = score_parents(Candidates.of(context.narrowed(sources)), shipped("parents"))
     scored = scored[np.lexsort(scored.pairs.T[::-1])]
     found = among(scored.pairs, hidden)
     fair = found | ~whole.facts.implies(scored.pairs)
