@@ -27,4 +27,5 @@ def describe(found: "Ranking", suspect: bool = False) -> list[str]:
 def spell(row: "Suggestion") -> str:
     """Return a row as one line."""
     source, target = row.source_name or row.source, row.target_name or row.target
-    return f"{row.confidence:.2f}  {source}  {row.verb}  {target}"
+    instead = f"  (should be {row.replacement})" if row.replacement else ""
+    return f"{row.confidence:.2f}  {source}  {row.verb}  {target}{instead}"

@@ -5,7 +5,7 @@ from hexlearn.errors import plural
 
 DOUBTS = (
     "The confidence is the chance that the edge is wrong.",
-    "Accept an edge to keep it. Reject it, and the export removes it.",
+    "Accept an edge to keep it. Reject it, and it is removed, or changed to its replacement.",
 )
 
 _CLOSURES = {
