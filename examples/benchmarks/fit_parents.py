@@ -33,6 +33,7 @@ from hexlearn.curation.text.pretrained import PretrainedVectors
 from hexlearn.encoders.terms import TermEmbedder
 from hexlearn.graph.edges import as_pairs
 from hexlearn.progress import SILENT
+from hexlearn.settings import Settings
 from ontologies import FILES, family_of
 from perceptrons import fit_perceptron, joined, standardised, write
 
@@ -138,7 +139,7 @@ def vector_rows(name, data, results):
     """Return half of the judged rows, with the vectors' columns and a left-out second stage's."""
     whole = context_of(name, data, results)
     terms = whole.facts.terms[:: 1 + whole.size // _NAMES_FOR_CENTRE]
-    embedder = TermEmbedder.fit(terms, ENCODER, torch.device("cpu"), SILENT)
+    embedder = TermEmbedder.fit(terms, Settings(encoder=ENCODER), torch.device("cpu"), SILENT)
     context, parts = replace(whole, vectors=PretrainedVectors(embedder)), []
     second = second_stage(data, results, family_of(name))
     for relation, columns, right in judged_pairs(name, shortlist(name, data, results)):
