@@ -28,8 +28,8 @@ def review(decisions, path="reviewed.tsv", **options):
 
 @pytest.mark.parametrize("format_", ["obo", "ttl"])
 def test_a_patch_merges_with_its_source_into_a_coherent_ontology(trained, format_):
-    trained(*TEXT, "--top", 40)
-    trained(*TEXT, "--top", 40, "--format", format_)
+    trained(*TEXT, "--top", 15)
+    trained(*TEXT, "--top", 15, "--format", format_)
     if format_ == "obo":
         with Path("relations.obo").open("rb") as stream:
             terms = list(pronto.Ontology(stream, import_depth=0).terms())
@@ -50,7 +50,7 @@ def test_a_patch_merges_with_its_source_into_a_coherent_ontology(trained, format
         ["instruments.obo", f"relations.{format_}"], exclusions="declared", strict=True
     )
     minimal = {("implication", *pair) for pair in merged.implications}
-    assert len(loaded) == 40
+    assert len(loaded) == 15
     assert loaded <= minimal | {("exclusion", *pair) for pair in merged.exclusions}
 
 

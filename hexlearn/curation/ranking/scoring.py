@@ -24,12 +24,12 @@ from hexlearn.curation.review.safety import inferable
 from hexlearn.curation.signals import registry
 from hexlearn.curation.suggestions import KIND_NAMES
 from hexlearn.curation.suspects import score_suspects
-from hexlearn.graph.edges import as_pairs
 from hexlearn.model.trained import Model
 from hexlearn.progress import SILENT, Progress
 
 _SPELLED_OUT = 3_000
 _UNCALIBRATED_CUTOFF = 0.1
+_FEW, _TURNS = 300, 5  # a tenth of the edges of so few terms would show nothing
 
 
 def rank_missing(
@@ -89,10 +89,9 @@ def measure_recovery(model: Model, progress: Progress = SILENT) -> Ranking:
     with progress.task("Looking for hidden edges"):
         context, plan = context_of(model), model.constraints
         withheld = bool(len(plan.withheld.asserted_implications))
-        folds = hold_out_folds(
-            plan.withheld if withheld else plan.kept, context.facts, model.settings.seed, 1
-        )
-        report = find_again(context, folds[0].implications if folds else as_pairs([]), withheld)
+        pool, turns = plan.withheld if withheld else plan.kept, _TURNS if context.size < _FEW else 1
+        folds = hold_out_folds(pool, context.facts, model.settings.seed, turns)
+        report = find_again(context, [each.implications for each in folds], withheld)
         return Ranking(reports={"implication": report}, withheld=count_recovered(model, context))
 
 

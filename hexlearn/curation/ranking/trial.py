@@ -1,8 +1,11 @@
 """Hide some edges of an ontology, and see how well the shipped ranking finds them again."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hexlearn.curation.ranking import recovery
 from hexlearn.curation.ranking.context import RankingContext
@@ -16,34 +19,36 @@ from hexlearn.graph.edges import Pairs
 _MOST_SOURCES = 5_000
 
 
-def find_again(whole: RankingContext, hidden: Pairs, withheld: bool) -> HiddenEdgeReport:
-    """Rank without these edges, for a sample of the terms if there are many.
+def find_again(whole: RankingContext, folds: Sequence[Pairs], withheld: bool) -> HiddenEdgeReport:
+    """Rank without each fold's edges in turn, for a sample of the terms if there are many.
 
     Args:
         withheld: Whether training never saw them. If it did, the balls would give them away, and
             are left out.
     """
     sources = np.random.default_rng(0).permutation(whole.size) < _MOST_SOURCES
-    edges, named = whole.facts.asserted_implications, whole.term_text.name_lengths > 0
-    facts = whole.facts.with_edges(edges[~among(edges.pairs, hidden)])
-    hidden = hidden[sources[hidden[:, 0]] & named[hidden].all(axis=1)]
-    if len(hidden) < recovery.MIN_HIDDEN:
-        return HiddenEdgeReport("shipped", len(hidden))
-    context = replace(whole, facts=facts) if withheld else GraphContext(facts, text=whole.term_text)
-    scored = score_parents(Candidates.of(context.narrowed(sources)), shipped("parents"))
-    scored = scored[np.lexsort(scored.pairs.T[::-1])]
-    found = among(scored.pairs, hidden)
-    fair = found | ~whole.facts.implies(scored.pairs)
-    pairs, names = scored.pairs[fair], whole.term_text.name_vectors
+    edges, text = whole.facts.asserted_implications, whole.term_text
+    outcomes, confidences = [], []
+    for hidden in folds:
+        sought = hidden[sources[hidden[:, 0]] & (text.name_lengths > 0)[hidden].all(axis=1)]
+        facts = whole.facts.with_edges(edges[~among(edges.pairs, hidden)])
+        context = replace(whole, facts=facts) if withheld else GraphContext(facts, text=text)
+        scored = score_parents(Candidates.of(context.narrowed(sources)), shipped("parents"))
+        scored = scored[np.lexsort(scored.pairs.T[::-1])]
+        scored = scored[among(scored.pairs, sought) | ~whole.facts.implies(scored.pairs)]
+        outcomes.append(recovery.Outcomes(scored.pairs, among(scored.pairs, sought), len(sought)))
+        confidences.append(scored.confidences)
+    if (count := sum(each.hidden for each in outcomes)) < recovery.MIN_HIDDEN:
+        return HiddenEdgeReport("shipped", count)
 
-    def measure(scores: np.ndarray) -> Recovery:
-        return recovery.measure([recovery.Outcomes(pairs, found[fair], len(hidden))], [scores])
+    def measure(score: Callable[[Pairs], NDArray]) -> Recovery:
+        return recovery.measure(outcomes, [score(each.pairs) for each in outcomes])
 
     return HiddenEdgeReport(
         "shipped",
-        len(hidden),
-        measure(scored.confidences[fair]),
-        measure(whole.logits(pairs)) if withheld else None,
-        measure(sparse_dots(names, names, pairs)),
+        count,
+        recovery.measure(outcomes, confidences),
+        measure(whole.logits) if withheld else None,
+        measure(partial(sparse_dots, text.name_vectors, text.name_vectors)),
         "name similarity",
     )
