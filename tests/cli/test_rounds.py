@@ -135,12 +135,13 @@ def test_a_rejected_suspect_is_removed_and_an_accepted_one_is_not_added(trained,
 
 
 def test_a_list_ends_by_itself_and_says_where(infer):
-    own, filled = infer(), infer("--top", 150)
-    assert 0 < own["rows"] < filled["rows"] == 150
+    own, filled = infer(), infer("--top", 15)
+    assert 0 < own["rows"] < filled["rows"] == 15
+    assert min(float(row["confidence"]) for row in own["list"]) >= 0.5
     assert f"after {own['rows']} rows, at confidence" in own["ending"]
-    floor = float(filled["list"][60]["confidence"])
+    floor = float(filled["list"][10]["confidence"])
     cut = infer("--min-confidence", floor)
-    assert floor <= min(float(row["confidence"]) for row in cut["list"]) and 30 < cut["rows"] < 100
+    assert floor <= min(float(row["confidence"]) for row in cut["list"]) and 9 < cut["rows"] < 15
     rows = HexClassifier.load("text-model").infer_relations(min_confidence=floor, prefix="INSTR")
     assert [(row.source, row.target) for row in rows] == list(by_pair(cut["list"]))
 
@@ -174,7 +175,7 @@ def test_candidates_are_scored_once_for_each_model(trained, infer, explain, rank
     save_model(replace(load_model("text-model"), validation=0.5), "text-model")
     infer()
     assert len(rankings) == 3
-    with Path("text-model", "weights.safetensors").open("ab") as stream:
+    with Path("text-model", "parts.safetensors").open("ab") as stream:
         stream.write(b"\0")
     assert "damaged" in trained("infer-relations", *MODEL, fails=True).stderr
 

@@ -149,7 +149,7 @@ def test_an_imported_source_is_counted_and_listed_only_by_its_prefix():
     terms = [
         term._replace(id="EXT:1") if term.name == "leaf cortex" else term for term in graph.terms
     ]
-    graph = replace(graph, terms=tuple(terms))
+    graph = replace(graph, terms=tuple(terms), metadata=Metadata("p"))
     found = listed(graph)
     assert not found.rows
     assert [note.count for note in found.notes if note.code == "imported_sources"] == [1]
@@ -162,12 +162,14 @@ def test_an_imported_source_is_counted_and_listed_only_by_its_prefix():
         ("envo", ["ENVO:1", "CHEBI:1", "CHEBI:2"], [False, True, True]),
         ("pato/pato-simple", ["PATO:1", "BFO:1"], [False, True]),
         ("", ["A:1", "A:2", "B:1"], [False, False, True]),
-        ("", ["A:1", "B:1"], [False, False]),
+        ("crop-traits", ["CT:1", "CHEBI:1", "CHEBI:2"], [False, False, False]),
         ("", ["Books:Fiction", "Books:Travel", "Music:Jazz"], [False, False, False]),
     ],
 )
 def test_only_another_ontologys_accession_is_imported(name, labels, expected):
-    graph = replace(HexGraph.from_edges(labels=labels), metadata=Metadata(name))
+    graph = replace(
+        HexGraph.from_edges([(labels[0], labels[-1])], labels=labels), metadata=Metadata(name)
+    )
     assert imported(graph).tolist() == expected
 
 

@@ -27,7 +27,7 @@ def test_only_a_pretrained_model_has_vectors_and_they_know_a_paraphrase(pretrain
 
 def test_the_vectors_move_the_confidence_of_a_parent(pretrained):
     edges = [(name, "disease") for name in [*ORGANS, "chronic kidney disease"]]
-    model = fit(Dataset(HexGraph.from_edges(edges)), {"epochs": 1, "encoder": pretrained()})
+    model = fit(Dataset(HexGraph.from_edges(edges)), {"encoder": pretrained()})
     context = context_of(model)
     known, plain = (
         score_parents(Candidates.of(each), shipped("parents"))

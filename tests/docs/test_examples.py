@@ -27,7 +27,7 @@ def mean_average_precision(output):
 
 def test_curating_finds_a_missing_parent_and_places_a_term(run):
     output = run("curate_ontology.py", "ontology.obo", "--new", "baritone guitar")
-    assert "electric guitar  is_a  " in output
+    assert "electric violin  is_a  electric instrument" in output
     assert re.search(r"baritone guitar belongs under .*guitar", output)
 
 

@@ -21,6 +21,8 @@ from hexlearn.graph.lookup import display_name
 
 Table = TypeVar("Table")
 
+_SMALLEST_FITTED = 1_500  # the terms of the smallest ontology that the shipped rankers saw
+
 
 class Need(Flag):
     """What a signal cannot do without, besides the graph."""
@@ -65,6 +67,11 @@ class GraphContext:
     def size(self) -> int:
         """The number of labels."""
         return len(self.facts.labels)
+
+    @property
+    def extent(self) -> int:
+        """What a branch's size is set against. Ten terms are no catch-all, even among fifty."""
+        return max(self.size, _SMALLEST_FITTED)
 
     @property
     def has(self) -> Need:

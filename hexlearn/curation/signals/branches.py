@@ -22,7 +22,7 @@ class Branches(Signal):
     def columns(self) -> Columns:
         """Return how near the two branches meet, and how usual a second parent is there."""
         context, source, target = self.context, self.sources, self.targets
-        kinds, scale = context.kinds, np.log(context.size + 1)
+        kinds, scale = context.kinds, np.log(context.extent + 1)
         smallness = 1 - np.log(lengths(kinds.descendants)) / scale
         common = sparse.csr_array(kinds.ancestors * smallness.astype(np.float32))
         nearest = best_of(

@@ -48,7 +48,7 @@ class Kin(Signal):
         """Return sizes, shared ancestors, and the shares of the kin that lie under the target."""
         context, pairs, source, target = self.context, self.pairs, self.sources, self.targets
         kinds, parents, direct = context.kinds, context.parents, context.direct
-        above, scale = kinds.ancestors, np.log(context.size + 1)
+        above, scale = kinds.ancestors, np.log(context.extent + 1)
         shared = sparse_dots(above, above, pairs)
         mean_parent = row_means(parents)
         children_of = (row_means(context.children) @ direct).T.tocsr()
@@ -60,7 +60,7 @@ class Kin(Signal):
             "target is a leaf": lengths(context.members)[target] == 0,
             "target's children": np.log1p(lengths(context.members))[target],
             "target's descendants": np.log(lengths(context.descendants))[target],
-            "target's share": np.sqrt(lengths(kinds.descendants) / context.size)[target],
+            "target's share": np.sqrt(lengths(kinds.descendants) / context.extent)[target],
             "target's size": np.log(lengths(kinds.descendants))[target] / scale,
             "target's parents": np.log1p(lengths(parents))[target],
             "target's depth": np.log(lengths(above))[target],
