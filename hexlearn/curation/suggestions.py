@@ -28,6 +28,8 @@ class Suggestion(NamedTuple):
         replacement: The relation that takes the place of such an edge when it is rejected, or "".
         based_on: The row's revision in ``decisions.tsv`` when it was listed.
         revisions: Its later ones, which a reviewed sheet holds and that file does not yet.
+        source_parents: The names of the source's present parents. This and the two definitions
+            are filled in for a reader, by ``with_context``.
     """
 
     kind: str
@@ -53,6 +55,9 @@ class Suggestion(NamedTuple):
     replacement: str = ""
     based_on: str = ""
     revisions: str = ""
+    source_definition: str = ""
+    target_definition: str = ""
+    source_parents: str = ""
 
     @property
     def key(self) -> Key:

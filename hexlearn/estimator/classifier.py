@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from hexlearn.curation import missing as inference
 from hexlearn.curation.ranking.store import RankingStore
 from hexlearn.curation.review.decisions import Decisions
+from hexlearn.curation.review.sheet import with_context
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.data.columns import Columns
 from hexlearn.data.loading import read_instances
@@ -362,7 +363,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         options = inference.ListOptions(
             kind, top, per_term, root, suspect, min_confidence, prefixes, decisions=earlier
         )
-        return inference.infer_relations(self._rankings, options, self._progress()).rows
+        found = inference.infer_relations(self._rankings, options, self._progress())
+        return list(with_context(found.rows, self._model.graph))
 
     def save(self, path: StrPath) -> None:
         """Write the model folder that the command line reads. It holds no pickle."""

@@ -17,6 +17,7 @@ from hexlearn.errors import Note, file_error, plural, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
+from hexlearn.io.outputs import spreadsheet_text
 
 MOST_ROWS = 50_000
 """The page holds every row that it lets a curator download."""
@@ -85,7 +86,7 @@ def review_data(
         table.append(list(cells.values()))
         for end, label in (("source", row.source), ("target", row.target)):
             if label in facts.index and cells[end] not in terms:
-                definition, parents = context_of(near, label)
+                definition, parents = map(spreadsheet_text, context_of(near, label))
                 url = link_of(facts, label)
                 terms[cells[end]] = {"definition": definition, "parents": parents, "url": url}
     return {

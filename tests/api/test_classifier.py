@@ -224,8 +224,9 @@ def test_the_command_line_and_the_estimator_train_the_same_model(hexlearn, examp
     hexlearn("infer-relations", "--top", 10)
     listed = pandas.read_csv("relations.tsv", sep="\t")
     found = pandas.DataFrame(loaded.infer_relations(top=10))
-    assert found.columns.tolist() == listed.columns.tolist()
-    assert found[["source", "target"]].equals(listed[["source", "target"]])
+    assert set(listed.columns) <= set(found.columns)
+    same = ["source", "target", "source_definition", "target_definition", "source_parents"]
+    assert found[same].equals(listed[same].fillna(""))
 
 
 def test_with_no_rows_it_learns_the_ontologys_text_and_places_new_terms(example):

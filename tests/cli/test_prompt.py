@@ -20,7 +20,7 @@ NAMES = main.list_commands(CONTEXT)
 
 def test_every_command_of_the_interface_is_listed():
     promised = "build-hex train predict evaluate infer-relations export check tune report demo"
-    assert sorted(NAMES) == sorted([*promised.split(), "decide", "explain", "backtest"])
+    assert sorted(NAMES) == sorted([*promised.split(), "decide", "apply", "explain", "backtest"])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -11,7 +11,7 @@ from hexlearn.curation.review.log import DEFAULT_PATH, read_log
 from hexlearn.curation.review.revisions import UNDECIDED, Revision, digest, verdict_of
 from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet
 from hexlearn.curation.suggestions import Key, Suggestion
-from hexlearn.errors import Note, file_error, tally
+from hexlearn.errors import Note, file_error, plural, tally
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 
@@ -118,7 +118,10 @@ class Decisions:
             "Ignored {} decision[|s] about a term that is not in the graph.",
             [f"{log.path}, line {entry.line}" for entry in log.decided if entry.unknown],
         )
-        return cls(records, log.path, (*log.notes, *clash_notes(log.path, records), *retired))
+        count = sum(bool(each.entry.row.decision) for each in records.values())
+        said = plural(count, "Read {} decision[|s]")
+        read = Note("decisions", count, f"{said} from {log.path}.")
+        return cls(records, log.path, (read, *log.notes, *clash_notes(log.path, records), *retired))
 
     @cached_property
     def recorded(self) -> dict[Key, Suggestion]:

@@ -3,7 +3,7 @@
 import csv
 import datetime
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -106,17 +106,25 @@ class ReviewSheet:
 
 def write_sheet(rows: Iterable[Suggestion], graph: HexGraph, stream: TextIO) -> None:
     """Write rows as tab-separated text, with what the graph says of their terms."""
-    near = Neighbours(graph)
     table = csv.DictWriter(stream, COLUMNS, delimiter="\t", lineterminator="\n")
     table.writeheader()
+    for row in with_context(rows, graph):
+        context = {name: spreadsheet_text(getattr(row, name)) for name in CONTEXT}
+        table.writerow(cells_of(row) | context)
+
+
+def with_context(rows: Iterable[Suggestion], graph: HexGraph) -> Iterator[Suggestion]:
+    """Yield each row with both definitions and the source's present parents."""
+    near = Neighbours(graph)
     for row in rows:
-        source, target = (context_of(near, label) for label in (row.source, row.target))
-        context = zip(CONTEXT, (source[0], target[0], source[1]), strict=True)
-        table.writerow(cells_of(row) | dict(context))
+        (source, parents), (target, _) = (context_of(near, end) for end in (row.source, row.target))
+        yield row._replace(
+            source_definition=source, target_definition=target, source_parents=parents
+        )
 
 
 def context_of(near: Neighbours, label: str) -> tuple[str, str]:
-    """Return the cells for a label's definition and its present parents."""
+    """Return a label's definition and its present parents."""
     if (place := near.facts.index.get(label)) is None:
         return "", ""
     parents = (
@@ -124,8 +132,7 @@ def context_of(near: Neighbours, label: str) -> tuple[str, str]:
         + ("" if step.relation in ("is_a", "implies") else f" ({step.relation})")
         for step in near.parents(place)
     )
-    definition = near.facts.terms[place].definition
-    return spreadsheet_text(definition), spreadsheet_text("; ".join(parents))
+    return near.facts.terms[place].definition, "; ".join(parents)
 
 
 def cells_of(row: Suggestion) -> dict[str, str]:
