@@ -11,12 +11,15 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.layouts import layout_names, missing_header
 from hexlearn.io.options import ReadOptions
 from hexlearn.io.tables import Row, Table, read_table
+from hexlearn_ontologies.identifiers import relation_name
 
 _KNOWN_NAMES = layout_names("edges", "id", "parent", "kind", "name")
 _PARENT_WORDS = {"parent", "parents", "broader", "hypernym", "hypernyms"}
 _PARENT_KEYS = re.compile(r"^parent(?!al)|super(class|cat|type|ordinate)|subclassof|^(isa|partof)$")
 # Beside one of these words, a column says something about the parent and does not name it.
 _REMARK_WORDS = {"type", "kind", "count", "level", "depth", "rank", "order", "is", "has", "num"}
+_REMARK_WORDS |= {"relation", "relationship", "position", "weight", "score", "distance"}
+_REMARK_WORDS |= {"old", "former", "prev", "previous"}
 _ID_WORDS = {"id", "ids", "code", "key", "uri", "iri", "curie", "identifier", "uid", "uuid"}
 _CHILD_WORDS = {"child", "narrower", "subclass", "subcategory", "hyponym"}
 
@@ -133,9 +136,16 @@ def _starts_with_data(table: Table) -> bool:
     """Return whether the first row is like the others, or holds something that they refer to."""
     first = table.header
     counting = list(first) == [str(place) for place in range(len(first))]
-    if counting or any(map(says_parent, first)) or match_names(table.reading.columns, first):
+    if counting or match_names(table.reading.columns, first):
         return False
     below = [row.cells for row in islice(table.rows(ragged=True), 10_000)]
+    # In triples with no header, "is_a" comes again further down its column.
+    if named := [at for at, cell in enumerate(first) if says_parent(cell)]:
+        return all(
+            relation_name(first[at]) in ("is_a", "part_of")
+            and any(cells[at] == first[at] for cells in below)
+            for at in named
+        )
     for place, cell in enumerate(first):
         shape = re.sub(r"\d+", "0", cell)
         if "0" in shape and any(re.sub(r"\d+", "0", cells[place]) == shape for cells in below):

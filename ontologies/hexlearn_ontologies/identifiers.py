@@ -26,6 +26,7 @@ _SPELLINGS = {
     "isa": "is_a",
     "subclassof": "is_a",
     "broader": "is_a",
+    "116680003": "is_a",  # SNOMED CT
     "partof": "part_of",
     "ispartof": "part_of",
 }

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from hexlearn.errors import file_error
-from hexlearn.io.cells import name_key
+from hexlearn.io.cells import column_note, name_key
 from hexlearn.io.files import StrPath, open_text, read_lines
 from hexlearn.io.formats import FileFormat, sniff
 from hexlearn.io.json_text import cell_text, parse_json
@@ -41,10 +41,16 @@ def read(path: StrPath, reading: ReadOptions) -> Ontology:
     if records := [*_records_with_parents(document, reading)]:
         return edge_list.from_grid(_grid(path, reading, records))
     tops = _tops(document)
-    nodes = [*_nodes(tops, _child_keys(tops), None)]
+    keys = _child_keys(tops)
+    nodes = [*_nodes(tops, keys, None)]
     if all(parent is None for _, parent in nodes):
         return edge_list.from_grid(_grid(path, reading, [node for node, _ in nodes]))
-    return _from_nodes(path, reading, nodes)
+    ontology = _from_nodes(path, reading, nodes)
+    unread = sorted({key for node, _ in nodes for key in node if _objects(node[key])} - keys)
+    notes = column_note(
+        "unused_keys", f"{path}: did not use the objects under {{}} key[|s].", unread
+    )
+    return replace(ontology, notes=[*ontology.notes, *notes])
 
 
 def _pairs(document: Any) -> list[tuple[str, str]]:

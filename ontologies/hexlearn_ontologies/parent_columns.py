@@ -26,7 +26,7 @@ RETIRED = re.compile(
     r"obsoleted?|deprecated|retired|inactive|deleted|archived|withdrawn|discontinued|superseded"
 )
 
-_NO_PARENT = re.compile(r"[0-]+|-1|#|[<(\[]?(nil|null|none|no parent)[>)\]]?")
+_NO_PARENT = re.compile(r"[0-]+|-1|#|false|[<(\[]?(nil|null|none|no parent)[>)\]]?")
 _IN_A_LANGUAGE = re.compile(r"(?i)(pref(erred)?.?)?(label|name|title)[ _.@(-]+(?!id)[a-z]{2}\)?")
 _NEARLY_ALL = 0.9
 _SAMPLE = 200
@@ -37,7 +37,7 @@ _MOST_TRIED, _MOST_IDS = 30, 6
 _OTHER_LINKS = re.compile(
     r"replac|success|accepted|seealso|related|consider|similar|equiv|same|opposite|sibling|next"
     r"|prev|child|narrow|sub|disjoint|root|top|ancestor|level|depth|tier|rank|order|position|sort"
-    r"|count|label|class$|target|original|basionym"
+    r"|count|label|class$|target|original|basionym|^old|^former|weight|score|distance"
 )
 
 
@@ -202,6 +202,8 @@ class _Finder:
             self.fields["name"], id_ = [id_], self.fields["id"][0]
         if not exactly:
             parents = self._counting(id_, main, parents)
+            if not (lists_edges or self.layout.get("owl")):
+                self._refuse_remarks(id_, parents)
             by_name = self.given_id is None and len(parents) == 1 and self._are_words(id_)
             if by_name and (coded := self._by_codes(self.links(id_, main))):
                 self.fields["name"], id_, parents = [id_], coded.id, [coded.parent]
@@ -299,6 +301,21 @@ class _Finder:
             elif {"name", "label", "pt"} & {*header_words(self.names[parent])}:
                 self.fields.setdefault("parent_name", [parent])
         return counting
+
+    def _refuse_remarks(self, id_: int, parents: list[int]) -> None:
+        """Stop at a column such as ``parent_note``, of which only the name speaks of parents."""
+        main, *further = parents
+        for at in further:
+            links = self.links(id_, at, *self._name()[:1])
+            is_akin = _stem(self.names[at]) == _stem(self.names[main])
+            if not (links.edges or is_akin or all(map(CURIE.search, links.strangers))):
+                raise self._refusal(
+                    f"nothing in the column {self.names[at]!r} is an id of a row: "
+                    f"{listing(links.strangers, 3)}. If these are parents too, name it with a "
+                    "further --parent-column.",
+                    id_,
+                    [main],
+                )
 
     def _with_further_parents(self, id_: int, parents: list[int]) -> list[int]:
         """Add a column that is numbered as the first is. Stop at any other that looks like it."""

@@ -34,6 +34,11 @@ OBO = "http://purl.obolibrary.org/obo/"
         ("id,name,parent_id,also_parent\nA,ape,,\nB,bee,,\nC,cat,A,bee\n", "C>A C>B"),
         ("Nr.,,Stufen,\nKennung,Ober,Eins,Zwei\n10,,a,\n11,10,a,b\n12,10,a,c\n", "11>10 12>10"),
         ("child,parent,how\nb,a,is_a\nb,c,regulates\nc,a,is_a\n", "b>a c>a"),
+        ("id,parent_id,old_parent_id\n1,,\n2,1,\n3,1,2\n", "2>1 3>1"),
+        ("id,parent_id,parent_position\n1,,\n2,1,1\n3,1,2\n", "2>1 3>1"),
+        ("id,parent,parent_relation\na,,\nb,a,is_a\nc,a,is_a\nc,b,eats\n", "b>a c>a"),
+        ("id,parent_id\nc1,False\nc2,c1\nc3,c2\n", "c2>c1 c3>c2"),
+        ("b\tis_a\ta\nc\tis_a\ta\nd\tis_a\tb\n", "b>a c>a d>b"),
         ("id,parent,tier\nWork,,\nRetired,Work,Retired\n", "Retired>Work"),
         ("id,label,parent\nID,LABEL,CI\nX:1,tool,\nX:2,saw,X:1\n", "X:2>X:1"),
         ("ID,SubClass Of [ID],Type\nX:1,,Class\nX:2,X:1,Class\nR:1,,Object property\n", "X:2>X:1"),
@@ -65,6 +70,15 @@ def test_the_ids_are_what_the_parents_refer_to(build, content, edges):
         ("id,name,parent\n1,a,\n2,b,77\n3,c,78\n", "no id of a row", "id", ["parent"], "2>77 3>78"),
         ("id,parent,x\nA,,\nB,,\nC,A,B\n", "'x' holds ids", "id", ["parent", "x"], "C>A C>B"),
         ("id,parent,x\nA,,\nB,,\nC,A,B\n", "'x' holds ids", "id", ["parent"], "C>A"),
+        ("id,parent,parent_note\nA,,\nB,A,new\nC,A,\n", "nothing in", "id", ["parent"], "B>A C>A"),
+        (
+            "id,active,sourceId,destinationId,typeId\n7,1,22,21,116680003\n8,1,22,31,363698007\n"
+            "9,0,22,41,116680003\n",
+            "no column holds",
+            "sourceId",
+            ["destinationId"],
+            "22>21",
+        ),
         ("id,kids\nA,B|C\nB,\nC,\n", "no column holds", "id", ["kids"], "A>B A>C"),
         ("dog\tpet\ncat\tpet\n", "no column holds", "column1", ["column2"], "dog>pet cat>pet"),
         ('{"dog": ["pet"], "cat": ["pet"]}', "no column", "key", ["value"], "dog>pet cat>pet"),
@@ -132,6 +146,11 @@ def test_a_parent_without_a_row_is_counted(build):
 def test_one_id_for_two_terms_points_to_lost_zeros(build):
     with pytest.raises(HexlearnError, match=r"line 5: .*'Managers' and 'Officers'.*leading zeros"):
         build("id,parent,name\n1,,Managers\n11,1,Chiefs\n0,,Army\n1,0,Officers\n")
+
+
+def test_nested_objects_that_are_not_read_are_counted(build):
+    graph = build('{"id": "a", "children": [{"id": "b", "parts": [{"id": "c"}]}]}')
+    assert (stated(graph), counts(graph)) == ({"b>a"}, {"unused_keys": 1})
 
 
 def test_nested_terms_of_one_name_stay_apart(build):
