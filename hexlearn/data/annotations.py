@@ -175,6 +175,8 @@ def sheet_annotations(
     absent: list[int] = []
     if "present" in fields:
         absent = np.flatnonzero(indicator_states(fields["present"]) != 1).tolist()
+    answers = (fields["answer"].texts() if "answer" in fields else None) or ()
+    absent += [row for row, cell in enumerate(answers) if cell != "accept"]
     annotators = (fields["annotator"].texts() if "annotator" in fields else None) or ()
     for row in (*absent, *(row for row, cell in enumerate(annotators) if not cell)):
         labels[row] = None

@@ -67,7 +67,7 @@ def find_details(
     """
     named = {column: field for field, columns in reversed([*known.items()]) for column in columns}
     details = {c: "date" for c in known.get("date", ())[:1] if c in rest}
-    details |= dict.fromkeys(known.get("annotator", ()), "annotator")
+    details |= {c: field for field in ("annotator", "answer") for c in known.get(field, ())}
     listed = annotations or repeats
     if not listed and any(c.declared in ("labels", "indicator") for c in sheet.columns):
         return details

@@ -220,3 +220,18 @@ def test_two_columns_of_terms_of_one_kind_are_not_joined(write, cases):
     path = write("t.csv", "gene,found,guessed\nA,GO:9900003,GO:9900004\nB,GO:9900002,GO:9900003\n")
     with pytest.raises(HexlearnError, match=r"'found', 'guessed'.*--label-column"):
         load_targets([], build_hex(cases / "companion_go.obo"), labels=path)
+
+
+@pytest.mark.parametrize(
+    "task",
+    [{"label": "late"}, {"options": [{"id": "late"}, {"id": "refund"}], "accept": ["late"]}],
+)
+def test_only_prodigys_accepted_tasks_count(write, label_sets, task):
+    text = "The parcel came a week after the date given"
+    records = [
+        {"text": f"{text} {n}", "_input_hash": -n, "_task_hash": n, "answer": answer} | task
+        for n, answer in enumerate(["reject", "accept", "ignore"])
+    ]
+    data = load_labelled([write("t.jsonl", "\n".join(map(json.dumps, records)))], TOPICS)
+    assert label_sets(data.ids, data.labels.true, TOPICS) == {"2": {"late"}}
+    assert (data.features.numeric_names, data.features.categorical) == ((), {})
