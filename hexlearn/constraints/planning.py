@@ -121,8 +121,8 @@ def _supported(targets: sparse.csr_array, least: int) -> tuple[sparse.csr_array,
     unseen, rare = int((counts == 0).sum()), int(((counts > 0) & (counts < least)).sum())
     if not unseen + rare:
         return targets, ()
-    reasons = [f"{unseen:,} have no training row"] * bool(unseen)
-    reasons += [f"{rare:,} have fewer than {least} (min_support)"] * bool(rare)
+    reasons = [plural(unseen, "{} [has|have] no training row")] * bool(unseen)
+    reasons += [plural(rare, f"{{}} [has|have] fewer than {least} (min_support)")] * bool(rare)
     message = (
         f"Trained {len(counts) - unseen - rare:,} of {len(counts):,} labels. "
         f"The rest score 0: {' and '.join(reasons)}."

@@ -147,10 +147,16 @@ def measure_model(
         named: With it, the result lists the rows that the model disagrees with.
     """
     truth = model.ground_truth(annotated, unknown)
-    accretion, notes = _accretion(truth, accretion, model.observed)
+    observed, targets = model.observed, model.targets
+    if rowless := not observed.shape[0]:
+        observed = targets = truth.closed
+    accretion, notes = _accretion(truth, accretion, observed)
+    if rowless:
+        message = "This model saw no rows, so the labels' frequencies are taken from these rows."
+        notes.append(Note("frequencies_from_truth", 1, message))
     check = None if raw or model.calibration is None else PrecisionCheck(model, truth)
     labels = model.hierarchy, model.answers, model.leaves, model.roots
-    method = _Method(*labels, model.settings.single_path, model.targets, unusual)
+    method = _Method(*labels, model.settings.single_path, targets, unusual)
     with progress.task("Measuring", 2 * annotated.shape[0]) as advance:
         measured = _measure(
             truth,

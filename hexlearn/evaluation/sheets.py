@@ -8,7 +8,7 @@ from hexlearn.evaluation.disagreements import Disagreement
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.graph.lookup import display_name
 from hexlearn.io.files import StrPath
-from hexlearn.io.outputs import atomic_text, spreadsheet_text
+from hexlearn.io.outputs import atomic_text, spreadsheet_id, spreadsheet_text
 from hexlearn.metrics.by_label import LabelScore
 
 ENDINGS = (".tsv", ".csv")
@@ -51,10 +51,13 @@ def _write(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[object]
     with atomic_text(path) as stream:
         writer = csv.writer(stream, dialect, lineterminator="\n")
         writer.writerow(header)
-        writer.writerows(map(_cell, row) for row in rows)
+        writer.writerows(map(_cell, header, row) for row in rows)
 
 
-def _cell(value: object) -> object:
+def _cell(column: str, value: object) -> object:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.4f}"
-    return spreadsheet_text(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    holds_ids = column in ("id", "label", "confused_with") or column.endswith("_ids")
+    return spreadsheet_id(value) if holds_ids else spreadsheet_text(value)

@@ -186,7 +186,8 @@ def _homology(document: Plain, arrays: Arrays) -> Plain:
 def _domain(document: Plain, arrays: Arrays, former: Arrays) -> Plain:
     """The former tests of oddness flagged too many real rows to deny them labels. Some remain."""
     plain: Plain = {"shortest": document.get("profile", {}).get("shortest", 0) // 2}
-    plain["often_blank"] = bool(former.get("empty_is_usual"))
+    # Whether rows often lacked their text is not on record, so their other columns may do.
+    plain["often_blank"] = bool(former.get("empty_is_usual") or document["columns"].get("texts"))
     if (residues := arrays.get("reading.residues")) is not None:
         counts = np.bincount(residues, minlength=128)[ord("A") : ord("Z") + 1] + 1
         plain["letters"] = {"shares": (counts / counts.sum()).astype(np.float32), "limit": 1.5}

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 import torch
 from torch import Tensor, distributed, nn
 
-from hexlearn.errors import HexlearnError
+from hexlearn.errors import HexlearnError, plural
 from hexlearn.nn.devices import CPU
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ class ProcessGroup:
             )
         if self.local_rank >= (count := torch.cuda.device_count()) > 0:
             raise HexlearnError(
-                f"This machine has {count} GPU(s), and each process needs its own. "
+                f"This machine has {plural(count, '{} GPU[|s]')}, and each process needs its own. "
                 f"Give torchrun --nproc-per-node {count}."
             )
         return f"cuda:{self.local_rank}" if count or name == "cuda" else "cpu"

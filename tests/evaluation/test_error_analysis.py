@@ -15,7 +15,7 @@ from sklearn import metrics
 
 import tables
 from hexlearn import HexClassifier, HexGraph
-from hexlearn.evaluation import measuring
+from hexlearn.evaluation import measuring, sheets
 from hexlearn.metrics.arrays import share
 from synthetic import graphs
 
@@ -173,3 +173,22 @@ def test_rows_that_were_trained_on_are_counted_beside_the_figures(hexlearn, exam
     assert marks == {(True, "1"), (False, "0")}
     assert "5 of these 15" in hexlearn("report", "--test", "mixed.csv", "--top", 0).stdout
     assert "trained on 5 of these 15 rows" in Path("report.html").read_text()
+
+
+def test_ids_in_the_sheets_still_join_with_the_data(tmp_path):
+    graph = HexGraph.from_edges(labels=["-1", "a  b", "=1+1"])
+    found = of_rows(graph, ("-1", {"a  b": 0.9}), ("=1+1", {"=1+1": 0.9}))
+    sheets.write_per_label(found.per_label, tmp_path / "labels.tsv")
+    sheets.write_errors(found.errors, graph, tmp_path / "errors.tsv")
+    assert {row["label"] for row in tables.read(tmp_path / "labels.tsv")} == {"-1", "a  b", "'=1+1"}
+    (error,) = tables.read(tmp_path / "errors.tsv")
+    assert (error["given_ids"], error["suggested_ids"]) == ("-1", "a  b")
+
+
+def test_a_model_that_saw_no_rows_is_not_flattered(hexlearn, example):
+    hexlearn("build-hex", example / "instruments.obo")
+    hexlearn("train", "--classify")
+    Path("test.csv").write_text("text,labels\na trumpet,violin\na drum,violin\na flute,cello\n")
+    found = json.loads(hexlearn("evaluate", "test.csv", "--json").stdout)
+    assert found["namespaces"]["instrument"]["smin"] > 0
+    assert found["baseline"]["micro_f1"] > found["micro_f1"]

@@ -42,7 +42,7 @@ def test_rare_labels_are_left_out_and_counted():
     model, scores = trained(GRAPH, rows, min_support=3)
     assert [label for label, score in scores.items() if not score] == ["a2", "b2"]
     assert (
-        "Trained 4 of 6 labels. The rest score 0: 1 have no training row and 1 have fewer than 3"
+        "Trained 4 of 6 labels. The rest score 0: 1 has no training row and 1 has fewer than 3"
         in " ".join(map(str, model.notes))
     )
     with pytest.raises(HexlearnError, match="the commonest has 22"):
