@@ -7,7 +7,6 @@ Listed rows that have no verdict in ``judged/lists`` are written to ``DIR/sheets
 """
 
 import argparse
-import random
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +23,7 @@ from hexlearn.curation.missing import ListOptions, choose_rows
 from hexlearn.curation.ranking.pairwise import find
 from hexlearn.curation.ranking.parents import closer_look
 from hexlearn.curation.ranking.scoring import rank_ontology
+from hexlearn.curation.text.term_text import word_hash
 from hexlearn.graph.edges import Edges, pair_keys
 from hexlearn_ontologies.records import Term
 from ontologies import family_of
@@ -53,8 +53,8 @@ def lists_of(name, data, results, graph=None, label=None, seed=0):
 def stored_lists(name, data, results):
     found = Results(results / "lists").get(name, lists_of, name, data, results)
     first, default = ({tuple(row[:3]): row[3] for row in found[key]} for key in found)
-    sample = random.Random(0).sample(sorted(default), min(_SAMPLE, len(default)))
-    return first, default, sample
+    # A sample by hash stays much the same when a list changes a little.
+    return first, default, sorted(default, key=lambda row: word_hash(" ".join(row)))[:_SAMPLE]
 
 
 def judged_lists(name, data, results):

@@ -93,6 +93,11 @@ def test_a_path_through_part_of_hides_no_missing_is_a():
     assert statements(listed(graph)) == [("inner leaf cortex", "is_a", "cortex")]
 
 
+def test_a_stated_genus_is_listed_though_no_name_or_neighbour_speaks_for_it():
+    graph = plant(more=[("rind", "is_a", "tissue")], definitions={"rind": "A cortex that is hard."})
+    assert statements(listed(graph)) == [("rind", "is_a", "cortex")]
+
+
 def test_a_mention_is_no_genus():
     more = [("stain for cortex", "is_a", "structure"), ("bark cortex", "is_a", "tissue")]
     texts = {"stain for cortex": "A dye for a cortex.", "bark cortex": "A cortex of the bark."}

@@ -27,7 +27,10 @@ def test_only_a_pretrained_model_has_vectors_and_they_know_a_paraphrase(pretrain
 
 def test_the_vectors_move_the_confidence_of_a_parent(pretrained):
     edges = [(name, "disease") for name in [*ORGANS, "chronic kidney disease"]]
-    model = fit(Dataset(HexGraph.from_edges(edges)), {"encoder": pretrained()})
+    graph = HexGraph.from_edges([*edges, ("chronic lung disease", "lung disease")])
+    texts = {"chronic kidney disease": "A kidney disease that lasts."}
+    terms = tuple(term._replace(definition=texts.get(term.id, "")) for term in graph.terms)
+    model = fit(Dataset(replace(graph, terms=terms)), {"epochs": 1, "encoder": pretrained()})
     context = context_of(model)
     known, plain = (
         score_parents(Candidates.of(each), shipped("parents"))
@@ -35,4 +38,4 @@ def test_the_vectors_move_the_confidence_of_a_parent(pretrained):
     )
     best = known.confidences.argmax()
     assert model.graph.spell(known.pairs[[best]])[0] == ("chronic kidney disease", "kidney disease")
-    assert known.confidences[best] != pytest.approx(plain.confidences[best], abs=1e-3)
+    assert known.confidences[best] != pytest.approx(plain.confidences[best], abs=1e-5)

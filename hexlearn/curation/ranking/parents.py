@@ -27,6 +27,7 @@ Rankers = Mapping[str, Perceptron]
 
 # Under these log odds the first stage has the last word, unless a definition claims the edge.
 _HOPELESS, _CLAIMED = -6.0, 0.3
+_STATED = 0.85
 _LONGEST_SHORTLIST = 60_000
 # Of the surest rows, one in twenty is still wrong for a reason that no signal sees.
 _SUREST = 3.0
@@ -57,6 +58,14 @@ class Candidates:
     def first_stage(self, rankers: Rankers) -> NDArray:
         """Return the log odds that each is an edge, had a tenth of the edges been hidden."""
         return rankers[self.context.relation or "is_a"].logits(self.columns)
+
+    @property
+    def is_stated(self) -> Mask:
+        """Where the definition says so in the target's very name, and in a wording that holds.
+
+        Of such judged rows that the second stage put under 0.55, over half were right.
+        """
+        return self._column("claimed exactly") >= _STATED
 
     @property
     def is_plain(self) -> Mask:
@@ -107,7 +116,9 @@ def score_parents(found: Sequence[Candidates], rankers: Rankers) -> ScoredPairs:
             if Need.VECTORS in each.context.has:
                 odds[rows] = rankers["vectors"].logits(columns | {"second stage": odds[rows]})
             odds = np.where(odds > 0, _SUREST * np.tanh(odds / _SUREST), odds)
-        lifted = levels.lift(each.context, each.pairs, special.expit(odds), each.is_plain)
+        chances = special.expit(odds)
+        chances = np.maximum(chances, each.is_stated * (CUTOFF + chances / 10))
+        lifted = levels.lift(each.context, each.pairs, chances, each.is_plain)
         parts.append((each.pairs, lifted, np.full(len(odds), each.context.relation)))
     pairs, chances, relations = map(np.concatenate, zip(*parts, strict=True))
     scored = ScoredPairs(pairs, chances, relations, cutoff=CUTOFF)
