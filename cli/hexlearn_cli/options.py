@@ -204,9 +204,7 @@ def read_training_options(options: dict[str, Any]) -> tuple["Sources", Overrides
             f"{options['graph']}: there is no HEX graph here. Make it with: hexlearn build-hex "
             "ONTOLOGY. If the labels have no ontology, add --no-hex."
         )
-    files = (
-        options[name]
-        for name in ("data", "valid", "labels", "evidence", "features", "hits", "reading")
-    )
-    sources = Sources(None if absent else options["graph"], *files, options.get("classify", False))
+    names = ("data", "valid", "labels", "evidence", "features", "hits", "reading", "classify")
+    given = {name: options[name] for name in names if name in options}
+    sources = Sources(None if absent else options["graph"], **given)
     return sources, check_values(overrides)

@@ -132,7 +132,7 @@ def find_changes(
         ranking, scored = store.missing(options.kinds, options.per_term, progress), {}
         for kind, each in ranking.scored.items():
             each = each[each.confidences >= options.floor(each)]
-            each = each[~np.isin(each.pairs, copies).any(axis=1)]
+            each = each[np.asarray(~np.isin(each.pairs, copies).any(axis=1))]
             brought, earlier = _origins(difference, kind, each)
             scored[kind], backlog = each[brought], backlog + int(earlier.sum())
         lists.append(choose_rows(facts, replace(ranking, scored=scored), options))

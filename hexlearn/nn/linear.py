@@ -132,9 +132,8 @@ class LinearEncoder(_Shaped):
         vectors[:, -1] = np.sqrt(np.maximum(longest**2 - lengths**2, 0))
         # Near the origin, the depth in a half-space is linear in the point.
         near, temperature = 1 / _SKETCH_TEMPERATURE, _SKETCH_TEMPERATURE * longest
-        encoder = cls(
-            Scorer(near * np.eye(edge, dim, dtype="f"), near * hashing, np.zeros(dim, "f"))
-        )
+        dense = (near * np.eye(edge, dim)).astype(np.float32)
+        encoder = cls(Scorer(dense, near * hashing, np.zeros(dim, np.float32)))
         offsets = torch.from_numpy(-scorer.bias / temperature).float()
         return encoder, torch.from_numpy(vectors / longest).float(), offsets, temperature
 

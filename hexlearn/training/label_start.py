@@ -82,7 +82,8 @@ def _part(
         table = labels()
         logits = -temperature * table.offsets[: len(frequencies)]
         fit = binary_cross_entropy_with_logits(logits, frequencies, reduction="sum")
-        (_PULL * fit + table.penalty + loss.of(*table.take(loss.draw()), stiffness)).backward()
+        directions, offsets = table.take(loss.draw())
+        (_PULL * fit + table.penalty + loss.of(directions, offsets, stiffness)).backward()
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()

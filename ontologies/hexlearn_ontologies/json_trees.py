@@ -35,8 +35,8 @@ def read(path: StrPath, reading: ReadOptions) -> Ontology:
         with open_text(path, reading.encoding) as stream:
             document = parse_json(path, stream.read())
     if pairs := _pairs(document):
-        keys, values = map(list, zip(*pairs, strict=True))
-        return edge_list.from_grid(Grid(path, reading, ["key", "value"], [keys, values]))
+        columns = [list(column) for column in zip(*pairs, strict=True)]
+        return edge_list.from_grid(Grid(path, reading, ["key", "value"], columns))
     document = _with_lists(document, False)
     if records := [*_records_with_parents(document, reading)]:
         return edge_list.from_grid(_grid(path, reading, records))

@@ -149,7 +149,7 @@ def transposed(rows: Matrix) -> Matrix:
 def cosines(rows: Matrix, columns: Matrix) -> Block:
     """Return the dense product of some rows with :func:`transposed` ones."""
     product = rows @ columns
-    return np.asarray(product.toarray() if sparse.issparse(product) else product, np.float32)
+    return np.asarray(product if isinstance(product, np.ndarray) else product.toarray(), np.float32)
 
 
 def blocks_of(count: int, width: int) -> Iterator[slice]:

@@ -5,7 +5,7 @@ however many columns it has. The rows are centred, which takes away their larges
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 
-Rows = NDArray[np.float32] | sparse.csr_array
+Rows: TypeAlias = NDArray[np.float32] | sparse.csr_array
 
 _LINE_STEPS = 2
 # Newton's step trusts the curvature where it stands, so no score may move by more than this.

@@ -65,8 +65,8 @@ class ContradictingDefinition(Signal):
         claims, facts = self.context.definitions.claims, self.context.facts
         chances, labels = np.zeros(len(self.pairs)), np.zeros(len(self.pairs), np.int32)
         is_open = (self._agrees < _NOTABLE) & (lookup(claims.mentioned, *self.pairs.T) == 0)
-        for table, rows in ((claims.genus, ~self._is_part), (claims.whole, self._is_part)):
-            rows = np.flatnonzero(rows & is_open)
+        for table, fitting in ((claims.genus, ~self._is_part), (claims.whole, self._is_part)):
+            rows = np.flatnonzero(fitting & is_open)
             cells = table[self.sources[rows]].tocoo()
             claimed = as_pairs(np.stack([self.sources[rows[cells.row]], cells.col], axis=1))
             unmet = np.flatnonzero(~facts.implies(claimed) & (cells.data >= _NOTABLE))
@@ -112,7 +112,8 @@ def _opposite_words(context: GraphContext) -> dict[tuple[int, ...], tuple[str, s
         sparse.csr_array(x * poles > 0) for x in (text.name_words, text.definition_words)
     )
     own = sparse.csr_array((text.title_words + said).sign())
-    edges, found = context.facts.asserted_implications.pairs, {}
+    edges = context.facts.asserted_implications.pairs
+    found: dict[tuple[int, ...], tuple[str, str]] = {}
     lacking = sparse_dots(own, wanted.astype(np.float32), edges) < lengths(wanted)[edges[:, 1]]
     for child, parent in edges[lacking & (lengths(said)[edges[:, 0]] > 0)].tolist():
         ours = _row(said, child) - _row(own, parent)

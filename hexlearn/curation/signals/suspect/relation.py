@@ -44,8 +44,8 @@ class SwappedRelation(Signal):
         for row in rows_of(self.replacements() != ""):
             yield Clause(row, f"the relation should be {self._other(row)}")
         for row in rows_of(self._by_definition >= _NOTABLE):
-            said = ("a kind of", "a part of")[:: 1 if self._is_part[row] else -1]
-            yield Clause(row, "its definition calls it {} the parent, not {} it".format(*said))
+            both = ("a kind of", "a part of")[:: 1 if self._is_part[row] else -1]
+            yield Clause(row, "its definition calls it {} the parent, not {} it".format(*both))
         for row in rows_of((self._by_definition >= _NOTABLE) & self._is_mutual):
             yield Clause(row, f"its {self._other(row)} edge looks swapped too")
         for (shares, counts), which in (
