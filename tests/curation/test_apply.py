@@ -245,6 +245,20 @@ def test_a_class_that_was_unsatisfiable_already_is_named_and_stops_nothing():
     assert SIGNED in new and "unsatisfiable_before" in codes
 
 
+def test_an_edge_of_any_relation_is_removed_and_an_entailed_one_is_named():
+    record("T:5 regulates T:6 reject", "T:4 entailed T:7 reject")
+    text = OBO.replace("name: blade\n", "name: blade\nis_a: T:5\n")
+    line = "relationship: regulates T:6\n"
+    new, codes = applied(text.replace("name: green thing\n", f"name: green thing\n{line}"))
+    assert new == text and "derived_removals" in codes and "already_applied" not in codes
+
+
+def test_a_carriage_return_in_a_literal_is_no_line_ending_of_the_file():
+    record(*WEEK)
+    odd = FUNCTIONAL.replace('"blade"', '"bl\r\nade"')
+    assert applied(odd, "a.ofn")[0].replace("bl\r\n", "bl") == applied(FUNCTIONAL, "b.ofn")[0]
+
+
 def test_a_term_that_loses_its_last_parent_is_named():
     record("T:4 is_a T:6 reject")
     assert "orphaned_terms" not in applied(OBO)[1]

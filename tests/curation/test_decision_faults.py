@@ -281,6 +281,21 @@ def test_an_edge_that_was_accepted_and_later_removed_is_not_added_again(run):
     assert Path("relations.kgcl").read_text() == ""
     run("infer-relations", "--accept", "a.tsv", fails=True)
 
+    for command in (["decide", "a.tsv"], ["apply", "instruments.obo", "--in-place"]):
+        assert "existing yes and decision clear" in run(*command).stderr
+    run("decide", fill_in("b.tsv", decision="clear"))
+    done = run("apply", "instruments.obo", "--in-place")
+    assert "+ electric violin is_a" in done.stdout and "by hand" not in done.stderr
+
+
+def test_an_older_copy_of_a_sheet_at_the_same_path_undoes_nothing(run):
+    listed("sheet.tsv")
+    for decision in ("accept", "reject", "accept"):
+        said = run("decide", fill_in("sheet.tsv", decision=decision)).stderr
+    assert recorded("decision") == [("reject",)] and "has replaced since" in said
+    run("decide", fill_in("sheet.tsv", note="after all"))
+    assert recorded("decision") == [("accept",)]
+
 
 def test_the_sheet_can_be_judged_in_a_spreadsheet_and_built_from(run):
     (row,) = tables.read(listed("sheet.tsv", decision="accept"))

@@ -189,12 +189,14 @@ def _fault(
         broken: Its unsatisfiable classes.
     """
 
+    edited = {"is_a", "part_of", *(row.relation for row in removed)}
+
     def edges(rows: Sequence[Suggestion]) -> set[Edge]:
         stated = set(map(edge_of, rows))
         return stated | {Edge(b, a, DISJOINT) for a, b, origin in stated if origin == DISJOINT}
 
     def rest(graph: HexGraph) -> tuple[object, ...]:
-        others = {edge for edge in graph.logic.edges if edge.origin not in ("is_a", "part_of")}
+        others = {edge for edge in graph.logic.edges if edge.origin not in edited}
         terms = {term for term in graph.terms if term.name or term.definition}
         return terms, others, set(graph.logic.definitions), set(graph.logic.inclusions)
 
@@ -203,9 +205,9 @@ def _fault(
         known = all(label in g.index for g in (before, after) for label in edge[:2])
         return known and all(g.is_a.entails(*edge[:2]) for g in (before, after))
 
-    meant = (stated_edges(before) - edges(removed)) | edges(added)
+    meant = (stated_edges(before, edited) - edges(removed)) | edges(added)
     asked = edges(added) | edges(removed)
-    for edge in sorted(meant ^ stated_edges(after)):
+    for edge in sorted(meant ^ stated_edges(after, edited)):
         if edge in asked or edge.origin != "is_a" or not follows(edge):
             verb = "lack" if edge in meant else "state"
             return f"would {verb} {edge.source} {edge.origin} {edge.target}"

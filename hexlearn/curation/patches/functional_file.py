@@ -52,7 +52,7 @@ class FunctionalFile:
 
     def __init__(self, text: str, metadata: Metadata, label_of: Callable[[str], str]) -> None:
         self._text, self._metadata, self._label_of = text, metadata, label_of
-        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
         self._string_type = "^^xsd:string" * (4 * text.count('"^^xsd:string') > text.count('"'))
         nodes = [node for node in _parse(text).arguments if isinstance(node, _Node)]
         self._prefixes = {
@@ -123,7 +123,7 @@ class FunctionalFile:
         for node in found:
             start, rest = self._line_start(node), _LINE_END.match(self._text, node.end)
             if rest and not rest[0].strip() and not self._text[start : node.start].strip():
-                self._removed.add((start, rest.end() + len(self._newline)))
+                self._removed.add((start, self._text.find("\n", rest.end()) + 1 or rest.end()))
             else:
                 self._removed.add((node.start, node.end))
         return bool(found)

@@ -1,12 +1,20 @@
 """From decisions to the changes that an ontology still needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from hexlearn.curation.review.decisions import Decisions
-from hexlearn.curation.review.merging import Change, Standing, decided_once, spell_decision
+from hexlearn.curation.review.merging import (
+    REMOVED_SINCE,
+    Change,
+    Standing,
+    decided_once,
+    removed_since,
+    spell_decision,
+    undoes,
+)
 from hexlearn.curation.review.revisions import verdict_of
-from hexlearn.curation.review.safety import Ledger, ScoredEdge
+from hexlearn.curation.review.safety import Ledger, ScoredEdge, reasoner_of
 from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet, as_axiom, read_review_sheet
 from hexlearn.curation.suggestions import Suggestion
 from hexlearn.errors import Note, file_error, tally
@@ -14,7 +22,7 @@ from hexlearn.graph.edges import Edges
 from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
-from hexlearn_ontologies.records import DISJOINT, Edge
+from hexlearn_ontologies.records import DISJOINT, ENTAILED, Edge
 
 Changes = tuple[list[Suggestion], list[Note]]
 """Rows to apply, and what was left out. A row about an existing edge removes it."""
@@ -35,7 +43,12 @@ def recorded_changes(decisions: Decisions, facts: HexGraph) -> Changes:
     entries = [record.entry for record in decisions.records.values()]
     gone = [f"line {e.line}, {e.unknown}" for e in entries if e.unknown and _asks_for_change(e.row)]
     rows, notes = _changes(path, entries, facts)
-    return rows, [*notes, *tally("retired_labels", _GONE, gone), *_overtaken(decisions, facts)]
+    removed = [e.row.statement for e in entries if removed_since(e.row, decisions.records)]
+    notes += [
+        *tally("retired_labels", _GONE, gone),
+        *tally("removed_since", REMOVED_SINCE, removed),
+    ]
+    return rows, [*notes, *_overtaken(decisions, facts)]
 
 
 def _overtaken(decisions: Decisions, facts: HexGraph) -> list[Note]:
@@ -47,7 +60,8 @@ def _overtaken(decisions: Decisions, facts: HexGraph) -> list[Note]:
     for record in decisions.records.values():
         row = as_axiom(record.entry.row)
         other_side = decisions.recorded.get(row._replace(existing=not row.existing).key)
-        if record.entry.unknown or (other_side and other_side.date >= row.date):
+        readded = other_side and row.existing and other_side.decision == "accept"
+        if record.entry.unknown or readded or (other_side and other_side.date >= row.date):
             continue
         held = {way for way in ("is_a", "part_of", DISJOINT) if (*row.key[1:3], way) in stated}
         earlier = {each.verdict for each in record.entry.revisions} - {record.head.verdict}
@@ -118,7 +132,7 @@ def _agreed(sheet: ReviewSheet, entry: ReviewedRow, decisions: Decisions) -> Rev
         )
         against = None if is_open and change.standing is Standing.LATER else held.entry
     removal = decisions.records.get(row._replace(existing=True).key)
-    if not row.existing and removal and _undoes(removal.entry.row, row):
+    if not row.existing and removal and undoes(removal.entry.row, row):
         against = removal.entry
     if against:
         raise file_error(
@@ -132,12 +146,6 @@ def _agreed(sheet: ReviewSheet, entry: ReviewedRow, decisions: Decisions) -> Rev
     return replace(entry, row=entry.row._replace(relation=row.relation))
 
 
-def _undoes(doubt: Suggestion, accepted: Suggestion) -> bool:
-    """An edge that was accepted, added and then rejected must not be added again."""
-    same = doubt.relation in ("", as_axiom(accepted).relation)
-    return doubt.decision == "reject" and same and not accepted.date > doubt.date
-
-
 def _additions(entries: Sequence[ReviewedRow]) -> list[ReviewedRow]:
     """Return the accepted suggestions, and what is to take the place of rejected edges."""
     doubts, found = {e.row.key: e.row for e in entries if e.row.existing}, {}
@@ -149,7 +157,7 @@ def _additions(entries: Sequence[ReviewedRow]) -> list[ReviewedRow]:
             if not row.replacement:
                 continue
             row = row._replace(relation=row.replacement, existing=False, decision="accept")
-        elif (doubt := doubts.get(row._replace(existing=True).key)) and _undoes(doubt, row):
+        elif (doubt := doubts.get(row._replace(existing=True).key)) and undoes(doubt, row):
             continue
         row = as_axiom(row)
         found[row.key, row.relation] = replace(entry, row=row)
@@ -164,12 +172,12 @@ def _changes(
 ) -> Changes:
     joined = [e for e in entries if _asks_for_change(e.row) and e.row.source == e.row.target]
     entries = [e for e in entries if not e.unknown and e.row.source != e.row.target]
-    accepted, stated = _additions(entries), stated_edges(facts)
+    doubted = [entry for entry in entries if entry.row.existing and _asks_for_change(entry.row)]
+    accepted, stated = _additions(entries), stated_edges(facts, (e.row.relation for e in doubted))
     relations: dict[tuple[str, str], list[str]] = {}
     for source, target, relation in stated:
         relations.setdefault((source, target), []).append(relation)
     added = {(entry.row.key[:3], entry.row.relation) for entry in accepted}
-    doubted = [entry for entry in entries if entry.row.existing and _asks_for_change(entry.row)]
     removals = [
         replace(entry, row=entry.row._replace(relation=relation))
         for entry in doubted
@@ -184,9 +192,21 @@ def _changes(
     _refuse_harm(path, remaining, additions, beside)
 
     lines = {entry.line for entry in removals + additions}
+    # A list from a graph that was built with --reason holds edges that no axiom states.
+    inferred = [e for e in doubted if e.row.relation == ENTAILED and e.line not in lines]
+    reasoner = reasoner_of(remaining) if inferred else None
+    inferred = [
+        e for e in inferred if reasoner and e.row.target in reasoner.superclasses(e.row.source)
+    ]
+    lines |= {entry.line for entry in inferred}
     done = {e.line: e.row.statement for e in accepted if e.line not in lines}
     done |= {e.line: f"removing {e.row.statement}" for e in doubted if e.line not in lines}
     notes = [
+        *tally(
+            "derived_removals",
+            "Left {} rejected edge[|s] that the logical definitions entail. Edit the definitions.",
+            [entry.row.statement for entry in inferred],
+        ),
         *tally(
             "already_applied",
             "Left out {} decision[|s] that the ontology follows already.",
@@ -201,10 +221,14 @@ def _changes(
     return [entry.row for entry in sorted(removals + additions, key=lambda e: e.line)], notes
 
 
-def stated_edges(facts: HexGraph) -> set[Edge]:
-    """Return the edges that the source states. An exclusion is there both ways round."""
+def stated_edges(facts: HexGraph, also: Iterable[str] = ()) -> set[Edge]:
+    """Return the edges that the source states. An exclusion is there both ways round.
+
+    Args:
+        also: Relations that count, as ``part_of`` does, even where they are no implications.
+    """
     implications = facts.asserted_implications.by_origin().items()
-    parts = [("part_of", facts.links["part_of"])] if "part_of" in facts.links else []
+    parts = [(name, facts.links[name]) for name in {"part_of", *also} & facts.links.keys()]
     disjoint = [facts.asserted_exclusions.pairs, facts.clashing_exclusions.pairs]
     exclusions = [(DISJOINT, way) for pairs in disjoint for way in (pairs, pairs[:, ::-1])]
     groups = (*implications, *parts, *exclusions)

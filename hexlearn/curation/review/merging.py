@@ -5,7 +5,7 @@ file's present revision is among them. If not, both changed meanwhile, and they 
 """
 
 import datetime
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
@@ -15,7 +15,7 @@ from hexlearn.curation.neighbours import Neighbours
 from hexlearn.curation.review.decisions import Record, clash_notes, records_of
 from hexlearn.curation.review.log import DEFAULT_PATH, editing, write_log
 from hexlearn.curation.review.revisions import Revision, digest, parse_revisions, verdict_of
-from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet, read_review_sheet
+from hexlearn.curation.review.sheet import ReviewedRow, ReviewSheet, as_axiom, read_review_sheet
 from hexlearn.curation.suggestions import Key, Suggestion
 from hexlearn.errors import HexlearnError, Note, file_error, plural, tally
 from hexlearn.graph.hexgraph import HexGraph
@@ -23,6 +23,10 @@ from hexlearn.io.files import StrPath
 from hexlearn.io.options import NO_OPTIONS, ReadOptions
 
 _CONFLICTS_SHOWN = 10
+REMOVED_SINCE = (
+    "{} accepted row[ is|s are] not added, since the edge is also rejected as an existing one. To "
+    "add one after all, give hexlearn decide the pair with existing yes and decision clear."
+)
 
 
 class Standing(Enum):
@@ -88,15 +92,13 @@ def _standing(
     if held is None:
         return Standing.KNOWN if blind and row.decision == "clear" else Standing.LATER
     head, ours, new = held.head, held.entry.row, entry.revisions[-1]
-    if new.id == head.id:
+    if new.id in held.ids:
         return Standing.KNOWN
     outdated = row.date and row.date < ours.date
     if new.origin and new.origin == head.origin and not (row.by and ours.by and row.by != ours.by):
         # The sheet that made the file's decision has been edited since, which is no conflict.
         repeated = new.verdict == head.verdict and (not row.note or head.describes(row))
         return Standing.KNOWN if repeated or outdated else Standing.LATER
-    if new.id in held.ids:
-        return Standing.KNOWN
     if blind:
         # An earlier release kept no revisions, so its rows are known by their words alone.
         replaced = Revision.of(row).id in held.ids - {head.id} and not held.clash
@@ -170,6 +172,9 @@ def record_decisions(
         elif verdict_of(before[key].entry.row) != verdict_of(entry.row):
             done.changed.append((before[key].entry.row, entry.row))
     done.notes.extend([*clash_notes(path, merge.records), *merge.notes(path)])
+    given = {entry.row.key for sheet in read for entry in sheet.decided}
+    blocked = [row for row in done.rows if row.key in given and removed_since(row, merge.records)]
+    done.notes.extend(tally("removed_since", REMOVED_SINCE, [row.statement for row in blocked]))
     done.notes.extend(_misnamed_edges(touched.values(), graph) if graph else ())
     return done
 
@@ -209,6 +214,18 @@ def decided_once(sheet: ReviewSheet) -> Iterator[ReviewedRow]:
                 f"{verdict_of(first.row)}, and this one {verdict_of(entry.row)}. Keep one of them.",
                 entry.line,
             )
+
+
+def undoes(doubt: Suggestion, accepted: Suggestion) -> bool:
+    """An edge that was accepted, added and then rejected must not be added again."""
+    same = doubt.relation in ("", as_axiom(accepted).relation)
+    return doubt.decision == "reject" and same and not accepted.date > doubt.date
+
+
+def removed_since(row: Suggestion, records: Mapping[Key, Record]) -> bool:
+    """Return whether the row is an accepted suggestion that a recorded removal overrules."""
+    removal = None if row.existing else records.get(row._replace(existing=True).key)
+    return row.decision == "accept" and removal is not None and undoes(removal.entry.row, row)
 
 
 def spell_decision(row: Suggestion) -> str:
