@@ -109,7 +109,7 @@ LABEL_SETS = {
         label_sets,
         _common_tfidf,
         functools.partial(LinearSVC, penalty="l1", tol=1e-2, max_iter=100, **_balanced),
-        (0.1, 0.3, 1),
+        (0.2, 0.3, 0.5, 1),
     ),
     "regression": functools.partial(
         label_sets,

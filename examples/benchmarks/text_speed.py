@@ -17,7 +17,7 @@ from hexlearn import HexClassifier, HexGraph, build_hex
 from text_scripts import MINILM
 
 # Rows and leaves.
-SIZES = ((10_000, 100), (10_000, 1_000), (100_000, 100), (100_000, 900), (100_000, 3_000))
+SIZES = ((10_000, 1_000), (100_000, 100))
 
 
 def seconds(task, *arguments):

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from hexlearn.data.texts import unread_notes
 from hexlearn.encoders.tfidf import idf
-from hexlearn.encoders.tokens import TOKENISERS, WORDS_AND_MARKS
+from hexlearn.encoders.tokens import TOKENISERS, UNSPACED, WORDS_AND_MARKS
 from hexlearn.encoders.vectoriser import Extracted, Vectoriser
 from hexlearn.errors import Note
 from hexlearn.graph.closure import ranges
@@ -29,8 +29,8 @@ _ALL_KEPT, _MOST_KEPT = 60_000, 200_000
 _BLOCK_LETTERS = 2_000_000
 # What stands between spaces and marks. Unlike a token, it keeps the vowel signs of Indic scripts.
 _PIECE = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001-\u3003\uff0c]+|\S")
-# Thai, Lao, Japanese and Chinese, where a word is a letter or two and no space follows it.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+# In these scripts a word is a letter or two.
+_SHORT_WORDS = re.compile(f"[{UNSPACED}]")
 
 
 def letter_runs(piece: str) -> list[str]:
@@ -39,7 +39,7 @@ def letter_runs(piece: str) -> list[str]:
     >>> letter_runs("cat")
     [' ca', 'cat', 'at ', ' cat', 'cat ', ' cat ']
     """
-    lengths = (1, 2, 3) if _UNSPACED.search(piece) else (3, 4, 5)
+    lengths = (1, 2, 3) if _SHORT_WORDS.search(piece) else (3, 4, 5)
     edged = f" {piece} "
     return [edged[at : at + n] for n in lengths for at in range(len(edged) - n + 1)]
 

@@ -11,7 +11,7 @@ _PLAIN_SIGNS = str.maketrans(
     {"\u2212": "-", "\u207b": "-", "\u207a": "+", "\u2032": "'", "\u2019": "'", "\u2033": "''"}
 )
 # Scripts that are written without spaces are read one character at a time.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _SIGNED = r"""
     (?: {word} | (?<![^\s(]) [+-] \d+ )         # a word, or a number with its sign
     (?: (?<=\d) [.,] \d+ )*                     # 1.5, 1,4
@@ -21,7 +21,7 @@ _SIGNED = r"""
     )?
     | \( [-+/±]+ \)                             # (+)
 """
-_TOKEN = _SIGNED.format(word=rf"[^\W_{_UNSPACED}]+ (?: (?<=n) 't \b )?") + f"| [{_UNSPACED}]"
+_TOKEN = _SIGNED.format(word=rf"[^\W_{UNSPACED}]+ (?: (?<=n) 't \b )?") + f"| [{UNSPACED}]"
 _WORDS, _WORDS_AND_MARKS = (re.compile(_TOKEN + more, re.VERBOSE) for more in ("", r"| [^\s_]"))
 
 
@@ -59,6 +59,6 @@ TOKENISERS: Mapping[str, Tokeniser] = {
     # The vocabularies of stored models were cut by these, which therefore never change.
     "terms 1": lambda text: _plain(r"[^\W_]+", _CAMEL_JOINT.sub(" ", text)),
     "terms 2": partial(_find, re.compile(_SIGNED.format(word=r"[^\W_]+"), re.VERBOSE)),
-    "ngrams 2": partial(_plain, rf"[^\W{_UNSPACED}]+(?:'\w+)?|\S"),
-    "textcnn 2": partial(_plain, rf"[^\W{_UNSPACED}]+|\S"),
+    "ngrams 2": partial(_plain, rf"[^\W{UNSPACED}]+(?:'\w+)?|\S"),
+    "textcnn 2": partial(_plain, rf"[^\W{UNSPACED}]+|\S"),
 }

@@ -199,7 +199,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         dataset = Dataset(graph, data, valid, has_hex=self.graph is not None)
         model = pipeline.fit(dataset, overrides, job, self._progress())
         assert isinstance(model, Classifier)
-        if self.graph is not None and labels.flat and overrides.get("single_path", True):
+        if not single and labels.flat and overrides.get("single_path", True):
             written = class_names(labels, label_names(labels, graph, reading), model)
             model, numbered = replace(model, class_names=written), labels.numbered and any(written)
         model = replace(model, one_class_each=single, numbered_labels=numbered)
@@ -287,8 +287,9 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         return space / (1 + np.sqrt(1 + np.square(space).sum(axis=1, keepdims=True)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the mAP, as `hexlearn evaluate` measures it; for flat classes, the accuracy.
+        """Return the mAP, as `hexlearn evaluate` measures it.
 
+        For flat classes with neither a graph nor paths, it is the accuracy.
         NaN in `y` is left out, and `sample_weight` weighs the mean over the rows.
         """
         check_is_fitted(self)
@@ -298,7 +299,8 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
             raise HexlearnError("A model of an ontology's text has no score on labelled rows.")
         # Not graph_: a mined edge must not add to the truth.
         scores = self.predict_proba(X)
-        true, unknown = true_and_unknown(y, self._model.graph, self._reading())
+        reading = self._reading().over(self._model.inputs.columns.reading).without_columns()
+        true, unknown = true_and_unknown(y, self._model.graph, reading)
         check_lengths(len(scores), len(true))
         truth = self._model.ground_truth(sparse_sets(true), unknown)
         return masked_map(
@@ -472,7 +474,7 @@ class HexClassifier(ClassifierMixin, BaseEstimator):
         places = np.flatnonzero(names != "")
         children = adjacency(model.graph.minimal_implications.pairs, len(names))[:, places]
         kind = int if model.numbered_labels else object
-        return names[places].astype(kind), scores[:, places] - scores @ children
+        return names[places].astype(kind), scores[:, places] - (scores * model.answers) @ children
 
     @memory_explained()
     def _arrays(self, predictor: Predictor) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:

@@ -98,9 +98,13 @@ def class_names(labels: GivenLabels, names: Annotations, model: "Classifier") ->
         term = graph.terms[leaf]
         name = term.id if by_id else term.name or term.id
         written[leaf] = name if name.isdecimal() or not labels.numbered else ""
+    # Reading respells a path, as with another separator.
+    cells = None if labels.numbered else labels.sheet.columns[0].texts()
+    pairs = zip(names.entries, cells or (), strict=False)
+    as_given = {entry.labels[0]: cell for entry, cell in pairs if entry.labels}
     for name, _ in reversed(spellings):
         if (place := finder.match(name).place) is not None:
-            written[place] = name
+            written[place] = as_given.get(name, name)
     return tuple(written)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch.nn.functional import pad
 
-from hexlearn.encoders.label_rows import label_rows, texts_of
+from hexlearn.encoders.label_rows import OF_NGRAMS, OF_VECTORS, USUAL_LOGIT, label_rows, texts_of
 from hexlearn.encoders.tfidf import unit_rows
 from hexlearn.model.classifier import Classifier
 from hexlearn.nn.devices import CPU
@@ -16,8 +16,6 @@ from hexlearn.nn.linear import LinearEncoder, Scorer
 from hexlearn.nn.network import Network
 from hexlearn.progress import SILENT
 
-# As in a model of sets with no rows: the weights of two cosines, and the logit of a usual text.
-_OF_VECTORS, _OF_NGRAMS, _USUAL_LOGIT = 10.0, 20.0, -3.0
 _MOST_USUAL_LABELS, _MOST_ENTRIES = 500, 50_000_000
 
 
@@ -57,9 +55,9 @@ def _scorer(model: Classifier, labels: NDArray[np.intp]) -> Scorer:
     vectors, centre = rows[:, :edge].toarray(), rows.mean(axis=0)
     vectors -= centre[:edge]
     sums, spread = owners @ vectors, vectors.var(axis=0).sum() ** 0.5
-    dense = _OF_VECTORS * sums.T / np.maximum(np.linalg.norm(sums, axis=1) * spread, 1e-6)
-    table = _OF_NGRAMS * unit_rows(owners @ rows[:, edge:]).T
+    dense = OF_VECTORS * sums.T / np.maximum(np.linalg.norm(sums, axis=1) * spread, 1e-6)
+    table = OF_NGRAMS * unit_rows(owners @ rows[:, edge:]).T
     # Only the vectors are centred: few rows have a label's rare n-grams.
-    bias = _USUAL_LOGIT - centre[:edge] @ dense
+    bias = USUAL_LOGIT - centre[:edge] @ dense
     columns = sparse.csr_array((model.inputs.columns.width, len(labels)))
     return Scorer(dense, sparse.vstack([table, columns], format="csr"), bias)

@@ -1,7 +1,6 @@
 """Two choices that the rows settle before they are split: one path a row, and the solver."""
 
 import numpy as np
-from scipy import sparse
 
 from hexlearn.constraints.paths import check_single_path, forks, leaf_paths, path_ends
 from hexlearn.data.columns import Columns
@@ -12,11 +11,13 @@ from hexlearn.nn.linear import MOST_EXACT_LABELS
 from hexlearn.settings import OF_NETWORKS, Overrides, Settings, family_of
 from hexlearn.training.dataset import Dataset
 from hexlearn.training.defaults import before_data
+from hexlearn.training.linear.task import MOST_COORDINATES
 
 # Where more rows stop above the end of their path, stopping there is an answer of its own.
 _LEAST_WHOLE_SHARE = 0.8
 # The linear solver holds every n-gram of every row, and passes over them for each label.
 _MOST_CELLS, _MOST_LETTERS, _MOST_LETTERS_BY_LABELS = 1e8, 6e7, 2e10
+_INSIST = 'solver = "linear" in a --config file insists'
 _LINEAR_ENCODERS = ("mlp", "ngrams", "hf:NAME")
 
 
@@ -46,13 +47,18 @@ def _allows_paths(settings: Settings) -> bool:
 
 def _has_single_paths(dataset: Dataset) -> bool:
     parts = [part.labels for part in (dataset.data, dataset.valid) if part is not None]
-    graph, true = dataset.graph, sparse.vstack([each.true for each in parts], format="csr")
+    graph, true = dataset.graph, dataset.annotated
     if not true.shape[0]:
         return True
     unsure = any(each.unknown is not None for each in parts)
     if unsure or not (true @ counted_labels(graph)).all() or len(forks(graph, true)[0]):
         return False
     closed = graph.close(true)
+    if not len(graph.asserted_implications):
+        # A label's only row cannot show that it implies the labels beside it.
+        lonely = closed @ (label_counts(closed) == 1)
+        if (lonely & (np.diff(closed.indptr) > 1)).any():
+            return False
     ends = path_ends(leaf_paths(closed), graph)
     return bool(len(ends) > 1 and np.diff(closed[:, ends].indptr).mean() >= _LEAST_WHOLE_SHARE)
 
@@ -74,7 +80,7 @@ def _solver(dataset: Dataset, overrides: Overrides, early: Settings) -> tuple[st
     rows, features = len(dataset.data.ids), dataset.data.features
     columns = Columns.fit(features) if rows else None
     holds = columns.holds if columns else "text"
-    labels = int(np.count_nonzero(label_counts(dataset.graph.close(dataset.data.labels.true))))
+    labels = int(np.count_nonzero(label_counts(dataset.graph.close(dataset.annotated))))
     refusal = _why_not_linear(dataset, early, holds, labels)
     if not rows and (refusal or overrides.get("solver") == "network"):
         raise HexlearnError(
@@ -90,11 +96,13 @@ def _solver(dataset: Dataset, overrides: Overrides, early: Settings) -> tuple[st
     # A limit on the epochs asks for no network: the linear solver keeps it by running none.
     if idle := [name for name in OF_NETWORKS if name in overrides and name != "epochs"]:
         return "network", f"has no setting '{idle[0]}'"
+    if labels * len(dataset.graph.labels) > MOST_COORDINATES:
+        return "network", f"would make a huge model of so large a graph; {_INSIST}"
     letters = sum(map(len, columns.documents(features)))
     if rows * labels > _MOST_CELLS or letters > min(
         _MOST_LETTERS, _MOST_LETTERS_BY_LABELS / max(labels, 1)
     ):
-        return "network", 'would be slow on so many; solver = "linear" in a --config file insists'
+        return "network", f"would be slow on so many; {_INSIST}"
     return "linear", None
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from hexlearn.data.columns import Columns
 from hexlearn.data.instances import Features, LabelledInstances
@@ -73,6 +74,12 @@ class Dataset:
         """Return no texts, which a classifier then learns from the labels' own."""
         features = Features(np.zeros((0, 0)), (), {}, {"text": np.zeros(0, object)}, reading)
         return cls(graph, LabelledInstances((), features, Labels.of((0, len(graph.labels)))))
+
+    @property
+    def annotated(self) -> sparse.csr_array:
+        """The true labels of the training and the validation rows."""
+        parts = [part.labels.true for part in (self.data, self.valid) if part is not None]
+        return sparse.vstack(parts, format="csr")
 
     def work(self, overrides: Overrides) -> float:
         """Return about how many scores training computes, for the choice of a device."""

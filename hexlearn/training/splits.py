@@ -74,9 +74,10 @@ class Split:
     def joined(self, other: Self) -> Self:
         """Return these rows, then the other's."""
         both, weights = (self, other), None
-        if any(each.weights is not None for each in both):
+        if given := [each.weights for each in both if each.weights is not None]:
+            usual = given[0].mean()  # only the ratios of weights matter
             weights = np.concatenate(
-                [np.ones(len(s.ids), np.float32) if s.weights is None else s.weights for s in both]
+                [np.full(len(s.ids), usual) if s.weights is None else s.weights for s in both]
             )
         return type(self)(
             [*self.ids, *other.ids],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_predict, cross_val_score
 
-from hexlearn import HexClassifier, HexGraph
+from hexlearn import HexClassifier, HexGraph, ReadOptions
 from texts import DEFINED, sentences
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -62,3 +62,25 @@ def test_best_gives_one_whole_path_however_unsure(single_path):
     found = model.predict_labels(asked, best=True)
     assert [*map(sorted, found)] == [paths[best] for best in scores.argmax(axis=1)]
     assert found != model.predict_labels(asked)
+
+
+@pytest.mark.parametrize("separator", [" > ", "/"])
+def test_paths_with_no_graph_are_classes_too(separator):
+    paths = [("pet", "wild")[label == "gull"] + separator + label for label in LABELS]
+    model = HexClassifier(reading=ReadOptions(path_separator=separator))
+    assert model.fit(TEXTS, paths).predict(TEXTS).tolist() == paths
+
+
+def test_rare_labels_with_no_graph_are_not_taken_for_paths():
+    sets = [[*each] for each in ("ab", "ac", "de", "adf")]
+    assert HexClassifier().fit(TEXTS[:4], sets).settings_["single_path"] is False
+
+
+def test_only_the_ratios_of_weights_matter_beside_validation_rows():
+    given = {"X_val": TEXTS[12:], "y_val": LABELS[12:]}
+    model = HexClassifier(DEFINED, random_state=0)
+    plain, tiny = (
+        model.fit(TEXTS[:12], LABELS[:12], np.full(12, weight), **given).predict_proba(TEXTS)
+        for weight in (1, 1e-3)
+    )
+    np.testing.assert_allclose(tiny, plain, atol=1e-3)

@@ -1,5 +1,7 @@
 """The linear solver: its parts against oracles, and what it learns from rows and label text."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -160,12 +162,22 @@ def test_a_model_keeps_only_its_largest_weights(monkeypatch):
     assert leaves(model, [*WORDS.values()]) == [*WORDS]
 
 
-@pytest.mark.parametrize("limit", ["_MOST_CELLS", "_MOST_LETTERS", "_MOST_LETTERS_BY_LABELS"])
+@pytest.mark.parametrize(
+    "limit", ["MOST_COORDINATES", "_MOST_CELLS", "_MOST_LETTERS", "_MOST_LETTERS_BY_LABELS"]
+)
 def test_too_many_texts_get_a_network_and_a_note(monkeypatch, limit):
     monkeypatch.setattr(f"hexlearn.training.choices.{limit}", 10)
     overrides, notes = settle(text_dataset(), {})
     assert (overrides["solver"], notes[-1].code) == ("network", "network_for_text")
     assert settle(text_dataset(), {"solver": "linear"})[0]["solver"] == "linear"
+
+
+def test_the_labels_of_validation_rows_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr("hexlearn.training.choices.MOST_EXACT_LABELS", 3)
+    every = text_dataset()
+    one = replace(every, data=every.data.take(np.arange(1)))
+    assert settle(one, {})[0]["solver"] == "linear"
+    assert settle(replace(one, valid=every.data), {})[0]["solver"] == "network"
 
 
 def test_a_category_beside_the_text_is_learned_from():

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
+from hexlearn.encoders.label_rows import OF_NGRAMS, OF_VECTORS, USUAL_LOGIT
 from hexlearn.training.linear.examples import COLUMNS, NGRAMS, VECTORS, Examples
 from hexlearn.training.linear.experts import CHOICE, MARGIN, MEAN, SPARSE, TEXT, Key
 
@@ -31,13 +32,13 @@ _USUAL: Mapping[Key, tuple[float | None, float | None]] = {
     (MARGIN, COLUMNS): (0.5, 0.5),
 }
 _WITHOUT_ROWS: Mapping[Key, tuple[float, float]] = {
-    (TEXT, VECTORS): (14.0, 10.0),
-    (TEXT, NGRAMS): (20.0, 20.0),
+    (TEXT, VECTORS): (14.0, OF_VECTORS),
+    (TEXT, NGRAMS): (20.0, OF_NGRAMS),
 }
 _BESIDE_VECTORS = (0.3, 0.6)
 # Of an expert's usual weight, what the labels above a path's end get.
 _INNER_SHARE = {TEXT: 0.05, MARGIN: 0.2}
-_INTERCEPT, _INTERCEPT_WITHOUT_ROWS = 0.5, -3.0
+_INTERCEPT = 0.5
 # How firmly the start is held, in units of each expert's spread.
 _PULL = 10.0
 _MOST_CELLS = 2_000_000
@@ -66,7 +67,7 @@ class Blend:
                 lesser = view == NGRAMS and VECTORS in views
                 weights[kind, view] = weight * (_BESIDE_VECTORS[case] if lesser else 1)
         if not single_path:
-            return cls(weights, {}, _INTERCEPT if rows else _INTERCEPT_WITHOUT_ROWS)
+            return cls(weights, {}, _INTERCEPT if rows else USUAL_LOGIT)
         inner = {
             key: _INNER_SHARE[key[0]] * x for key, x in weights.items() if key[0] in _INNER_SHARE
         }
@@ -113,7 +114,8 @@ class Blend:
 
         start = [*self.weights.values(), *self.inner.values()]
         found = iter(_minimise(loss, features, start, features.std(axis=2).mean(axis=1), 0))
-        return type(self)(*({key: next(found) for key in x} for x in (self.weights, self.inner)))
+        of_ends, inner = ({key: next(found) for key in x} for x in (self.weights, self.inner))
+        return type(self)(of_ends, inner)
 
     def fitted_to_sets(self, scores: Scores, rows: Examples, log_odds: NDArray) -> Self:
         """Return the weights under which the rows' true and false labels are likeliest."""

@@ -61,7 +61,7 @@ def fit(dataset: Dataset, settings: Settings, job: Job, progress: Progress) -> C
     """Learn from the rows, if there are any, and from the labels' own text."""
     assert dataset.data is not None
     graph = dataset.graph
-    worded = worded_labels(graph, dataset.data.labels.true, settings)
+    worded = worded_labels(graph, dataset.annotated, settings)
     texts = label_rows(graph.terms, worded).texts
     if not dataset.data.ids:
         return _from_texts(dataset, texts, worded, settings, job, progress)

@@ -24,6 +24,9 @@ from hexlearn.training.linear.examples import COLUMNS, NGRAMS, VECTORS, Examples
 from hexlearn.training.linear.solver import Rows
 from hexlearn.training.training_set import TrainingSet
 
+MOST_COORDINATES = 25_000_000
+"""Every label of the graph is stored with two coordinates for each label that is learned."""
+
 
 def worded_labels(graph: HexGraph, annotated: sparse.csr_array, settings: Settings) -> NDArray:
     """Return the labels whose text is learned: those with rows, and the rest if there is room."""
@@ -44,7 +47,8 @@ def worded_labels(graph: HexGraph, annotated: sparse.csr_array, settings: Settin
     if settings.single_path:  # no answer is finer than any row's
         ends = np.isin(np.arange(len(unseen)), path_ends(leaf_paths(closed), graph))
         unseen &= ~(graph.ancestors @ ends)
-    room = np.count_nonzero((has_rows | unseen) @ graph.ancestors) <= MOST_EXACT_LABELS
+    learned = np.count_nonzero((has_rows | unseen) @ graph.ancestors)
+    room = learned <= MOST_EXACT_LABELS and learned * len(unseen) <= MOST_COORDINATES
     # With edges withheld, a label could not be placed below the parents that it lacks.
     places = room and settings.zero_shot and settings.sample_ratio == 1
     return np.flatnonzero(has_text & has_rows | unseen & places)
