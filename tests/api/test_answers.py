@@ -76,7 +76,7 @@ def test_a_row_labelled_to_an_inner_node_is_unknown_below_it(tmp_path):
 def test_padded_levels_are_paths(form):
     levels = [["A", "x"], ["A", "y"], ["B", "x"], ["C", ""]]
     kinds = np.arange(80) % 4
-    model = classifier(None, single_path=True).fit(
+    model = classifier(None, single_path=True, epochs=30).fit(
         np.eye(4)[kinds], form([levels[k] for k in kinds])
     )
     assert model.predict_labels(np.eye(4), specific=True) == [

@@ -148,7 +148,7 @@ def test_a_checkpoint_that_is_damaged_or_newer_is_refused(hexlearn, stop):
     assert "Upgrade hexlearn" in hexlearn(*TRAIN, "--resume", fails=True).stderr
 
 
-@pytest.mark.parametrize("file", ["checkpoint", "evidence"])
+@pytest.mark.parametrize("file", ["checkpoint", "parts"])
 def test_a_full_disk_keeps_the_model_and_the_last_checkpoint(hexlearn, stop, monkeypatch, file):
     hexlearn(*TRAIN, "--epochs", 1)
     stop()
