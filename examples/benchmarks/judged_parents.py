@@ -32,7 +32,7 @@ EIGHT = (
     *("hp-2025", "eco-2024", "fypo-2016", "to-2020"),
     *("pato-simple", "envo-2019", "so-2024", "cl-2019"),
 )
-_FIRST, _SAMPLE, _EARLIER, _SURE = 40, 40, 140, 0.8
+_FIRST, _SAMPLE, _EARLIER = 40, 40, 140
 _STATED = re.compile(r"[^.]*? that is part of (?:an?|the) ([^.,(]*)(?:\((\w+:\d+)\))?(.*)")
 
 
@@ -94,7 +94,10 @@ def precision(data, results):
             "Right of the first 40": [right[row] for row in first],
             "Right in the sample": [right[row] for row in sample],
             "Stated": [default[row] for row in sample],
-            "Right from 0.8 up": [right[row] for row in sample if default[row] >= _SURE],
+            **{
+                f"Right from {floor} up": [right[row] for row in sample if default[row] >= floor]
+                for floor in (0.6, 0.8)
+            },
             "Earlier right rows kept": kept(name, data, results),
         }
     headings = list(table[name])

@@ -24,6 +24,7 @@ from hexlearn.graph.hexgraph import HexGraph
 from hexlearn.progress import SILENT, Progress
 
 _BEST_PARENTS, _BEST_EXCLUSIONS = 5, 3
+_DEFINITIONS_READ = 4_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def explain_term(
     store: RankingStore, label: int, decisions: Decisions, progress: Progress = SILENT
 ) -> TermExplanation:
     """Return a term's best candidates. Those that were decided are shown with their decision."""
-    judge = _Judge(store, store.missing(progress=progress), decisions)
+    judge = _Judge(store, store.missing(progress=progress), decisions, [label])
     parents = judge.scored("implication", label)
     parents = parents[parents.pairs[:, 0] == label]
     exclusions = judge.scored("exclusion", label)
@@ -110,7 +111,7 @@ def explain_pair(
     if related and not (is_part or may_be_part):
         return found
 
-    judge = _Judge(store, store.missing(progress=progress), decisions)
+    judge = _Judge(store, store.missing(progress=progress), decisions, [first, second])
     parents, exclusions = judge.scored("implication", first), judge.scored("exclusion", first)
     verdicts = judge.verdicts("implication", parents[among(parents.pairs, pair)])
     if may_be_part:
@@ -162,9 +163,11 @@ def links_of(facts: HexGraph, label: int) -> list[Step]:
 class _Judge:
     """Turns a few stored candidates into verdicts."""
 
-    def __init__(self, store: RankingStore, candidates: Ranking, decisions: Decisions) -> None:
+    def __init__(
+        self, store: RankingStore, candidates: Ranking, decisions: Decisions, labels: list[int]
+    ) -> None:
         self._facts, self._candidates, self._decisions = store.facts, candidates, decisions
-        context = GraphContext(store.facts, candidates.of_ontology)
+        context = GraphContext(_skimmed(store.facts, labels), candidates.of_ontology)
         self._wording = Wording(context, candidates.reasons)
         self._neighbours, self._rejected = Neighbours(store.facts), decisions.having("reject")
 
@@ -204,6 +207,19 @@ class _Judge:
             )
             for row, known, harm, pair in zip(*columns, strict=True)
         ]
+
+
+def _skimmed(facts: HexGraph, labels: list[int]) -> HexGraph:
+    """Keep these labels' definitions, and enough others to show how the ontology words them.
+
+    Reading all of a large ontology's would take longer than the rest of an explanation.
+    """
+    step = max(1, len(facts.terms) // _DEFINITIONS_READ)
+    terms = (
+        term if place in labels or place % step == 0 else term._replace(definition="")
+        for place, term in enumerate(facts.terms)
+    )
+    return replace(facts, terms=tuple(terms))
 
 
 def _best(scored: ScoredPairs, count: int) -> ScoredPairs:

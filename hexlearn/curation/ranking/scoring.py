@@ -20,7 +20,7 @@ from hexlearn.curation.ranking.row_exclusions import EXCLUSION
 from hexlearn.curation.ranking.row_parents import IMPLICATION
 from hexlearn.curation.ranking.trial import find_again
 from hexlearn.curation.ranking.wording import Wording
-from hexlearn.curation.review.safety import inferable
+from hexlearn.curation.review.safety import inferable, reasoner_of
 from hexlearn.curation.signals import registry
 from hexlearn.curation.suggestions import KIND_NAMES
 from hexlearn.curation.suspects import score_suspects
@@ -108,8 +108,10 @@ def _completed(context: RankingContext, ranking: Ranking, progress: Progress) ->
     """Add what a list needs besides the scores."""
     scored = {}
     with progress.task("Asking the reasoner"):
+        reasoner = reasoner_of(context.facts)
         for kind, each in ranking.scored.items():
-            known = inferable(context.facts, kind, each.pairs, each.relations == "part_of")
+            parts = each.relations == "part_of"
+            known = inferable(context.facts, kind, each.pairs, parts, reasoner)
             scored[kind] = _with_figures(context, kind, each, inferable=known)
     lacks_exclusions = "exclusion" in scored and not len(scored["exclusion"].pairs)
     return replace(

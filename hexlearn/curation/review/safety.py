@@ -57,10 +57,16 @@ def reasoner_of(facts: HexGraph) -> Reasoner | None:
     return Reasoner(edges, disjoint, facts.logic)
 
 
-def inferable(facts: HexGraph, kind: str, pairs: Pairs, part_of: Mask | None = None) -> Mask:
+def inferable(
+    facts: HexGraph,
+    kind: str,
+    pairs: Pairs,
+    part_of: Mask | None = None,
+    reasoner: Reasoner | None = None,
+) -> Mask:
     """Return which pairs a reasoner would infer: as ``is_a``, or as ``part_of`` where marked."""
     part_of = np.zeros(len(pairs), bool) if part_of is None else part_of
-    reasoner = reasoner_of(facts) if len(pairs) else None
+    reasoner = reasoner or (reasoner_of(facts) if len(pairs) else None)
     if reasoner is None:
         return facts.holds(pairs, part_of) if kind == "implication" else facts.is_a.excludes(pairs)
     found, labels = np.zeros(len(pairs), bool), facts.labels
