@@ -13,6 +13,15 @@ settings.load_profile("seeded")
 TESTS = Path(__file__).parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _float32_on_every_processor():
+    """Only some processors take bfloat16 by default. The tests of that ask for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("training.defaults", "nn.pretrained"):
+            patch.setattr(f"hexlearn.{module}.prefers_bfloat16", lambda device: False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def cases():
     return TESTS / "cases"

@@ -24,6 +24,7 @@ from hexlearn.training.instance_learner import InstanceLearner
 
 TRAIN = ("train", "--data", "train.csv", "--config", "small.toml", "--device", "cpu")
 SMALL = 'dim = 8\nhidden_width = 16\nmembers = 1\nepochs = 3\nstart = "random"\nbatch_size = 99\n'
+SMALL += "mixed_precision = false\n"  # also in the processes that a test starts
 INPUTS = {"hex.json", "small.toml", "train.csv", ".hexlearn-outputs.json"}
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 
@@ -236,5 +237,7 @@ def test_two_processes_resume_and_end_where_one_does(hexlearn, stop):
     # Rounding can swap two rows of a label's ranking, and its average precision then jumps.
     ranked = "label_counts.average_precision"
     assert_close(together.pop(ranked), alone.pop(ranked), atol=0.02, rtol=0, equal_nan=True)
+    halved = "training_rows.directions"  # stored in float16
+    assert_close(together.pop(halved), alone.pop(halved), atol=2e-3, rtol=0)
     assert_close(together, alone, atol=1e-4, rtol=0)
     assert made() == {"model", "alone"}

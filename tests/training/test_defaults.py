@@ -85,3 +85,12 @@ def test_an_ontology_alone_refuses_nested_balls():
     with pytest.raises(HexlearnError, match="Nested balls need instances"):
         fit(Dataset(tree(), None), {"nested": True})
     assert not defaults.for_ontology({"nested": False}, 100).nested
+
+
+def test_a_processor_with_bfloat16_trains_in_it_and_learns(monkeypatch):
+    monkeypatch.setattr("hexlearn.training.defaults.prefers_bfloat16", lambda device: True)
+    graph = tree()
+    small = {"dim": 8, "hidden_width": 32, "members": 1, "epochs": 12, "learning_rate": 0.02}
+    model = fit(Dataset(graph, clusters(graph, 700)), small)
+    assert model.settings.mixed_precision
+    assert model.metrics["model"]["map"] > model.metrics["baseline"]["map"] + 0.2
