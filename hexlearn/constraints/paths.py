@@ -79,13 +79,19 @@ def forks(graph: HexGraph, annotated: sparse.csr_array) -> tuple[NDArray, NDArra
     rows, labels = closed.nonzero()
     if not len(rows):
         return rows, labels, labels
-    if len(graph.asserted_implications):
-        deepest = _rarest(closed, -np.diff(graph.ancestors.indptr))[rows]
-        stray = ~lookup(graph.ancestors, deepest, labels).astype(bool)
-    else:  # the rows are all that is known of the hierarchy
-        deepest = _rarest(closed)[rows]
-        together = pair_counts(closed, as_pairs(np.stack([deepest, labels], axis=1)))
-        stray = together < label_counts(closed)[deepest]
+    if not len(graph.asserted_implications):
+        return forks_by_rows(closed)
+    deepest = _rarest(closed, -np.diff(graph.ancestors.indptr))[rows]
+    stray = ~lookup(graph.ancestors, deepest, labels).astype(bool)
+    return rows[stray], deepest[stray], labels[stray]
+
+
+def forks_by_rows(closed: sparse.csr_array) -> tuple[NDArray, NDArray, NDArray]:
+    """As :func:`forks`, where a row's rarest label implies the labels that always come with it."""
+    rows, labels = closed.nonzero()
+    deepest = _rarest(closed)[rows]
+    together = pair_counts(closed, as_pairs(np.stack([deepest, labels], axis=1)))
+    stray = together < label_counts(closed)[deepest]
     return rows[stray], deepest[stray], labels[stray]
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from hexlearn.constraints.paths import forks_by_rows
 from hexlearn.constraints.planning import plan_for_instances
 from hexlearn.encoders.registry import encoder_name
 from hexlearn.errors import HexlearnError
-from hexlearn.graph.cooccurrence import label_counts, pair_counts
-from hexlearn.graph.edges import as_pairs
+from hexlearn.graph.cooccurrence import label_counts
 from hexlearn.nn.devices import CPU, larger_batch, prefers_bfloat16
 from hexlearn.settings import PRETRAINED, Overrides, Settings
 from hexlearn.training import text_defaults
@@ -263,9 +263,6 @@ def _perceptron(shape: DataShape, easy: bool) -> dict[str, Any]:
 
 def _single_path(targets: sparse.csr_array) -> bool:
     """Return whether, in nearly every row, the rarest label always comes with all the others."""
-    counts, entries = label_counts(targets), targets.tocoo()
-    order = np.lexsort((counts[entries.col], entries.row))
-    rarest = entries.col[order][targets.indptr[entries.row]]
-    together = pair_counts(targets, as_pairs(np.stack([rarest, entries.col], axis=1)))
-    branching = np.unique(entries.row[together < counts[rarest]])
-    return len(branching) <= (1 - _SINGLE_PATH_SHARE) * len(np.unique(entries.row))
+    branching = np.unique(forks_by_rows(targets)[0])
+    labelled = int(np.count_nonzero(np.diff(targets.indptr)))
+    return len(branching) <= (1 - _SINGLE_PATH_SHARE) * labelled

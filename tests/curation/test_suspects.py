@@ -140,7 +140,7 @@ def test_every_edge_gets_a_doubt_and_a_reason(graph):
 
 def test_known_errors_of_the_phenotype_ontology_are_found(real_data):
     graph = build_hex(real_data / "releases/hp-2019.obo.gz", exclusions="none")
-    first = [(child.name, parent.name) for child, parent in doubted(graph, 0.4)]
+    first = [(child.name, parent.name) for child, parent in doubted(graph, 0.5)]
     for toe in ("2nd", "4th", "5th"):
         assert (f"Aplasia/Hypoplasia of the {toe} toe", "Absent toe") in first
     parents = [parent for child, parent in first if "proximal" in child]

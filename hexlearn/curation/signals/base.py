@@ -1,5 +1,6 @@
 """What every signal declares: what it needs, its candidates, its columns and its sentences."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
@@ -31,7 +32,7 @@ class Pattern(NamedTuple):
     precedents: tuple[str, ...]
 
 
-class Signal:
+class Signal(ABC):
     """Looks at some pairs of a source and a possible parent.
 
     Work that the columns and the sentences share belongs in a ``cached_property``.
@@ -54,9 +55,9 @@ class Signal:
         """Return the pairs that it puts forward. ``count`` is the most for one term."""
         return as_pairs([])
 
+    @abstractmethod
     def columns(self) -> Columns:
         """Return the numbers that a ranker reads, by name, with a value for each pair."""
-        raise NotImplementedError
 
     def clauses(self) -> Iterable[Clause]:
         """Return what it has to say of the pairs."""
